@@ -1,0 +1,46 @@
+"""No-cross lines: a two-player lattice game and its reinforcement-learning toolkit.
+
+Importing the package registers the Gymnasium environments.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+import gymnasium
+
+if TYPE_CHECKING:
+    from nocross.agents.spec import make_agent
+    from nocross.envs.single import NoCrossLinesEnv
+    from nocross.game.game import Game, IllegalMoveError
+    from nocross.game.rules import Rules
+
+__version__ = "0.1.0"
+__all__ = ["Game", "IllegalMoveError", "NoCrossLinesEnv", "Rules", "make_agent"]
+
+# Resolved on first use, so that `nocross --help` does not wait for numba.
+_HOMES = {
+    "Game": "nocross.game.game",
+    "IllegalMoveError": "nocross.game.game",
+    "NoCrossLinesEnv": "nocross.envs.single",
+    "Rules": "nocross.game.rules",
+    "make_agent": "nocross.agents.spec",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'nocross' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+gymnasium.register("NoCrossLines-v0", entry_point="nocross.envs.single:NoCrossLinesEnv")
+gymnasium.register(
+    "NoCrossLinesVs-v0",
+    entry_point="nocross.envs.single:NoCrossLinesEnv",
+    kwargs={"opponent": "random", "seat": "random", "reward": "sparse"},
+)

@@ -1,0 +1,96 @@
+"""Reading the text files that people write, and writing files whole or not at all."""
+
+import codecs
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from nocross.errors import NocrossError
+
+PARTIAL_SUFFIX = ".partial"
+
+# UTF-32 comes first: its little-endian mark begins with UTF-16's.
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """The file's content, refused when it is longer than `limit` bytes."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise NocrossError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > limit:
+        raise NocrossError(f"{path} is larger than the limit of {limit / 2**20:g} MiB")
+    return data
+
+
+def read_text(path: Path, limit: int) -> str:
+    """The file's text with `\\n` line ends, in whichever usual encoding it was saved."""
+    data = read_bytes(path, limit)
+    for encoding in _likely_encodings(data):
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    raise NocrossError(f"{path} is not a text file; save it as UTF-8")
+
+
+def _likely_encodings(data: bytes) -> tuple[str, ...]:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return (encoding,)
+    if b"\0" in data:
+        return ("utf-16-be" if data[::2].count(0) > data[1::2].count(0) else "utf-16-le",)
+    return ("utf-8", "cp1252")
+
+
+def read_log(path: Path) -> list[dict[str, Any]]:
+    """A run's log, a JSON object with a `step` a line. A last line that was cut off is left out."""
+    lines = read_text(path, 2**30).split("\n") if path.exists() else []
+    entries = []
+    for number, line in enumerate(lines, 1):
+        try:
+            entry = json.loads(line)
+        except (ValueError, RecursionError):
+            entry = None
+        if isinstance(entry, dict) and isinstance(entry.get("step"), int):
+            entries.append(entry)
+        elif line.strip() and number < len(lines):
+            raise NocrossError(f"{path}, line {number}: not a log entry with a step")
+    return entries
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that takes the name `path` only if the block succeeds."""
+    if path.is_dir():
+        raise NocrossError(f"cannot write {path}: it is a folder")
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise NocrossError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_path(path) as partial:
+        partial.write_text(text, encoding="utf-8")

@@ -1,0 +1,1 @@
+"""The rules and the compiled engine that everything else runs on."""

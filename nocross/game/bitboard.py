@@ -1,0 +1,254 @@
+"""A set of lattice points as one SIMD value, for use inside compiled functions.
+
+Bit `y*n + x` stands for a point. Boards support `&`, `|`, `~`, `<<` (by 1 to 63), `len`, `in`,
+truth and iteration in ascending order. Their width comes from the type of the table that they are
+loaded from: rows of shape (4,) give 256 bits and rows of shape (3, 4) give 768, so numba compiles
+each kernel once for boards up to 16×16 and once for larger ones.
+"""
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, extending
+from numba.core.imputils import RefType, iternext_impl
+from numpy.typing import NDArray
+
+Table = NDArray[np.uint64]
+
+# Numba's extension points are untyped.
+intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
+
+_WORD = ir.IntType(64)
+_LANE = ir.IntType(32)
+
+
+class Board(Protocol):
+    def __and__(self, other: "Board") -> "Board": ...
+    def __or__(self, other: "Board") -> "Board": ...
+    def __invert__(self) -> "Board": ...
+    def __lshift__(self, count: int) -> "Board": ...
+    def __len__(self) -> int: ...
+    def __contains__(self, point: int) -> bool: ...
+    def __iter__(self) -> Iterator[int]: ...
+
+
+class _BoardType(types.IterableType):  # type: ignore[misc]
+    def __init__(self, words: int) -> None:
+        self.words = words
+        super().__init__(f"Board{words}")
+
+    @property
+    def iterator_type(self) -> "_PointsType":
+        return _PointsType(self)
+
+
+class _PointsType(types.SimpleIteratorType):  # type: ignore[misc]
+    def __init__(self, board: _BoardType) -> None:
+        self.board = board
+        super().__init__(f"Points{board.words}", types.int64)
+
+
+@extending.register_model(_BoardType)
+class _BoardModel(extending.models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, board: _BoardType) -> None:
+        super().__init__(manager, board, ir.VectorType(_WORD, board.words))
+
+
+@extending.register_model(_PointsType)
+class _PointsModel(extending.models.StructModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, points: _PointsType) -> None:
+        pointer = types.EphemeralPointer(types.int64)
+        members = [("words", pointer), ("index", pointer), ("bits", pointer)]
+        super().__init__(manager, points, members)
+
+
+def _board_of(table: Any) -> _BoardType:
+    return _BoardType(4 if table.ndim == 2 else 12)
+
+
+def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    signature = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
+
+
+def _spill(builder: Any, board: Any) -> Any:
+    """A pointer to a copy of the board's words."""
+    return builder.bitcast(cgutils.alloca_once_value(builder, board), _WORD.as_pointer())
+
+
+def _lanes(indices: Any) -> Any:
+    constants = [_LANE(index) for index in indices]
+    return ir.Constant(ir.VectorType(_LANE, len(constants)), constants)
+
+
+def _splat(builder: Any, word: Any, vector: Any) -> Any:
+    first = builder.insert_element(vector(None), word, _LANE(0))
+    return builder.shuffle_vector(first, first, _lanes([0] * vector.count))
+
+
+@intrinsic
+def load(typing: Any, table: Any, row: Any) -> Any:
+    """The board in a row of a table."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(table)(context, builder, args[0]).data
+        vector = context.get_value_type(signature.return_type)
+        address = builder.gep(data, [builder.mul(args[1], _WORD(vector.count))])
+        return builder.load(builder.bitcast(address, vector.as_pointer()), align=8)
+
+    return _board_of(table)(table, types.int64), generate
+
+
+@intrinsic
+def capacity(typing: Any, table: Any) -> Any:
+    """The bits in one of the table's boards, as a compile-time constant."""
+    return types.int64(table), lambda *_: _WORD(64 * _board_of(table).words)
+
+
+@intrinsic
+def word(typing: Any, board: Any, index: Any) -> Any:
+    """Bits `64*index` to `64*index + 63`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(builder.gep(_spill(builder, args[0]), [args[1]]))
+
+    return types.int64(board, types.int64), generate
+
+
+@intrinsic
+def popcount(typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def scratch(typing: Any, like: Any, size: Any) -> Any:
+    """Uninitialised stack room for a constant number of values of the type of `like`."""
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+    item = types.unliteral(like)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        with builder.goto_entry_block():
+            return builder.alloca(context.get_value_type(item), size=size.literal_value)
+
+    return types.CPointer(item)(like, size), generate
+
+
+def _define(*operations: Any) -> Callable[[Any], None]:
+    """Make an intrinsic the meaning of Python operators whose first operand is a board."""
+
+    def register(definition: Any) -> None:
+        for operation in operations:
+
+            def typer(context: Any) -> Any:
+                def unary(a: Any) -> Any:
+                    return definition(a)[0] if isinstance(a, _BoardType) else None
+
+                def binary(a: Any, b: Any) -> Any:
+                    return definition(a, b)[0] if isinstance(a, _BoardType) else None
+
+                return unary if definition.__code__.co_argcount == 1 else binary
+
+            def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+                return definition(*signature.args)[1](builder, *args)
+
+            extending.type_callable(operation)(typer)
+            others = [types.Any] * (definition.__code__.co_argcount - 1)
+            extending.lower_builtin(operation, _BoardType, *others)(lower)
+
+    return register
+
+
+@_define(operator.and_, operator.iand)
+def _intersection(board: Any, other: Any) -> Any:
+    return board(board, board), lambda builder, a, b: builder.and_(a, b)
+
+
+@_define(operator.or_, operator.ior)
+def _union(board: Any, other: Any) -> Any:
+    return board(board, board), lambda builder, a, b: builder.or_(a, b)
+
+
+@_define(operator.invert)
+def _complement(board: Any) -> Any:
+    return board(board), lambda builder, a: builder.not_(a)
+
+
+@_define(operator.lshift)
+def _shift(board: Any, count: Any) -> Any:
+    def generate(builder: Any, a: Any, by: Any) -> Any:
+        below = builder.shuffle_vector(
+            a, a.type(None), _lanes([board.words, *range(board.words - 1)])
+        )
+        name = f"llvm.fshl.v{board.words}i64"
+        return _call(builder, name, a.type, a, below, _splat(builder, by, a.type))
+
+    return board(board, types.int64), generate
+
+
+@_define(len)
+def _size(board: Any) -> Any:
+    def generate(builder: Any, a: Any) -> Any:
+        counts = _call(builder, f"llvm.ctpop.v{board.words}i64", a.type, a)
+        return _call(builder, f"llvm.vector.reduce.add.v{board.words}i64", _WORD, counts)
+
+    return types.int64(board), generate
+
+
+@_define(bool)
+def _any(board: Any) -> Any:
+    def generate(builder: Any, a: Any) -> Any:
+        merged = _call(builder, f"llvm.vector.reduce.or.v{board.words}i64", _WORD, a)
+        return builder.icmp_unsigned("!=", merged, _WORD(0))
+
+    return types.boolean(board), generate
+
+
+@_define(operator.contains)
+def _contains(board: Any, point: Any) -> Any:
+    def generate(builder: Any, a: Any, index: Any) -> Any:
+        bits = builder.load(builder.gep(_spill(builder, a), [builder.lshr(index, _WORD(6))]))
+        return builder.trunc(builder.lshr(bits, builder.and_(index, _WORD(63))), ir.IntType(1))
+
+    return types.boolean(board, types.int64), generate
+
+
+def _start_iteration(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    points = context.make_helper(builder, signature.return_type)
+    points.words = _spill(builder, args[0])
+    points.index = cgutils.alloca_once_value(builder, _WORD(0))
+    points.bits = cgutils.alloca_once_value(builder, builder.load(points.words))
+    return points._getvalue()
+
+
+def _next_point(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
+    points = context.make_helper(builder, signature.args[0], args[0])
+    test, advance, refill, found, done = (builder.append_basic_block() for _ in range(5))
+    result.set_exhausted()
+    builder.branch(test)
+    with builder.goto_block(test):
+        bits, index = builder.load(points.bits), builder.load(points.index)
+        builder.cbranch(builder.icmp_unsigned("!=", bits, _WORD(0)), found, advance)
+    with builder.goto_block(advance):
+        following = builder.add(index, _WORD(1))
+        more = builder.icmp_unsigned("<", following, _WORD(signature.args[0].board.words))
+        builder.cbranch(more, refill, done)
+    with builder.goto_block(refill):
+        builder.store(following, points.index)
+        builder.store(builder.load(builder.gep(points.words, [following])), points.bits)
+        builder.branch(test)
+    with builder.goto_block(found):
+        builder.store(builder.and_(bits, builder.sub(bits, _WORD(1))), points.bits)
+        result.set_valid()
+        lowest = builder.cttz(bits, ir.IntType(1)(1))
+        result.yield_(builder.add(builder.shl(index, _WORD(6)), lowest))
+        builder.branch(done)
+    builder.position_at_end(done)
+
+
+extending.lower_builtin("getiter", _BoardType)(_start_iteration)
+extending.lower_builtin("iternext", _PointsType)(iternext_impl(RefType.UNTRACKED)(_next_point))

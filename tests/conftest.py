@@ -1,0 +1,39 @@
+import os
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the test workers already fill the cores
+os.environ.setdefault("MPLBACKEND", "Agg")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def error(self):
+        """The one line that a refusal consists of."""
+        assert self.code != 0
+        assert len(self.err.splitlines()) == 1, self.err
+        return self.err
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command line in this process."""
+    from nocross.cli.main import main
+
+    def run(*args):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(arg) for arg in args])
+        return Outcome(stop.value.code or 0, *capsys.readouterr())
+
+    return run
