@@ -1,0 +1,99 @@
+"""Reading and running an ONNX policy, and the metadata that describes one."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from nocross.agents.policy import Logits, Values
+from nocross.encoding.flat import flat_size
+from nocross.encoding.observation import Encoding, Masks, Observations
+from nocross.errors import NocrossError
+from nocross.files import read_bytes
+from nocross.game.rules import MAX_SIDE, Rules
+
+FORMAT = "nocross-policy"
+FORMAT_VERSION = 1
+INPUTS = ["obs", "action_mask"]
+OUTPUTS = ["logits", "values"]
+MAX_FILE_BYTES = 2**30
+
+
+def policy_metadata(rules: Rules, encoding: Encoding, value_kind: str) -> dict[str, str]:
+    """`value_kind` is "result" where values estimate the game's result, else "shaped"."""
+    return {
+        "format": FORMAT,
+        "format_version": str(FORMAT_VERSION),
+        "rules": json.dumps(asdict(rules)),
+        "encoding": encoding.name,
+        "encoding_version": str(encoding.version),
+        "value_kind": value_kind,
+    }
+
+
+class OnnxPolicy:
+    """A policy file, evaluated on one thread."""
+
+    def __init__(self, path: Path, name: str | None = None) -> None:
+        self.name = name or str(path)
+        # Loading from bytes keeps a model from pulling in other files as external data.
+        self._model = read_bytes(path, MAX_FILE_BYTES)
+        self._open()
+        inputs = {item.name: item for item in self._session.get_inputs()}
+        outputs = {item.name for item in self._session.get_outputs()}
+        if set(inputs) != set(INPUTS) or not outputs.issuperset(OUTPUTS):
+            raise NocrossError(
+                f"{self.name} is not a nocross policy: it needs the inputs obs and action_mask "
+                "and the outputs logits and values"
+            )
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        self.rules, self.encoding = self._layout(tuple(inputs["obs"].shape[1:]))
+        self.value_is_result = self.metadata.get("value_kind") == "result"
+
+    def _open(self) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(
+                self._model, options, providers=["CPUExecutionProvider"]
+            )
+        except Exception:  # onnxruntime's errors share no base class
+            raise NocrossError(
+                f"{self.name} cannot be loaded: it is cut off, or not a self-contained ONNX file"
+            ) from None
+
+    def _layout(self, shape: tuple[Any, ...]) -> tuple[Rules, Encoding]:
+        if self.metadata.get("format") != FORMAT:
+            for n in range(2, MAX_SIDE + 1):
+                if shape == (flat_size(n),):
+                    return Rules(n=n), Encoding("flat")
+            raise NocrossError(
+                f"{self.name} has no nocross metadata, and its obs shape {shape} is not 3*n*n + 4"
+            )
+        try:
+            if int(self.metadata["format_version"]) > FORMAT_VERSION:
+                raise NocrossError("it was written by a newer nocross; upgrade to use it")
+            rules = Rules(**json.loads(self.metadata["rules"]))
+            encoding = Encoding(self.metadata["encoding"], int(self.metadata["encoding_version"]))
+            if shape != encoding.shape(rules.n):
+                raise NocrossError(f"its obs shape {shape} does not fit its encoding")
+        except (KeyError, TypeError, ValueError, RecursionError) as error:
+            raise NocrossError(f"{self.name} has unusable metadata: {error}") from None
+        return rules, encoding
+
+    def __call__(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]:
+        try:
+            logits, values = self._session.run(OUTPUTS, {"obs": observations, "action_mask": masks})
+            return logits.reshape(masks.shape), values.reshape(len(masks))
+        except Exception as error:
+            raise NocrossError(f"{self.name} failed to run: {error}") from None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_session"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._open()

@@ -1,0 +1,58 @@
+"""Playing a network's best logit, whichever runtime evaluates it."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nocross.agents.protocol import require_unfinished
+from nocross.encoding.observation import Encoding, Masks, Observations
+from nocross.errors import NocrossError
+from nocross.game.game import Game
+from nocross.game.rules import Rules
+
+Logits = NDArray[np.float32]  # [batch, n*n]
+Values = NDArray[np.float32]  # [batch], for the player to move
+MASKED_LOGIT = -1e9
+
+
+class Evaluator(Protocol):
+    name: str
+    rules: Rules
+    encoding: Encoding
+
+    def __call__(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]: ...
+
+
+def require_same_board(evaluator: Evaluator, rules: Rules) -> None:
+    n = evaluator.rules.n
+    if rules.n != n:
+        raise NocrossError(f"{evaluator.name} plays on {n}×{n}, not on {rules.n}×{rules.n}")
+
+
+def evaluate(evaluator: Evaluator, games: Sequence[Game]) -> tuple[Logits, Values]:
+    """The network's logits, -inf at illegal actions, and its values."""
+    for game in games:
+        require_same_board(evaluator, game.rules)
+    observations, masks = evaluator.encoding.encode(games)
+    logits, values = evaluator(observations, masks)
+    if not np.isfinite(logits[masks]).all():
+        raise NocrossError(f"{evaluator.name} gave logits that are not finite")
+    return np.where(masks, logits, np.float32(-np.inf)), values
+
+
+class PolicyAgent:
+    """No search and no randomness."""
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator = evaluator
+
+    def select_move(self, game: Game) -> int:
+        return self.select_moves([game])[0]
+
+    def select_moves(self, games: Sequence[Game]) -> list[int]:
+        for game in games:
+            require_unfinished(game)
+        actions: list[int] = evaluate(self.evaluator, games)[0].argmax(axis=1).tolist()
+        return actions

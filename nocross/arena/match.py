@@ -1,0 +1,145 @@
+"""Matches: each random opening is played once from each seat."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nocross.agents.protocol import Agent, select_moves
+from nocross.errors import NocrossError
+from nocross.game.game import Game
+from nocross.game.rules import Rules
+
+Z_95 = 1.959964
+_GAMES_AT_ONCE = 256  # for agents that evaluate positions in batches
+_OPENING_TRIES = 1000
+
+
+@dataclass(frozen=True)
+class PlayedGame:
+    moves: tuple[int, ...]
+    winner: int
+    seat: int  # of the match's first-named agent
+
+    @property
+    def won(self) -> bool:
+        return self.winner == self.seat
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    """Seen from the first-named agent. Games 2k and 2k + 1 share an opening."""
+
+    games: tuple[PlayedGame, ...]
+
+    @property
+    def wins(self) -> int:
+        return sum(game.won for game in self.games)
+
+    @property
+    def win_rate(self) -> float:
+        return self.wins / len(self.games)
+
+    @property
+    def pairs(self) -> Counter[tuple[PlayedGame, ...]]:
+        """Each distinct pair of games, and how often it was played."""
+        return Counter(self.games[start : start + 2] for start in range(0, len(self.games), 2))
+
+    @property
+    def effective_games(self) -> float:
+        """How many independent games the match is worth.
+
+        A repeated pair counts once. A pair is worth one game where its two results always agree,
+        and at most two where they are independent.
+        """
+        pairs, rate = self.pairs, self.win_rate
+        distinct = pairs.total() ** 2 / sum(count**2 for count in pairs.values())
+        scores = [sum(game.won for game in pair) / len(pair) for pair in pairs.elements()]
+        spread = rate * (1 - rate)
+        correlation = float(np.var(scores)) / spread if spread else 1.0
+        return min(distinct / min(max(correlation, 0.5), 1.0), len(self.games))
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return wilson_interval(self.win_rate, self.effective_games)
+
+    def summary(self) -> dict[str, Any]:
+        by_seat = [[game.won for game in self.games if game.seat == seat] for seat in (0, 1)]
+        return {
+            "games": len(self.games),
+            "wins": self.wins,
+            "win_rate": self.win_rate,
+            "interval": list(self.interval),
+            "wins_by_seat": [sum(results) for results in by_seat],
+            "games_by_seat": [len(results) for results in by_seat],
+            "distinct_games": len({game.moves for game in self.games}),
+        }
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        return f"{self.win_rate:.1%} of {len(self.games):,} games (95%: {low:.1%} to {high:.1%})"
+
+
+def wilson_interval(rate: float, samples: float) -> tuple[float, float]:
+    """The 95% score interval of a proportion."""
+    pull = Z_95**2 / samples
+    centre = (rate + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * (rate * (1 - rate) + pull / 4)) / (1 + pull)
+    return max(0.0, min(centre - half, rate)), min(1.0, max(centre + half, rate))
+
+
+def random_opening(rules: Rules, plies: int, rng: np.random.Generator) -> Game:
+    """A uniformly random start point and `plies` random segments that do not end the game."""
+    for _ in range(_OPENING_TRIES):
+        game = Game(rules)
+        while moves := game.legal_moves():
+            if len(game.moves) > plies:
+                return game
+            game.push(moves[rng.integers(len(moves))])
+    raise NocrossError(
+        f"random games on {rules.n}×{rules.n} hardly ever last {plies} segments: "
+        "use fewer opening plies"
+    )
+
+
+def finish_games(agents: tuple[Agent, Agent], games: Sequence[Game], seats: Sequence[int]) -> None:
+    """Play the games to the end side by side, the first agent sitting at `seats[i]` in game i."""
+    running = [(game, seat) for game, seat in zip(games, seats, strict=True) if not game.is_over]
+    while running:
+        for index, agent in enumerate(agents):
+            due = [game for game, seat in running if game.to_move == seat ^ index]
+            if due:
+                for game, action in zip(due, select_moves(agent, due), strict=True):
+                    game.push(action)
+                running = [(game, seat) for game, seat in running if not game.is_over]
+
+
+def play_match(
+    first: Agent,
+    second: Agent,
+    games: int,
+    rules: Rules,
+    *,
+    seed: int | None = None,
+    opening_plies: int = 0,
+    on_progress: Callable[[int], None] = lambda finished: None,
+) -> MatchResult:
+    rng = np.random.default_rng(seed)
+    batched = any(hasattr(agent, "select_moves") for agent in (first, second))
+    at_once = _GAMES_AT_ONCE if batched else 2
+    played: list[PlayedGame] = []
+    while len(played) < games:
+        count = min(at_once, games - len(played))
+        openings = [random_opening(rules, opening_plies, rng) for _ in range(0, count, 2)]
+        boards = [openings[index // 2].copy() for index in range(count)]
+        seats = [index % 2 for index in range(count)]
+        finish_games((first, second), boards, seats)
+        played += [
+            PlayedGame(tuple(game.moves), 1 - game.to_move, seat)
+            for game, seat in zip(boards, seats, strict=True)
+        ]
+        on_progress(len(played))
+    return MatchResult(tuple(played))

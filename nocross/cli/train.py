@@ -1,0 +1,62 @@
+"""`nocross train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nocross.cli import options
+from nocross.errors import NocrossError, require_extra
+
+
+def train(
+    preset: Annotated[
+        str | None, typer.Option(help="quick (the default), or large for a GPU.")
+    ] = None,
+    config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The run folder. Normally a new one in saved_models/.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(help="Stop after this many steps.")] = None,
+    minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
+    seed: options.Seed = None,
+    device: Annotated[str | None, typer.Option(help="auto, cpu, cuda or cuda:N.")] = None,
+    reward: Annotated[str | None, typer.Option(help="shaped or sparse.")] = None,
+    checkpoint_every: Annotated[
+        int | None, typer.Option(metavar="STEPS", help="Steps between checkpoints.")
+    ] = None,
+    init: Annotated[
+        str | None, typer.Option(metavar="FROM", help="Fine-tune this run folder or model zip.")
+    ] = None,
+    resume: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="Continue this run to its original total.")
+    ] = None,
+    n: options.Side = None,
+    m: options.Refill = None,
+    alpha: options.Keep = None,
+    emax: options.Cap = None,
+) -> None:
+    """Train a policy by self-play, and export it as policy.onnx."""
+    require_extra("train")
+    from nocross.train.settings import resolve_config
+
+    given = {"preset": preset, "steps": steps, "minutes": minutes, "seed": seed, "device": device}
+    given |= {"reward": reward, "checkpoint_every": checkpoint_every, "init": init}
+    given |= {"n": n, "m": m, "alpha": alpha, "Emax": emax}
+    overrides = {name: value for name, value in given.items() if value is not None}
+    if resume is None:
+        settings = resolve_config(config, overrides)
+        from nocross.train.launch import start_run
+
+        finished = start_run(settings, out)
+    elif config or out or overrides.keys() - {"device"}:
+        raise NocrossError(
+            "--resume continues a run as it was set up and takes only --device; "
+            "to train on with other settings, use --init"
+        )
+    else:
+        from nocross.train.launch import resume_run
+
+        finished = resume_run(resume, device)
+    if not finished:
+        raise typer.Exit(130)

@@ -1,0 +1,1 @@
+"""Observations and rewards. Nothing else knows their layout."""

@@ -1,0 +1,170 @@
+"""A batch of episodes with their opponents: the state that each adapter wraps."""
+
+from collections.abc import Iterable
+from copy import deepcopy
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nocross.agents.baselines import LookaheadAgent
+from nocross.agents.protocol import Agent, select_moves
+from nocross.agents.spec import make_agent
+from nocross.encoding.observation import Observations
+from nocross.encoding.rewards import term_weights
+from nocross.envs.options import EnvOptions
+from nocross.envs.stepping import EPISODE, NOBODY, RANDOM_SEAT, SKIP, step_rows
+from nocross.envs.threads import run_in_slices
+from nocross.errors import NocrossError
+from nocross.game.engine import new_positions
+from nocross.game.game import Game, compiled, game_at
+from nocross.game.geometry import geometry
+from nocross.game.rules import Rules
+from nocross.game.sampling import new_random_state
+
+ActionMasks = NDArray[np.int8]
+Actions = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class EnvState:
+    """Everything that decides an episode's future. Opaque, and good for any number of restores."""
+
+    rules: Rules
+    moves: tuple[int, ...]
+    episode: bytes
+    opponent: Agent | None
+
+
+class Batch:
+    def __init__(self, options: EnvOptions, size: int, threads: int = 1) -> None:
+        self.options, self.rules, self.size, self.threads = options, options.rules, size, threads
+        self.geo = geometry(self.rules.n)
+        self.positions = new_positions(self.rules, size)
+        self.episodes = np.zeros(size, EPISODE)
+        self.episodes["wanted_seat"] = NOBODY
+        # The depth of each row's lookahead opponent, which replies inside the compiled step.
+        self.opponent_plies: NDArray[np.int64] | None = None
+        self._weights = term_weights(options.reward, options.reward_weights)
+        self._shape = (size, *options.layout.shape(self.rules.n))
+        self._shared_opponent: Agent | None = None
+        self._row_opponents: dict[int, Agent] = {}
+        self._spec: str | PathLike[str] | None = None
+        if options.opponent is not None:
+            self._seat_opponent(options.opponent, options.seat or 0)
+
+    def _seat_opponent(self, opponent: str | PathLike[str] | Agent, seat: int | str) -> None:
+        self.episodes["wanted_seat"] = RANDOM_SEAT if seat == "random" else seat
+        if isinstance(opponent, Agent):
+            self._shared_opponent = opponent
+            return
+        agent = make_agent(opponent, seed=0)
+        if isinstance(agent, LookaheadAgent):
+            self.opponent_plies = np.full(self.size, agent.plies)
+            return
+        if hasattr(agent, "evaluator"):
+            agent.select_move(Game(self.rules))  # a model for another board fails now, not later
+        if hasattr(agent, "select_moves"):
+            self._shared_opponent = agent
+        else:
+            self._spec = opponent
+
+    def seed(self, row: int, seed: int | None) -> None:
+        rng = np.random.default_rng(seed)
+        self.episodes["rng"][row] = new_random_state(rng)
+        if self._spec is not None:
+            self._row_opponents[row] = make_agent(self._spec, int(rng.integers(2**63)))
+
+    def game(self, row: int) -> Game:
+        return game_at(self.rules, self.positions[row : row + 1])
+
+    def place(self, row: int, game: Game) -> None:
+        """Put a position in a row. An ADOPT command has to follow."""
+        self.positions[row : row + 1].view(np.uint8)[:] = compiled(game)[1].view(np.uint8)
+
+    def opening(self, moves: Iterable[SupportsIndex] | str) -> Game:
+        """The position that `reset(options={"moves": ...})` asks for."""
+        game = Game.from_moves(moves, self.rules)  # type: ignore[arg-type]
+        if game.is_over:
+            raise NocrossError("these moves end the game, so there is nothing left to play")
+        return game
+
+    def step(self, actions: Actions) -> tuple[Observations, ActionMasks]:
+        """Apply an action or command to each row and let opponents reply. The arrays are fresh."""
+        observations = np.empty(self._shape, np.float32)
+        masks = np.empty((self.size, self.rules.points), np.int8)
+        self.step_into(actions, observations, masks)
+        return observations, masks
+
+    def step_into(self, actions: Actions, observations: Observations, masks: ActionMasks) -> None:
+        self._run_kernel(actions, observations, masks)
+        if self._shared_opponent is None and self._spec is None:
+            return
+        while len(rows := self.rows_awaiting_opponent()):
+            replies = np.full(self.size, SKIP)
+            replies[rows] = self._opponent_moves(rows.tolist())
+            self._run_kernel(replies, observations, masks)
+        starting = (actions < 0) & (actions != SKIP)
+        self.episodes["terms"][starting] = self.episodes["reward"][starting] = 0
+
+    def rows_awaiting_opponent(self) -> NDArray[np.intp]:
+        episodes = self.episodes
+        waiting = (episodes["winner"] == NOBODY) & (episodes["seat"] == 1 - episodes["to_move"])
+        return np.flatnonzero(waiting)
+
+    def _opponent_moves(self, rows: list[int]) -> list[int]:
+        games = [self.game(row) for row in rows]
+        if self._shared_opponent is not None:
+            moves = select_moves(self._shared_opponent, games)
+        else:
+            agents = [self._row_opponents[row] for row in rows]
+            moves = [agent.select_move(game) for agent, game in zip(agents, games, strict=True)]
+        for row, move in zip(rows, moves, strict=True):
+            try:
+                self.game(row).push(move)
+            except (NocrossError, TypeError) as error:
+                raise NocrossError(f"the opponent chose a bad move: {error}") from None
+        return moves
+
+    def _run_kernel(self, actions: Actions, observations: Observations, masks: ActionMasks) -> None:
+        is_flat = observations.ndim == 2
+        args = (
+            self.geo,
+            self.positions,
+            self.episodes,
+            self._weights,
+            self.opponent_plies,
+            actions,
+            masks,
+            observations if is_flat else None,
+            None if is_flat else observations.reshape(self.size, -1),
+        )
+        if self.threads == 1:
+            step_rows(0, self.size, *args)
+        else:
+            run_in_slices(step_rows, self.size, self.threads, *args)
+
+    def get_state(self, row: int) -> EnvState:
+        opponent = deepcopy(self._row_opponents.get(row))
+        moves = tuple(self.game(row).moves)
+        return EnvState(self.rules, moves, self.episodes[row].tobytes(), opponent)
+
+    def set_state(self, row: int, state: EnvState) -> None:
+        """Restore a row. An OBSERVE command has to follow."""
+        if not isinstance(state, EnvState):
+            raise TypeError(f"a state comes from get_state(); this is {state!r}")
+        episode = np.frombuffer(state.episode, EPISODE)[0]
+        if state.rules != self.rules or episode["wanted_seat"] != self.episodes["wanted_seat"][row]:
+            raise NocrossError("this state comes from an env with other rules or seats")
+        self.place(row, Game.from_moves(state.moves, self.rules))
+        self.episodes[row] = episode
+        if state.opponent is not None:
+            self._row_opponents[row] = deepcopy(state.opponent)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "geo"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, geo=geometry(state["rules"].n))

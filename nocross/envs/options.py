@@ -1,0 +1,89 @@
+"""The keywords that every environment takes, and the spaces that follow from them."""
+
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from functools import cached_property
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from nocross.agents.protocol import Agent
+from nocross.encoding.observation import Encoding, Observations
+from nocross.errors import NocrossError
+from nocross.game.rules import Rules
+
+RENDER_MODES = ["human", "rgb_array", "ansi"]
+
+# The observation's key, the mask's key and the mask's type, as each library wants them.
+_DICT_LAYOUTS: dict[str, tuple[str, str, Any]] = {
+    "pettingzoo": ("observation", "action_mask", np.int8),
+    "rllib": ("observations", "action_mask", np.float32),
+    "tianshou": ("obs", "mask", np.bool_),
+}
+
+
+@dataclass(frozen=True)
+class EnvOptions:
+    n: int = Rules.n
+    m: float = Rules.m
+    alpha: float = Rules.alpha
+    Emax: float = Rules.Emax
+    encoding: str = Encoding.name
+    encoding_version: int = Encoding.version
+    reward: str = "shaped"
+    reward_weights: dict[str, float] | None = None
+    opponent: str | PathLike[str] | Agent | None = None
+    seat: int | str | None = None  # 0 when there is an opponent
+    on_illegal: str = "forfeit"
+    dict_obs: str | None = None
+    render_mode: str | None = None
+
+    def __post_init__(self) -> None:
+        choices: dict[str, tuple[Any, ...]] = {
+            "seat": (None, 0, 1, "random"),
+            "on_illegal": ("forfeit", "raise"),
+            "dict_obs": (None, *_DICT_LAYOUTS),
+            "render_mode": (None, *RENDER_MODES),
+        }
+        for name, allowed in choices.items():
+            value = getattr(self, name)
+            if isinstance(value, bool) or value not in allowed:
+                raise NocrossError(f"{name} must be one of {allowed}, not {value!r}")
+        if self.opponent is None and self.seat is not None:
+            raise NocrossError("seat needs an opponent: without one you play both seats")
+
+    @classmethod
+    def from_keywords(cls, keywords: dict[str, Any]) -> Self:
+        known = [field.name for field in fields(cls)]
+        for name in keywords.keys() - known:
+            hint = get_close_matches(name, known, 1) or known
+            raise TypeError(f"unknown option {name!r}; did you mean {' or '.join(hint)}?")
+        return cls(**keywords)
+
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules(self.n, self.m, self.alpha, self.Emax)
+
+    @cached_property
+    def layout(self) -> Encoding:
+        return Encoding(self.encoding, self.encoding_version)
+
+    def action_space(self) -> spaces.Discrete[np.int64]:
+        return spaces.Discrete(self.rules.points)
+
+    def observation_space(self) -> spaces.Space[Any]:
+        box = spaces.Box(0.0, 1.0, self.layout.shape(self.rules.n), np.float32)
+        if self.dict_obs is None:
+            return box
+        key, mask_key, dtype = _DICT_LAYOUTS[self.dict_obs]
+        return spaces.Dict({key: box, mask_key: spaces.Box(0, 1, (self.rules.points,), dtype)})
+
+    def packed(self, observations: Observations, masks: NDArray[np.int8]) -> Any:
+        """What the observation space holds, for one position or for a batch."""
+        if self.dict_obs is None:
+            return observations
+        key, mask_key, dtype = _DICT_LAYOUTS[self.dict_obs]
+        return {key: observations, mask_key: masks.astype(dtype)}

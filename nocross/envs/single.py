@@ -1,0 +1,128 @@
+"""The Gymnasium environment."""
+
+from typing import Any, SupportsIndex
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from nocross.encoding.rewards import ILLEGAL, TERMS
+from nocross.envs.batch import Batch, EnvState
+from nocross.envs.options import RENDER_MODES, EnvOptions
+from nocross.envs.stepping import ADOPT, NOBODY, OBSERVE, RESTART
+from nocross.game.game import Game, IllegalMoveError, checked_action, why_illegal
+from nocross.game.rules import Rules
+from nocross.render.renderer import FRAMES_PER_SECOND, Renderer
+
+Info = dict[str, Any]
+
+
+class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
+    """One step is one action by whoever is to move, and its reward goes to that player.
+
+    With `opponent=`, the opponent replies inside `step` and the task is single-agent.
+
+    Keywords: the rules `n`, `m`, `alpha`, `Emax`; `encoding` ("flat" or "planes") and
+    `encoding_version`; `reward` ("shaped" or "sparse") and `reward_weights`; `opponent` (an agent
+    or its spec) and `seat` (0, 1 or "random"); `on_illegal` ("forfeit" or "raise"); `dict_obs`
+    ("pettingzoo", "rllib" or "tianshou"); `render_mode`.
+    """
+
+    metadata: dict[str, Any] = {  # noqa: RUF012 (Gymnasium declares it so)
+        "render_modes": RENDER_MODES,
+        "render_fps": FRAMES_PER_SECOND,
+    }
+
+    def __init__(self, **options: Any) -> None:
+        self._options = EnvOptions.from_keywords(options)
+        self._batch = Batch(self._options, 1)
+        self._renderer = Renderer(self._options.render_mode)
+        self._points = self.rules.points
+        self._action = np.zeros(1, np.int64)
+        self._mask: bytes | None = None
+        self.render_mode = self._options.render_mode
+        self.action_space = self._options.action_space()
+        self.observation_space = self._options.observation_space()
+
+    @property
+    def rules(self) -> Rules:
+        return self._options.rules
+
+    @property
+    def game(self) -> Game:
+        """A copy of the game as it stands."""
+        return self._batch.game(0)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, Info]:
+        """`options={"moves": ...}` starts from the position after those moves."""
+        moves = options.get("moves") if options else None
+        opening = None if moves is None else self._batch.opening(moves)
+        super().reset(seed=seed)
+        if seed is not None or self._mask is None:
+            self._batch.seed(0, seed)
+        if opening is not None:
+            self._batch.place(0, opening)
+        observation, _, _, _, info = self._advance(RESTART if opening is None else ADOPT)
+        return observation, info
+
+    def step(self, action: SupportsIndex) -> tuple[Any, float, bool, bool, Info]:
+        mask = self._started_mask()
+        point = checked_action(action, self._points)
+        if mask[point] or self._batch.episodes["winner"][0] != NOBODY:
+            return self._advance(point)
+        reason = why_illegal(self.game, point)
+        if self._options.on_illegal == "raise":
+            raise IllegalMoveError(reason)
+        result = self._advance(point)
+        result[4]["illegal_move"] = reason
+        return result
+
+    def _advance(self, action: int) -> tuple[Any, float, bool, bool, Info]:
+        self._action[0] = action
+        observations, masks = self._batch.step(self._action)
+        self._mask = masks.tobytes()
+        episode: Any = self._batch.episodes.item(0)
+        reward, terms, winner, to_move = episode[:4]
+        reward_terms = dict(zip(TERMS, terms.tolist(), strict=False))
+        if not reward_terms[TERMS[ILLEGAL]]:
+            del reward_terms[TERMS[ILLEGAL]]
+        info = {"action_mask": masks[0], "to_move": to_move, "reward_terms": reward_terms}
+        if winner != NOBODY:
+            info["winner"] = winner
+        if self.render_mode == "human":
+            self.render()
+        observation = self._options.packed(observations[0], info["action_mask"])
+        return observation, reward, winner != NOBODY, False, info
+
+    def _started_mask(self) -> bytes:
+        if self._mask is None:
+            raise ResetNeeded("call reset() first")
+        return self._mask
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """True at each legal action, as sb3-contrib expects."""
+        return np.frombuffer(self._started_mask(), np.bool_).copy()
+
+    def action_mask(self) -> NDArray[np.bool_]:
+        """Another name for `action_masks`."""
+        return self.action_masks()
+
+    def get_state(self) -> EnvState:
+        """A snapshot for `set_state`, the random state of seats and opponents included."""
+        self._started_mask()
+        return self._batch.get_state(0)
+
+    def set_state(self, state: EnvState) -> tuple[Any, Info]:
+        """Go back to a snapshot, and return its observation and info."""
+        self._batch.set_state(0, state)
+        observation, _, _, _, info = self._advance(OBSERVE)
+        return observation, info
+
+    def render(self) -> Any:
+        return self._renderer.render(self.game)
+
+    def close(self) -> None:
+        self._renderer.close()

@@ -1,0 +1,125 @@
+"""The compiled step behind every environment."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nocross.encoding.flat import write_flat
+from nocross.encoding.observation import Observations
+from nocross.encoding.planes import write_planes
+from nocross.encoding.rewards import ILLEGAL, TERMS, Terms, add_segment_terms
+from nocross.game.bitboard import Board, capacity, word
+from nocross.game.engine import Position, Positions, legal_moves, mover, push
+from nocross.game.geometry import Geometry, empty
+from nocross.game.sampling import random_below
+from nocross.jit import inline, kernel
+from nocross.search.lookahead import lookahead_move
+
+# Commands that stand in place of an action.
+RESTART = -1  # begin a new episode on the empty board
+ADOPT = -2  # begin a new episode on the position as it stands
+OBSERVE = -3  # only write the observation and the mask
+SKIP = -4  # leave the row and its outputs alone
+
+NOBODY = -1  # as a winner, the game runs; as a seat, the caller plays both
+RANDOM_SEAT = 2
+EXTERNAL = -1  # as an opponent's depth: the caller supplies that opponent's moves
+
+EPISODE = np.dtype(
+    [
+        ("reward", "f8"),
+        ("terms", "f8", (len(TERMS),)),
+        ("winner", "i8"),
+        ("to_move", "i8"),
+        ("seat", "i8"),
+        ("wanted_seat", "i8"),
+        ("rng", "u8", (1,)),
+        ("legal", "i8", (12,)),
+    ],
+    align=True,
+)
+Episode = Any  # one EPISODE record
+Episodes = NDArray[Any]
+
+
+@inline
+def _play(geo: Geometry, pos: Position, episode: Episode, action: int, weights: Terms) -> Board:
+    player = mover(pos)
+    push(pos, action)
+    replies = legal_moves(geo, pos)
+    if pos.length > 1:
+        sign = -1 if episode.seat == 1 - player else 1
+        add_segment_terms(geo, pos, replies, weights, sign, episode.terms)
+    if not replies:
+        episode.winner = player
+    return replies
+
+
+@inline
+def _clear_terms(episode: Episode) -> None:
+    for term in range(len(episode.terms)):
+        episode.terms[term] = 0.0
+
+
+@inline
+def _apply(geo: Geometry, pos: Position, episode: Episode, action: int, weights: Terms) -> Board:
+    """Carry out an action or a command, and return the moves that are open afterwards."""
+    if action >= 0:
+        if episode.winner != NOBODY or episode.seat != 1 - mover(pos):
+            _clear_terms(episode)  # an opponent's reply adds to the step that it answers
+        if episode.winner != NOBODY:
+            return empty(geo)
+        if episode.legal[action >> 6] >> (action & 63) & 1:
+            return _play(geo, pos, episode, action, weights)
+        episode.terms[ILLEGAL], episode.winner = weights[ILLEGAL], 1 - mover(pos)
+    elif action != OBSERVE:
+        if action == RESTART:
+            pos.length = 0
+        episode.winner, episode.seat = NOBODY, episode.wanted_seat
+        if episode.seat == RANDOM_SEAT:
+            episode.seat = random_below(episode.rng, 2)
+    return legal_moves(geo, pos) if episode.winner == NOBODY else empty(geo)
+
+
+@kernel
+def step_rows(
+    start: int,
+    stop: int,
+    geo: Geometry,
+    positions: Positions,
+    episodes: Episodes,
+    weights: Terms,
+    opponent_plies: NDArray[np.int64] | None,
+    actions: NDArray[np.int64],
+    masks: NDArray[np.int8],
+    flat_out: Observations | None,
+    planes_out: Observations | None,
+) -> None:
+    """Step rows `start` to `stop`. Numba compiles nothing for an argument that is None."""
+    for row in range(start, stop):
+        pos, episode, action = positions[row], episodes[row], actions[row]
+        if action == SKIP:
+            continue
+        moves = _apply(geo, pos, episode, action, weights)
+        if opponent_plies is not None:
+            plies = opponent_plies[row]
+            while plies != EXTERNAL and episode.winner == NOBODY and episode.seat == 1 - mover(pos):
+                reply = lookahead_move(geo, pos, plies, episode.rng)
+                moves = _play(geo, pos, episode, reply, weights)
+        if action < 0:
+            _clear_terms(episode)
+        episode.reward, episode.to_move = 0.0, mover(pos)
+        for term in episode.terms:
+            episode.reward += term
+        for index in range(capacity(geo) >> 6):
+            episode.legal[index] = word(moves, index)
+        mask = masks[row]
+        for point in range(len(mask)):
+            mask[point] = 0
+        for move in moves:
+            mask[np.uint64(move)] = 1
+        if flat_out is not None:
+            write_flat(pos, flat_out[row])
+        if planes_out is not None:
+            write_planes(geo, pos, planes_out[row])

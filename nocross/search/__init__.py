@@ -1,0 +1,1 @@
+"""Compiled searches: fixed-depth lookahead, the exact solver and tree search."""

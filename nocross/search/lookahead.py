@@ -1,0 +1,80 @@
+"""Full-width search to a fixed number of plies."""
+
+from nocross.game.bitboard import Board, scratch
+from nocross.game.engine import Position, Positions, legal_moves, pop, push
+from nocross.game.geometry import Geometry, empty, single
+from nocross.game.sampling import RandomState, random_point
+from nocross.game.tactics import killing_moves
+from nocross.jit import inline, kernel
+
+MAX_DEPTH = 12
+_FRAMES = MAX_DEPTH + 1
+
+
+@inline
+def _lowest(board: Board) -> int:
+    for point in board:
+        return point
+    return -1
+
+
+@kernel
+def decided_within(geo: Geometry, pos: Position, plies: int) -> bool:
+    """Whether the player who makes the last of `plies` plies can force a win by then.
+
+    So an odd count asks if the mover wins, and an even count if the mover loses.
+    """
+    moves = legal_moves(geo, pos)
+    untried = scratch(moves, _FRAMES)
+    root, depth = pos.length, 0
+    while True:
+        # `succeeds` is from the mover's side: the attacker wins in time, or the defender holds.
+        remaining = plies - depth
+        kills = remaining > 0 and bool(killing_moves(geo, pos, moves))
+        succeeds = kills or (remaining == 0 and bool(moves))
+        untried[depth] = moves if remaining > 1 and not kills else empty(geo)
+        while succeeds or not untried[depth]:
+            if depth == 0:
+                return succeeds == (plies % 2 == 1)
+            pop(pos)
+            depth, succeeds = depth - 1, not succeeds
+        move = _lowest(untried[depth])
+        untried[depth] &= ~single(geo, move)
+        push(pos, move)
+        depth, moves = pos.length - root, legal_moves(geo, pos)
+
+
+@inline
+def lookahead_moves(geo: Geometry, pos: Position, plies: int) -> Board:
+    """The fastest forced wins, else the moves that put off a forced loss longest."""
+    moves = legal_moves(geo, pos)
+    if pos.length == 0:
+        return moves
+    kills = killing_moves(geo, pos, moves)
+    if kills:
+        return kills
+    for horizon in range(2, plies + 1):
+        decided = empty(geo)
+        for move in moves:
+            push(pos, move)
+            if decided_within(geo, pos, horizon - 1):
+                decided |= single(geo, move)
+            pop(pos)
+        if horizon % 2 == 1 and decided:
+            return decided
+        if not moves & ~decided:
+            break
+        moves &= ~decided
+    return moves
+
+
+@kernel
+def lookahead_move(geo: Geometry, pos: Position, plies: int, rng: RandomState) -> int:
+    """A random one of the best moves. With no plies, a random legal move."""
+    moves = lookahead_moves(geo, pos, plies) if plies > 0 else legal_moves(geo, pos)
+    return random_point(geo, moves, rng)
+
+
+@kernel
+def choose_by_lookahead(geo: Geometry, positions: Positions, plies: int, rng: RandomState) -> int:
+    return lookahead_move(geo, positions[0], plies, rng)
