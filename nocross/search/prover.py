@@ -1,0 +1,148 @@
+"""Deciding moves with the compiled proof search, within a budget."""
+
+import math
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from nocross.errors import NocrossError
+from nocross.game.engine import MAX_POINTS
+from nocross.game.game import Game, compiled
+from nocross.game.geometry import geometry
+from nocross.game.rules import Rules
+from nocross.game.symmetry import transform_actions
+from nocross.search import proof_number as search
+from nocross.search.proofs import FAR, PROOF, copy_proofs
+from nocross.search.region import new_sight
+
+PATIENCE = 2.0
+DEFAULT_SLOTS = 2**22
+_FIRST_SLOTS = 2**14
+_SLICE = 10_000  # nodes between looks at the clock and at Ctrl-C
+
+
+class Budget:
+    """A limit on nodes and on wall-clock time, either of which may be None."""
+
+    def __init__(self, nodes: int | None = None, seconds: float | None = None) -> None:
+        for name, value in (("nodes", nodes), ("seconds", seconds)):
+            if value is not None and not value > 0:
+                raise NocrossError(f"{name} must be above 0, not {value!r}")
+        self.nodes = math.inf if nodes is None else nodes
+        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
+
+    @property
+    def is_spent(self) -> bool:
+        return self.nodes < 1 or time.monotonic() >= self._deadline
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a move leads to for the player who makes it."""
+
+    wins: bool
+    # The winner needs no more plies than this, the move included. None where a deadline decided.
+    plies: int | None
+
+
+class Prover:
+    """Decides moves under one set of rules, and keeps its proofs from one call to the next.
+
+    `slots`, a power of two, bounds both the open tree and the table of proofs, at 40 bytes each.
+    """
+
+    def __init__(self, rules: Rules, slots: int = DEFAULT_SLOTS, patience: float = PATIENCE):
+        if slots < 4 * MAX_POINTS or slots & (slots - 1):
+            raise NocrossError(f"slots must be a power of two from 4096 up, not {slots}")
+        self.rules, self.patience, self.nodes_searched = rules, patience, 0
+        self._table = np.zeros(min(slots, _FIRST_SLOTS), PROOF)
+        self._space = search.Workspace(
+            *new_sight(geometry(rules.n), rules.points),
+            np.zeros(slots, search.NODE),
+            np.zeros(1, search.POOL),
+            np.zeros(rules.points, search.FRAME),
+        )
+
+    def outcomes(
+        self,
+        game: Game,
+        budget: Budget,
+        moves: Iterable[int] | None = None,
+        within: int | None = None,
+    ) -> Iterator[dict[int, Outcome]]:
+        """Yield batches of decided moves, likely wins first, until all are or the budget is spent.
+
+        With `within`, a deadline in plies, the player who would not make the last of them wins by
+        holding out. One iterator is live at a time: starting another discards this one's tree.
+        """
+        if game.rules != self.rules:
+            raise NocrossError(f"this solver is for {self.rules}, not for {game.rules}")
+        twins = _symmetric_groups(game, game.legal_moves() if moves is None else moves)
+        geo, positions = compiled(game)
+        nodes, pool = self._space.nodes, self._space.pool
+        roots = nodes[search.FIRST_ROOT : search.FIRST_POOLED]
+        roots["child"], roots["work"], pool[0] = search.NONE, 0, (0, search.FIRST_POOLED, 0)
+        edge = 0 if within is None else (FAR - within + 1) * (1 if within % 2 else -1)
+        # After the start point the same player moves again.
+        again = game.phase == 0
+        to_win, to_lose = (roots[name] for name in ("disproof", "proof")[:: -1 if again else 1])
+
+        def advance(move: int, limit: float) -> None:
+            if pool["live"][0] + search.FIRST_POOLED + MAX_POINTS > len(nodes):
+                search.thin_out(nodes, pool)
+            self._grow_table()
+            limits = (limit, math.inf) if again else (math.inf, limit)
+            allowance = int(max(1, min(_SLICE, budget.nodes)))
+            arguments = move, edge, limits, self.patience, allowance
+            visited = search.advance(geo, positions, self._space, self._table, *arguments)
+            self.nodes_searched += visited
+            budget.nodes -= visited
+
+        def decided(tried: list[int]) -> dict[int, Outcome]:
+            found = {}
+            for move in tried:
+                if to_win[move] == 0 or to_lose[move] == 0:
+                    needed = int(roots["edge"][move])
+                    outcome = Outcome(not to_win[move], FAR + needed + 1 if needed < 0 else None)
+                    found |= dict.fromkeys(twins.pop(move), outcome)
+            return found
+
+        # One look at every move finds the known and the trivial ones.
+        tried = []
+        for move in twins:
+            if not budget.is_spent:
+                advance(move, 0.0)
+                tried.append(move)
+        if found := decided(tried):
+            yield found
+        while twins and not budget.is_spent:
+            best, *others = sorted(twins, key=to_win.item)
+            limit = to_win.item(others[0]) * self.patience + 1 if others else math.inf
+            while 0 < to_win.item(best) < limit and not budget.is_spent:
+                advance(best, limit)
+            if found := decided([best]):
+                yield found
+
+    def _grow_table(self) -> None:
+        # A small table suits the many short searches: it is quick to clear and stays in cache.
+        most = len(self._space.nodes)
+        if len(self._table) < min(2 * self.nodes_searched, most):
+            larger = np.zeros(min(4 * len(self._table), most), PROOF)
+            copy_proofs(self._table, larger)
+            self._table = larger
+
+
+def _symmetric_groups(game: Game, moves: Iterable[int]) -> dict[int, list[int]]:
+    """The moves, grouped under one of those that the position's own symmetries make equal."""
+    n, path, wanted = game.rules.n, game.moves, list(moves)
+    images = [wanted] + [
+        transform_actions(wanted, symmetry, n).tolist()
+        for symmetry in range(1, 8)
+        if transform_actions(path, symmetry, n).tolist() == path
+    ]
+    groups: dict[int, list[int]] = {}
+    for move, *others in zip(*images, strict=True):
+        groups.setdefault(min([move, *others]), []).append(move)
+    return groups
