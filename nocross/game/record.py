@@ -1,0 +1,133 @@
+"""`Record`: a game as it was written down, legal or not, and its JSON form."""
+
+import json
+import reprlib
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, Self
+
+from nocross.errors import NocrossError
+from nocross.game.game import Game, IllegalMoveError, why_illegal
+from nocross.game.rules import Rules
+from nocross.game.typed_text import Point
+
+FORMAT = "nocross-game"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class IllegalMove:
+    number: int  # the start point is move 0
+    point: Point
+    reason: str
+
+    def __str__(self) -> str:
+        return f"move {self.number} (the start point is move 0): {self.reason}"
+
+
+@dataclass(frozen=True)
+class Record:
+    rules: Rules
+    path: tuple[Point, ...]
+    players: tuple[str, str] | None = None
+    winner: int | None = None  # as the record states it
+    spellings: tuple[str, ...] = field(default=(), compare=False)  # of typed moves, for messages
+
+    @classmethod
+    def of(cls, game: Game, players: tuple[str, str] | None = None) -> Self:
+        return cls(game.rules, tuple(game.path), players, game.winner)
+
+    def replay(self) -> tuple[Game, IllegalMove | None]:
+        """The game as far as it is legal, and the move that stopped it."""
+        game, n = Game(self.rules), self.rules.n
+        for number, (x, y) in enumerate(self.path):
+            if not (0 <= x < n and 0 <= y < n):
+                spelling = self.spellings[number] if self.spellings else f"({x}, {y})"
+                return game, IllegalMove(number, (x, y), f"{spelling} is off the {n}×{n} board")
+            if reason := why_illegal(game, y * n + x):
+                return game, IllegalMove(number, (x, y), reason)
+            game.push(y * n + x)
+        return game, None
+
+    def game(self) -> Game:
+        game, illegal = self.replay()
+        if illegal:
+            raise IllegalMoveError(str(illegal))
+        return game
+
+    def to_json(self) -> str:
+        """One line."""
+        data = {"format": FORMAT, "version": FORMAT_VERSION, "rules": asdict(self.rules)}
+        data["path"] = self.path
+        if self.players:
+            data["players"] = self.players
+        if self.winner is not None:
+            data["result"] = {"winner": self.winner}
+        return json.dumps(data)
+
+    @classmethod
+    def from_json(cls, data: Any, rules: Rules) -> Self:
+        """From decoded JSON. `rules` serve where the record has none."""
+        if not isinstance(data, dict) or data.get("format", FORMAT) != FORMAT or "path" not in data:
+            raise NocrossError(f'not a game record: it needs "format": "{FORMAT}" and a "path"')
+        version = _whole(data.get("version", FORMAT_VERSION))
+        if not isinstance(version, int) or version < 1:
+            raise _wrong("version", "a whole number from 1", data["version"])
+        if version > FORMAT_VERSION:
+            raise NocrossError(f"record version {version} is from a newer nocross: upgrade")
+        for name in data.keys() & {"n", "m", "alpha", "Emax", "Rules", "rule"}:
+            raise NocrossError(f'"{name}" is misplaced: write "rules": {{"n": 14, ...}}')
+        return cls(
+            _rules(data["rules"]) if "rules" in data else rules,
+            _path(data["path"]),
+            _players(data.get("players")),
+            _winner(data.get("result")),
+        )
+
+
+def _whole(value: Any) -> Any:
+    """12.0 as 12, and no bool as an int."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _wrong(name: str, expected: str, value: Any) -> NocrossError:
+    return NocrossError(f"{name} must be {expected}, not {reprlib.repr(value)}")
+
+
+def _rules(data: Any) -> Rules:
+    if not isinstance(data, dict):
+        raise _wrong("rules", 'an object such as {"n": 14}', data)
+    names = [rule.name for rule in fields(Rules)]
+    for name in data.keys() - names:
+        raise _wrong("a rule", f"one of {', '.join(names)}", name)
+    return replace(Rules(), **{name: _whole(value) for name, value in data.items()})
+
+
+def _path(data: Any) -> tuple[Point, ...]:
+    if not isinstance(data, list):
+        raise _wrong("path", "a list of [x, y] pairs", data)
+    points = []
+    for number, item in enumerate(data):
+        match [_whole(value) for value in item] if isinstance(item, list) else None:
+            case [int(x), int(y)]:
+                points.append((x, y))
+            case _:
+                raise _wrong(f"path[{number}]", "a pair [x, y] of whole numbers", item)
+    return tuple(points)
+
+
+def _players(data: Any) -> tuple[str, str] | None:
+    match data:
+        case None:
+            return None
+        case [str(first), str(second)]:
+            return first, second
+    raise _wrong("players", "a list of two names", data)
+
+
+def _winner(data: Any) -> int | None:
+    winner = _whole(data.get("winner", data) if isinstance(data, dict) else data)
+    if winner not in (None, 0, 1):
+        raise _wrong("result", '{"winner": 0} or {"winner": 1}', data)
+    return None if winner is None else int(winner)
