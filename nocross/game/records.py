@@ -2,6 +2,7 @@
 
 import json
 import re
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,18 @@ def write_records(path: Path, records: Iterable[Record]) -> None:
     """A game a line, which for one game is plain JSON."""
     with atomic_path(path) as partial, partial.open("w", encoding="utf-8") as file:
         file.writelines(record.to_json() + "\n" for record in records)
+
+
+def require_new_file(path: Path, overwrite: bool = False) -> None:
+    """Refuse, before any game is played, a file that exists or that could not be written."""
+    try:
+        if path.is_dir():
+            raise NocrossError(f"cannot write {path}: it is a folder")
+        if path.exists() and not overwrite:
+            raise NocrossError(f"{path} exists and was left as it is: choose another name")
+        tempfile.TemporaryFile(dir=next(up for up in path.parents if up.exists())).close()
+    except OSError as error:
+        raise NocrossError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _typed_record(text: str, rules: Rules) -> Record:

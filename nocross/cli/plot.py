@@ -1,0 +1,26 @@
+"""`nocross plot`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def plot(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders to compare.")],
+    save: Annotated[
+        Path | None, typer.Option(help="Write a .png or .svg instead of opening a window.")
+    ] = None,
+) -> None:
+    """Draw training runs' learning curves and gate results."""
+    from nocross.viz.curves import draw_curves, save_curves
+    from nocross.viz.saving import unused_path
+    from nocross.viz.window import open_window, wait_until_closed
+
+    if save is None and (window := open_window("nocross plot")):
+        draw_curves(window, runs)
+        wait_until_closed()
+        return
+    output = save or unused_path("curves", ".png")
+    save_curves(runs, output)
+    print(f"Wrote {output}" if save else f"There is no display, so the picture is in {output}")

@@ -1,0 +1,38 @@
+"""Drawing users' text as it stands: no math markup, and a font for each script."""
+
+from functools import cache
+from typing import Any
+
+from matplotlib import font_manager
+
+_USUAL_FONT = "DejaVu Sans"  # ships with matplotlib
+
+
+def plain(text: str) -> dict[str, Any]:
+    """Properties for a `Text`. A character that no installed font has is drawn as its code."""
+    fonts = {char: _font_with(char) for char in text}
+    return {
+        "text": "".join(char if fonts[char] else f"<U+{ord(char):04X}>" for char in text),
+        "fontfamily": list(dict.fromkeys([_USUAL_FONT, *filter(None, fonts.values())])),
+        "parse_math": False,
+        "usetex": False,
+    }
+
+
+@cache
+def _font_with(char: str) -> str | None:
+    if char.isascii():
+        return _USUAL_FONT
+    fonts = [
+        font
+        for font in font_manager.fontManager.ttflist
+        # "Last Resort" has a placeholder for every character.
+        if font.style == "normal" and font.weight in (400, 500) and "Last Resort" not in font.name
+    ]
+    for font in sorted(fonts, key=lambda font: (font.name != _USUAL_FONT, font.name)):
+        try:
+            if font_manager.get_font(font.fname).get_char_index(ord(char)):
+                return font.name
+        except (OSError, RuntimeError):  # removed or damaged since matplotlib listed it
+            continue
+    return None

@@ -1,0 +1,59 @@
+"""Figures that need no display, and saving them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from nocross.errors import NocrossError
+from nocross.files import atomic_path
+
+STILL_FORMATS = (".png", ".svg")
+MILLISECONDS_A_MOVE = 600
+_MILLISECONDS_AT_THE_END = 3000
+_GIF_DPI = 80
+_GIF_COLOURS = 128
+
+
+def offscreen_figure() -> Figure:
+    figure: Figure = FigureCanvasAgg(Figure(dpi=100)).figure
+    return figure
+
+
+def picture_format(path: Path, formats: tuple[str, ...] = STILL_FORMATS) -> str:
+    if path.suffix.lower() not in formats:
+        raise NocrossError(f"cannot save {path}: the name must end in {' or '.join(formats)}")
+    return path.suffix.lower().removeprefix(".")
+
+
+def save_picture(figure: Figure, path: Path) -> None:
+    kind = picture_format(path)
+    with atomic_path(path) as partial:
+        figure.savefig(partial, format=kind)
+
+
+def save_animation(frames: Iterable[Figure], path: Path) -> None:
+    """A looping GIF that rests on its last frame."""
+    images = [_snapshot(figure) for figure in frames]
+    durations = [MILLISECONDS_A_MOVE] * (len(images) - 1) + [_MILLISECONDS_AT_THE_END]
+    # With one palette, what stands still keeps its colour and is stored once.
+    samples = images[:: max(1, len(images) // 6)] + images[-1:]
+    palette = Image.fromarray(np.vstack(samples)).quantize(_GIF_COLOURS, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (_reduced(image, palette) for image in images)
+    with atomic_path(path) as partial:
+        first.save(partial, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def _snapshot(figure: Figure) -> Any:
+    figure.set_dpi(_GIF_DPI)
+    canvas: Any = figure.canvas
+    canvas.draw()
+    return np.array(canvas.buffer_rgba())[..., :3]
+
+
+def _reduced(image: Any, palette: Image.Image) -> Image.Image:
+    return Image.fromarray(image).quantize(palette=palette, dither=Image.Dither.NONE)

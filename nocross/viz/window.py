@@ -1,0 +1,167 @@
+"""What the windows share: opening one, buttons and keys, clicks on the board, slow work."""
+
+import queue
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import Event, KeyEvent, MouseButton, MouseEvent
+from matplotlib.figure import Figure
+from matplotlib.widgets import Button
+
+from nocross.errors import NocrossError
+from nocross.viz.lettering import plain
+
+WARNING_COLOUR = "#B34700"
+Action = Callable[[], None]
+
+_POLL_MILLISECONDS = 40
+
+
+def open_window(title: str) -> Figure | None:
+    """A figure in a window of its own, or None where there is no display."""
+    import matplotlib
+    from matplotlib import pyplot
+
+    try:
+        with matplotlib.rc_context({"toolbar": "None"}):
+            figure = pyplot.figure(title)
+    except Exception:  # each toolkit has its own error for a display that does not answer
+        return None
+    if figure.canvas.required_interactive_framework:
+        return figure
+    pyplot.close(figure)
+    return None
+
+
+def require_window(title: str, alternative: str) -> Figure:
+    figure = open_window(title)
+    if figure is None:
+        raise NocrossError(
+            f"there is no display (or no Tk or Qt) to open a window on: pass {alternative}"
+        )
+    return figure
+
+
+def wait_until_closed() -> None:
+    from matplotlib import pyplot
+
+    pyplot.show(block=True)
+
+
+class Window:
+    """A figure with a board to click on, a row of buttons and a line for messages."""
+
+    def __init__(self, figure: Figure, board: Axes, n: int) -> None:
+        self.figure, self.board, self._n = figure, board, n
+        self.buttons: dict[str, Button] = {}
+        self.message = figure.text(0.03, 0.095, "", fontsize=10, va="center")
+        self._keys: dict[str, Action] = {"q": self._close}
+        self._worker = Worker(figure)
+        canvas: Any = figure.canvas
+        if canvas.manager:  # matplotlib's own keys would zoom, save and go full screen
+            canvas.mpl_disconnect(canvas.manager.key_press_handler_id)
+        canvas.mpl_connect("key_press_event", self._on_key)
+        canvas.mpl_connect("button_press_event", self._on_click)
+        canvas.mpl_connect("resize_event", self._on_resize)
+
+    def redraw(self) -> None:
+        raise NotImplementedError
+
+    def choose(self, action: int) -> None:
+        """The user has clicked this point."""
+        raise NotImplementedError
+
+    def say(self, text: str, warning: bool = False) -> None:
+        self.message.update(plain(text) | {"color": WARNING_COLOUR if warning else "black"})
+        self.figure.canvas.draw_idle()
+
+    def add_buttons(self, *controls: tuple[str, str, Action]) -> None:
+        """Each control is a label, its keys with spaces between them, and what it does."""
+        pitch = 0.94 / len(controls)
+        for index, (label, keys, action) in enumerate(controls):
+            axes = self.figure.add_axes((0.03 + index * pitch, 0.015, pitch - 0.01, 0.05))
+            # With one colour, moving the mouse never redraws the figure.
+            button = self.buttons[label] = Button(axes, label, color="0.93", hovercolor="0.93")
+            button.label.set_fontsize(9)
+            button.on_clicked(self._handler(action))
+            self._keys |= dict.fromkeys(keys.split(), action)
+
+    def in_background(self, job: Callable[[], Any], done: Callable[[Any], None]) -> None:
+        self._worker.start(job, done, lambda error: self.say(str(error), warning=True))
+
+    def _handler(self, action: Action) -> Callable[[Event], None]:
+        def handle(event: Event) -> None:
+            try:
+                action()
+            except NocrossError as error:
+                self.say(str(error), warning=True)
+
+        return handle
+
+    def _on_key(self, event: KeyEvent) -> None:
+        key = "space" if event.key == " " else (event.key or "").lower()
+        if key in self._keys:
+            self._handler(self._keys[key])(event)
+
+    def _on_click(self, event: MouseEvent) -> None:
+        if event.inaxes is not self.board or event.button != MouseButton.LEFT:
+            return
+        x, y = (round(value or 0.0) for value in (event.xdata, event.ydata))
+        if 0 <= x < self._n and 0 <= y < self._n:
+            self._handler(lambda: self.choose(y * self._n + x))(event)
+
+    def _on_resize(self, event: Event) -> None:
+        self.redraw()  # markers are sized to the board
+
+    def _close(self) -> None:
+        from matplotlib import pyplot
+
+        pyplot.close(self.figure)
+
+
+class Worker:
+    """Runs one job at a time off the event loop. Only the newest job's result is delivered."""
+
+    def __init__(self, figure: Figure) -> None:
+        self._canvas = figure.canvas
+        self._turn = threading.Lock()
+        self._newest: queue.SimpleQueue[Action] | None = None
+        self._timer = figure.canvas.new_timer(_POLL_MILLISECONDS)
+        self._timer.add_callback(self._deliver)
+
+    def start(
+        self,
+        job: Callable[[], Any],
+        done: Callable[[Any], None],
+        failed: Callable[[NocrossError], None],
+    ) -> None:
+        mailbox = self._newest = queue.SimpleQueue()
+
+        def work() -> None:
+            with self._turn:
+                try:
+                    if mailbox is self._newest:
+                        mailbox.put(partial(done, job()))
+                except NocrossError as error:
+                    mailbox.put(partial(failed, error))
+
+        if self._canvas.required_interactive_framework:
+            # A daemon, so that closing the window does not wait for a long search.
+            threading.Thread(target=work, daemon=True).start()
+            self._timer.start()
+        else:
+            work()
+            self._deliver()
+
+    def cancel(self) -> None:
+        self._newest = None
+
+    def _deliver(self) -> None:
+        if self._newest is None:
+            self._timer.stop()
+        elif not self._newest.empty():
+            mailbox, self._newest = self._newest, None
+            mailbox.get()()

@@ -1,0 +1,65 @@
+import json
+
+import pytest
+from PIL import Image
+
+from nocross.viz.curves import draw_curves
+from nocross.viz.pictures import offscreen_figure
+
+MATCH = {"games": 100, "wins": 70, "win_rate": 0.7, "interval": [0.6, 0.78]}
+GATES = [
+    {"step": 10, "promoted": True, "baselines": {"lookahead:2": MATCH}, **MATCH},
+    {"step": 20, "promoted": False, "win_rate": 0.4, "baselines": None},
+]
+
+
+def make_run(folder, metrics, gates=()):
+    folder.mkdir()
+    for name, entries in (("metrics", metrics), ("gates", gates)):
+        if entries:
+            (folder / f"{name}.jsonl").write_text("".join(json.dumps(e) + "\n" for e in entries))
+    return folder
+
+
+def test_each_logged_number_and_each_opponent_has_a_panel(tmp_path):
+    metrics = [
+        {"step": 10, "entropy": 3.0, "loss": None},
+        {"step": 15, "entropy": float("nan"), "note": "text"},
+        {"step": 20, "entropy": 2.0},
+    ]
+    first = make_run(tmp_path / "_$\\bad$", metrics, GATES)
+    second = make_run(tmp_path / "second", [{"step": 5, "novel": 1}])
+    figure = offscreen_figure()
+    draw_curves(figure, [first, second])
+    figure.canvas.draw()
+    curves = {axes.get_title(): axes.lines[0].get_xydata().tolist() for axes in figure.axes}
+    assert curves == {
+        "Gate: wins against the best": [[10, 0.7], [20, 0.4]],
+        "Wins against lookahead:2": [[10, 0.7]],
+        "entropy": [[10, 3], [20, 2]],
+        "novel": [],
+    }
+    assert figure.axes[3].lines[1].get_xydata().tolist() == [[5, 1]]
+    promoted, kept = figure.axes[0].collections[1].get_facecolors().tolist()
+    assert promoted != kept == [1, 1, 1, 1]
+    assert figure.legends[0].get_texts()[0].get_text() == "_$\\bad$"
+
+
+def test_without_a_display_the_picture_goes_to_a_new_file(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "curves.png").write_text("mine")
+    outcome = cli("plot", make_run(tmp_path / "run", [{"step": 1, "entropy": 3.0}]))
+    assert outcome.out == "There is no display, so the picture is in curves-2.png\n"
+    assert (tmp_path / "curves.png").read_text() == "mine"
+    with Image.open(tmp_path / "curves-2.png") as image:
+        assert len(image.getcolors(10**6)) > 10
+
+
+@pytest.mark.parametrize(
+    ("run", "output", "message"),
+    [("missing", "a.png", "not a run folder"), ("run", "a.gif", "must end in .png or .svg")],
+)
+def test_refusals(cli, tmp_path, run, output, message):
+    make_run(tmp_path / "run", [{"step": 1}])
+    assert message in cli("plot", tmp_path / run, "--save", tmp_path / output).error
+    assert not (tmp_path / output).exists()
