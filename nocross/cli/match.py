@@ -2,12 +2,17 @@
 
 import json
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from nocross.cli import options
 from nocross.cli.progress import progress_bar
+from nocross.cli.record_options import Overwrite
+from nocross.errors import NocrossError
+
+MAX_SAVED_GAMES = 100_000
 
 
 def match(
@@ -17,6 +22,10 @@ def match(
     opening_plies: options.OpeningPlies = 0,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE.jsonl", help="Keep the games, one a line.")
+    ] = None,
+    overwrite: Overwrite = False,
     n: options.Side = None,
     m: options.Refill = None,
     alpha: options.Keep = None,
@@ -25,8 +34,17 @@ def match(
     """Play two agents against each other on random openings, from both seats."""
     from nocross.agents.spec import make_agent
     from nocross.arena.match import play_match
+    from nocross.game.game import Game
+    from nocross.game.record import Record
+    from nocross.game.records import COLLECTION_SUFFIX, require_new_file, write_records
     from nocross.game.sampling import derived_seeds
 
+    if save:
+        if save.suffix.lower() != COLLECTION_SUFFIX:
+            raise NocrossError(f"cannot save {save}: the name must end in {COLLECTION_SUFFIX}")
+        if games > MAX_SAVED_GAMES:
+            raise NocrossError(f"--save keeps at most {MAX_SAVED_GAMES:,} games")
+        require_new_file(save, overwrite)
     first_seed, second_seed, opening_seed = derived_seeds(3, seed or 0)
     agents = make_agent(a, first_seed), make_agent(b, second_seed)
     rules = options.chosen_rules(n, m, alpha, emax, *agents)
@@ -39,6 +57,12 @@ def match(
             opening_plies=opening_plies,
             on_progress=advance,
         )
+    if save:
+        records = (
+            Record.of(Game.from_moves(game.moves, rules), (b, a) if game.seat else (a, b))
+            for game in result.games
+        )
+        write_records(save, records)
     summary = result.summary()
     if as_json:
         setup = {"rules": asdict(rules), "seed": seed, "opening_plies": opening_plies}

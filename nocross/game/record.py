@@ -8,7 +8,7 @@ from typing import Any, Self
 from nocross.errors import NocrossError
 from nocross.game.game import Game, IllegalMoveError, why_illegal
 from nocross.game.rules import Rules
-from nocross.game.typed_text import Point
+from nocross.game.typed_text import Move, Point, off_board
 
 FORMAT = "nocross-game"
 FORMAT_VERSION = 1
@@ -40,10 +40,8 @@ class Record:
         """The game as far as it is legal, and the move that stopped it."""
         game, n = Game(self.rules), self.rules.n
         for number, (x, y) in enumerate(self.path):
-            if not (0 <= x < n and 0 <= y < n):
-                spelling = self.spellings[number] if self.spellings else f"({x}, {y})"
-                return game, IllegalMove(number, (x, y), f"{spelling} is off the {n}×{n} board")
-            if reason := why_illegal(game, y * n + x):
+            move = Move((x, y), self.spellings[number] if self.spellings else f"({x}, {y})")
+            if reason := off_board(move, n) or why_illegal(game, y * n + x):
                 return game, IllegalMove(number, (x, y), reason)
             game.push(y * n + x)
         return game, None

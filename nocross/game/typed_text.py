@@ -81,6 +81,12 @@ def read_moves(text: str, rules: Rules) -> list[Move]:
     return []
 
 
+def off_board(move: Move, n: int) -> str | None:
+    """The complaint, if the board does not have the move's point."""
+    on_board = all(0 <= coordinate < n for coordinate in move.point)
+    return None if on_board else f"{move.spelling} is off the {n}×{n} board"
+
+
 def _possible_move(text: str, n: int) -> str | None:
     """The first thing in a piece of prose that could be a move on this board."""
     text = _DATE_OR_TIME.sub(" ", text)

@@ -5,14 +5,27 @@ from string import ascii_lowercase
 from nocross.game.game import Game
 from nocross.game.notation import path_text
 
+_LONGEST_NAME = 28
 
-def status_text(game: Game) -> str:
+
+def player_text(player: int, players: tuple[str, str] | None) -> str:
+    """`Player 0 (name)`, the name kept to one short line with no control characters."""
+    if players is None:
+        return f"Player {player}"
+    name = "".join(char if char.isprintable() else " " for char in players[player]).strip()
+    if len(name) > _LONGEST_NAME:
+        name = f"{name[: _LONGEST_NAME // 2]}…{name[1 - _LONGEST_NAME // 2 :]}"
+    return f"Player {player} ({name})"
+
+
+def status_text(game: Game, players: tuple[str, str] | None = None) -> str:
     if game.is_over:
-        return f"Player {game.winner} wins"
-    return f"Player {game.to_move} {'picks the start' if game.phase == 0 else 'to move'}"
+        return f"{player_text(1 - game.to_move, players)} wins"
+    task = "picks the start" if game.phase == 0 else "to move"
+    return f"{player_text(game.to_move, players)} {task}"
 
 
-def board_text(game: Game) -> str:
+def board_text(game: Game, players: tuple[str, str] | None = None) -> str:
     """The vertices numbered from the start point (0), the pen in brackets, legal points as `+`."""
     n, moves = game.rules.n, game.moves
     cells = ["+" if legal else "." for legal in game.legal_mask()]
@@ -28,5 +41,6 @@ def board_text(game: Game) -> str:
     ]
     if moves:
         lines.append(f"Line: {path_text(moves, n)}")
-    lines.append("{}. Energy: {:.2f} and {:.2f}".format(status_text(game), *game.energies))
+    first, second = game.energies
+    lines.append(f"{status_text(game, players)}. Energy: {first:z.2f} and {second:z.2f}")
     return "\n".join(lines) + "\n"

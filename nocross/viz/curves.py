@@ -17,7 +17,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 from nocross.errors import NocrossError
 from nocross.files import read_log
 from nocross.game.rules import is_finite_number
-from nocross.viz.lettering import plain
+from nocross.viz.lettering import plain, plain_legend
 from nocross.viz.pictures import offscreen_figure, save_picture
 
 Entry = dict[str, Any]
@@ -147,12 +147,9 @@ def _draw_metric(axes: Axes, metrics: list[Entry], key: str, colour: str) -> Non
 
 def _draw_legend(figure: Figure, names: list[str], has_gates: bool) -> None:
     handles = [Line2D([], [], color=c) for _, c in zip(names, cycle(_COLOURS), strict=False)]
-    labels = list(names)
+    labels = [name[-60:] for name in names]
     if has_gates:
         handles += [Line2D([], [], color="0.3", marker="o", ls="", mfc=c) for c in ("0.3", "white")]
         handles.append(Line2D([], [], color="0.6", marker="|", ms=10, mew=2, ls=""))
         labels += ["promoted", "not promoted", "95% interval"]
-    blanks = [" "] * len(handles)
-    legend = figure.legend(handles, blanks, loc="outside upper center", ncols=4, frameon=False)
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.update(plain(label[-60:]))
+    plain_legend(figure, handles, labels, loc="outside upper center", ncols=4)

@@ -1,9 +1,12 @@
 """Drawing users' text as it stands: no math markup, and a font for each script."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
 
 _USUAL_FONT = "DejaVu Sans"  # ships with matplotlib
 
@@ -17,6 +20,14 @@ def plain(text: str) -> dict[str, Any]:
         "parse_math": False,
         "usetex": False,
     }
+
+
+def plain_legend(
+    figure: Figure, handles: Sequence[Artist], labels: Sequence[str], **style: Any
+) -> None:
+    legend = figure.legend(handles, [" "] * len(labels), frameon=False, **style)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.update(plain(label))
 
 
 @cache

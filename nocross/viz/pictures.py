@@ -13,6 +13,7 @@ from nocross.errors import NocrossError
 from nocross.files import atomic_path
 
 STILL_FORMATS = (".png", ".svg")
+ALL_FORMATS = (*STILL_FORMATS, ".gif")
 MILLISECONDS_A_MOVE = 600
 _MILLISECONDS_AT_THE_END = 3000
 _GIF_DPI = 80

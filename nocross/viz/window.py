@@ -67,6 +67,10 @@ class Window:
         canvas.mpl_connect("button_press_event", self._on_click)
         canvas.mpl_connect("resize_event", self._on_resize)
 
+    def run(self) -> None:
+        """Until the window is closed. The canvas alone would not keep `self` alive."""
+        wait_until_closed()
+
     def redraw(self) -> None:
         raise NotImplementedError
 

@@ -1,0 +1,79 @@
+"""A person's game against an agent, whether it is clicked or typed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from nocross.agents.protocol import Agent
+from nocross.agents.spec import make_agent
+from nocross.errors import NocrossError
+from nocross.game.game import Game
+from nocross.game.notation import point_name
+from nocross.game.record import Record
+from nocross.game.records import require_new_file, write_records
+from nocross.viz.forced_wins import quick_solution
+from nocross.viz.saving import unused_path
+
+_ADVISER = "lookahead:4"  # plays under any rules
+
+
+@dataclass
+class Duel:
+    game: Game
+    opponent: Agent
+    opponent_name: str
+    seat: int  # the person's
+    path: Path | None = None  # where `save` writes; it may replace this file and no other
+
+    @property
+    def players(self) -> tuple[str, str]:
+        return ("human", self.opponent_name) if self.seat == 0 else (self.opponent_name, "human")
+
+    @property
+    def awaits_opponent(self) -> bool:
+        return not self.game.is_over and self.game.to_move != self.seat
+
+    def play(self, action: int) -> None:
+        """The person's move."""
+        self.require_own_turn()
+        self.game.push(action)
+
+    def undo(self) -> None:
+        """Take back the person's last action, and what followed it."""
+        earlier = self.game.copy()
+        while earlier.phase:
+            earlier.pop()
+            if earlier.to_move == self.seat:
+                self.game = earlier
+                return
+        raise NocrossError("you have no move to take back")
+
+    def require_own_turn(self) -> None:
+        if self.game.is_over or self.awaits_opponent:
+            raise NocrossError("the game is over" if self.game.is_over else "it is not your turn")
+
+    def save(self, path: Path | None = None) -> Path:
+        path = path or self.path or unused_path("game", ".json")
+        require_new_file(path, overwrite=path == self.path)
+        write_records(path, [Record.of(self.game, self.players)])
+        self.path = path
+        return path
+
+    def outcome(self) -> str:
+        if self.game.winner == self.seat:
+            return f"You win: {self.opponent_name} has no move."
+        return f"{self.opponent_name} wins: you have no move."
+
+
+def hint(game: Game) -> tuple[int, str]:
+    """A move, and a sentence that says how far to trust it."""
+    solution = quick_solution(game)
+    action = make_agent(_ADVISER, seed=0).select_move(game)
+    candidates = solution.winning_moves or solution.undecided_moves
+    if candidates and action not in candidates:
+        action = solution.line[0] if solution.line else candidates[0]
+    reasons = {
+        "win": "forces a win",
+        "loss": "holds out, but every move loses to best play",
+        "unknown": "is not known to win or to lose",
+    }
+    return action, f"Hint: {point_name(action, game.rules.n)} {reasons[solution.verdict]}."

@@ -1,0 +1,185 @@
+"""The validator's picture of one step: the board, and what the env and a model make of it."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from scipy.special import softmax
+
+from nocross.agents.policy import Evaluator, evaluate
+from nocross.game.game import Game
+from nocross.game.notation import point_name
+from nocross.render import board
+from nocross.render.text import player_text, status_text
+from nocross.viz.audit import Auditor, Step
+from nocross.viz.lettering import plain, plain_legend
+from nocross.viz.window import WARNING_COLOUR
+
+Players = tuple[str, str] | None
+
+_LEFT, _WIDTH = 0.565, 0.415  # of the column beside the board
+_REACHABLE_COLOURS = ListedColormap(["white", "#BFE3D7"])
+
+
+def move_text(step: Step) -> str:
+    """`Move 2: h9–j8, length 2.24`."""
+    moves, n = step.game.moves, step.game.rules.n
+    names = "–".join(point_name(action, n) for action in moves[-2:])
+    if step.number < 1:
+        return f"Move 0: start at {names}" if moves else "The empty board"
+    return f"Move {step.number}: {names}, length {math.dist(*step.game.path[-2:]):.2f}"
+
+
+def fact_rows(step: Step) -> list[tuple[str, str]]:
+    """The env's numbers, as labels and values."""
+    mover = step.game.to_move
+    reach = len(list(step.reference.within_reach())) if step.game.phase else step.mask.size
+    return [
+        *((name, f"{value:+z.2f}") for name, value in step.terms.items()),
+        (f"Reward to player {max(step.number - 1, 0) % 2}", f"{step.reward:+z.2f}"),
+        *(
+            (f"Player {player}'s energy", f"{energy:z.2f}")
+            for player, energy in enumerate(step.energies)
+        ),
+        (f"Moves for player {mover}", str(step.mask.sum())),
+        ("Points within reach", str(reach)),
+    ]
+
+
+def write_rows(
+    axes: Axes, rows: list[tuple[str, str]], left: float, right: float, top: float, pitch: float
+) -> None:
+    """A two-column table. The measures are shares of the axes."""
+    for row, (label, value) in enumerate(rows, 1):
+        axes.text(left, top - row * pitch, label, transform=axes.transAxes)
+        axes.text(right, top - row * pitch, value, transform=axes.transAxes, ha="right")
+
+
+def draw_legend(figure: Figure, players: Players, kinds: Sequence[str], **placement: Any) -> None:
+    handles = [board.legend_player(0), board.legend_player(1), *map(board.legend_mark, kinds)]
+    labels = [player_text(0, players), player_text(1, players), *kinds]
+    spacing = {"columnspacing": 1.2, "handletextpad": 0.4}
+    plain_legend(figure, handles, labels, ncols=len(labels), fontsize=9, **spacing, **placement)
+
+
+class Dashboard:
+    """`footer` is the height in inches left free at the bottom."""
+
+    def __init__(
+        self,
+        figure: Figure,
+        auditor: Auditor,
+        players: Players,
+        model: Evaluator | None,
+        footer: float = 0.0,
+    ) -> None:
+        self.figure, self._auditor, self._players, self._model = figure, auditor, players, model
+        height, n = 6.6 + footer, auditor.rules.n
+        figure.set_size_inches(11.5, height, forward=True)
+
+        def add(left: float, bottom: float, width: float, tall: float) -> Axes:
+            return figure.add_axes((left, (bottom + footer) / height, width, tall / height))
+
+        self.board = add(0.03, 0.35, 0.485, 5.55)
+        board.label_axes(self.board, n)
+        self.facts = add(_LEFT, 4.35, _WIDTH, 1.8)
+        self.facts.set_axis_off()
+        maps = ["reachable", "segment plane", *(["policy"] if model else [])]
+        pitch = _WIDTH / len(maps)
+        self.maps = {
+            name: add(_LEFT + index * pitch, 2.15, pitch - 0.008, 1.5 if model else 1.85)
+            for index, name in enumerate(maps)
+        }
+        for axes in self.maps.values():
+            board.frame_board(axes, n)
+        charts = ["energy", *(["value"] if model else [])]
+        pitch = (_WIDTH + 0.04) / len(charts)
+        self.charts = {
+            name: add(_LEFT + index * pitch, 0.35, pitch - 0.04, 1.35)
+            for index, name in enumerate(charts)
+        }
+        for axes in self.charts.values():
+            axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+            axes.tick_params(labelsize=8)
+            axes.spines[["top", "right"]].set_visible(False)
+        kinds = ["pen", "legal", "wins at once", "blunder", "forces a win"]
+        draw_legend(figure, players, kinds, loc="upper left", bbox_to_anchor=(0.02, 1))
+
+    def draw(self, steps: Sequence[Step], index: int) -> None:
+        step = steps[index]
+        for axes in (self.board, self.facts, *self.maps.values(), *self.charts.values()):
+            board.wipe(axes)
+        board.draw_position(self.board, step.game, self._auditor.outlook(step.game))
+        self.board.title.update(plain(status_text(step.game, self._players)))
+        self._write_facts(step)
+        self._draw_maps(step)
+        self._draw_energies(steps)
+        if self._model:
+            self._draw_model(self._model, steps, index)
+        for axes in self.charts.values():
+            axes.axvline(step.number, color="0.3", lw=0.8)
+            axes.set_xlim(-1.3, max(steps[-1].number, 1) + 0.3)
+
+    def note(self, text: str, warning: bool = False, row: int = 0) -> None:
+        """A line under the table of facts."""
+        colour = WARNING_COLOUR if warning else "0.3"
+        self.facts.text(0, 0.19 - 0.1 * row, text, color=colour, fontsize=9, va="top", wrap=True)
+
+    def _write_facts(self, step: Step) -> None:
+        rows = fact_rows(step)
+        self.facts.text(0, 1, move_text(step), fontsize=12, va="top")
+        write_rows(self.facts, rows[:-4], 0, 0.44, 0.84, 0.11)
+        write_rows(self.facts, rows[-4:], 0.54, 0.98, 0.84, 0.11)
+        if step.disagreements:
+            self.note(f"DISAGREEMENT: {step.disagreements[0]}", warning=True)
+        else:
+            self.note(f"The env agrees with the rules ({step.game.rules})")
+
+    def _draw_maps(self, step: Step) -> None:
+        n, reachable = step.game.rules.n, step.reference.reachable()
+        area = [[(x, y) in reachable for x in range(n)] for y in range(n)]
+        title = f"Reachable: {len(reachable)} points"
+        self._draw_map("reachable", title, area, _REACHABLE_COLOURS, 1, step.game)
+        self._draw_map("segment plane", "Segment plane (0 to 1)", step.segment_plane, "Greys", 1)
+
+    def _draw_map(
+        self, name: str, title: str, cells: Any, colours: Any, top: float, line: Game | None = None
+    ) -> None:
+        axes = self.maps[name]
+        axes.imshow(cells, colours, vmin=0, vmax=top, origin="lower", interpolation="none")
+        axes.set_title(title, fontsize=9)
+        if line and line.path:
+            board.draw_line(axes, line, width=1)
+            axes.plot(*line.path[-1], "o", color="black", ms=3)
+
+    def _draw_energies(self, steps: Sequence[Step]) -> None:
+        axes = self.charts["energy"]
+        axes.set_title("Energy of the player to move", fontsize=9)
+        for player, colour in enumerate(board.PLAYER_COLOURS):
+            turns = [step for step in steps[1:] if step.game.to_move == player]
+            numbers, energies = [s.number for s in turns], [s.energies[player] for s in turns]
+            axes.plot(numbers, energies, color=colour, marker=board.PLAYER_MARKERS[player], ms=3)
+        axes.set_ylim(0, 1.1 * max(1, *(max(step.energies) for step in steps)))
+
+    def _draw_model(self, model: Evaluator, steps: Sequence[Step], index: int) -> None:
+        live = [step for step in steps if not step.game.is_over]
+        logits, values = evaluate(model, [step.game for step in live])
+        game, n = steps[index].game, self._auditor.rules.n
+        policy, title = np.zeros(n * n), "Policy: no move"
+        if not game.is_over:
+            policy = softmax(logits[index])
+            title = f"Policy: {point_name(int(policy.argmax()), n)} {policy.max():.0%}"
+        self._draw_map("policy", title, policy.reshape(n, n), "Purples", policy.max() or 1, game)
+        axes = self.charts["value"]
+        values = np.where([step.game.to_move for step in live], -values, values)
+        axes.plot([step.number for step in live], values, color="#6A51A3", marker=".")
+        axes.axhline(0, color="0.7", lw=0.8)
+        now = "" if game.is_over else f": {values[index]:+z.2f}"
+        axes.set_title(f"Value for player 0{now}", fontsize=9)
+        extent = 1.1 * np.abs(values[np.isfinite(values)]).max(initial=1)
+        axes.set_ylim(-extent, extent)

@@ -1,0 +1,73 @@
+"""Playing by typing."""
+
+import os
+import sys
+from pathlib import Path
+
+from nocross.errors import NocrossError
+from nocross.game.notation import point_name
+from nocross.game.rules import Rules
+from nocross.game.typed_text import off_board, read_moves
+from nocross.render.text import board_text
+from nocross.viz.duel import Duel, hint
+
+_HELP = "Type a point such as b2 (the legal ones are +), or undo, hint, save [FILE], quit."
+
+
+def play_in_terminal(duel: Duel) -> None:
+    """Until the person quits or the input ends. After the last move they may still undo or save."""
+    print(f"You are player {duel.seat} against {duel.opponent_name} ({duel.game.rules}).\n{_HELP}")
+    shown = None
+    while True:
+        while duel.awaits_opponent:
+            print(f"{duel.opponent_name} is thinking...", flush=True)
+            action = duel.opponent.select_move(duel.game)
+            duel.game.push(action)
+            print(f"{duel.opponent_name} plays {point_name(action, duel.game.rules.n)}")
+        if shown != duel.game.moves:
+            shown = duel.game.moves
+            print("\n" + board_text(duel.game, duel.players), end="")
+            if duel.game.is_over:
+                print(duel.outcome(), "You can undo, save or quit.")
+        try:
+            if not _obey(duel, input("> ")):
+                return
+        except EOFError:
+            print()
+            return
+        except NocrossError as error:
+            print(str(error).removeprefix("line 1: "))
+        except UnicodeError:
+            print(f"That is not {sys.stdin.encoding} text. {_HELP}")
+
+
+def _obey(duel: Duel, line: str) -> bool:
+    """Carry out a typed line. False means stop."""
+    command, _, argument = line.strip().lstrip("\ufeff").partition(" ")
+    match command.lower(), argument.strip().strip("\"'"):
+        case "quit" | "q" | "exit", "":
+            return False
+        case "undo" | "u", "":
+            duel.undo()
+        case "hint" | "h", "":
+            duel.require_own_turn()
+            print(hint(duel.game)[1])
+        case ("save", name) | ("s", "" as name):
+            # Unlike Path's, this leaves an unknown `~user` as it is.
+            path = Path(os.path.expanduser(name)) if name else None  # noqa: PTH111
+            print(f"Saved {duel.save(path)}")
+        case "help" | "?" | "", "":
+            print(_HELP)
+        case _:
+            duel.play(_typed_action(line, duel.game.rules))
+    return True
+
+
+def _typed_action(line: str, rules: Rules) -> int:
+    moves, n = read_moves(line, rules), rules.n
+    if len(moves) != 1:
+        raise NocrossError(f"one move at a time, please. {_HELP}")
+    if reason := off_board(moves[0], n):
+        raise NocrossError(reason)
+    x, y = moves[0].point
+    return y * n + x

@@ -1,0 +1,70 @@
+"""Playing by clicking."""
+
+from matplotlib.figure import Figure
+
+from nocross.game.notation import point_name
+from nocross.render import board
+from nocross.viz.duel import Duel, hint
+from nocross.viz.panels import draw_legend
+from nocross.viz.window import Window
+
+
+class PlayWindow(Window):
+    def __init__(self, figure: Figure, duel: Duel) -> None:
+        self.duel = duel
+        figure.set_size_inches(6.8, 7.7, forward=True)
+        super().__init__(figure, figure.add_axes((0.06, 0.15, 0.9, 0.77)), duel.game.rules.n)
+        board.label_axes(self.board, duel.game.rules.n)
+        draw_legend(figure, duel.players, ["pen", "legal"], loc="upper center")
+        self.add_buttons(
+            ("Undo (U)", "u left backspace ctrl+z", self._undo),
+            ("Hint (H)", "h", self._ask_for_hint),
+            ("Save (S)", "s ctrl+s", lambda: self.say(f"Saved {duel.save()}")),
+            ("Quit (Q)", "q", self._close),
+        )
+        self._go_on()
+
+    def choose(self, action: int) -> None:
+        if not self.duel.awaits_opponent:  # a stray click leaves the "thinking" message alone
+            self.duel.play(action)
+            self._go_on()
+
+    def redraw(self) -> None:
+        board.wipe(self.board)
+        board.draw_position(self.board, self.duel.game)
+        own, other = (
+            self.duel.game.energies[seat] for seat in (self.duel.seat, 1 - self.duel.seat)
+        )
+        self.board.set_title(f"Your energy: {own:z.2f}    Opponent's: {other:z.2f}", fontsize=11)
+
+    def _go_on(self, news: str = "") -> None:
+        duel, game = self.duel, self.duel.game.copy()
+        self._worker.cancel()
+        self.redraw()
+        if duel.awaits_opponent:
+            self.say(f"{duel.opponent_name} is thinking…")
+            self.in_background(lambda: duel.opponent.select_move(game), self._reply)
+        elif game.is_over:
+            self.say(news + duel.outcome())
+        else:
+            self.say(news + ("Click a ringed point." if game.phase else "Click a start point."))
+
+    def _reply(self, action: int) -> None:
+        self.duel.game.push(action)
+        self._go_on(f"The reply was {point_name(action, self.duel.game.rules.n)}. ")
+
+    def _undo(self) -> None:
+        self.duel.undo()
+        self._go_on("Taken back. ")
+
+    def _ask_for_hint(self) -> None:
+        if self.duel.awaits_opponent:
+            return
+        self.duel.require_own_turn()
+        game = self.duel.game.copy()
+        self.say("Looking for a hint…")
+        self.in_background(lambda: hint(game), self._show_hint)
+
+    def _show_hint(self, advice: tuple[int, str]) -> None:
+        board.draw_marks(self.board, self.duel.game.rules.n, "hint", advice[:1])
+        self.say(advice[1])

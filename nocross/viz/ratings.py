@@ -1,0 +1,66 @@
+"""A picture of a rating ladder."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from nocross.arena.ladder import Ladder
+from nocross.render.board import PLAYER_COLOURS
+from nocross.viz.lettering import plain
+from nocross.viz.pictures import offscreen_figure, save_picture
+
+_LONGEST_NAME = 40
+
+
+def save_ratings(ladder: Ladder, title: str, output: Path) -> None:
+    """The ratings with their intervals, beside the cross table."""
+    count = len(ladder.ratings)
+    names = [
+        spec if len(spec) <= _LONGEST_NAME else "…" + spec[1 - _LONGEST_NAME :]
+        for spec in ladder.ratings
+    ]
+    table_width = 0.6 + 0.5 * count
+    figure = offscreen_figure()
+    figure.set_size_inches(5.5 + 0.08 * max(map(len, names)) + table_width, 1.5 + 0.45 * count)
+    figure.set_layout_engine("constrained")
+    ratings, table = figure.subplots(1, 2, sharey=True, width_ratios=[5, table_width])
+    _draw_ratings(ratings, ladder)
+    _draw_cross_table(table, ladder)
+    labels = [plain(f"{rank}. {name}") for rank, name in enumerate(names, 1)]
+    ratings.set_yticks(range(count), [label["text"] for label in labels])
+    for text, label in zip(ratings.get_yticklabels(), labels, strict=True):
+        text.set(**label)
+    figure.suptitle(title)
+    save_picture(figure, output)
+
+
+def _draw_ratings(axes: Axes, ladder: Ladder) -> None:
+    ratings, colour = ladder.ratings.values(), PLAYER_COLOURS[0]
+    values = [x for r in ratings for x in (r.low, r.elo, r.high) if math.isfinite(x)]
+    margin = 0.1 * (max(values) - min(values)) + 10
+    left, right = min(values) - margin, max(values) + margin
+    for row, rating in enumerate(ratings):
+        for end in (rating.low, rating.high):
+            shown = min(max(end, left), right)
+            marker = "|" if math.isfinite(end) else ">" if end > 0 else "<"
+            axes.plot([rating.elo, shown], [row, row], color=colour, marker=marker, markevery=[1])
+        axes.plot(rating.elo, row, "o", color=colour)
+        label = f"{rating.elo:z.0f}"
+        axes.annotate(label, (rating.elo, row), (0, 6), textcoords="offset points", ha="center")
+    axes.set_xlabel("Elo, with 95% interval")
+    axes.grid(axis="x", color="0.9")
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _draw_cross_table(axes: Axes, ladder: Ladder) -> None:
+    specs = list(ladder.ratings)
+    rates = np.array([[np.nan if a == b else ladder.win_rate(a, b) for b in specs] for a in specs])
+    axes.imshow(rates, cmap="RdBu", vmin=-0.5, vmax=1.5, aspect="auto")
+    for row, column in np.argwhere(np.isfinite(rates)):
+        axes.text(column, row, f"{100 * rates[row, column]:.0f}", ha="center", va="center")
+    axes.set_xticks(range(len(specs)), [str(rank + 1) for rank in range(len(specs))])
+    axes.set_xlabel("% won against")
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)

@@ -1,0 +1,134 @@
+"""The rules once more, plain and slow, for checking the engine against.
+
+This shares no geometry, energy or reward code with the engine, and must not come to.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise
+
+from nocross.game.rules import Rules
+
+Point = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A position. The mover's energy is already refilled."""
+
+    rules: Rules
+    path: tuple[Point, ...] = ()
+    energies: tuple[float, float] = (0.0, 0.0)
+    to_move: int = 0
+
+    def after(self, point: Point) -> "Reference":
+        energies, mover = list(self.energies), self.to_move
+        if self.path:  # whoever picks the start point also draws the first segment
+            energies[mover] -= _length(self.path[-1], point)
+            mover = 1 - mover
+        energies[mover] = min(self.rules.Emax, self.rules.m + self.rules.alpha * energies[mover])
+        return Reference(self.rules, (*self.path, point), (energies[0], energies[1]), mover)
+
+    def within_reach(self) -> Iterator[Point]:
+        """The points that the mover can afford, the pen aside."""
+        return _within(self.path[-1], self.energies[self.to_move], self.rules.n)
+
+    @cached_property
+    def legal(self) -> list[Point]:
+        if not self.path:
+            return [(x, y) for y in range(self.rules.n) for x in range(self.rules.n)]
+        return [point for point in self.within_reach() if self._is_clear(point)]
+
+    def is_stuck(self) -> bool:
+        return bool(self.path) and not any(map(self._is_clear, self.within_reach()))
+
+    def _is_clear(self, end: Point) -> bool:
+        """Whether a segment from the pen shares only the pen with the line."""
+        if len(self.path) < 2:
+            return True
+        before, pen = self.path[-2:]
+        if _lies_on(end, pen, before) or _lies_on(before, pen, end):
+            return False
+        return not any(_meet(pen, end, a, b) for a, b in pairwise(self.path[-2::-1]))
+
+    def reward_terms(self) -> dict[str, float]:
+        """What the move that led here pays, under the shaped reward's usual weights."""
+        terms = dict.fromkeys(("pressure", "blunder", "kill", "win"), 0.0)
+        if len(self.path) < 2:
+            return terms
+        freedom = len(self.legal) / len(list(self.within_reach())) if self.legal else 0.0
+        terms["pressure"] = 0.9 * (1 - freedom)
+        if any(self.after(reply).is_stuck() for reply in self.legal):
+            terms["blunder"] = -3.0
+        if not self.legal:
+            terms["kill"], terms["win"] = 3.0, 1.0
+        return terms
+
+    def segment_plane(self) -> list[list[float]]:
+        """Indexed [y][x]."""
+        plane = [[0.0] * self.rules.n for _ in range(self.rules.n)]
+        for (xa, ya), (xb, yb) in pairwise(self.path):
+            steps = max(abs(xb - xa), abs(yb - ya))
+            for t in (step / steps for step in range(steps + 1)):
+                x, y = round(xa + t * (xb - xa)), round(ya + t * (yb - ya))
+                plane[y][x] = min(1.0, plane[y][x] + 0.8 * (1 - t))
+        return plane
+
+    def reachable(self) -> set[Point]:
+        """The legal points, and those that hops no longer than Emax lead to from there.
+
+        The hops avoid the line as it stands, so play can reach no point outside this set.
+        """
+        segments = list(pairwise(self.path))
+        reached, frontier = set(self.legal), list(self.legal)
+        remaining = set(Reference(self.rules).legal) - reached - set(self.path)
+        while frontier:
+            start = frontier.pop()
+            found = [
+                end
+                for end in remaining
+                if _length(start, end) <= self.rules.Emax + 1e-9
+                and not any(_meet(start, end, a, b) for a, b in segments)
+            ]
+            reached.update(found)
+            remaining.difference_update(found)
+            frontier += found
+        return reached
+
+
+def _length(a: Point, b: Point) -> float:
+    return math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2)
+
+
+@cache
+def _offsets_by_length(n: int) -> list[tuple[float, int, int]]:
+    span = range(1 - n, n)
+    return sorted((_length((0, 0), (dx, dy)), dx, dy) for dx in span for dy in span if dx or dy)
+
+
+def _within(centre: Point, energy: float, n: int) -> Iterator[Point]:
+    for length, dx, dy in _offsets_by_length(n):
+        if length > energy + 1e-9:
+            return
+        x, y = centre[0] + dx, centre[1] + dy
+        if 0 <= x < n and 0 <= y < n:
+            yield x, y
+
+
+def _side(point: Point, a: Point, b: Point) -> int:
+    """Positive to the left of the line from `a` to `b`, and zero on it."""
+    return (b[0] - a[0]) * (point[1] - a[1]) - (b[1] - a[1]) * (point[0] - a[0])
+
+
+def _lies_on(point: Point, a: Point, b: Point) -> bool:
+    return _side(point, a, b) == 0 and min(a, b) <= point <= max(a, b)
+
+
+def _meet(a: Point, b: Point, c: Point, d: Point) -> bool:
+    """Whether the closed segments a-b and c-d have a point in common."""
+    side_c, side_d = _side(c, a, b), _side(d, a, b)
+    if side_c == side_d == 0:
+        return max(min(a, b), min(c, d)) <= min(max(a, b), max(c, d))
+    return side_c * side_d <= 0 and _side(a, c, d) * _side(b, c, d) <= 0

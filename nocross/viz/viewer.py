@@ -1,0 +1,163 @@
+"""The validator's window: stepping through a game, and branching from it."""
+
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from matplotlib.widgets import Slider
+
+from nocross.agents.policy import Evaluator
+from nocross.game.game import why_illegal
+from nocross.game.record import Record
+from nocross.search.solver import Solution
+from nocross.viz import pictures
+from nocross.viz.audit import Auditor, disagreements
+from nocross.viz.forced_wins import draw_solution, quick_solution
+from nocross.viz.panels import Dashboard
+from nocross.viz.saving import save_record
+from nocross.viz.verdict import Verdict
+from nocross.viz.window import Window
+
+
+def save_view(
+    figure: Figure,
+    verdict: Verdict,
+    index: int,
+    model: Evaluator | None,
+    forced_wins: bool,
+    path: Path,
+) -> None:
+    """The picture of a step, without controls. A GIF shows the game up to that step."""
+    dashboard = Dashboard(figure, Auditor(verdict.record.rules), verdict.record.players, model)
+
+    def frame(shown: int) -> Figure:
+        dashboard.draw(verdict.steps, shown)
+        game = verdict.steps[shown].game
+        if verdict.illegal_move and shown == len(verdict.steps) - 1:
+            dashboard.note(f"Next in the record: {verdict.illegal_move.reason}", True, row=1)
+        elif forced_wins and not game.is_over:
+            draw_solution(dashboard, game, quick_solution(game))
+        return figure
+
+    if pictures.picture_format(path, pictures.ALL_FORMATS) == "gif":
+        pictures.save_animation(map(frame, range(min(1, index), index + 1)), path)
+    else:
+        pictures.save_picture(frame(index), path)
+
+
+class Viewer(Window):
+    def __init__(
+        self,
+        figure: Figure,
+        verdict: Verdict,
+        index: int = 0,
+        model: Evaluator | None = None,
+        forced_wins: bool = False,
+    ) -> None:
+        self._verdict, self._auditor = verdict, Auditor(verdict.record.rules)
+        self.steps, self.index = verdict.steps, index
+        self.playing, self._forced_wins = False, forced_wins
+        self._branch_index: int | None = None
+        self.dashboard = Dashboard(figure, self._auditor, verdict.record.players, model, footer=1.1)
+        super().__init__(figure, self.dashboard.board, verdict.record.rules.n)
+        self.timer = figure.canvas.new_timer(pictures.MILLISECONDS_A_MOVE)
+        self.timer.add_callback(self._tick)
+        track = figure.add_axes((0.07, 0.115, 0.84, 0.03))
+        self.slider = Slider(track, "Move ", -1, 1, valstep=1, initcolor="none", color="0.5")
+        self.slider.on_changed(lambda number: self.go_to(int(number) + 1))
+        self.add_buttons(
+            ("Start (Home)", "home up", lambda: self.go_to(0)),
+            ("Back (←)", "left", lambda: self.go_to(self.index - 1)),
+            ("Play (Space)", "space", self.toggle_playing),
+            ("Next (→)", "right", lambda: self.go_to(self.index + 1)),
+            ("End (End)", "end down", lambda: self.go_to(len(self.steps) - 1)),
+            ("Leave branch (R)", "r", self._leave_branch),
+            ("Forced wins (W)", "w", self._toggle_forced_wins),
+            ("Save line (S)", "s", self._save),
+        )
+        self.redraw()
+
+    def go_to(self, index: int) -> None:
+        self._set_playing(False)
+        self.index = min(max(index, 0), len(self.steps) - 1)
+        self.redraw()
+
+    def choose(self, action: int) -> None:
+        self._set_playing(False)
+        game = self.steps[self.index].game
+        if reason := why_illegal(game, action):
+            self.say(reason, warning=True)
+            return
+        moves = [*game.moves, action]
+        if moves != self.steps[-1].game.moves[: len(moves)]:
+            recorded = self._verdict.game.moves
+            if moves == recorded[: len(moves)]:
+                self.steps, self._branch_index = self._verdict.steps, None
+            else:
+                if game.moves == recorded[: self.index]:
+                    self._branch_index = self.index
+                self.steps = self._auditor.trace(moves)
+        self.go_to(self.index + 1)
+
+    def toggle_playing(self) -> None:
+        if not self.playing and self.index == len(self.steps) - 1:
+            self.index = 0
+        self._set_playing(not self.playing)
+        self.redraw()
+
+    def redraw(self) -> None:
+        game, last = self.steps[self.index].game, self.steps[-1].number
+        self.dashboard.draw(self.steps, self.index)
+        self.slider.valmax = max(last, 0)
+        self.slider.ax.set_xlim(-1, self.slider.valmax)
+        self.slider.eventson = self.slider.drawon = False
+        self.slider.set_val(self.index - 1)
+        self.slider.eventson = True
+        self.slider.valtext.set_text(f"{self.index - 1} of {last}" if self.index else "")
+        self._worker.cancel()
+        self._say_where()
+        if self._forced_wins and not game.is_over:
+            self.say("The solver is thinking…")
+
+            def show(solution: Solution) -> None:
+                draw_solution(self.dashboard, game, solution)
+                self._say_where()
+
+            self.in_background(lambda: quick_solution(game), show)
+
+    def _say_where(self) -> None:
+        if faults := disagreements(self.steps):
+            self.say(f"Disagreement: {faults[0]}", warning=True)
+        elif self._branch_index is not None:
+            self.say(f"On a branch from move {self._branch_index}. R returns to the record.")
+        elif not self._verdict.ok:
+            self.say(str(self._verdict), warning=True)
+        else:
+            self.say("Click a legal point to branch from here, or another point to see why not.")
+
+    def _set_playing(self, playing: bool) -> None:
+        self.playing = playing
+        self.buttons["Play (Space)"].label.set_text("Pause (Space)" if playing else "Play (Space)")
+        if playing:
+            self.timer.start()
+        else:
+            self.timer.stop()
+
+    def _tick(self) -> None:
+        self.index = min(self.index + 1, len(self.steps) - 1)
+        if self.index == len(self.steps) - 1:
+            self._set_playing(False)
+        self.redraw()
+
+    def _leave_branch(self) -> None:
+        if self._branch_index is not None:
+            index = min(self.index, self._branch_index)
+            self.steps, self._branch_index = self._verdict.steps, None
+            self.go_to(index)
+
+    def _toggle_forced_wins(self) -> None:
+        self._forced_wins = not self._forced_wins
+        self.redraw()
+
+    def _save(self) -> None:
+        players = self._verdict.record.players if self._branch_index is None else None
+        self.say(f"Saved {save_record(Record.of(self.steps[-1].game, players))}")
