@@ -74,14 +74,13 @@ def test_winning_first_segments_are_the_known_ones(known):
 @pytest.mark.parametrize("puzzle", vectors("puzzles"))
 def test_puzzles_have_the_known_depth_and_fastest_moves(puzzle):
     game, prover = Game.from_moves(actions(puzzle["path"])), Prover(Rules())
-    outcomes = decide_moves(prover, game, Budget(), until_win=True)
+    assert solve(game, nodes=20_000).verdict == "win"
     depth = puzzle["win_in"]
     for within, expected in ((depth, actions(puzzle["fastest_moves"])), (depth - 2, [])):
         if within > 0:
             batches = prover.outcomes(game, Budget(), within=within)
             wins = [move for found in batches for move in found if found[move].wins]
             assert sorted(wins) == sorted(expected)
-    assert any(outcome.wins for outcome in outcomes.values())
 
 
 @pytest.mark.parametrize("n", [2, 3, 4, 5])

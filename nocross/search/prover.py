@@ -12,7 +12,7 @@ from nocross.game.engine import MAX_POINTS
 from nocross.game.game import Game, compiled
 from nocross.game.geometry import geometry
 from nocross.game.rules import Rules
-from nocross.game.symmetry import transform_actions
+from nocross.game.symmetry import symmetries
 from nocross.search import proof_number as search
 from nocross.search.proofs import FAR, PROOF, copy_proofs
 from nocross.search.region import new_sight
@@ -64,6 +64,9 @@ class Prover:
             np.zeros(1, search.POOL),
             np.zeros(rules.points, search.FRAME),
         )
+        # Compile now, so that it is not charged to a time budget.
+        list(self.outcomes(Game(rules), Budget(nodes=1), [0]))
+        self.nodes_searched = 0
 
     def outcomes(
         self,
@@ -79,7 +82,7 @@ class Prover:
         """
         if game.rules != self.rules:
             raise NocrossError(f"this solver is for {self.rules}, not for {game.rules}")
-        twins = _symmetric_groups(game, game.legal_moves() if moves is None else moves)
+        twins = symmetric_groups(game, game.legal_moves() if moves is None else moves)
         geo, positions = compiled(game)
         nodes, pool = self._space.nodes, self._space.pool
         roots = nodes[search.FIRST_ROOT : search.FIRST_POOLED]
@@ -101,7 +104,7 @@ class Prover:
             budget.nodes -= visited
 
         def decided(tried: list[int]) -> dict[int, Outcome]:
-            found = {}
+            found: dict[int, Outcome] = {}
             for move in tried:
                 if to_win[move] == 0 or to_lose[move] == 0:
                     needed = int(roots["edge"][move])
@@ -134,15 +137,11 @@ class Prover:
             self._table = larger
 
 
-def _symmetric_groups(game: Game, moves: Iterable[int]) -> dict[int, list[int]]:
-    """The moves, grouped under one of those that the position's own symmetries make equal."""
-    n, path, wanted = game.rules.n, game.moves, list(moves)
-    images = [wanted] + [
-        transform_actions(wanted, symmetry, n).tolist()
-        for symmetry in range(1, 8)
-        if transform_actions(path, symmetry, n).tolist() == path
-    ]
+def symmetric_groups(game: Game, moves: Iterable[int]) -> dict[int, list[int]]:
+    """The moves that the position's own symmetries make equal, under the lowest of each kind."""
+    table, path = symmetries(game.rules.n), game.moves
+    lowest = table[(table[:, path] == path).all(axis=1)].min(axis=0).tolist()
     groups: dict[int, list[int]] = {}
-    for move, *others in zip(*images, strict=True):
-        groups.setdefault(min([move, *others]), []).append(move)
+    for move in moves:
+        groups.setdefault(lowest[move], []).append(move)
     return groups

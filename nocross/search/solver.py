@@ -20,7 +20,7 @@ class Solution:
     losing_moves: list[int]
     undecided_moves: list[int]
     line: list[int]  # play that bears the verdict out, though not always the fastest
-    nodes: int
+    nodes: int  # visited in deciding the moves
 
 
 def solve(
@@ -37,12 +37,17 @@ def solve(
     prover = prover or Prover(game.rules)
     budget, before = Budget(nodes, seconds), prover.nodes_searched
     outcomes = decide_moves(prover, game, budget)
+    return conclude(prover, game, outcomes, prover.nodes_searched - before)
+
+
+def conclude(prover: Prover, game: Game, outcomes: dict[int, Outcome], nodes: int) -> Solution:
+    """What the moves decided so far amount to."""
     winning = sorted(move for move, outcome in outcomes.items() if outcome.wins)
     losing = sorted(move for move, outcome in outcomes.items() if not outcome.wins)
     undecided = [move for move in game.legal_moves() if move not in outcomes]
     verdict: Verdict = "win" if winning else "unknown" if undecided else "loss"
     line = [] if verdict == "unknown" else _line(prover, game.copy(), outcomes)
-    return Solution(verdict, winning, losing, undecided, line, prover.nodes_searched - before)
+    return Solution(verdict, winning, losing, undecided, line, nodes)
 
 
 def decide_moves(

@@ -13,7 +13,7 @@ from nocross.render.board import PLAYER_COLOURS
 from nocross.viz.lettering import plain
 from nocross.viz.pictures import offscreen_figure, save_picture
 
-_LEAST_HALF_RANGE = 0.1  # so that noise about an even share stays pale
+_MARGINS_TO_FULL_COLOUR = 3  # so that sampling noise stays pale
 
 
 def save_fairness(result: Fairness, title: str, output: Path) -> None:
@@ -31,7 +31,8 @@ def _draw_starts(axes: Axes, result: Fairness) -> None:
     n, shares = result.rules.n, result.pooled_shares()
     colours = [PLAYER_COLOURS[1], "white", PLAYER_COLOURS[0]]
     scale = LinearSegmentedColormap.from_list("seats", colours).with_extremes(bad="0.75")
-    half_range = max(float(np.nanmax(abs(shares - 0.5))), _LEAST_HALF_RANGE)
+    noise = min(_MARGINS_TO_FULL_COLOUR * result.pooled_noise, 0.5)
+    half_range = max(float(np.nanmax(abs(shares - 0.5))), noise)
     image = axes.imshow(shares, scale, CenteredNorm(0.5, half_range), origin="lower")
     axes.figure.colorbar(image, format=PercentFormatter(1, decimals=0), label="Player 0's share")
     axes.set_xticks(range(n), list(ascii_lowercase[:n]))

@@ -1,0 +1,126 @@
+"""Solver-labelled critical positions: those in which some moves win and some lose."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from nocross.agents.baselines import LookaheadAgent
+from nocross.errors import NocrossError
+from nocross.game.game import Game
+from nocross.game.records import read_records
+from nocross.game.rules import Rules
+from nocross.search.prover import Budget, Prover
+from nocross.search.solver import decide_moves, fastest_win
+
+MAX_POSITIONS = 100_000
+FILE_NODES = 1_000_000  # for each position of a file
+SMALL_BOARD = 5  # the largest side that is solved in a moment
+REASONS = ("repeated", "not_critical", "unsolved")  # to leave out a position of a file
+_GENERATED_NODES = 2000
+_SMALL_BOARD_NODES = 100_000
+_BARREN_GAMES = 1000  # in a row, after which the rules are taken to have no more positions
+
+
+@dataclass(frozen=True)
+class CriticalPosition:
+    game: Game
+    winning_moves: frozenset[int]
+    depth: int  # the fewest plies in which the mover forces the win
+
+
+class _OutOfNodesError(Exception):
+    pass
+
+
+def _label(prover: Prover, game: Game, nodes: int) -> CriticalPosition | None:
+    """None where every move leads to the same result."""
+    budget = Budget(nodes)
+    outcomes = decide_moves(prover, game, budget)
+    if len(outcomes) < len(game.legal_moves()):
+        raise _OutOfNodesError
+    winning = frozenset(move for move, outcome in outcomes.items() if outcome.wins)
+    if not 0 < len(winning) < len(outcomes):
+        return None
+    depth = fastest_win(prover, game, outcomes, budget)
+    if depth is None:
+        raise _OutOfNodesError
+    return CriticalPosition(game.copy(), winning, depth)
+
+
+def _from_the_end(prover: Prover, game: Game) -> Iterator[CriticalPosition]:
+    """A finished game's critical positions, back to the first one that is too hard to label."""
+    nodes = _SMALL_BOARD_NODES if game.rules.n <= SMALL_BOARD else _GENERATED_NODES
+    while game.phase > 0:
+        game.pop()
+        try:
+            if position := _label(prover, game, nodes):
+                yield position
+        except _OutOfNodesError:
+            return
+
+
+def generate_positions(
+    rules: Rules, count: int, seed: int = 0, on_progress: Callable[[int], None] = lambda found: None
+) -> list[CriticalPosition]:
+    """Distinct positions from games of `lookahead:2`; fewer than `count` if they run out.
+
+    A game gives one position, so that they are independent: that of the rarest depth so far.
+    """
+    player, prover = LookaheadAgent(2, seed), Prover(rules)
+    found: dict[tuple[int, ...], CriticalPosition] = {}
+    depths: Counter[int] = Counter()
+    barren = 0
+    while len(found) < count and barren < _BARREN_GAMES:
+        game = Game(rules)
+        while not game.is_over:
+            game.push(player.select_move(game))
+        new = [item for item in _from_the_end(prover, game) if tuple(item.game.moves) not in found]
+        barren = 0 if new else barren + 1
+        if new:
+            chosen = min(new, key=lambda position: (depths[position.depth], -position.depth))
+            found[tuple(chosen.game.moves)] = chosen
+            depths[chosen.depth] += 1
+            on_progress(len(found))
+    if not found:
+        raise NocrossError(f"found no critical position that the solver can label under {rules}")
+    return list(found.values())
+
+
+def read_games(path: Path, rules: Rules) -> list[Game]:
+    """The position at the end of each record. `rules` serve where a record has none."""
+    games: list[Game] = []
+    for number, record in enumerate(read_records(path, rules), 1):
+        if number > MAX_POSITIONS:
+            raise NocrossError(f"{path} has more than the limit of {MAX_POSITIONS:,} positions")
+        if games and record.rules != games[0].rules:
+            raise NocrossError(
+                f"{path}: position {number} has {record.rules}, but the first has {games[0].rules}"
+            )
+        try:
+            games.append(record.game())
+        except NocrossError as error:
+            raise NocrossError(f"{path}: position {number}: {error}") from None
+    return games
+
+
+def label_games(
+    games: list[Game], on_progress: Callable[[int], None] = lambda done: None
+) -> tuple[list[CriticalPosition], dict[str, int]]:
+    """The critical positions among the games, and how many were left out for each reason."""
+    prover_for, seen = cache(Prover), set()
+    positions, left_out = [], dict.fromkeys(REASONS, 0)
+    for done, game in enumerate(games, 1):
+        try:
+            if (identity := (game.rules, *game.moves)) in seen:
+                left_out["repeated"] += 1
+            elif position := _label(prover_for(game.rules), game, FILE_NODES):
+                positions.append(position)
+            else:
+                left_out["not_critical"] += 1
+        except _OutOfNodesError:
+            left_out["unsolved"] += 1
+        seen.add(identity)
+        on_progress(done)
+    return positions, left_out

@@ -1,0 +1,49 @@
+import json
+
+import numpy as np
+import pytest
+
+from nocross import Rules
+from nocross.arena.fairness import measure_fairness
+
+
+def test_random_play_has_the_known_share_and_length():
+    result = measure_fairness("random", 1960, Rules())
+    low, high = result.match.interval
+    assert low < 0.499 < high < low + 0.06
+    assert result.lengths.mean() + 1 == pytest.approx(26.2, abs=0.8)
+    assert (result.by_start()[1] == 10).all()
+    assert result.match.wins == (result.lengths % 2).sum()
+
+
+def test_the_heat_map_shows_which_starts_win():
+    # With unit steps on 3×3, the first to draw wins from the points of the smaller chess colour.
+    result = measure_fairness("lookahead:9", 36, Rules(n=3, m=1, alpha=0))
+    assert result.pooled_shares().tolist() == [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
+
+
+def test_pooling_adds_up_mirror_images():
+    result = measure_fairness("random", 320, Rules(n=4))
+    (wins, _), (pooled, games) = result.by_start(), result.by_start(pooled=True)
+    assert pooled[0, 0] == wins[::3, ::3].sum()
+    assert games[:2, :2].tolist() == [[80, 160], [160, 80]]
+
+
+def test_repeated_games_do_not_narrow_the_interval():
+    low, high = measure_fairness("random", 2000, Rules(n=2, m=1, alpha=0)).match.interval
+    assert low < 0.9 < high
+
+
+def test_json_adds_up(cli):
+    args = ("--agent", "lookahead:2", "--n", 6, "--m", 2, "--games", 101, "--workers", 1)
+    report = json.loads(cli("fairness", *args, "--json").out)
+    assert report["rules"] == {"n": 6, "m": 2, "alpha": 0.8, "Emax": 12}
+    assert sum(report["games_by_start"]) == sum(report["games_by_length"]) == 101
+    assert sum(report["wins_by_start"]) == sum(report["games_by_length"][1::2]) == report["wins"]
+
+
+def test_starts_without_a_game_are_left_blank(cli, tmp_path):
+    out = cli("fairness", "--games", 2, "--workers", 1, "--plot", tmp_path / "fair.png").out
+    cells = np.array([line.split()[1:] for line in out.splitlines()[-14:]])
+    assert (cells != "-").sum() in (4, 8)
+    assert (tmp_path / "fair.png").read_bytes().startswith(b"\x89PNG")
