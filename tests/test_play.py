@@ -11,6 +11,7 @@ from nocross.errors import NocrossError
 from nocross.game.records import load_game, parse_moves
 from nocross.search.solver import solve
 from nocross.viz.duel import Duel, hint
+from nocross.viz.play_terminal import play_in_terminal
 from nocross.viz.play_window import PlayWindow
 
 from support import named, random_positions
@@ -78,13 +79,17 @@ def test_the_window_stays_alive_while_the_agent_thinks():
     assert duel.game.moves == named("a1 a3 b1", 3)  # not the reply to the move taken back
 
 
-def test_an_agents_error_is_shown_in_the_window():
+def test_an_agents_error_does_not_end_the_game(monkeypatch, capsys):
     class OutOfBudget:
         def select_move(self, game):
             raise NocrossError("out of budget")
 
     window = PlayWindow(lazy_figure(), Duel(Game(), OutOfBudget(), "weak", seat=1))
     assert window.message.get_text() == "out of budget"
+    monkeypatch.setattr("sys.stdin", io.StringIO("a1\nb2\nsave"))
+    play_in_terminal(Duel(Game(), OutOfBudget(), "weak", seat=0))
+    assert "out of budget" in capsys.readouterr().out
+    assert load_game(Path("game.json")).moves == named("a1 b2")
 
 
 def test_a_hint_that_claims_a_win_keeps_it():
@@ -118,6 +123,13 @@ def test_a_saved_game_goes_on_from_the_movers_seat(type_in):
     outcome = type_in("a2", "game.txt", "--n", 2, "--save", "game.json")
     assert "You win" in outcome.out
     assert load_game(Path("game.json")).moves == parse_moves("a1 b1 b2 a2", Rules(n=2)).moves
+
+
+def test_the_chosen_file_is_kept_up_to_date(type_in):
+    Duel(Game(), LowestPoint(), "lowest", seat=0, path=Path("live.json")).play(90)
+    assert load_game(Path("live.json")).moves == [90]
+    type_in("a1|save copy.json|undo|b1", "--save", "game.json")
+    assert [load_game(Path(name)).moves for name in ("copy.json", "game.json")] == [[0], [1]]
 
 
 def test_nobodys_file_is_replaced(type_in):

@@ -25,7 +25,7 @@ def play(
         bool, typer.Option("--terminal", help="Type the moves even where there is a display.")
     ] = False,
     save: Annotated[
-        Path | None, typer.Option(metavar="FILE.json", help="Keep the game here when you leave.")
+        Path | None, typer.Option(metavar="FILE.json", help="Keep the game here as it goes.")
     ] = None,
     overwrite: Overwrite = False,
     seed: options.Seed = None,
@@ -67,4 +67,4 @@ def play(
             play_in_terminal(duel)
     finally:
         if save and duel.game.phase:
-            print(f"Saved {duel.save()}")
+            print(f"Saved {duel.save(save)}")

@@ -130,8 +130,9 @@ def _json_values(text: str, line: int) -> Iterator[tuple[int, Any]]:
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for key, value in pairs:
-        if data.setdefault(key, value) != value:
+        if key in data and data[key] != value:
             raise ValueError(f"the key {key[:40]!r} has two values")
+        data[key] = value
     return data
 
 

@@ -51,7 +51,8 @@ _TOKEN = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _ACTIONS = re.compile(rf"\s*+\[\s*+(?:{_NUMBER}(?:[\s,;]++|(?=\])))*+\]\s*+")
-_COMMENT = re.compile(r"(?:#(?!\d)|//).*")
+_COMMENT = re.compile(r"(?:#(?= |$)|//).*")  # not `#3`, nor a spreadsheet's `#N/A`
+_COMMENTED_HEADER = re.compile(r"^# *+(?=[xy]\W++[xy] *+$)", re.IGNORECASE | re.MULTILINE)
 _LABEL = re.compile(r"([^:=]*+)[:=]")
 _PROSE = re.compile(r"[^\W\d_]{3}|\b[^\W\d_]{2}\b|[\u3040-\u9fff\uac00-\ud7a3]|\b[nm] ?[=:]")
 _DATE_OR_TIME = re.compile(r"\b\d{1,4}(?:[-/.:]\d{1,4}){2}|\b\d\d?:\d\d")
@@ -66,6 +67,7 @@ def read_moves(text: str, rules: Rules) -> list[Move]:
     if len(text.splitlines()) > MAX_LINES:
         raise NocrossError(f"the text is longer than the limit of {MAX_LINES:,} lines")
     text = re.sub(r"np\.u?int\d+\((-?\d+)\)", r"\1", text.translate(_PLAIN))
+    text = _COMMENTED_HEADER.sub("", text)  # as numpy.savetxt writes it
     depths = accumulate(1 if mark in "([{" else -1 for mark in re.findall(r"[][(){}]", text))
     if any(depth > MAX_DEPTH for depth in depths):
         raise NocrossError(TOO_DEEP)

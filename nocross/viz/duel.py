@@ -1,6 +1,7 @@
 """A person's game against an agent, whether it is clicked or typed."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from nocross.agents.protocol import Agent
@@ -22,7 +23,8 @@ class Duel:
     opponent: Agent
     opponent_name: str
     seat: int  # the person's
-    path: Path | None = None  # where `save` writes; it may replace this file and no other
+    path: Path | None = None  # kept up to date after every move
+    _saved: list[Path] = field(default_factory=list)  # these may be written again
 
     @property
     def players(self) -> tuple[str, str]:
@@ -35,7 +37,13 @@ class Duel:
     def play(self, action: int) -> None:
         """The person's move."""
         self.require_own_turn()
+        self.push(action)
+
+    def push(self, action: int) -> None:
         self.game.push(action)
+        if self.path:
+            with suppress(NocrossError):  # a full disk must not stop the game; leaving reports it
+                self.save(self.path)
 
     def undo(self) -> None:
         """Take back the person's last action, and what followed it."""
@@ -52,10 +60,12 @@ class Duel:
             raise NocrossError("the game is over" if self.game.is_over else "it is not your turn")
 
     def save(self, path: Path | None = None) -> Path:
-        path = path or self.path or unused_path("game", ".json")
-        require_new_file(path, overwrite=path == self.path)
+        """To `path`, else where it was saved last, else under a new name."""
+        known = [self.path, *self._saved]
+        path = path or known[-1] or unused_path("game", ".json")
+        require_new_file(path, overwrite=path in known)
         write_records(path, [Record.of(self.game, self.players)])
-        self.path = path
+        self._saved.append(path)
         return path
 
     def outcome(self) -> str:

@@ -19,11 +19,7 @@ def play_in_terminal(duel: Duel) -> None:
     print(f"You are player {duel.seat} against {duel.opponent_name} ({duel.game.rules}).\n{_HELP}")
     shown = None
     while True:
-        while duel.awaits_opponent:
-            print(f"{duel.opponent_name} is thinking...", flush=True)
-            action = duel.opponent.select_move(duel.game)
-            duel.game.push(action)
-            print(f"{duel.opponent_name} plays {point_name(action, duel.game.rules.n)}")
+        _let_opponent_move(duel)
         if shown != duel.game.moves:
             shown = duel.game.moves
             print("\n" + board_text(duel.game, duel.players), end="")
@@ -39,6 +35,18 @@ def play_in_terminal(duel: Duel) -> None:
             print(str(error).removeprefix("line 1: "))
         except UnicodeError:
             print(f"That is not {sys.stdin.encoding} text. {_HELP}")
+
+
+def _let_opponent_move(duel: Duel) -> None:
+    while duel.awaits_opponent:
+        print(f"{duel.opponent_name} is thinking...", flush=True)
+        try:
+            action = duel.opponent.select_move(duel.game)
+        except NocrossError as error:
+            print(f"{error}. You can undo, save or quit.")
+            return
+        duel.push(action)
+        print(f"{duel.opponent_name} plays {point_name(action, duel.game.rules.n)}")
 
 
 def _obey(duel: Duel, line: str) -> bool:

@@ -50,7 +50,7 @@ class PlayWindow(Window):
             self.say(news + ("Click a ringed point." if game.phase else "Click a start point."))
 
     def _reply(self, action: int) -> None:
-        self.duel.game.push(action)
+        self.duel.push(action)
         self._go_on(f"The reply was {point_name(action, self.duel.game.rules.n)}. ")
 
     def _undo(self) -> None:
