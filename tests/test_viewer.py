@@ -85,7 +85,7 @@ def test_a_click_on_an_illegal_point_says_why(viewer):
 def test_the_marks_and_numbers_are_the_positions(viewer):
     press(viewer, "end", "left", "left")
     assert (marks(viewer, "blunder"), marks(viewer, "wins at once")) == ({"a2", "a3"}, set())
-    assert viewer.dashboard.maps["reachable"].get_title() == "Reachable: 2 points"
+    assert viewer.dashboard.maps["reachable"].get_title() == "Reachable points: 2"
     press(viewer, "right")
     assert marks(viewer, "wins at once") == {"a3"}
     shown = facts(viewer.dashboard.facts)

@@ -10,7 +10,7 @@ from nocross.render import board
 from nocross.render.text import status_text
 from nocross.viz.audit import Auditor, Step
 from nocross.viz.lettering import plain
-from nocross.viz.panels import Players, draw_legend, fact_rows, move_text, write_rows
+from nocross.viz.panels import MARK_KINDS, Players, draw_legend, fact_rows, move_text, write_rows
 from nocross.viz.window import WARNING_COLOUR
 
 _COLUMNS = 4
@@ -37,8 +37,9 @@ def draw_ending(figure: Figure, steps: list[Step], count: int, players: Players)
             axes.set_title(f"Move {step.number}: DISAGREEMENT", color=WARNING_COLOUR)
     title = f"{status_text(steps[-1].game, players)} ({rules})"
     figure.text(0.5, 1 - 0.1 / height, "", ha="center", va="top", size=12).update(plain(title))
-    kinds = ["pen", "legal", "wins at once", "blunder"]
-    draw_legend(figure, players, kinds, loc="upper center", bbox_to_anchor=(0.5, 1 - 0.3 / height))
+    draw_legend(
+        figure, players, MARK_KINDS, loc="upper center", bbox_to_anchor=(0.5, 1 - 0.3 / height)
+    )
 
 
 def _zoom(axes: Axes, steps: list[Step]) -> None:

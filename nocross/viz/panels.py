@@ -22,6 +22,7 @@ from nocross.viz.window import WARNING_COLOUR
 
 Players = tuple[str, str] | None
 
+MARK_KINDS = ["pen", "legal", "wins at once", "blunder"]
 _LEFT, _WIDTH = 0.565, 0.415  # of the column beside the board
 _REACHABLE_COLOURS = ListedColormap(["white", "#BFE3D7"])
 
@@ -68,7 +69,7 @@ def draw_legend(figure: Figure, players: Players, kinds: Sequence[str], **placem
 
 
 class Dashboard:
-    """`footer` is the height in inches left free at the bottom."""
+    """`footer` is the inches left free at the bottom; `forced_wins` adds them to the legend."""
 
     def __init__(
         self,
@@ -77,6 +78,7 @@ class Dashboard:
         players: Players,
         model: Evaluator | None,
         footer: float = 0.0,
+        forced_wins: bool = True,
     ) -> None:
         self.figure, self._auditor, self._players, self._model = figure, auditor, players, model
         height, n = 6.6 + footer, auditor.rules.n
@@ -107,7 +109,7 @@ class Dashboard:
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
             axes.tick_params(labelsize=8)
             axes.spines[["top", "right"]].set_visible(False)
-        kinds = ["pen", "legal", "wins at once", "blunder", "forces a win"]
+        kinds = [*MARK_KINDS, "forces a win"] if forced_wins else MARK_KINDS
         draw_legend(figure, players, kinds, loc="upper left", bbox_to_anchor=(0.02, 1))
 
     def draw(self, steps: Sequence[Step], index: int) -> None:
@@ -143,7 +145,7 @@ class Dashboard:
     def _draw_maps(self, step: Step) -> None:
         n, reachable = step.game.rules.n, step.reference.reachable()
         area = [[(x, y) in reachable for x in range(n)] for y in range(n)]
-        title = f"Reachable: {len(reachable)} points"
+        title = f"Reachable points: {len(reachable)}"
         self._draw_map("reachable", title, area, _REACHABLE_COLOURS, 1, step.game)
         self._draw_map("segment plane", "Segment plane (0 to 1)", step.segment_plane, "Greys", 1)
 

@@ -17,7 +17,7 @@ ALL_FORMATS = (*STILL_FORMATS, ".gif")
 MILLISECONDS_A_MOVE = 600
 _MILLISECONDS_AT_THE_END = 3000
 _GIF_DPI = 80
-_GIF_COLOURS = 128
+_GIF_COLOURS = 255  # one index is left for "unchanged"
 
 
 def offscreen_figure() -> Figure:

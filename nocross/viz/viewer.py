@@ -27,7 +27,8 @@ def save_view(
     path: Path,
 ) -> None:
     """The picture of a step, without controls. A GIF shows the game up to that step."""
-    dashboard = Dashboard(figure, Auditor(verdict.record.rules), verdict.record.players, model)
+    auditor, players = Auditor(verdict.record.rules), verdict.record.players
+    dashboard = Dashboard(figure, auditor, players, model, forced_wins=forced_wins)
 
     def frame(shown: int) -> Figure:
         dashboard.draw(verdict.steps, shown)
