@@ -1,0 +1,84 @@
+"""UCB1 with uniform playouts on the shared tree.
+
+A leaf gets a playout on its first visit, and is expanded on its second.
+"""
+
+import math
+import time
+
+import numpy as np
+
+from nocross.game.bitboard import scratch
+from nocross.game.engine import MAX_POINTS, Position, Positions, push
+from nocross.game.game import Game, compiled
+from nocross.game.geometry import Geometry
+from nocross.game.sampling import RandomState, play_out, random_below
+from nocross.jit import inline, kernel
+from nocross.search.tree import (
+    MAX_NODES,
+    ROOT,
+    UNPROVEN,
+    Node,
+    Tree,
+    back_up,
+    best_child,
+    expand,
+    new_tree,
+)
+
+EXPLORATION = 0.7
+MAX_SIMULATIONS = 2**24  # float32 totals are exact up to here
+_CHUNK = 1000  # simulations between looks at the clock and at Ctrl-C
+_TRAIL = MAX_POINTS + 1
+
+
+def search(game: Game, rng: RandomState, simulations: int, seconds: float = math.inf) -> Tree:
+    """The tree when either budget is spent, or the root is proven."""
+    deadline = time.monotonic() + seconds
+    tree = new_tree(min(simulations * game.rules.points, MAX_NODES))
+    geo, positions = compiled(game)
+    for done in range(0, simulations, _CHUNK):
+        proven = _simulate(geo, positions, tree, min(_CHUNK, simulations - done), rng)
+        if proven or time.monotonic() >= deadline:
+            break
+    return tree
+
+
+@inline
+def _next_child(tree: Tree, node: Node, rng: RandomState) -> int:
+    """Each child once, in random order, and then by UCB1."""
+    if node.tried == node.children:
+        return best_child(tree, node, EXPLORATION * math.sqrt(math.log(node.visits)))
+    index = int(node.first_child + node.tried)
+    child, other = tree[index], tree[index + random_below(rng, node.children - node.tried)]
+    child.move, other.move = other.move, child.move
+    node.tried += 1
+    return index
+
+
+@kernel
+def _simulate(
+    geo: Geometry, positions: Positions, tree: Tree, count: int, rng: RandomState
+) -> bool:
+    pos: Position = positions[0]
+    root_length, trail = pos.length, scratch(0, _TRAIL)
+    trail[0] = ROOT
+    for _ in range(count):
+        node, depth = tree[ROOT], 0
+        while depth == 0 or node.visits > 0:
+            if node.children == 0:
+                expand(geo, pos, tree, node)
+                if node.children == 0 or node.winner != UNPROVEN:
+                    break
+            depth += 1
+            trail[depth] = _next_child(tree, node, rng)
+            node = tree[trail[depth]]
+            push(pos, node.move)
+        winner = play_out(geo, pos, rng) if node.winner == UNPROVEN else node.winner
+        back_up(tree, trail, depth, 1.0 - winner)
+        for level in range(depth + 1):
+            tree[trail[level]].bonus = 1 / np.sqrt(np.float32(tree[trail[level]].visits))
+        pos.length = root_length
+        if tree[ROOT].winner != UNPROVEN:
+            return True
+    return False
