@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from nocross.envs.single import NoCrossLinesEnv
     from nocross.game.game import Game, IllegalMoveError
     from nocross.game.rules import Rules
+    from nocross.game.symmetry import symmetries
 
 __version__ = "0.1.0"
-__all__ = ["Game", "IllegalMoveError", "NoCrossLinesEnv", "Rules", "make_agent"]
+__all__ = ["Game", "IllegalMoveError", "NoCrossLinesEnv", "Rules", "make_agent", "symmetries"]
 
 # Resolved on first use, so that `nocross --help` does not wait for numba.
 _HOMES = {
@@ -24,11 +25,14 @@ _HOMES = {
     "NoCrossLinesEnv": "nocross.envs.single",
     "Rules": "nocross.game.rules",
     "make_agent": "nocross.agents.spec",
+    "symmetries": "nocross.game.symmetry",
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name == "pettingzoo":
+            return import_module("nocross.pettingzoo")
         if name not in _HOMES:
             raise AttributeError(f"module 'nocross' has no attribute {name!r}")
         return getattr(import_module(_HOMES[name]), name)
@@ -38,9 +42,14 @@ def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 
 
-gymnasium.register("NoCrossLines-v0", entry_point="nocross.envs.single:NoCrossLinesEnv")
-gymnasium.register(
-    "NoCrossLinesVs-v0",
-    entry_point="nocross.envs.single:NoCrossLinesEnv",
-    kwargs={"opponent": "random", "seat": "random", "reward": "sparse"},
-)
+def _register(env_id: str, **defaults: str) -> None:
+    gymnasium.register(
+        env_id,
+        entry_point="nocross.envs.single:NoCrossLinesEnv",
+        vector_entry_point="nocross.envs.vector:NoCrossLinesVectorEnv",
+        kwargs=defaults,
+    )
+
+
+_register("NoCrossLines-v0")
+_register("NoCrossLinesVs-v0", opponent="random", seat="random", reward="sparse")

@@ -1,6 +1,6 @@
 """A batch of episodes with their opponents: the state that each adapter wraps."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from os import PathLike
@@ -16,13 +16,13 @@ from nocross.encoding.observation import Observations
 from nocross.encoding.rewards import term_weights
 from nocross.envs.options import EnvOptions
 from nocross.envs.stepping import EPISODE, NOBODY, RANDOM_SEAT, SKIP, step_rows
-from nocross.envs.threads import run_in_slices
 from nocross.errors import NocrossError
 from nocross.game.engine import new_positions
 from nocross.game.game import Game, compiled, game_at
 from nocross.game.geometry import geometry
-from nocross.game.rules import Rules
+from nocross.game.records import parse_moves
 from nocross.game.sampling import new_random_state
+from nocross.threads import run_in_slices
 
 ActionMasks = NDArray[np.int8]
 Actions = NDArray[np.int64]
@@ -32,7 +32,7 @@ Actions = NDArray[np.int64]
 class EnvState:
     """Everything that decides an episode's future. Opaque, and good for any number of restores."""
 
-    rules: Rules
+    setup: tuple[Any, ...]
     moves: tuple[int, ...]
     episode: bytes
     opponent: Agent | None
@@ -86,7 +86,8 @@ class Batch:
 
     def opening(self, moves: Iterable[SupportsIndex] | str) -> Game:
         """The position that `reset(options={"moves": ...})` asks for."""
-        game = Game.from_moves(moves, self.rules)  # type: ignore[arg-type]
+        build = parse_moves if isinstance(moves, str) else Game.from_moves
+        game = build(moves, self.rules)  # type: ignore[arg-type]
         if game.is_over:
             raise NocrossError("these moves end the game, so there is nothing left to play")
         return game
@@ -108,6 +109,13 @@ class Batch:
             self._run_kernel(replies, observations, masks)
         starting = (actions < 0) & (actions != SKIP)
         self.episodes["terms"][starting] = self.episodes["reward"][starting] = 0
+
+    def legal_masks(self) -> NDArray[np.bool_]:
+        words = self.episodes["legal"].astype("<i8").view(np.uint8)
+        return np.unpackbits(words, 1, self.rules.points, "little").view(np.bool_)
+
+    def allows(self, actions: Actions) -> NDArray[np.bool_]:
+        return self.legal_masks()[np.arange(self.size), actions]
 
     def rows_awaiting_opponent(self) -> NDArray[np.intp]:
         episodes = self.episodes
@@ -149,19 +157,23 @@ class Batch:
     def get_state(self, row: int) -> EnvState:
         opponent = deepcopy(self._row_opponents.get(row))
         moves = tuple(self.game(row).moves)
-        return EnvState(self.rules, moves, self.episodes[row].tobytes(), opponent)
+        return EnvState(self._setup(), moves, self.episodes[row].tobytes(), opponent)
 
-    def set_state(self, row: int, state: EnvState) -> None:
-        """Restore a row. An OBSERVE command has to follow."""
-        if not isinstance(state, EnvState):
-            raise TypeError(f"a state comes from get_state(); this is {state!r}")
-        episode = np.frombuffer(state.episode, EPISODE)[0]
-        if state.rules != self.rules or episode["wanted_seat"] != self.episodes["wanted_seat"][row]:
-            raise NocrossError("this state comes from an env with other rules or seats")
-        self.place(row, Game.from_moves(state.moves, self.rules))
-        self.episodes[row] = episode
-        if state.opponent is not None:
-            self._row_opponents[row] = deepcopy(state.opponent)
+    def set_states(self, states: Sequence[EnvState]) -> None:
+        """Restore every row, or none. An OBSERVE command has to follow."""
+        for state in states:
+            if not isinstance(state, EnvState):
+                raise TypeError(f"a state comes from get_state(); this is {state!r}")
+            if state.setup != self._setup():
+                raise NocrossError("this state comes from an env with other rules or opponent")
+        for row, state in enumerate(states):
+            self.place(row, Game.from_moves(state.moves, self.rules))
+            self.episodes[row] = np.frombuffer(state.episode, EPISODE)[0]
+            if state.opponent is not None:
+                self._row_opponents[row] = deepcopy(state.opponent)
+
+    def _setup(self) -> tuple[Any, ...]:
+        return self.rules, int(self.episodes["wanted_seat"][0]), self._spec
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "geo"}

@@ -117,7 +117,7 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
 
     def set_state(self, state: EnvState) -> tuple[Any, Info]:
         """Go back to a snapshot, and return its observation and info."""
-        self._batch.set_state(0, state)
+        self._batch.set_states([state])
         observation, _, _, _, info = self._advance(OBSERVE)
         return observation, info
 

@@ -51,6 +51,11 @@ def new_positions(rules: Rules, count: int = 1) -> Positions:
     return positions
 
 
+def copy_positions(positions: Positions) -> Positions:
+    # NumPy copies nested records field by field, a hundred times slower than their bytes.
+    return np.frombuffer(bytearray(positions.view(np.uint8).data), POSITION)
+
+
 @inline
 def coordinates(pos: Position, point: int) -> tuple[int, int]:
     y = (point * pos.inverse_n) >> 16

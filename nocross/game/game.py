@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from nocross.errors import NocrossError
 from nocross.game import engine
-from nocross.game.engine import Position, Positions, new_positions
+from nocross.game.engine import Position, Positions, copy_positions, new_positions
 from nocross.game.geometry import Geometry, geometry
 from nocross.game.notation import path_text, point_name
 from nocross.game.rules import Rules
@@ -118,19 +118,14 @@ class Game:
 
 def compiled(game: Game) -> tuple[Geometry, Positions]:
     """A kernel's first two arguments. The position is a copy, so the kernel may search on it."""
-    return game._geo, _copy_of(game._positions)
+    return game._geo, copy_positions(game._positions)
 
 
 def game_at(rules: Rules, positions: Positions) -> Game:
     """A game holding a copy of the only position in `positions`."""
     game = Game.__new__(Game)
-    game._rules, game._geo, game._positions = rules, geometry(rules.n), _copy_of(positions)
+    game._rules, game._geo, game._positions = rules, geometry(rules.n), copy_positions(positions)
     return game
-
-
-def _copy_of(positions: Positions) -> Positions:
-    # NumPy copies nested records field by field, a hundred times slower than their bytes.
-    return np.frombuffer(bytearray(positions.view(np.uint8).data), engine.POSITION)
 
 
 def checked_action(action: Any, points: int) -> int:
