@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from nocross.agents.protocol import Agent, select_moves
+from nocross.agents.spec import make_agent
 from nocross.errors import NocrossError
 from nocross.game.game import Game
 from nocross.game.rules import Rules
+from nocross.game.sampling import derived_seeds
 
 Z_95 = 1.959964
 _GAMES_AT_ONCE = 256  # for agents that evaluate positions in batches
@@ -143,3 +145,11 @@ def play_match(
         ]
         on_progress(len(played))
     return MatchResult(tuple(played))
+
+
+def play_seeded_match(
+    agent: Agent, opponent: str, games: int, rules: Rules, seed: int
+) -> MatchResult:
+    """A match against a spec. For a policy, `nocross match --seed` plays the same games."""
+    _, opponent_seed, opening_seed = derived_seeds(3, seed)
+    return play_match(agent, make_agent(opponent, opponent_seed), games, rules, seed=opening_seed)

@@ -26,7 +26,8 @@ def train(
         int | None, typer.Option(metavar="STEPS", help="Steps between checkpoints.")
     ] = None,
     init: Annotated[
-        str | None, typer.Option(metavar="FROM", help="Fine-tune this run folder or model zip.")
+        str | None,
+        typer.Option(metavar="FROM", help="Fine-tune a run folder, zip, ONNX file or ppo."),
     ] = None,
     resume: Annotated[
         Path | None, typer.Option(metavar="RUN", help="Continue this run to its original total.")
@@ -45,10 +46,10 @@ def train(
     given |= {"n": n, "m": m, "alpha": alpha, "Emax": emax}
     overrides = {name: value for name, value in given.items() if value is not None}
     if resume is None:
-        settings = resolve_config(config, overrides)
+        resolve_config(config, overrides)  # a mistake is named before torch takes seconds to load
         from nocross.train.launch import start_run
 
-        finished = start_run(settings, out)
+        finished = start_run(config, overrides, out)
     elif config or out or overrides.keys() - {"device"}:
         raise NocrossError(
             "--resume continues a run as it was set up and takes only --device; "

@@ -38,7 +38,7 @@ class Encoding:
             )
 
     def shape(self, n: int) -> tuple[int, ...]:
-        return (flat_size(n),) if self.name == "flat" else (planes.PLANES, n, n)
+        return (flat_size(n),) if self.name == "flat" else (n, n, planes.PLANES)
 
     def write(
         self, geo: Geometry, positions: Positions, rows: NDArray[np.int64], out: Observations

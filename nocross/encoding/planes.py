@@ -1,9 +1,9 @@
-"""The `planes` observation, version 1: [plane, y, x], from the mover's side, all within [0, 1].
+"""The `planes` observation, version 1: [y, x, plane], from the mover's side, all within [0, 1].
 
-The board planes describe the position. The move planes are non-zero only at legal moves, and look
-no further than the move, the replies to it, and the number of moves left after each reply.
-docs/environment.md describes every plane. Stored models depend on these values: any change to
-them is a new version.
+The board planes describe the position. The move planes are non-zero only at legal moves. They count
+and measure the replies to a move and the moves left after each reply (its "room"), and never play
+one of those. docs/observations.md describes every plane. Stored models depend on these values, so
+any change to them is a new version.
 """
 
 import math
@@ -19,40 +19,23 @@ from nocross.game.engine import MAX_POINTS, Position
 from nocross.game.geometry import Geometry, all_points, disc, empty, single
 from nocross.jit import inline, kernel
 
-PEN, ORDER, SEGMENTS, LEGAL, ENERGY, OPPONENT_ENERGY = range(6)
-BOARD_PLANES = 6
-(
-    LENGTH,
-    NEXT_ENERGY,
-    TURN,
-    NEAR_WALL,
-    FAR_WALL,
-    KILL,
-    BLUNDER,
-    REPLIES,
-    NEW_REPLIES,
-    FAR_REPLIES,
-    SIGHT,
-    LEAST_ROOM,
-    SECOND_ROOM,
-    MEAN_ROOM,
-    MOST_ROOM,
-    ROOM_1,
-    ROOM_2,
-    ROOM_4,
-    ROOM_8,
-    TIGHTEST_LENGTH,
-    TIGHTEST_NEW_ROOM,
-    TIGHTEST_FAR_ROOM,
-    LEAST_NEW_ROOM,
-    CLOSED_REPLIES,
-    LEAST_FAR_ROOM,
-    TOTAL_ROOM,
-) = range(BOARD_PLANES, BOARD_PLANES + 26)
-PLANES = TOTAL_ROOM + 1
+Features = NDArray[np.float32]  # the planes at one point, or some of them
 
-PREVIOUS_VERTEX_ORDER = 0.5
+PEN, ORDER, SEGMENTS, LEGAL, ENERGY, OPPONENT_ENERGY = range(6)
+NEAR_WALL, FAR_WALL, NEXT_ENERGY, KILL, BLUNDER = range(6, 11)
+MEAN_ROOM, MOST_ROOM, TOTAL_ROOM, ROOM_1, ROOM_2, ROOM_4, ROOM_8 = range(11, 18)
+LEAST_NEW_ROOM, LEAST_FAR_ROOM = range(18, 20)
+# Then come groups that each describe a segment and the moves open after it: first the move itself,
+# then its tightest replies.
+MOVE_GROUP = 20
+SCARCITY, NEW, FAR, SHARED, SIGHT, LENGTH, TURN, LONGEST, FOCUS, HEADING = range(10)
+GROUP = 10
+TIGHT_REPLIES = 5
+PLANES = MOVE_GROUP + GROUP * (1 + TIGHT_REPLIES)
+
+TIGHT_ROOM = 12  # a reply that leaves more room than this gets no group
 _NEAR = 2  # the squared distance of a point's eight neighbours
+_NO_REPLY = 1 << 62
 
 
 @inline
@@ -63,8 +46,7 @@ def _plenty(count: float) -> float:
 
 @kernel
 def write_planes(geo: Geometry, pos: Position, flat: NDArray[np.float32]) -> None:
-    points = pos.n * pos.n
-    for cell in range(PLANES * points):
+    for cell in range(PLANES * pos.n * pos.n):
         flat[cell] = 0.0
     legal = engine.legal_moves(geo, pos)
     _write_board(pos, legal, flat)
@@ -73,21 +55,17 @@ def write_planes(geo: Geometry, pos: Position, flat: NDArray[np.float32]) -> Non
     # What the present line hides from each reply point, filled in as replies turn up.
     shadows, known = scratch(legal, MAX_POINTS), empty(geo)
     for move in legal:
-        _write_shape(pos, move, flat[move::points])
+        out = flat[move * PLANES :]
         engine.push(pos, move)
-        visible = all_points(geo) & ~engine.hidden_points(geo, pos) & ~single(geo, move)
-        replies = visible & engine.affordable_points(geo, pos)
+        hidden = engine.hidden_points(geo, pos)
+        replies = engine.affordable_points(geo, pos) & ~hidden
         for reply in replies & ~known:
             shadows[reply] = engine.path_shadow(geo, pos, reply, pos.length - 2)
         known |= replies
-        out = flat[move::points]
-        out[SIGHT], out[REPLIES] = _plenty(len(visible)), _plenty(len(replies))
-        out[NEW_REPLIES] = _plenty(len(replies & ~legal))
-        out[FAR_REPLIES] = _plenty(len(replies & ~disc(geo, move, _NEAR)))
-        next_energy = engine.refilled(pos, engine.waiting_energy(pos))
-        out[NEXT_ENERGY] = next_energy / pos.emax
+        _write_group(geo, pos, replies, hidden, legal, legal, out[MOVE_GROUP:])
+        out[NEXT_ENERGY] = engine.refilled(pos, engine.waiting_energy(pos)) / pos.emax
         if replies:
-            _write_rooms(geo, pos, replies, shadows, engine.squared_reach(next_energy), out)
+            _write_rooms(geo, pos, legal, replies, shadows, out)
         else:
             out[KILL] = 1.0
         engine.pop(pos)
@@ -95,71 +73,112 @@ def write_planes(geo: Geometry, pos: Position, flat: NDArray[np.float32]) -> Non
 
 @inline
 def _write_board(pos: Position, legal: Board, flat: NDArray[np.float32]) -> None:
-    n, points = pos.n, pos.n * pos.n
+    n = pos.n
     for index in range(pos.length):
-        flat[ORDER * points + pos.path[index].point] = 1 / (pos.length - index)
-    write_segment_plane(pos, flat[SEGMENTS * points :])
+        flat[pos.path[index].point * PLANES + ORDER] = 1 / (pos.length - index)
+    write_segment_plane(pos, flat[SEGMENTS::PLANES])
     for move in legal:
         x, y = engine.coordinates(pos, move)
         across, along = min(x, n - 1 - x), min(y, n - 1 - y)
-        flat[LEGAL * points + move] = 1.0
-        flat[NEAR_WALL * points + move] = _plenty(min(across, along))
-        flat[FAR_WALL * points + move] = _plenty(max(across, along))
+        out = flat[move * PLANES :]
+        out[LEGAL] = 1.0
+        out[NEAR_WALL], out[FAR_WALL] = _plenty(min(across, along)), _plenty(max(across, along))
     if pos.length > 0:
-        flat[PEN * points + engine.pen(pos)] = 1.0
+        flat[engine.pen(pos) * PLANES + PEN] = 1.0
         mine = engine.mover_energy(pos) / pos.emax
         theirs = engine.refilled(pos, engine.waiting_energy(pos)) / pos.emax
-        for cell in range(points):
-            flat[ENERGY * points + cell] = mine
-            flat[OPPONENT_ENERGY * points + cell] = theirs
+        for point in range(n * n):
+            flat[point * PLANES + ENERGY], flat[point * PLANES + OPPONENT_ENERGY] = mine, theirs
 
 
 @inline
-def _offset_from_pen(pos: Position, point: int) -> tuple[int, int]:
+def _from_pen(pos: Position, point: int) -> tuple[int, int]:
     x, y = engine.coordinates(pos, point)
     pen = pos.path[pos.length - 1]
     return x - pen.x, y - pen.y
 
 
 @inline
-def _write_shape(pos: Position, move: int, out: NDArray[np.float32]) -> None:
-    dx, dy = _offset_from_pen(pos, move)
-    out[LENGTH] = _plenty(math.sqrt(dx * dx + dy * dy))
-    if pos.length > 1:
-        bx, by = _offset_from_pen(pos, pos.path[pos.length - 2].point)
-        cosine = (dx * bx + dy * by) / math.sqrt((dx * dx + dy * dy) * (bx * bx + by * by))
-        out[TURN] = (1 + cosine) / 2
+def _write_group(
+    geo: Geometry,
+    pos: Position,
+    moves: Board,
+    hidden: Board,
+    before: Board,
+    legal: Board,
+    out: Features,
+) -> None:
+    """The segment just pushed and the `moves` after it. `before` were its alternatives."""
+    pen = engine.pen(pos)
+    out[SCARCITY] = 1 - _plenty(len(moves))
+    out[NEW], out[SHARED] = _plenty(len(moves & ~before)), _plenty(len(moves & legal))
+    out[FAR] = _plenty(len(moves & ~disc(geo, pen, _NEAR)))
+    out[SIGHT] = _plenty(len(all_points(geo) & ~(hidden | single(geo, pen))))
+    end, start = pos.path[pos.length - 1], pos.path[pos.length - 2]
+    dx, dy = end.x - start.x, end.y - start.y
+    length = math.sqrt(dx * dx + dy * dy)
+    out[LENGTH] = _plenty(length)
+    if pos.length > 2:
+        earlier = pos.path[pos.length - 3]
+        ex, ey = start.x - earlier.x, start.y - earlier.y
+        out[TURN] = (1 - (dx * ex + dy * ey) / math.sqrt((dx**2 + dy**2) * (ex**2 + ey**2))) / 2
+    sum_x = sum_y = longest = 0
+    for move in moves:
+        x, y = _from_pen(pos, move)
+        sum_x, sum_y, longest = sum_x + x, sum_y + y, max(longest, x * x + y * y)
+    if longest > 0:
+        scale = len(moves) * math.sqrt(longest)
+        out[LONGEST] = _plenty(math.sqrt(longest))
+        out[FOCUS] = math.sqrt(sum_x * sum_x + sum_y * sum_y) / scale
+        out[HEADING] = max(0.0, 1 + (sum_x * dx + sum_y * dy) / (length * scale)) / 2
+
+
+@inline
+def _hidden_after(geo: Geometry, pos: Position, shadows: Any, reply: int) -> Board:
+    """What would be hidden from the pen after a reply to the move just pushed."""
+    last = pos.length - 1
+    hidden: Board = shadows[reply] | engine.segments_shadow(geo, pos, reply, last - 1, last)
+    return hidden | engine.doubling_back(geo, reply, engine.pen(pos))
 
 
 @inline
 def _write_rooms(
-    geo: Geometry, pos: Position, replies: Board, shadows: Any, reach: int, out: NDArray[np.float32]
+    geo: Geometry, pos: Position, legal: Board, replies: Board, shadows: Any, out: Features
 ) -> None:
-    """Statistics of the room, the number of moves left after a reply to the move just pushed."""
-    move, last = engine.pen(pos), pos.length - 1
-    least = second = least_new = least_far = tightest = MAX_POINTS << 32
-    total = most = closed = up_to_1 = up_to_2 = up_to_4 = up_to_8 = 0
+    reach = engine.squared_reach(engine.refilled(pos, engine.waiting_energy(pos)))
+    tightest = scratch(0, TIGHT_REPLIES)
+    for rank in range(TIGHT_REPLIES):
+        tightest[rank] = _NO_REPLY
+    least_new = least_far = MAX_POINTS
+    total = most = up_to_1 = up_to_2 = up_to_4 = up_to_8 = 0
     anywhere = empty(geo)
     for reply in replies:
-        hidden = shadows[reply] | engine.segments_shadow(geo, pos, reply, last - 1, last)
-        left = disc(geo, reply, reach) & ~(hidden | engine.doubling_back(geo, reply, move))
+        left = disc(geo, reply, reach) & ~_hidden_after(geo, pos, shadows, reply)
         anywhere |= left
         room, new, far = len(left), len(left & ~replies), len(left & ~disc(geo, reply, _NEAR))
-        dx, dy = _offset_from_pen(pos, reply)
-        # Ties go by the other counts and the length, never by index, to respect the symmetries.
-        tightest = min(tightest, room << 31 | new << 21 | far << 11 | dx * dx + dy * dy)
-        least, second = min(least, room), min(second, max(least, room))
         least_new, least_far = min(least_new, new), min(least_far, far)
-        total, most, closed = total + room, max(most, room), closed + int(new == 0)
+        total, most = total + room, max(most, room)
         up_to_1, up_to_2 = up_to_1 + int(room <= 1), up_to_2 + int(room <= 2)
         up_to_4, up_to_8 = up_to_4 + int(room <= 4), up_to_8 + int(room <= 8)
-    out[BLUNDER] = least == 0
-    out[LEAST_ROOM], out[SECOND_ROOM] = _plenty(least), _plenty(min(second, most))
+        if room <= TIGHT_ROOM:
+            x, y = _from_pen(pos, reply)
+            key = room << 44 | new << 33 | far << 22 | (x * x + y * y) << 11 | reply
+            for rank in range(TIGHT_REPLIES):
+                tightest[rank], key = min(tightest[rank], key), max(tightest[rank], key)
     out[MEAN_ROOM], out[MOST_ROOM] = _plenty(total / len(replies)), _plenty(most)
+    out[TOTAL_ROOM] = _plenty(len(anywhere))
     out[ROOM_1], out[ROOM_2] = _plenty(up_to_1), _plenty(up_to_2)
     out[ROOM_4], out[ROOM_8] = _plenty(up_to_4), _plenty(up_to_8)
-    out[TIGHTEST_LENGTH] = _plenty(math.sqrt(tightest & 2047))
-    out[TIGHTEST_NEW_ROOM] = _plenty(tightest >> 21 & 1023)
-    out[TIGHTEST_FAR_ROOM] = _plenty(tightest >> 11 & 1023)
     out[LEAST_NEW_ROOM], out[LEAST_FAR_ROOM] = _plenty(least_new), _plenty(least_far)
-    out[CLOSED_REPLIES], out[TOTAL_ROOM] = _plenty(closed), _plenty(len(anywhere))
+    if tightest[0] >> 44 == 0:
+        out[BLUNDER] = 1.0
+        return
+    for rank in range(TIGHT_REPLIES):
+        if tightest[rank] == _NO_REPLY:
+            break
+        reply = tightest[rank] & 2047
+        hidden = _hidden_after(geo, pos, shadows, reply)
+        group = out[MOVE_GROUP + GROUP * (1 + rank) :]
+        engine.push(pos, reply)
+        _write_group(geo, pos, disc(geo, reply, reach) & ~hidden, hidden, replies, legal, group)
+        engine.pop(pos)

@@ -1,0 +1,79 @@
+"""What each training choice is worth: the `quick` preset with one change, in equal CPU time.
+
+python benchmarks/ablations.py [--seconds 100] [VARIANT ...]
+"""
+
+import argparse
+import time
+from copy import deepcopy
+
+from nocross.agents.policy import PolicyAgent
+from nocross.arena.match import play_seeded_match
+from nocross.encoding import planes
+from nocross.networks.network import Network, TorchEvaluator
+from nocross.train.ppo.learner import PpoLearner
+from nocross.train.settings import TrainConfig
+
+TUNING_SEED = 7
+SNAPSHOTS = 8  # the pool's members come at fixed times here, as gates would blur the comparison
+
+
+def hide_tight_replies(network: Network) -> None:
+    def blank(module, inputs):
+        inputs[0][:, planes.MOVE_GROUP + planes.GROUP :] = 0
+
+    network.features_extractor.embed.register_forward_pre_hook(blank)
+
+
+def fix_window(network: Network) -> None:
+    network.features_extractor.cnn[0].last_segment = lambda picture, pen: (0 * pen, 0 * pen)
+
+
+VARIANTS = {
+    "base": {},
+    "no-tactics": {"tactics_coef": 0.0},
+    "tactics-4": {"tactics_plies": 4},
+    "tactics-8": {"tactics_plies": 8},
+    "no-tight-replies": {"patch": hide_tight_replies},
+    "no-symmetry": {"patch": fix_window},
+    "shaped": {"reward": "shaped"},
+    "endgames": {"endgame_starts": 0.3},
+    "no-random-starts": {"random_starts": 0.0},
+    "baseline": {"baseline_share": 0.25},
+    "pool": {"pool_share": 0.25},
+    "width-32": {"width": 32},
+    "width-128": {"width": 128},
+    "blocks-2": {"blocks": 2},
+    "flat": {"encoding": "flat", "width": 256, "learning_rate": 5e-4, "reward": "shaped"},
+}
+
+
+def run(name: str, seconds: float, seed: int) -> None:
+    settings = dict(VARIANTS[name])
+    patch = settings.pop("patch", lambda network: None)
+    config = TrainConfig(seed=seed, **settings)
+    PpoLearner(config).update(0)  # compile off the clock
+    learner = PpoLearner(config)
+    patch(learner.network)
+    start, snapshots = time.process_time(), 0
+    while (progress := (time.process_time() - start) / seconds) < 1:
+        learner.update(progress)
+        if progress * SNAPSHOTS >= snapshots:
+            learner.note_promotion(deepcopy(learner.network))
+            snapshots += 1
+    agent = PolicyAgent(TorchEvaluator(learner.network))
+    results = [
+        f"{opponent} {play_seeded_match(agent, opponent, games, config.rules, TUNING_SEED)}"
+        for opponent, games in (("random", 1000), ("lookahead:4", 2000))
+    ]
+    print(f"{name}: {learner.steps:,} steps; {'; '.join(results)}", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("variants", nargs="*", default=list(VARIANTS), help=", ".join(VARIANTS))
+    parser.add_argument("--seconds", type=float, default=100)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    for variant in arguments.variants:
+        run(variant, arguments.seconds, arguments.seed)

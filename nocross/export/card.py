@@ -1,0 +1,36 @@
+"""A model's card: where it came from and how strong it is."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from nocross import __version__
+from nocross.arena.match import MatchResult
+from nocross.files import write_text
+from nocross.networks.model_file import Model
+
+FORMAT = "nocross-card"
+FORMAT_VERSION = 1
+
+
+def card_path(policy: Path) -> Path:
+    return policy.with_suffix(".card.json")
+
+
+def write_card(policy: Path, model: Model, strength: Mapping[str, MatchResult], seed: int) -> None:
+    """Write the card beside `policy`. `seed` is that of the matches behind `strength`."""
+    card = {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "nocross": __version__,
+        "sha256": hashlib.sha256(policy.read_bytes()).hexdigest(),
+        "network": asdict(model.network.spec),
+        "weights": sum(parameter.numel() for parameter in model.network.parameters()),
+        "value_kind": model.value_kind,
+        **model.origin,
+        "strength_seed": seed,
+        "strength": {opponent: result.summary() for opponent, result in strength.items()},
+    }
+    write_text(card_path(policy), json.dumps(card, indent=2) + "\n")

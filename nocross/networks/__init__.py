@@ -1,0 +1,1 @@
+"""The torch networks and the files that hold them."""

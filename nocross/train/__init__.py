@@ -1,0 +1,1 @@
+"""Training runs: their settings, folder, loop and learners."""

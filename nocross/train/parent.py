@@ -1,0 +1,45 @@
+"""The model that `--init` fine-tunes."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from nocross.agents.shipped import shipped_model
+from nocross.errors import NocrossError
+from nocross.export.onnx_export import import_onnx
+from nocross.networks.model_file import Model, load_model
+from nocross.train.run_folder import model_path
+from nocross.train.settings import TrainConfig
+
+
+def load_parent(source: str) -> Model:
+    """`source` is a shipped model's name, an exported policy, a model's zip or a run folder."""
+    path = shipped_model(source) or model_path(Path(source).expanduser())
+    return import_onnx(path) if path.suffix.lower() == ".onnx" else load_model(path)
+
+
+def inherited_settings(parent: Model) -> dict[str, Any]:
+    """The rules, the network and the kind of reward carry over unless they are set."""
+    reward = "sparse" if parent.value_kind == "result" else "shaped"
+    return {**asdict(parent.network.spec.rules), **_network_settings(parent), "reward": reward}
+
+
+def require_same_network(parent: Model, config: TrainConfig) -> None:
+    for name, value in _network_settings(parent).items():
+        if getattr(config, name) != value:
+            raise NocrossError(
+                f"{config.init} has {name} = {value!r}, so it cannot be fine-tuned with "
+                f"{name} = {getattr(config, name)!r}"
+            )
+
+
+def _network_settings(parent: Model) -> dict[str, Any]:
+    spec = parent.network.spec
+    settings = {
+        "encoding": spec.encoding.name,
+        "encoding_version": spec.encoding.version,
+        "width": spec.width,
+        "blocks": spec.blocks,
+    }
+    # Only the `flat` network's weights depend on the size of the board.
+    return settings | ({"n": spec.rules.n} if spec.encoding.name == "flat" else {})

@@ -1,0 +1,156 @@
+"""MaskablePPO as the training loop's learner."""
+
+import io
+import json
+import math
+import os
+from dataclasses import asdict
+from typing import Any, cast
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import ConstantSchedule
+
+from nocross.encoding.observation import Encoding
+from nocross.errors import NocrossError
+from nocross.networks.model_file import (
+    WEIGHTS,
+    Entries,
+    network_with,
+    tensor_bytes,
+    tensors_from,
+    unzipped,
+)
+from nocross.networks.network import Network, NetworkSpec
+from nocross.train.learner import DivergedError
+from nocross.train.ppo.buffer import SignedRolloutBuffer
+from nocross.train.ppo.filler import BufferFiller
+from nocross.train.ppo.policy import TwoBranchPolicy
+from nocross.train.ppo.self_play import SelfPlayEnv
+from nocross.train.settings import TrainConfig
+
+_OPTIMIZER = "policy.optimizer.pth"
+_STATE = "learner.json"
+_TENSORS = "learner.pth"
+_SB3_SETTINGS = {
+    *("n_steps", "batch_size", "n_epochs", "learning_rate", "ent_coef", "clip_range", "vf_coef"),
+    *("max_grad_norm", "target_kl", "gamma", "gae_lambda", "seed"),
+}
+
+
+class PpoLearner:
+    def __init__(self, config: TrainConfig) -> None:
+        self.config = config
+        self.value_kind = "result" if config.reward == "sparse" else "shaped"
+        encoding = Encoding(config.encoding, config.encoding_version)
+        spec = NetworkSpec(config.rules, encoding, config.width, config.blocks)
+        _check_resources(config, spec)
+        if config.threads:
+            torch.set_num_threads(config.threads)
+        self.env = SelfPlayEnv(config)
+        self.model = MaskablePPO(
+            TwoBranchPolicy,
+            self.env,
+            rollout_buffer_class=SignedRolloutBuffer,
+            policy_kwargs={
+                "spec": asdict(spec),
+                "optimizer_kwargs": {"eps": config.adam_eps, "fused": True},
+            },
+            device=config.device,
+            **config.model_dump(include=_SB3_SETTINGS),
+        )
+        self.model.set_logger(Logger(None, []))
+        self.model._last_obs = self.env.reset()
+        self.model._last_episode_starts = np.ones(config.n_envs, np.bool_)
+        self.policy = cast(TwoBranchPolicy, self.model.policy)
+        self.policy.tactics_coef = config.tactics_coef if config.learns_tactics else 0.0
+        self.network = self.policy.network
+        self.pool: list[Network] = []
+
+    @property
+    def steps(self) -> int:
+        return self.model.num_timesteps
+
+    def update(self, progress: float) -> dict[str, float | None]:
+        config, model = self.config, self.model
+        # Each `learn` call is one update, so the schedules are ours to set.
+        rate = _between(config.learning_rate, config.final_learning_rate, progress)
+        model.lr_schedule = ConstantSchedule(rate)
+        model.ent_coef = _between(config.ent_coef, config.final_ent_coef, progress)
+        if self.pool:
+            self.env.set_pool_opponent(self.pool[int(torch.randint(len(self.pool), ()))])
+        self.env.finished.clear()
+        filler = BufferFiller(self.env, cast(SignedRolloutBuffer, model.rollout_buffer))
+        model.learn(1, filler, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        logged = model.logger.name_to_value
+        if not math.isfinite(logged["train/loss"]):
+            raise DivergedError
+        lengths, winners = np.reshape(self.env.finished, (-1, 2)).T
+        metrics: dict[str, Any] = {
+            "policy_loss": logged["train/policy_gradient_loss"],
+            "value_loss": logged["train/value_loss"],
+            "tactics_loss": self.policy.tactics_loss,
+            "entropy": -logged["train/entropy_loss"],
+            "approx_kl": logged["train/approx_kl"],
+            "clip_fraction": logged["train/clip_fraction"],
+            "explained_variance": logged["train/explained_variance"],
+            "learning_rate": model.policy.optimizer.param_groups[0]["lr"],
+            "ent_coef": model.ent_coef,
+            "game_length": lengths.mean() if len(lengths) else math.nan,
+            "first_player_wins": 1 - winners.mean() if len(winners) else math.nan,
+        }
+        return {name: float(x) if math.isfinite(x) else None for name, x in metrics.items()}
+
+    def note_promotion(self, best: Network) -> None:
+        if self.config.pool_share:
+            self.pool = [*self.pool, best][-self.config.pool_size :]
+
+    def model_entries(self) -> Entries:
+        archive = io.BytesIO()
+        self.model.save(archive, exclude=["_last_obs"])
+        return unzipped(archive.getvalue(), "the model")
+
+    def state_entries(self) -> Entries:
+        state = {"steps": self.steps, "env": self.env.get_state()}
+        tensors = {
+            "pool": [member.state_dict() for member in self.pool],
+            "rng": torch.get_rng_state(),
+        }
+        if self.model.device.type == "cuda":
+            tensors["cuda_rng"] = torch.cuda.get_rng_state(self.model.device)
+        return {_STATE: json.dumps(state).encode(), _TENSORS: tensor_bytes(tensors)}
+
+    def restore(self, entries: Entries) -> None:
+        model, state = self.model, json.loads(entries[_STATE])
+        weights, optimizer, tensors = (
+            tensors_from(entries[name], name) for name in (WEIGHTS, _OPTIMIZER, _TENSORS)
+        )
+        model.set_parameters({"policy": weights, "policy.optimizer": optimizer})
+        model.num_timesteps = state["steps"]
+        model._last_obs = self.env.set_state(state["env"])
+        self.pool = [
+            network_with(self.network.spec, member, "the pool").to(model.device)
+            for member in tensors["pool"]
+        ]
+        torch.set_rng_state(tensors["rng"])  # last, since building a network draws from it
+        if model.device.type == "cuda" and "cuda_rng" in tensors:
+            torch.cuda.set_rng_state(tensors["cuda_rng"], model.device)
+
+
+def _between(start: float, end: float, progress: float) -> float:
+    return start + (end - start) * progress
+
+
+def _check_resources(config: TrainConfig, spec: NetworkSpec) -> None:
+    if config.device.startswith("cuda"):  # SB3 would fall back to the CPU without a word
+        wanted, found = int(config.device.partition(":")[2] or 0), torch.cuda.device_count()
+        if wanted >= found:
+            raise NocrossError(f"device = {config.device!r}, but torch sees {found} CUDA devices")
+    rollout = 4 * config.n_envs * config.n_steps * math.prod(spec.encoding.shape(config.n))
+    if hasattr(os, "sysconf") and rollout > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE"):
+        raise NocrossError(
+            f"a rollout of n_envs × n_steps observations needs {rollout / 2**30:,.0f} GiB, "
+            "more than this machine has"
+        )

@@ -1,0 +1,177 @@
+"""One training run: updates, gates, logs and checkpoints."""
+
+import json
+import time
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from torch.utils.tensorboard import SummaryWriter
+
+from nocross.agents.policy import PolicyAgent
+from nocross.agents.spec import make_agent
+from nocross.arena.gate import run_gate
+from nocross.arena.match import play_seeded_match
+from nocross.errors import NocrossError
+from nocross.game.sampling import derived_seeds
+from nocross.networks.model_file import (
+    DESCRIPTION,
+    Entries,
+    Model,
+    is_finite,
+    model_in,
+    read_zip,
+    write_zip,
+)
+from nocross.networks.network import Network, TorchEvaluator
+from nocross.train.display import Display
+from nocross.train.interruption import Interruption
+from nocross.train.learner import DivergedError, Learner
+from nocross.train.run_folder import RunFolder, append_to_log
+from nocross.train.settings import TrainConfig
+
+GATE_BASELINE = "lookahead:4"  # a fixed yardstick for the learning curve
+_RUN_STATE = "run.json"
+_BEST = "best/"
+
+
+@dataclass
+class RunState:
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    best_step: int | None = None  # 0 for a parent model
+    parents: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Run:
+    def __init__(self, folder: RunFolder, config: TrainConfig, learner: Learner) -> None:
+        self.folder, self.config, self.learner = folder, config, learner
+        self.state = RunState()
+        self._best: Network | None = None
+        self._best_entries: Entries = {}
+
+    @property
+    def progress(self) -> float:
+        """The larger share used of the two budgets."""
+        steps, minutes = self.config.steps, self.config.minutes
+        by_steps = self.learner.steps / steps if steps else 0.0
+        return min(1.0, max(by_steps, self.state.seconds / (60 * minutes) if minutes else 0.0))
+
+    def inherit(self, parent: Model, name: str) -> None:
+        """Start from a parent's weights. It is the best so far, and has to be beaten."""
+        self.learner.network.load_state_dict(parent.network.state_dict())
+        origin = dict(parent.origin)
+        ancestors = origin.pop("parents", [])
+        self.state.parents = [{"name": name, **origin}, *ancestors]
+        self._promote()
+
+    def train(self, display: Display, interruption: Interruption) -> None:
+        """Go on until the budget is spent or a signal arrives, and leave a checkpoint."""
+        config, learner = self.config, self.learner
+        with SummaryWriter(str(self.folder.tensorboard), purge_step=learner.steps + 1) as board:
+            while self.progress < 1 and not interruption.requested:
+                before, started, cpu_started = learner.steps, time.monotonic(), time.process_time()
+                metrics = learner.update(self.progress)
+                if not is_finite(learner.network):
+                    raise DivergedError
+                elapsed = time.monotonic() - started
+                self.state.seconds += elapsed
+                metrics["steps_per_second"] = (learner.steps - before) / elapsed
+                entry = {"step": learner.steps, "seconds": self.state.seconds, **metrics}
+                append_to_log(self.folder.metrics, entry)
+                scalars = {f"train/{name}": value for name, value in metrics.items()}
+                if self.progress == 1 or self._passed_multiple(config.gate_every, before):
+                    scalars |= self._gate(display)
+                    self.state.seconds += time.monotonic() - started - elapsed
+                self.state.cpu_seconds += time.process_time() - cpu_started
+                for name, value in scalars.items():
+                    if value is not None:
+                        board.add_scalar(name, value, learner.steps)
+                if self._passed_multiple(config.checkpoint_every, before):
+                    self.save_checkpoint()
+                display.advance(self.progress, learner.steps)
+        if not self.folder.checkpoint(learner.steps).exists():
+            self.save_checkpoint()
+
+    def _passed_multiple(self, interval: int, before: int) -> bool:
+        return self.learner.steps // interval > before // interval
+
+    def _gate(self, display: Display) -> dict[str, float | None]:
+        config, step = self.config, self.learner.steps
+        seeds = derived_seeds(3, config.seed, step)
+        candidate = PolicyAgent(TorchEvaluator(self.learner.network))
+        best = (
+            PolicyAgent(TorchEvaluator(self._best))
+            if self._best is not None
+            else make_agent("random", seeds[0])
+        )
+        gate = run_gate(candidate, best, config.rules, seeds[1], config.gate_games)
+        yardstick = play_seeded_match(
+            candidate, GATE_BASELINE, config.gate_games // 2, config.rules, seeds[2]
+        )
+        entry = {
+            "step": step,
+            "promoted": gate.promoted,
+            "p_value": gate.p_value,
+            "best_step": self.state.best_step,
+            **gate.match.summary(),
+            "baselines": {GATE_BASELINE: yardstick.summary()},
+        }
+        if gate.promoted:
+            self._promote()
+            write_zip(self.folder.best_model, self._best_entries)
+        append_to_log(self.folder.gates, entry)
+        display.gate(entry, self.progress)
+        return {"gate/best": gate.match.win_rate, f"gate/{GATE_BASELINE}": yardstick.win_rate}
+
+    def _promote(self) -> None:
+        self._best, self._best_entries = deepcopy(self.learner.network), self.model_entries()
+        self.state.best_step = self.learner.steps
+        self.learner.note_promotion(self._best)
+
+    def model_entries(self) -> Entries:
+        origin = {
+            "config": self.config.model_dump(),
+            "steps": self.learner.steps,
+            "cpu_seconds": round(self.state.cpu_seconds, 1),
+            "parents": self.state.parents,
+        }
+        model = Model(self.learner.network, self.learner.value_kind, origin)
+        return {**self.learner.model_entries(), DESCRIPTION: model.description().encode()}
+
+    def save_checkpoint(self) -> None:
+        entries = self.model_entries() | self.learner.state_entries()
+        entries[_RUN_STATE] = json.dumps(asdict(self.state)).encode()
+        entries |= {_BEST + name: data for name, data in self._best_entries.items()}
+        write_zip(self.folder.checkpoint(self.learner.steps), entries)
+        self.folder.prune_checkpoints()
+
+    def restore(self, display: Display) -> None:
+        """Go back to the newest whole checkpoint, and put the folder as it was then."""
+        damaged = []
+        for path in self.folder.checkpoints():
+            try:
+                self._load(read_zip(path), str(path))
+                break
+            except NocrossError as error:
+                display.say(f"{error}; falling back to the checkpoint before it")
+                damaged.append(path)
+        else:
+            raise NocrossError(f"{self.folder.path} has no usable checkpoint; nothing was changed")
+        for path in damaged:
+            path.replace(path.with_suffix(".damaged"))
+        if self.state.best_step:
+            write_zip(self.folder.best_model, self._best_entries)
+        self.folder.rewind(self.learner.steps)
+
+    def _load(self, entries: Entries, name: str) -> None:
+        model_in(entries, name)  # checks the format's version and the weights
+        best = {key.removeprefix(_BEST): entries[key] for key in entries if key.startswith(_BEST)}
+        device = next(self.learner.network.parameters()).device
+        self._best = model_in(best, name).network.to(device) if best else None
+        self._best_entries = best
+        try:
+            self.state = RunState(**json.loads(entries[_RUN_STATE]))
+            self.learner.restore(entries)
+        except (KeyError, TypeError, ValueError, RuntimeError) as error:
+            raise NocrossError(f"{name} is not a checkpoint of this run ({error})") from None

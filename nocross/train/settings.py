@@ -1,0 +1,182 @@
+"""A run's settings: a preset, then a TOML file, then the command line."""
+
+import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from nocross.errors import NocrossError
+from nocross.files import read_text
+from nocross.game.rules import Rules
+
+MAX_CONFIG_BYTES = 2**20
+
+Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0)]
+NotNegative = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class TrainConfig(BaseModel):
+    """Every setting, with the `quick` preset's values. docs/training.md describes each."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    preset: str = "quick"
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    steps: Count | None = 600_000
+    minutes: Positive | None = None
+    init: str | None = None
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
+    threads: Annotated[int, Field(ge=0, le=1024)] = 1
+
+    n: int = Rules.n
+    m: float = Rules.m
+    alpha: float = Rules.alpha
+    Emax: float = Rules.Emax
+
+    encoding: Literal["flat", "planes"] = "planes"
+    encoding_version: Literal[1] = 1
+    width: Annotated[int, Field(ge=8, le=4096)] = 64
+    blocks: Annotated[int, Field(ge=1, le=32)] = 1
+
+    reward: Literal["shaped", "sparse"] = "sparse"
+    random_starts: Share = 0.5
+    endgame_starts: Share = 0.0
+    baseline: Annotated[str, Field(pattern=r"^(random|lookahead:[1-6])$")] = "lookahead:4"
+    baseline_share: Share = 0.0
+    pool_share: Share = 0.0
+    pool_size: Annotated[int, Field(ge=1, le=100)] = 8
+
+    tactics_plies: Annotated[int, Field(ge=2, le=12)] = 6
+    tactics_coef: NotNegative = 2.0
+
+    n_envs: Annotated[int, Field(ge=1, le=65536)] = 256
+    n_steps: Count = 16
+    batch_size: Annotated[int, Field(ge=2)] = 256
+    n_epochs: Count = 1
+    learning_rate: Positive = 2e-3
+    final_learning_rate: NotNegative = 1e-4
+    ent_coef: NotNegative = 0.01
+    final_ent_coef: NotNegative = 0.002
+    adam_eps: Positive = 1e-5
+    clip_range: Positive = 0.2
+    vf_coef: NotNegative = 0.5
+    max_grad_norm: Positive = 0.8
+    target_kl: Positive | None = None
+    gamma: Share = 0.99
+    gae_lambda: Share = 0.8
+
+    gate_every: Count = 100_000
+    gate_games: Annotated[int, Field(ge=10)] = 400
+    report_games: Annotated[int, Field(ge=2)] = 400
+    checkpoint_every: Count = 100_000
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.n, self.m, self.alpha, self.Emax)
+
+    @property
+    def learns_tactics(self) -> bool:
+        """Only the `planes` network has a head for the labels."""
+        return self.tactics_coef > 0 and self.encoding == "planes"
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        _ = self.rules
+        if self.steps is None and self.minutes is None:
+            raise ValueError("a run needs steps or minutes")
+        if self.n_envs * self.n_steps < 2:
+            raise ValueError("n_envs × n_steps must be at least 2")
+        for names in (("random_starts", "endgame_starts"), ("baseline_share", "pool_share")):
+            if sum(getattr(self, name) for name in names) > 1 + 1e-9:
+                raise ValueError(f"{' and '.join(names)} add up to more than 1")
+        return self
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "quick": {},
+    "large": {
+        "steps": 5_000_000,
+        "threads": 0,
+        "encoding": "flat",
+        "width": 2048,
+        "reward": "shaped",
+        "random_starts": 0.5,
+        "endgame_starts": 0.0,
+        "baseline_share": 0.0,
+        "pool_share": 0.0,
+        "n_envs": 64,
+        "n_steps": 612,
+        "batch_size": 8192,
+        "n_epochs": 10,
+        "learning_rate": 1e-4,
+        "final_learning_rate": 1e-6,
+        "ent_coef": 0.2,
+        "final_ent_coef": 0.1,
+        "adam_eps": 1e-5,
+        "clip_range": 0.2,
+        "vf_coef": 0.8,
+        "max_grad_norm": 0.8,
+        "target_kl": 0.05,
+        "gamma": 0.99,
+        "gae_lambda": 0.92,
+        "gate_every": 50_000,
+        "checkpoint_every": 250_000,
+    },
+}
+
+
+def resolve_config(
+    file: Path | None, overrides: Mapping[str, Any], inherited: Mapping[str, Any] | None = None
+) -> TrainConfig:
+    """`inherited` are a parent model's settings, which take the place of the preset's."""
+    from_file = _read_toml(file) if file else {}
+    preset = {**from_file, **overrides}.get("preset", "quick")
+    if not isinstance(preset, str) or preset not in PRESETS:
+        raise NocrossError(f"unknown preset {preset!r}: the presets are {', '.join(PRESETS)}")
+    values = {**PRESETS[preset], **(inherited or {})}
+    for layer in (from_file, overrides):
+        if layer.keys() & {"steps", "minutes"}:  # a new budget replaces the old one whole
+            values |= {"steps": None, "minutes": None}
+        values |= layer
+    return checked_config(values, lambda key: file if key in from_file.keys() - overrides else None)
+
+
+def checked_config(values: Mapping[str, Any], source_of: Any) -> TrainConfig:
+    """`source_of(key)` names the file that a setting came from, if any."""
+    # TOML reads 1e6 as a float, and people write step counts that way.
+    whole = {k: int(v) for k, v in values.items() if isinstance(v, float) and v.is_integer()}
+    try:
+        return TrainConfig(**{**values, **whole})
+    except ValidationError as error:
+        raise NocrossError("; ".join(_explain(e, source_of) for e in error.errors())) from None
+
+
+def _explain(problem: Any, source_of: Any) -> str:
+    if not problem["loc"]:
+        return str(problem["ctx"]["error"])
+    key, value = str(problem["loc"][0]), problem["input"]
+    where = f"{source_of(key)}: " if source_of(key) else ""
+    if problem["type"] != "extra_forbidden":
+        return f"{where}{key} = {value!r}: {problem['msg'].replace('Input should', 'it should')}"
+    if isinstance(value, dict):
+        return f"{where}unknown table [{key}]: settings go at the top level, without a table"
+    spelled = {name.lower(): name for name in TrainConfig.model_fields}
+    close = get_close_matches(key.lower(), spelled, 1)
+    return f"{where}unknown key {key!r}" + (
+        f" (did you mean {spelled[close[0]]}?)" if close else ""
+    )
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path, MAX_CONFIG_BYTES)
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise NocrossError(f"{path} is nested too deeply") from None
+    except ValueError as error:
+        raise NocrossError(f"{path} is not valid TOML: {error}") from None
