@@ -123,3 +123,14 @@ def test_names_in_a_plot_are_not_read_as_markup(tmp_path):
 )
 def test_bad_input_gets_one_line(cli, args, cause):
     assert cause in cli("rate", *args).error
+
+
+@pytest.mark.parametrize("command", [["rate", "lookahead:1"], ["fairness"]])
+def test_the_picture_is_saved_though_the_output_is_closed(cli, tmp_path, monkeypatch, command):
+    def refuse(*args):
+        raise BrokenPipeError
+
+    monkeypatch.setattr(f"nocross.cli.{command[0]}.print_table", refuse)
+    with pytest.raises(BrokenPipeError):
+        cli(*command, "--games", 2, "--workers", 1, "--plot", tmp_path / "plot.svg")
+    assert "<svg" in (tmp_path / "plot.svg").read_text()

@@ -42,15 +42,21 @@ def fairness(
             agent, games, rules, seed=seed or 0, workers=workers, on_progress=advance
         )
     title = f"{agent} against itself ({rules})"
-    if as_json:
-        print(json.dumps({"agent": agent, "rules": asdict(rules), "seed": seed} | result.summary()))
-    else:
-        print(title)
-        _print_fairness(result)
-    if plot:
-        from nocross.viz.fairness import save_fairness
+    try:
+        if as_json:
+            print(
+                json.dumps(
+                    {"agent": agent, "rules": asdict(rules), "seed": seed} | result.summary()
+                )
+            )
+        else:
+            print(title)
+            _print_fairness(result)
+    finally:  # a reader that stops early, such as head, must not cost the picture
+        if plot:
+            from nocross.viz.fairness import save_fairness
 
-        save_fairness(result, title, plot)
+            save_fairness(result, title, plot)
 
 
 def _print_fairness(result: "Fairness") -> None:

@@ -39,16 +39,18 @@ def rate(
     with progress_bar("Playing", len(jobs)) as advance:
         ladder = build_ladder(run_jobs(play_job, jobs, workers), advance)
     title = f"{games:,} games a pairing ({rules})"
-    if as_json:
-        setup = {"rules": asdict(rules), "seed": seed, "opening_plies": opening_plies}
-        print(json.dumps(setup | ladder.summary()))
-    else:
-        print(title)
-        _print_ladder(ladder)
-    if plot:
-        from nocross.viz.ratings import save_ratings
+    try:
+        if as_json:
+            setup = {"rules": asdict(rules), "seed": seed, "opening_plies": opening_plies}
+            print(json.dumps(setup | ladder.summary()))
+        else:
+            print(title)
+            _print_ladder(ladder)
+    finally:  # a reader that stops early, such as head, must not cost the picture
+        if plot:
+            from nocross.viz.ratings import save_ratings
 
-        save_ratings(ladder, title, plot)
+            save_ratings(ladder, title, plot)
 
 
 def _print_ladder(ladder: "Ladder") -> None:

@@ -21,7 +21,7 @@ def save_ratings(ladder: Ladder, title: str, output: Path) -> None:
         spec if len(spec) <= _LONGEST_NAME else "…" + spec[1 - _LONGEST_NAME :]
         for spec in ladder.ratings
     ]
-    table_width = 0.6 + 0.5 * count
+    table_width = 0.6 + 0.55 * count
     figure = offscreen_figure()
     figure.set_size_inches(5.5 + 0.08 * max(map(len, names)) + table_width, 1.5 + 0.45 * count)
     figure.set_layout_engine("constrained")
@@ -59,7 +59,7 @@ def _draw_cross_table(axes: Axes, ladder: Ladder) -> None:
     rates = np.array([[np.nan if a == b else ladder.win_rate(a, b) for b in specs] for a in specs])
     axes.imshow(rates, cmap="RdBu", vmin=-0.5, vmax=1.5, aspect="auto")
     for row, column in np.argwhere(np.isfinite(rates)):
-        axes.text(column, row, f"{100 * rates[row, column]:.0f}", ha="center", va="center")
+        axes.text(column, row, f"{100 * rates[row, column]:.1f}", ha="center", va="center")
     axes.set_xticks(range(len(specs)), [str(rank + 1) for rank in range(len(specs))])
     axes.set_xlabel("% won against")
     axes.tick_params(length=0)
