@@ -51,7 +51,7 @@ def _likely_encodings(data: bytes) -> tuple[str, ...]:
     for mark, encoding in _BYTE_ORDER_MARKS:
         if data.startswith(mark):
             return (encoding,)
-    if b"\0" in data:
+    if data.count(0) > len(data) // 8:  # a stray NUL does not make UTF-16
         return ("utf-16-be" if data[::2].count(0) > data[1::2].count(0) else "utf-16-le",)
     return ("utf-8", "cp1252")
 

@@ -16,10 +16,6 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
-def thread_pool() -> ThreadPoolExecutor:
-    return _pool_of(os.getpid())  # a forked child gets threads of its own
-
-
 @cache
 def _pool_of(process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(available_cores(), "nocross")
@@ -28,7 +24,7 @@ def _pool_of(process_id: int) -> ThreadPoolExecutor:
 def run_in_slices(kernel: Callable[..., None], rows: int, threads: int, *args: Any) -> None:
     """Call `kernel(start, stop, *args)` on `threads` slices that together cover `rows`."""
     bounds = [rows * index // threads for index in range(threads + 1)]
-    pool = thread_pool()
+    pool = _pool_of(os.getpid())  # a forked child gets threads of its own
     others = [pool.submit(kernel, *bounds[i : i + 2], *args) for i in range(1, threads)]
     try:
         kernel(0, bounds[1], *args)

@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection, wait
 from typing import TypeVar
 
 from nocross.errors import NocrossError
+from nocross.threads import available_cores
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -25,15 +26,11 @@ def job_sizes(games: int) -> list[int]:
     return [min(size, games - start) for start in range(0, games, size)]
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def run_jobs(
     function: Callable[[Job], Result], jobs: Sequence[Job], workers: int | None = None
 ) -> Iterator[Result]:
     """Each job's result, in order. One worker runs them in this process; None uses every core."""
-    workers = min(workers or usable_cores(), len(jobs))
+    workers = min(workers or available_cores(), len(jobs))
     if workers <= 1:
         yield from map(function, jobs)
         return

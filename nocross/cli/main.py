@@ -2,17 +2,25 @@
 
 import sys
 from collections.abc import Callable
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from nocross import __version__
+from nocross.cli.check import check
+from nocross.cli.export import export
+from nocross.cli.fairness import fairness
+from nocross.cli.grade import grade
+from nocross.cli.match import match
+from nocross.cli.play import play
+from nocross.cli.plot import plot
+from nocross.cli.rate import rate
+from nocross.cli.solve import solve
+from nocross.cli.train import train
+from nocross.cli.view import view
 from nocross.errors import MissingExtraError, NocrossError
 
-# Each is the function of that name in the module of that name.
-COMMANDS = "train export play view check plot match rate grade fairness solve"
+COMMANDS = (train, export, play, view, check, plot, match, rate, grade, fairness, solve)
 
 
 def _print_version(wanted: bool) -> None:
@@ -39,9 +47,7 @@ def main(args: list[str] | None = None, only: Callable[..., None] | None = None)
         context_settings={"help_option_names": ["-h", "--help"]},
         callback=None if only else _overview,
     )
-    names = [] if only else [name for name in COMMANDS.split() if find_spec(f"nocross.cli.{name}")]
-    commands = [getattr(import_module(f"nocross.cli.{name}"), name) for name in names]
-    for command in [only] if only else commands:
+    for command in [only] if only else COMMANDS:
         app.command()(command)
     try:
         app(args, prog_name=None if only else "nocross")

@@ -18,6 +18,21 @@ def flat_size(n: int) -> int:
 
 @inline
 def write_flat(pos: Position, out: NDArray[np.float32]) -> None:
+    write_segment_plane(pos, out[SEGMENTS * pos.n * pos.n :])
+    _write_the_rest(pos, out)
+
+
+@inline
+def write_flat_from(pos: Position, segments: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+    """The same, for a caller that keeps the segment plane from move to move."""
+    plane = out[SEGMENTS * pos.n * pos.n :]
+    for cell in range(len(segments)):
+        plane[cell] = segments[cell]
+    _write_the_rest(pos, out)
+
+
+@inline
+def _write_the_rest(pos: Position, out: NDArray[np.float32]) -> None:
     points = pos.n * pos.n
     for cell in range(SEGMENTS * points):
         out[cell] = 0.0
@@ -25,7 +40,6 @@ def write_flat(pos: Position, out: NDArray[np.float32]) -> None:
         out[np.uint64(pos.path[index].point)] = 1.0
     if pos.length > 0:
         out[PEN * points + pen(pos)] = 1.0
-    write_segment_plane(pos, out[SEGMENTS * points :])
     first, second = energies(pos)
     scalars = out[PLANES * points :]
     # The length tolerance can leave an energy a hair below zero.

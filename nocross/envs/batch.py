@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from typing import Any, SupportsIndex
 
@@ -47,6 +48,9 @@ class Batch:
         self.episodes["wanted_seat"] = NOBODY
         # The depth of each row's lookahead opponent, which replies inside the compiled step.
         self.opponent_plies: NDArray[np.int64] | None = None
+        # Redrawing the segment plane at every step would take a third of a `flat` step's time.
+        self._segment_sums = np.zeros((size, self.rules.points), np.float64)
+        self._segments = np.zeros((size, self.rules.points), np.float32)
         self._weights = term_weights(options.reward, options.reward_weights)
         self._shape = (size, *options.layout.shape(self.rules.n))
         self._shared_opponent: Agent | None = None
@@ -70,6 +74,10 @@ class Batch:
             self._shared_opponent = agent
         else:
             self._spec = opponent
+
+    @cached_property
+    def episode_bytes(self) -> memoryview:
+        return self.episodes.view(np.uint8).data
 
     def seed(self, row: int, seed: int | None) -> None:
         rng = np.random.default_rng(seed)
@@ -142,6 +150,8 @@ class Batch:
             self.geo,
             self.positions,
             self.episodes,
+            self._segment_sums,
+            self._segments,
             self._weights,
             self.opponent_plies,
             actions,
@@ -176,7 +186,9 @@ class Batch:
         return self.rules, int(self.episodes["wanted_seat"][0]), self._spec
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "geo"}
+        return {
+            key: value for key, value in vars(self).items() if key not in ("geo", "episode_bytes")
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, geo=geometry(state["rules"].n))

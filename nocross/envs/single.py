@@ -7,10 +7,9 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from nocross.encoding.rewards import ILLEGAL, TERMS
 from nocross.envs.batch import Batch, EnvState
 from nocross.envs.options import RENDER_MODES, EnvOptions
-from nocross.envs.stepping import ADOPT, NOBODY, OBSERVE, RESTART
+from nocross.envs.stepping import ADOPT, NOBODY, OBSERVE, OUTCOME, RESTART
 from nocross.game.game import Game, IllegalMoveError, checked_action, why_illegal
 from nocross.game.rules import Rules
 from nocross.render.renderer import FRAMES_PER_SECOND, Renderer
@@ -84,11 +83,11 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
         self._action[0] = action
         observations, masks = self._batch.step(self._action)
         self._mask = masks.tobytes()
-        episode: Any = self._batch.episodes.item(0)
-        reward, terms, winner, to_move = episode[:4]
-        reward_terms = dict(zip(TERMS, terms.tolist(), strict=False))
-        if not reward_terms[TERMS[ILLEGAL]]:
-            del reward_terms[TERMS[ILLEGAL]]
+        outcome = OUTCOME.unpack_from(self._batch.episode_bytes)
+        reward, pressure, blunder, kill, win, illegal, winner, to_move = outcome
+        reward_terms = {"pressure": pressure, "blunder": blunder, "kill": kill, "win": win}
+        if illegal:
+            reward_terms["illegal"] = illegal
         info = {"action_mask": masks[0], "to_move": to_move, "reward_terms": reward_terms}
         if winner != NOBODY:
             info["winner"] = winner

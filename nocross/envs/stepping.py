@@ -1,15 +1,17 @@
 """The compiled step behind every environment."""
 
+import struct
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.encoding.flat import write_flat
+from nocross.encoding.flat import write_flat_from
 from nocross.encoding.observation import Observations
 from nocross.encoding.planes import write_planes
 from nocross.encoding.rewards import ILLEGAL, TERMS, Terms, add_segment_terms
-from nocross.game.bitboard import Board, capacity, word
+from nocross.encoding.segment_plane import extend_segment_plane
+from nocross.game.bitboard import Board, capacity, prefetch, unpack, word
 from nocross.game.engine import Position, Positions, legal_moves, mover, push
 from nocross.game.geometry import Geometry, empty
 from nocross.game.sampling import random_below
@@ -26,6 +28,8 @@ NOBODY = -1  # as a winner, the game runs; as a seat, the caller plays both
 RANDOM_SEAT = 2
 EXTERNAL = -1  # as an opponent's depth: the caller supplies that opponent's moves
 
+_PREFETCHED_BYTES = 512  # a position with a path of average length
+
 EPISODE = np.dtype(
     [
         ("reward", "f8"),
@@ -39,6 +43,7 @@ EPISODE = np.dtype(
     ],
     align=True,
 )
+OUTCOME = struct.Struct(f"d{len(TERMS)}dqq")  # the first four fields, for reading them quickly
 Episode = Any  # one EPISODE record
 Episodes = NDArray[Any]
 
@@ -89,6 +94,8 @@ def step_rows(
     geo: Geometry,
     positions: Positions,
     episodes: Episodes,
+    segment_sums: NDArray[np.float64],
+    segments: NDArray[np.float32],
     weights: Terms,
     opponent_plies: NDArray[np.int64] | None,
     actions: NDArray[np.int64],
@@ -101,6 +108,10 @@ def step_rows(
         pos, episode, action = positions[row], episodes[row], actions[row]
         if action == SKIP:
             continue
+        # Positions lie pages apart, where the processor does not guess at what comes next.
+        for offset in range(0, _PREFETCHED_BYTES, 64):
+            prefetch(positions[min(row + 1, stop - 1)], offset)
+        drawn = pos.length if action >= 0 else 0
         moves = _apply(geo, pos, episode, action, weights)
         if opponent_plies is not None:
             plies = opponent_plies[row]
@@ -114,12 +125,9 @@ def step_rows(
             episode.reward += term
         for index in range(capacity(geo) >> 6):
             episode.legal[index] = word(moves, index)
-        mask = masks[row]
-        for point in range(len(mask)):
-            mask[point] = 0
-        for move in moves:
-            mask[np.uint64(move)] = 1
+        unpack(moves, masks[row])
         if flat_out is not None:
-            write_flat(pos, flat_out[row])
+            extend_segment_plane(pos, drawn, segment_sums[row], segments[row])
+            write_flat_from(pos, segments[row], flat_out[row])
         if planes_out is not None:
             write_planes(geo, pos, planes_out[row])

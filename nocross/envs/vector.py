@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from nocross.encoding.observation import Observations
-from nocross.encoding.rewards import ILLEGAL, TERMS
+from nocross.encoding.rewards import ILLEGAL
 from nocross.envs.batch import ActionMasks, Actions, Batch, EnvState
 from nocross.envs.options import EnvOptions
 from nocross.envs.stepping import ADOPT, NOBODY, OBSERVE, RESTART, SKIP
@@ -113,9 +113,9 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
         observations, masks = self._batch.step(commands)
         rewards, info = episodes["reward"].copy(), self._info(masks)
         terminated = info["_winner"].copy()
-        forfeits = episodes["terms"][:, ILLEGAL] != 0
-        if forfeits.any():
-            self._explain_forfeits(forfeits, commands, info)
+        penalties = episodes["terms"][:, ILLEGAL]
+        if np.count_nonzero(penalties):
+            self._explain_forfeits(penalties != 0, commands, info)
         if self.autoreset_mode is AutoresetMode.SAME_STEP and terminated.any():
             info = self._reset_at_once(terminated, observations, masks, info)
         truncated = np.zeros(self.num_envs, np.bool_)
@@ -143,15 +143,20 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
     def _info(self, masks: ActionMasks) -> Info:
         """Laid out as Gymnasium's own vector envs would: `_key` marks the rows that have `key`."""
         episodes = self._batch.episodes
-        terms, winners = episodes["terms"].T[:ILLEGAL].copy(), episodes["winner"].copy()
-        reward_terms = self._for_all_rows(dict(zip(TERMS, terms, strict=False)))
-        info = {"action_mask": masks, "to_move": episodes["to_move"].copy()}
-        info = self._for_all_rows({**info, "reward_terms": reward_terms})
-        return {**info, "winner": winners, "_winner": winners != NOBODY}
-
-    def _for_all_rows(self, values: Info) -> Info:
-        everywhere = np.ones((len(values), self.num_envs), np.bool_)
-        return values | {f"_{key}": rows for key, rows in zip(values, everywhere, strict=True)}
+        pressure, blunder, kill, win = episodes["terms"].T[:ILLEGAL].copy()
+        winners, everywhere = episodes["winner"].copy(), np.ones((7, self.num_envs), np.bool_)
+        terms = {"pressure": pressure, "blunder": blunder, "kill": kill, "win": win}
+        terms.update(zip(("_pressure", "_blunder", "_kill", "_win"), everywhere, strict=False))
+        return {
+            "action_mask": masks,
+            "_action_mask": everywhere[4],
+            "to_move": episodes["to_move"].copy(),
+            "_to_move": everywhere[5],
+            "reward_terms": terms,
+            "_reward_terms": everywhere[6],
+            "winner": winners,
+            "_winner": winners != NOBODY,
+        }
 
     def _explain_forfeits(self, forfeits: Flags, commands: Actions, info: Info) -> None:
         reasons = np.full(self.num_envs, None)

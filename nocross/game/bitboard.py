@@ -24,6 +24,7 @@ intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
 
 _WORD = ir.IntType(64)
 _LANE = ir.IntType(32)
+_BYTE = ir.IntType(8)
 
 
 class Board(Protocol):
@@ -117,6 +118,32 @@ def word(typing: Any, board: Any, index: Any) -> Any:
         return builder.load(builder.gep(_spill(builder, args[0]), [args[1]]))
 
     return types.int64(board, types.int64), generate
+
+
+@intrinsic
+def unpack(typing: Any, board: Any, out: Any) -> Any:
+    """Write the board's first `len(out)` bits as bytes, into a contiguous array."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        size, array = 64 * board.words, context.make_array(out)(context, builder, args[1])
+        bits = builder.bitcast(args[0], ir.VectorType(ir.IntType(1), size))
+        flags = cgutils.alloca_once_value(builder, builder.zext(bits, ir.VectorType(_BYTE, size)))
+        cgutils.raw_memcpy(builder, array.data, flags, array.nitems, 1)
+        return context.get_dummy_value()
+
+    return types.none(board, out), generate
+
+
+@intrinsic
+def prefetch(typing: Any, record: Any, offset: Any) -> Any:
+    """Start fetching the cache line at a byte offset into a record."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = builder.gep(builder.bitcast(args[0], _BYTE.as_pointer()), [args[1]])
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _LANE(0), _LANE(3), _LANE(1))
+        return context.get_dummy_value()
+
+    return types.none(record, types.int64), generate
 
 
 @intrinsic

@@ -130,7 +130,7 @@ def pop(pos: Position) -> None:
 
 
 @inline
-def _ray_behind(geo: Geometry, eye: int, point: int) -> Board:
+def ray_behind(geo: Geometry, eye: int, point: int) -> Board:
     """`point` and what it hides from `eye`. Along a line, indices only rise or only fall."""
     line = left_of(geo, eye, point) & left_of(geo, point, eye)
     if point > eye:
@@ -163,7 +163,7 @@ def segments_shadow(geo: Geometry, pos: Position, eye: int, first: int, last: in
 @inline
 def path_shadow(geo: Geometry, pos: Position, eye: int, last: int) -> Board:
     """What the path up to vertex `last` hides from `eye`, given that it goes on from there."""
-    return segments_shadow(geo, pos, eye, 0, last) | _ray_behind(geo, eye, pos.path[0].point)
+    return segments_shadow(geo, pos, eye, 0, last) | ray_behind(geo, eye, pos.path[0].point)
 
 
 @inline

@@ -16,6 +16,8 @@ from nocross.game.notation import path_text, point_name
 from nocross.game.rules import Rules
 from nocross.jit import kernel
 
+_BOOLS = (bool, np.bool_)
+
 
 class IllegalMoveError(NocrossError):
     """A move that the rules forbid. The message says why."""
@@ -131,7 +133,7 @@ def game_at(rules: Rules, positions: Positions) -> Game:
 def checked_action(action: Any, points: int) -> int:
     """The action as an int, if it is an integer that names a point."""
     try:
-        if isinstance(action, bool | np.bool_):
+        if isinstance(action, _BOOLS):
             raise TypeError
         point = operator.index(action)
     except TypeError:

@@ -19,11 +19,10 @@ def _lowest(board: Board) -> int:
 
 
 @kernel
-def forced_within(geo: Geometry, pos: Position, plies: int, widest: int) -> bool:
+def forced_within(geo: Geometry, pos: Position, plies: int) -> bool:
     """Whether the player who makes the last of `plies` plies can force a win by then.
 
-    So an odd count asks if the mover wins, and an even count if the mover loses. A defender with
-    more than `widest` moves is taken to hold, which makes the search cheaper but keeps it sound.
+    So an odd count asks if the mover wins, and an even count if the mover loses.
     """
     moves = legal_moves(geo, pos)
     untried = scratch(moves, _FRAMES)
@@ -31,8 +30,7 @@ def forced_within(geo: Geometry, pos: Position, plies: int, widest: int) -> bool
     while True:
         # `succeeds` is from the mover's side: the attacker wins in time, or the defender holds.
         remaining = plies - depth
-        holds = remaining % 2 == 0 and len(moves) > (widest if remaining > 0 else 0)
-        succeeds = holds or bool(killing_moves(geo, pos, moves))
+        succeeds = bool(moves if remaining == 0 else killing_moves(geo, pos, moves))
         untried[depth] = moves if remaining > 1 and not succeeds else empty(geo)
         while succeeds or not untried[depth]:
             if depth == 0:
@@ -58,7 +56,7 @@ def lookahead_moves(geo: Geometry, pos: Position, plies: int) -> Board:
         decided = empty(geo)
         for move in moves:
             push(pos, move)
-            if forced_within(geo, pos, horizon - 1, pos.n * pos.n):
+            if forced_within(geo, pos, horizon - 1):
                 decided |= single(geo, move)
             pop(pos)
         if horizon % 2 == 1 and decided:

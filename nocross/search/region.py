@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from nocross.game.bitboard import Board, Table, capacity, load, word
 from nocross.game.engine import (
     Position,
-    _ray_behind,
     doubling_back,
     hidden_points,
     path_shadow,
     pen,
+    ray_behind,
     segments_shadow,
     squared_reach,
 )
@@ -90,7 +90,7 @@ def survey(geo: Geometry, sight: Table, words: Words, pos: Position, level: int)
             else:
                 shadow = segments_shadow(geo, pos, point, last - 1, last)
                 seen = seen_from(sight, pos, level - 1, point) & ~shadow
-            seen &= ~_ray_behind(geo, point, eye)
+            seen &= ~ray_behind(geo, point, eye)
             key = _record(geo, words, pos, level, point, seen, key)
             found |= seen
         frontier = found & ~reached

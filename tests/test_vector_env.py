@@ -1,0 +1,130 @@
+import multiprocessing
+import pickle
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode
+from pettingzoo.test import api_test, seed_test
+
+import nocross
+from nocross.envs.vector import NoCrossLinesVectorEnv
+
+
+def assert_same(ours, theirs, rows=slice(None)):
+    """`theirs` comes from Gymnasium's own vector env, which leaves out keys that no row has."""
+    if not isinstance(theirs, dict):
+        if theirs.dtype == object:
+            for mine, other in zip(ours[rows], theirs[rows], strict=True):
+                np.testing.assert_equal(mine, other)
+        else:
+            np.testing.assert_array_equal(ours[rows], theirs[rows])
+        return
+    for key in ours.keys() - theirs.keys():
+        assert not ours[f"_{key.lstrip('_')}"][rows].any()
+    for key, value in theirs.items():
+        assert_same(ours[key], value, theirs.get(f"_{key}", rows))
+
+
+@pytest.mark.parametrize("mode", list(AutoresetMode))
+@pytest.mark.parametrize(
+    ("env_id", "options"),
+    [
+        ("NoCrossLines-v0", {}),
+        ("NoCrossLines-v0", {"n": 5, "encoding": "planes", "dict_obs": "rllib"}),
+        ("NoCrossLinesVs-v0", {}),
+        ("NoCrossLinesVs-v0", {"n": 6, "opponent": "uct:10", "reward": "shaped"}),
+    ],
+)
+def test_matches_the_single_env_step_for_step(env_id, options, mode):
+    ours = gymnasium.make_vec(env_id, 7, autoreset_mode=mode, threads=2, **options)
+    theirs = gymnasium.make_vec(env_id, 7, "sync", {"autoreset_mode": mode}, **options)
+    assert isinstance(ours, NoCrossLinesVectorEnv)
+    assert ours.metadata["autoreset_mode"] is mode
+    assert ours.observation_space == theirs.observation_space
+    results = ours.reset(seed=3), theirs.reset(seed=3)
+    rng, endings = np.random.default_rng(0), 0
+    for _ in range(80):
+        for mine, other in zip(*results, strict=True):
+            assert_same(mine, other)
+        assert np.array_equal(ours.action_masks(), results[0][-1]["action_mask"])
+        if mode is AutoresetMode.DISABLED and len(results[0]) == 5 and results[0][2].any():
+            done = results[0][2]
+            ours.reset(options={"reset_mask": done}), theirs.reset(options={"reset_mask": done})
+        legal_mostly = ours.action_masks() | (rng.random((7, 1)) < 0.03)
+        actions = (rng.random(legal_mostly.shape) * legal_mostly).argmax(1)
+        results = ours.step(actions), theirs.step(actions)
+        endings += results[0][2].sum()
+    assert endings > 14
+
+
+@pytest.mark.parametrize(
+    ("actions", "message"),
+    [
+        ([0, 196], "196"),
+        ([0, -1], "-1"),
+        ([0.0, 1.0], "0.0"),
+        ([0], "2 actions"),
+        ([True, False], "True"),
+        ([1, None], "None"),
+        ([1, 195], "env 1: n14 is illegal"),
+    ],
+)
+def test_a_bad_batch_changes_no_env(actions, message):
+    envs = gymnasium.make_vec("NoCrossLines-v0", 2, on_illegal="raise")
+    with pytest.raises(ResetNeeded):
+        envs.step([0, 0])
+    envs.reset(options={"moves": "a1"})
+    with pytest.raises((TypeError, ValueError), match=message):
+        envs.step(actions)
+    assert [game.moves for game in envs.games] == [[0], [0]]
+
+
+def test_states_and_pickles_replay():
+    envs = gymnasium.make_vec("NoCrossLinesVs-v0", 4)
+    envs.reset(seed=0)
+    states, clone = envs.get_state(), pickle.loads(pickle.dumps(envs))
+
+    def play(envs):
+        return [envs.step(envs.action_masks().argmax(1))[0] for _ in range(30)]
+
+    first = play(envs)
+    envs.set_state(states)
+    assert np.array_equal(play(envs), first)
+    assert np.array_equal(play(clone), first)
+
+
+def step_on_threads():
+    envs = gymnasium.make_vec("NoCrossLines-v0", 8, threads=2)
+    envs.reset()
+    return int(envs.step(np.zeros(8, int))[4]["action_mask"].sum())
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_works_in_a_worker_forked_after_use():
+    expected = step_on_threads()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(step_on_threads).get(60) == expected == 8 * 10
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # it dislikes dict observations on principle
+@pytest.mark.parametrize("options", [{}, {"encoding": "planes", "reward": "shaped", "n": 6}])
+def test_pettingzoo_checkers(options):
+    api_test(nocross.pettingzoo.env(**options), num_cycles=200)
+    seed_test(lambda: nocross.pettingzoo.env(**options), num_cycles=50)
+
+
+@pytest.mark.parametrize("reward", ["sparse", "shaped"])
+def test_pettingzoo_rewards_are_zero_sum(reward):
+    env = nocross.pettingzoo.env(reward=reward)
+    env.reset(seed=0)
+    movers, returns = [], dict.fromkeys(env.agents, 0.0)
+    for agent in env.agent_iter():
+        observation, paid, terminated, _, info = env.last()
+        movers.append(agent)
+        returns[agent] += paid
+        env.step(None if terminated else int(observation["action_mask"].argmax()))
+    assert movers[:4] == ["player_0", "player_0", "player_1", "player_0"]
+    assert sum(returns.values()) == pytest.approx(0)
+    assert returns[f"player_{info['winner']}"] >= 1
