@@ -1,6 +1,9 @@
-"""What each training choice is worth: the `quick` preset with one change, in equal CPU time.
+"""What each training choice is worth: one change at a time to `base`.
 
-python benchmarks/ablations.py [--seconds 100] [VARIANT ...]
+`base` is the `quick` preset with the sparse reward, for 200,000 steps.
+`flat` is cheaper a step, so it gets more steps.
+
+    python benchmarks/ablations.py [VARIANT ...]
 """
 
 import argparse
@@ -31,49 +34,49 @@ def fix_window(network: Network) -> None:
 
 VARIANTS = {
     "base": {},
-    "no-tactics": {"tactics_coef": 0.0},
-    "tactics-4": {"tactics_plies": 4},
-    "tactics-8": {"tactics_plies": 8},
     "no-tight-replies": {"patch": hide_tight_replies},
     "no-symmetry": {"patch": fix_window},
     "shaped": {"reward": "shaped"},
     "endgames": {"endgame_starts": 0.3},
-    "no-random-starts": {"random_starts": 0.0},
     "baseline": {"baseline_share": 0.25},
     "pool": {"pool_share": 0.25},
-    "width-32": {"width": 32},
     "width-128": {"width": 128},
     "blocks-2": {"blocks": 2},
-    "flat": {"encoding": "flat", "width": 256, "learning_rate": 5e-4, "reward": "shaped"},
+    "flat": {
+        "encoding": "flat",
+        "steps": 400_000,
+        "width": 256,
+        "learning_rate": 5e-4,
+        "reward": "shaped",
+    },
 }
 
 
-def run(name: str, seconds: float, seed: int) -> None:
-    settings = dict(VARIANTS[name])
+def run(name: str, seed: int) -> None:
+    settings = {"steps": 200_000, "reward": "sparse", **VARIANTS[name]}
     patch = settings.pop("patch", lambda network: None)
     config = TrainConfig(seed=seed, **settings)
-    PpoLearner(config).update(0)  # compile off the clock
     learner = PpoLearner(config)
     patch(learner.network)
     start, snapshots = time.process_time(), 0
-    while (progress := (time.process_time() - start) / seconds) < 1:
+    while (progress := learner.steps / config.steps) < 1:
         learner.update(progress)
         if progress * SNAPSHOTS >= snapshots:
             learner.note_promotion(deepcopy(learner.network))
             snapshots += 1
+    seconds = time.process_time() - start
     agent = PolicyAgent(TorchEvaluator(learner.network))
     results = [
         f"{opponent} {play_seeded_match(agent, opponent, games, config.rules, TUNING_SEED)}"
         for opponent, games in (("random", 1000), ("lookahead:4", 2000))
     ]
-    print(f"{name}: {learner.steps:,} steps; {'; '.join(results)}", flush=True)
+    print(f"{name}: {seconds:.0f} CPU s; {'; '.join(results)}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("variants", nargs="*", default=list(VARIANTS), help=", ".join(VARIANTS))
-    parser.add_argument("--seconds", type=float, default=100)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     for variant in arguments.variants:
-        run(variant, arguments.seconds, arguments.seed)
+        run(variant, arguments.seed)

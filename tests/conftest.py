@@ -37,3 +37,15 @@ def cli(capsys):
         return Outcome(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tiny_run(tmp_path_factory):
+    """A finished run, for tests to read and to compare with."""
+    from nocross.train.launch import start_run
+
+    from runs import write_config
+
+    folder = tmp_path_factory.mktemp("tiny")
+    start_run(write_config(folder), {}, folder / "run")
+    return folder / "run"

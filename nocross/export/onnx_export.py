@@ -40,6 +40,7 @@ def export_onnx(model: Model, path: Path, opset: int = DEFAULT_OPSET) -> float:
             dynamic_axes={name: {0: "batch"} for name in INPUTS + OUTPUTS},
             opset_version=opset,
             dynamo=False,
+            do_constant_folding=False,  # so that the weights keep their names, for `import_onnx`
         )
     graph = onnx.load_from_string(buffer.getvalue())
     for output, width in zip(graph.graph.output, (spec.rules.points, 1), strict=True):

@@ -99,6 +99,9 @@ def unzipped(data: bytes, name: object) -> Entries:
     """Every entry, each checked against its checksum."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            # torch's files are zips too, so the stump of a model can pass for the last of them.
+            if min(entry.header_offset for entry in archive.infolist()) != 0:
+                raise zipfile.BadZipFile
             if sum(entry.file_size for entry in archive.infolist()) <= MAX_BYTES:
                 return {entry: archive.read(entry) for entry in archive.namelist()}
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):

@@ -14,7 +14,7 @@ WINDOW_SIDE = 15
 _TILE = 3  # the convolution's kernel and stride
 _FILTERS = 16
 _INPUT_SCALE = 4
-_OUTCOME_WEIGHT = 10  # logits for a move that is sure to win
+_SCORE_SCALE = 3  # kills and blunders need logits far from the rest, and need them early
 _PICTURE_PLANES = planes.LEGAL + 1  # the pen, the order, the segments and the legal moves
 
 
@@ -115,14 +115,9 @@ class PlanesExtractor(nn.Module):
         self.context = dense(2 * width + 1, width)
         self.blocks = nn.ModuleList(MoveBlock(width) for _ in range(blocks))
         self.score = orthogonal(nn.Linear(width, 1), 0.01)
-        self.outcome = orthogonal(nn.Linear(width, 3), 0.01)
         self.summary = dense(2 * width, width)
 
     def forward(self, obs: Tensor) -> Tensor:
-        return self.analyse(obs)[0]
-
-    def analyse(self, obs: Tensor) -> tuple[Tensor, Tensor]:
-        """The features, and [moves, 3] logits: each legal move loses, is unclear, or wins."""
         by_point = obs.flatten(1, 2)
         picture = by_point[..., :_PICTURE_PLANES].contiguous()
         moves = Moves(picture[..., planes.LEGAL] > 0)
@@ -134,8 +129,6 @@ class PlanesExtractor(nn.Module):
         )
         for block in self.blocks:
             rows = block(rows, context, moves)
-        outcomes = self.outcome(rows)
-        chances = outcomes.T.softmax(0)  # far faster than a softmax along a short last axis
-        scores = self.score(rows) + _OUTCOME_WEIGHT * (chances[2] - chances[0]).unsqueeze(1)
+        scores = _SCORE_SCALE * self.score(rows)
         summary = self.summary(torch.cat([context, self.last_pool(rows, moves)], dim=1))
-        return torch.cat([moves.on_board(scores).flatten(1), summary], dim=1), outcomes
+        return torch.cat([moves.on_board(scores).flatten(1), summary], dim=1)

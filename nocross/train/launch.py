@@ -7,6 +7,7 @@ from typing import Any
 
 from nocross.errors import NocrossError
 from nocross.export.card import card_path
+from nocross.files import read_log
 from nocross.train.display import Display
 from nocross.train.interruption import Interruption
 from nocross.train.parent import inherited_settings, load_parent, require_same_network
@@ -41,11 +42,12 @@ def resume_run(path: Path, device: str | None) -> bool:
         if card_path(folder.policy).exists() and folder.policy.exists():
             display.say(f"{path} has finished. To train it further: nocross train --init {path}")
             return True
-        if folder.checkpoints() or folder.metrics.exists():
+        if folder.checkpoints() or read_log(folder.metrics):
             run = Run(folder, config, PpoLearner(config))
             run.restore(display)
         else:
             run = _new_run(folder, config)
+            folder.rewind(0)
             run.save_checkpoint()
         display.say(f"Resuming from step {run.learner.steps:,}")
         return _train(run, display)

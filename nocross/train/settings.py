@@ -27,7 +27,7 @@ class TrainConfig(BaseModel):
 
     preset: str = "quick"
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
-    steps: Count | None = 600_000
+    steps: Count | None = 400_000
     minutes: Positive | None = None
     init: str | None = None
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
@@ -43,16 +43,13 @@ class TrainConfig(BaseModel):
     width: Annotated[int, Field(ge=8, le=4096)] = 64
     blocks: Annotated[int, Field(ge=1, le=32)] = 1
 
-    reward: Literal["shaped", "sparse"] = "sparse"
+    reward: Literal["shaped", "sparse"] = "shaped"
     random_starts: Share = 0.5
     endgame_starts: Share = 0.0
     baseline: Annotated[str, Field(pattern=r"^(random|lookahead:[1-6])$")] = "lookahead:4"
     baseline_share: Share = 0.0
     pool_share: Share = 0.0
     pool_size: Annotated[int, Field(ge=1, le=100)] = 8
-
-    tactics_plies: Annotated[int, Field(ge=2, le=12)] = 6
-    tactics_coef: NotNegative = 2.0
 
     n_envs: Annotated[int, Field(ge=1, le=65536)] = 256
     n_steps: Count = 16
@@ -79,11 +76,6 @@ class TrainConfig(BaseModel):
     def rules(self) -> Rules:
         return Rules(self.n, self.m, self.alpha, self.Emax)
 
-    @property
-    def learns_tactics(self) -> bool:
-        """Only the `planes` network has a head for the labels."""
-        return self.tactics_coef > 0 and self.encoding == "planes"
-
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         _ = self.rules
@@ -105,10 +97,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "encoding": "flat",
         "width": 2048,
         "reward": "shaped",
-        "random_starts": 0.5,
-        "endgame_starts": 0.0,
-        "baseline_share": 0.0,
-        "pool_share": 0.0,
         "n_envs": 64,
         "n_steps": 612,
         "batch_size": 8192,

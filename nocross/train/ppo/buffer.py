@@ -14,7 +14,6 @@ class SignedRolloutBuffer(MaskableRolloutBuffer):
 
     `signs[t]` is -1 where step t hands the move to the other player, and +1 where the same player
     acts again: at the opening, or after an opponent that replies inside the env.
-    `labels[t]` are the actions' tactical labels; they reach the policy as the values of its masks.
     """
 
     def reset(self) -> None:
@@ -24,7 +23,6 @@ class SignedRolloutBuffer(MaskableRolloutBuffer):
         if observations is not None:
             self.observations = observations
         self.signs = np.ones((self.buffer_size, self.n_envs), np.float32)
-        self.labels = np.ones(self.action_masks.shape, np.int8)
 
     def add(  # type: ignore[override]
         self,
@@ -62,7 +60,7 @@ class SignedRolloutBuffer(MaskableRolloutBuffer):
         """Minibatches in random order, without SB3's three copies of the observations."""
         total = self.buffer_size * self.n_envs
         columns = [self.observations, self.actions, self.values, self.log_probs]
-        columns += [self.advantages, self.returns, self.action_masks * self.labels]
+        columns += [self.advantages, self.returns, self.action_masks]
         flat = [torch.as_tensor(column).flatten(0, 1) for column in columns]
         # Equal parts, since the advantages of a tiny last batch could not be normalised.
         parts = min(-(-total // (batch_size or total)), total // 2)

@@ -10,6 +10,7 @@ from typing import Any, cast
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
@@ -26,7 +27,6 @@ from nocross.networks.model_file import (
 from nocross.networks.network import Network, NetworkSpec
 from nocross.train.learner import DivergedError
 from nocross.train.ppo.buffer import SignedRolloutBuffer
-from nocross.train.ppo.filler import BufferFiller
 from nocross.train.ppo.policy import TwoBranchPolicy
 from nocross.train.ppo.self_play import SelfPlayEnv
 from nocross.train.settings import TrainConfig
@@ -38,6 +38,15 @@ _SB3_SETTINGS = {
     *("n_steps", "batch_size", "n_epochs", "learning_rate", "ent_coef", "clip_range", "vf_coef"),
     *("max_grad_norm", "target_kl", "gamma", "gae_lambda", "seed"),
 }
+
+
+class _RecordSigns(BaseCallback):
+    """The buffer's `add` sees no infos, so the signs go round it."""
+
+    def _on_step(self) -> bool:
+        buffer = self.locals["rollout_buffer"]
+        buffer.signs[buffer.pos] = self.locals["env"].signs
+        return True
 
 
 class PpoLearner:
@@ -64,9 +73,7 @@ class PpoLearner:
         self.model.set_logger(Logger(None, []))
         self.model._last_obs = self.env.reset()
         self.model._last_episode_starts = np.ones(config.n_envs, np.bool_)
-        self.policy = cast(TwoBranchPolicy, self.model.policy)
-        self.policy.tactics_coef = config.tactics_coef if config.learns_tactics else 0.0
-        self.network = self.policy.network
+        self.network = cast(TwoBranchPolicy, self.model.policy).network
         self.pool: list[Network] = []
 
     @property
@@ -82,8 +89,7 @@ class PpoLearner:
         if self.pool:
             self.env.set_pool_opponent(self.pool[int(torch.randint(len(self.pool), ()))])
         self.env.finished.clear()
-        filler = BufferFiller(self.env, cast(SignedRolloutBuffer, model.rollout_buffer))
-        model.learn(1, filler, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        model.learn(1, _RecordSigns(), log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         logged = model.logger.name_to_value
         if not math.isfinite(logged["train/loss"]):
             raise DivergedError
@@ -91,7 +97,6 @@ class PpoLearner:
         metrics: dict[str, Any] = {
             "policy_loss": logged["train/policy_gradient_loss"],
             "value_loss": logged["train/value_loss"],
-            "tactics_loss": self.policy.tactics_loss,
             "entropy": -logged["train/entropy_loss"],
             "approx_kl": logged["train/approx_kl"],
             "clip_fraction": logged["train/clip_fraction"],

@@ -1,6 +1,5 @@
 """MaskablePPO's view of our network. Saved models name this class, so it cannot move."""
 
-import math
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,12 +12,9 @@ from sb3_contrib.common.maskable.distributions import (
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from nocross.agents.policy import MASKED_LOGIT
 from nocross.networks.network import Network, NetworkSpec
-from nocross.networks.planes_extractor import PlanesExtractor
-from nocross.search.threats import ILLEGAL, LOSES
 from nocross.train.learner import DivergedError
 
 
@@ -64,25 +60,8 @@ def sample_logits(logits: Tensor) -> Tensor:
     return torch.searchsorted(cumulative, draws)[:, 0]
 
 
-class _AlsoMinimise(torch.autograd.Function):
-    """Passes a tensor on, and adds a loss to whichever loss that tensor ends up in.
-
-    This is how an auxiliary loss joins MaskablePPO's update without rewriting it.
-    """
-
-    @staticmethod
-    def forward(context: Any, tensor: Tensor, loss: Tensor) -> Tensor:
-        return tensor.clone()
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
-        return gradient, gradient.new_ones(())
-
-
 class TwoBranchPolicy(MaskableActorCriticPolicy):
     network: Network
-    tactics_coef = 0.0  # set by a trainer whose buffer holds tactical labels
-    tactics_loss = math.nan
 
     def __init__(
         self,
@@ -112,20 +91,3 @@ class TwoBranchPolicy(MaskableActorCriticPolicy):
         if not logits.sum().isfinite():
             raise DivergedError
         return self.action_dist.proba_distribution(action_logits=logits)
-
-    def evaluate_actions(
-        self, obs: Any, actions: Tensor, action_masks: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor | None]:
-        """The buffer's masks may carry tactical labels, any of which counts as true."""
-        extractor = self.network.features_extractor
-        if not (self.tactics_coef and isinstance(extractor, PlanesExtractor)):
-            return super().evaluate_actions(obs, actions, action_masks)
-        assert action_masks is not None
-        features, outcomes = extractor.analyse(obs)
-        labels = action_masks[action_masks != ILLEGAL].long() - LOSES
-        loss = cross_entropy(outcomes.T[None], labels[None])
-        self.tactics_loss = float(loss.detach())
-        distribution = self._get_action_dist_from_latent(features)
-        distribution.apply_masking(action_masks)
-        values = _AlsoMinimise.apply(self.value_net(features), self.tactics_coef * loss)  # type: ignore[no-untyped-call]
-        return values, distribution.log_prob(actions), distribution.entropy()

@@ -1,0 +1,165 @@
+"""Real training processes, stopped in every way that we can think of, and resumed."""
+
+import multiprocessing
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from nocross.cli.main import main
+from nocross.networks.model_file import load_model
+from nocross.train.ppo.learner import PpoLearner
+from nocross.train.run_folder import RunFolder
+
+from runs import UPDATE, log, weights, write_config
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork")
+
+
+def train_in_child(folder, sabotage):
+    """The exit code of a training process in which `sabotage()` has run first."""
+
+    def child():
+        sys.stderr = (folder / "stderr.txt").open("w", buffering=1)
+        sabotage()
+        main(["train", "--config", str(write_config(folder)), "--out", str(folder / "run")])
+
+    process = multiprocessing.get_context("fork").Process(target=child)
+    process.start()
+    process.join(120)
+    process.kill()
+    return process.exitcode
+
+
+def before_call(owner, method, when, act):
+    original = getattr(owner, method)
+
+    def wrapped(*args, **kwargs):
+        if when(*args):
+            act(*args)
+        return original(*args, **kwargs)
+
+    setattr(owner, method, wrapped)
+
+
+def during_update(number, act):
+    return lambda: before_call(
+        PpoLearner, "update", lambda learner, _: learner.steps == (number - 1) * UPDATE, act
+    )
+
+
+def send(number):
+    return lambda *_: os.kill(os.getpid(), number)
+
+
+def killed_writing(name):
+    def cut_and_die(partial, target):
+        os.truncate(partial, partial.stat().st_size // 2)
+        send(signal.SIGKILL)()
+
+    return lambda: before_call(Path, "replace", lambda _, target: name in target.name, cut_and_die)
+
+
+def assert_resumes_as_if_unbroken(cli, run, unbroken):
+    outcome = cli("train", "--resume", run)
+    assert outcome.code == 0, outcome.err
+    for model in ("final_model.zip", "best_model.zip"):
+        assert weights(run / model) == weights(unbroken / model)
+    assert (log(run), log(run, "gates")) == (log(unbroken), log(unbroken, "gates"))
+    assert (run / "policy.card.json").exists()
+    assert not list(run.rglob("*.partial"))
+    return outcome.out
+
+
+@pytest.mark.parametrize(("number", "update"), [(signal.SIGINT, 1), (signal.SIGTERM, 5)])
+def test_a_signal_saves_and_exits(cli, tmp_path, tiny_run, number, update):
+    assert train_in_child(tmp_path, during_update(update, send(number))) == 130
+    said = assert_resumes_as_if_unbroken(cli, tmp_path / "run", tiny_run)
+    assert f"from step {update * UPDATE:,}" in said
+
+
+@pytest.mark.parametrize(
+    "sabotage",
+    [
+        killed_writing("step_000000000000"),
+        killed_writing("best_model"),
+        during_update(6, send(signal.SIGKILL)),
+        killed_writing(f"{6 * UPDATE}.zip"),
+        killed_writing("policy.onnx"),
+    ],
+    ids=["first checkpoint", "best model", "update", "later checkpoint", "export"],
+)
+def test_kill_9_loses_nothing(cli, tmp_path, tiny_run, sabotage):
+    run = tmp_path / "run"
+    assert train_in_child(tmp_path, sabotage) == -signal.SIGKILL
+    for path in run.rglob("*.zip"):
+        load_model(path)
+    if (run / "metrics.jsonl").exists():
+        with (run / "metrics.jsonl").open("a") as file:
+            file.write('{"step": 99')
+    assert_resumes_as_if_unbroken(cli, run, tiny_run)
+
+
+def test_a_full_disk_is_one_line_and_loses_nothing(cli, tmp_path, tiny_run):
+    def fill(*_):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    assert train_in_child(tmp_path, during_update(5, fill)) == 2
+    (error,) = (tmp_path / "stderr.txt").read_text().splitlines()
+    assert "cannot write" in error
+    load_model(tmp_path / "run/best_model.zip")
+    assert_resumes_as_if_unbroken(cli, tmp_path / "run", tiny_run)
+
+
+@pytest.mark.parametrize("part", ["features_extractor", "value_net"])
+def test_a_non_finite_loss_replaces_nothing(cli, tmp_path, tiny_run, part):
+    def poison(learner, _):
+        next(getattr(learner.network, part).parameters()).data.fill_(float("nan"))
+
+    assert train_in_child(tmp_path, during_update(4, poison)) == 2
+    assert "diverged" in (tmp_path / "stderr.txt").read_text()
+    assert len(log(tmp_path / "run")) == 3
+    assert_resumes_as_if_unbroken(cli, tmp_path / "run", tiny_run)
+
+
+@pytest.fixture
+def unfinished(tmp_path, tiny_run):
+    return shutil.copytree(tiny_run, tmp_path / "run", ignore=shutil.ignore_patterns("policy*"))
+
+
+def flip_a_byte(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 0xFF
+    path.write_bytes(data)
+
+
+def test_a_damaged_checkpoint_falls_back(cli, unfinished, tiny_run):
+    flip_a_byte(RunFolder(unfinished).checkpoints()[0])
+    said = assert_resumes_as_if_unbroken(cli, unfinished, tiny_run)
+    assert "falling back" in said
+    assert f"from step {6 * UPDATE:,}" in said
+
+
+def test_with_no_whole_checkpoint_nothing_is_touched(cli, unfinished, tiny_run):
+    for path in RunFolder(unfinished).checkpoints():
+        path.write_bytes(b"")
+    assert "no usable checkpoint" in cli("train", "--resume", unfinished).error
+    assert log(unfinished) == log(tiny_run)
+
+
+def test_two_processes_cannot_share_a_folder(unfinished, tmp_path):
+    with RunFolder(unfinished).locked():
+        command = [sys.executable, "-m", "nocross", "train", "--resume", unfinished]
+        other = subprocess.run(command, capture_output=True, text=True)
+    assert other.stderr == f"error: another process is training in {unfinished}\n"
+
+
+def test_a_newer_run_format_is_refused(cli, unfinished):
+    config = unfinished / "config.json"
+    config.write_text(config.read_text().replace('"version": 1', '"version": 2'))
+    assert "newer nocross" in cli("train", "--resume", unfinished).error
