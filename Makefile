@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+EXAMPLES_BIN := .venv-examples/bin
 
-.PHONY: train test lint
+.PHONY: train test lint test-integrations test-install bench
 
 train: .venv/.train
 	$(BIN)/nocross train $(ARGS)
@@ -15,6 +16,16 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+test-integrations: .venv-examples/.ready
+	$(EXAMPLES_BIN)/pytest --noconftest tests/integration/test_examples.py $(ARGS)
+
+test-install: .venv/.dev
+	$(BIN)/pytest tests/integration/test_install.py $(ARGS)
+
+bench: .venv/.bench
+	$(BIN)/python benchmarks/speed.py $(ARGS)
+	$(BIN)/python benchmarks/scale.py
+
 .venv/.train: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install -c constraints.txt -e ".[train]"
@@ -22,4 +33,13 @@ lint: .venv/.dev
 
 .venv/.dev: .venv/.train
 	$(BIN)/pip install -c constraints.txt -e ".[train,pettingzoo,dev]"
+	touch $@
+
+.venv/.bench: .venv/.train
+	$(BIN)/pip install -c constraints.txt open_spiel pgx
+	touch $@
+
+.venv-examples/.ready: pyproject.toml examples/constraints.txt
+	test -x $(EXAMPLES_BIN)/pip || $(PYTHON) -m venv .venv-examples
+	$(EXAMPLES_BIN)/pip install -c examples/constraints.txt -e ".[all]" tianshou torchrl pytest
 	touch $@
