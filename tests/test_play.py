@@ -4,7 +4,6 @@ import threading
 from pathlib import Path
 
 import pytest
-from window_events import click, click_button, fire, lazy_figure, marks, press
 
 from nocross import Game, Rules
 from nocross.errors import NocrossError
@@ -15,6 +14,7 @@ from nocross.viz.play_terminal import play_in_terminal
 from nocross.viz.play_window import PlayWindow
 
 from support import named, random_positions
+from window_events import click, click_button, fire, lazy_figure, marks, press
 
 
 class LowestPoint:

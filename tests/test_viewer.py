@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from window_events import click, click_at, click_button, fire, lazy_figure, marks, press
 
 from nocross import Game, Rules
 from nocross.encoding.observation import Encoding
@@ -21,6 +20,7 @@ from nocross.viz.verdict import judge
 from nocross.viz.viewer import Viewer
 
 from support import actions, named, vectors
+from window_events import click, click_at, click_button, fire, lazy_figure, marks, press
 
 GAME = "a1 c1 b2 c2 c3 b3 a2 a3"
 

@@ -23,10 +23,13 @@ from nocross.game.game import Game, compiled, game_at
 from nocross.game.geometry import geometry
 from nocross.game.records import parse_moves
 from nocross.game.sampling import new_random_state
-from nocross.threads import run_in_slices
+from nocross.threads import available_cores, run_in_slices
 
 ActionMasks = NDArray[np.int8]
 Actions = NDArray[np.int64]
+
+# Below this many rows each, handing work to another thread costs more than it saves.
+_ROWS_PER_THREAD = {"flat": 256, "planes": 32}
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,10 @@ class EnvState:
 
 
 class Batch:
-    def __init__(self, options: EnvOptions, size: int, threads: int = 1) -> None:
-        self.options, self.rules, self.size, self.threads = options, options.rules, size, threads
+    def __init__(self, options: EnvOptions, size: int, threads: int | None = None) -> None:
+        self.rules, self.size = options.rules, size
+        useful_threads = size // _ROWS_PER_THREAD[options.layout.name]
+        self.threads = threads or max(1, min(available_cores(), useful_threads))
         self.geo = geometry(self.rules.n)
         self.positions = new_positions(self.rules, size)
         self.episodes = np.zeros(size, EPISODE)

@@ -17,14 +17,11 @@ from nocross.envs.stepping import ADOPT, NOBODY, OBSERVE, RESTART, SKIP
 from nocross.errors import NocrossError
 from nocross.game.game import Game, IllegalMoveError, checked_action, why_illegal
 from nocross.render.renderer import FRAMES_PER_SECOND, Renderer
-from nocross.threads import available_cores
 
 Info = dict[str, Any]
 Flags = NDArray[np.bool_]
 
 MAX_ENVS = 2**20
-# Below this many rows each, handing work to another thread costs more than it saves.
-_ROWS_PER_THREAD = {"flat": 256, "planes": 8}
 
 
 class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
@@ -49,10 +46,8 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> None:
         self._options = EnvOptions.from_keywords(options)
         self.num_envs = _checked_count("num_envs", num_envs, MAX_ENVS)
-        if threads is None:
-            useful = self.num_envs // _ROWS_PER_THREAD[self._options.layout.name]
-            threads = max(1, min(available_cores(), useful))
-        self._batch = Batch(self._options, self.num_envs, _checked_count("threads", threads, 1024))
+        threads = None if threads is None else _checked_count("threads", threads, 1024)
+        self._batch = Batch(self._options, self.num_envs, threads)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = self._options.render_mode

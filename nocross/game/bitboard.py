@@ -152,6 +152,18 @@ def popcount(typing: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def either(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
+    """`chosen if condition else otherwise`, never compiled to a branch: for coin-toss conditions."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        choice = builder.select(*args)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return types.int64(types.boolean, types.int64, types.int64), generate
+
+
+@intrinsic
 def scratch(typing: Any, like: Any, size: Any) -> Any:
     """Uninitialised stack room for a constant number of values of the type of `like`."""
     if not isinstance(size, types.IntegerLiteral):

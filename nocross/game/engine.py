@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.game.bitboard import Board
+from nocross.game.bitboard import Board, either
 from nocross.game.geometry import (
     MAX_SQUARED_LENGTH,
     Geometry,
@@ -18,7 +18,7 @@ from nocross.game.geometry import (
     disc,
     empty,
     left_of,
-    points_from,
+    onwards,
 )
 from nocross.game.rules import LENGTH_TOLERANCE, MAX_SIDE, Rules
 from nocross.jit import inline
@@ -132,10 +132,7 @@ def pop(pos: Position) -> None:
 @inline
 def ray_behind(geo: Geometry, eye: int, point: int) -> Board:
     """`point` and what it hides from `eye`. Along a line, indices only rise or only fall."""
-    line = left_of(geo, eye, point) & left_of(geo, point, eye)
-    if point > eye:
-        return line & points_from(geo, point)
-    return line & ~points_from(geo, point + 1)
+    return left_of(geo, eye, point) & left_of(geo, point, eye) & onwards(geo, point, point - eye)
 
 
 @inline
@@ -153,8 +150,7 @@ def segments_shadow(geo: Geometry, pos: Position, eye: int, first: int, last: in
         end = pos.path[np.uint64(index)]
         b, bx, by = int(end.point), end.x - x, end.y - y
         turn = ax * by - ay * bx
-        right = a if turn > 0 else b
-        left = b if turn >= 0 else a
+        right, left = either(turn > 0, a, b), either(turn >= 0, b, a)
         shadow |= left_of(geo, eye, right) & left_of(geo, left, eye) & left_of(geo, left, right)
         a, ax, ay = b, bx, by
     return shadow
@@ -170,8 +166,7 @@ def path_shadow(geo: Geometry, pos: Position, eye: int, last: int) -> Board:
 def doubling_back(geo: Geometry, eye: int, previous: int) -> Board:
     """The whole direction from `eye` towards the vertex before it."""
     line = left_of(geo, eye, previous) & left_of(geo, previous, eye)
-    after = points_from(geo, eye)
-    return line & (after if previous > eye else ~after)
+    return line & onwards(geo, eye, previous - eye)
 
 
 @inline

@@ -19,7 +19,7 @@ _DISC_RANK = (
 ).astype(np.int16)
 
 # The table is a grid with a column for each point. These are its rows.
-_MISC, _SINGLE, _FROM, _AXES, _DISCS = range(5)
+_MISC, _SINGLE, _FROM, _UP_TO, _AXES, _DISCS = range(6)
 _PAIRS = _DISCS + len(_SQUARED_LENGTHS)
 # The columns of the _MISC row.
 _EMPTY, _ALL, _HAS_RIGHT, _HAS_UP = range(4)
@@ -60,9 +60,9 @@ def single(geo: Geometry, point: int) -> Board:
 
 
 @inline
-def points_from(geo: Geometry, point: int) -> Board:
-    """The points whose index is at least `point`."""
-    return _at(geo, _cell(geo, _FROM, point))
+def onwards(geo: Geometry, point: int, step: int) -> Board:
+    """`point` and the points whose index lies beyond it, in the direction of `step`'s sign."""
+    return _at(geo, _cell(geo, _FROM - (step >> 63), point))
 
 
 @inline
@@ -125,6 +125,7 @@ def _fill(geo: Geometry, words: NDArray[np.int64], n: int) -> None:
         for b in range(n * n):
             dx, dy = b % n - ax, b // n - ay
             _add(geo, words, _cell(geo, _FROM, a), b, b >= a)
+            _add(geo, words, _cell(geo, _UP_TO, a), b, b <= a)
             _add(geo, words, _cell(geo, _AXES, a), b, dx == 0 or dy == 0)
             if a == b:
                 continue
