@@ -174,6 +174,7 @@ sparse = partial(batch, reward="sparse")
 planes = partial(sparse, encoding="planes")
 TWO_CORES = {
     "step alone, two cores": partial(sparse, threads=2, step_alone=True),
+    "10,240 step alone, two cores": partial(sparse, 10_240, threads=2, step_alone=True),
     "planes step alone, two cores": partial(planes, threads=2, step_alone=True),
 }
 CONTENDERS = {
@@ -191,6 +192,7 @@ CONTENDERS = {
     "random playouts": playouts,
     "uct:10000": our_search,
     "step alone, one core": partial(sparse, step_alone=True),
+    "10,240 step alone, one core": partial(sparse, 10_240, step_alone=True),
     "planes step alone, one core": partial(planes, step_alone=True),
     **TWO_CORES,
 }

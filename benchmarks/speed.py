@@ -26,6 +26,7 @@ RATIOS = [  # ours, the peer, the target
     ("uct:10000", "OpenSpiel MCTS, Connect Four", 2),
     ("10,240 envs, sparse", "1,024 envs, sparse", None),
     ("step alone, two cores", "step alone, one core", 1.7),
+    ("10,240 step alone, two cores", "10,240 step alone, one core", 1.7),
     ("planes step alone, two cores", "planes step alone, one core", 1.7),
 ]
 SECONDS_A_ROUND = 0.3

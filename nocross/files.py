@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from typing import Any
 from nocross.errors import NocrossError
 
 PARTIAL_SUFFIX = ".partial"
+CODE_FENCE = re.compile(r"^ *+```\w*+ *+$", re.MULTILINE)  # left on text copied from Markdown
 
 # UTF-32 comes first: its little-endian mark begins with UTF-16's.
 _BYTE_ORDER_MARKS = (

@@ -107,6 +107,8 @@ def test_init_starts_from_the_parent_and_records_it(cli, tmp_path, tiny_run, sou
         ('device = "cuda:99"', "CUDA devices"),
         ('init = "nowhere.zip"', "nowhere.zip"),
         ("n_steps = 1e9", "more than this machine has"),
+        ('device = "gpu"', "it should be auto, cpu"),
+        ("# nothing", "holds no settings"),
         ("seed = 1\nsteps 5", "line 2"),
         ("a = " + "[" * 5000, "nested too deeply"),
     ],
@@ -124,6 +126,15 @@ def test_a_bad_setting_is_named_before_any_work(cli, tmp_path, text, message):
 def test_a_config_as_windows_saves_it(tmp_path, encoding):
     (tmp_path / "a.toml").write_bytes("# café\r\nsteps = 2e3\r\nm = 2\r\n".encode(encoding))
     assert resolve_config(tmp_path / "a.toml", {}) == TrainConfig(steps=2000, m=2)
+
+
+def test_a_config_as_people_paste_it(tmp_path):
+    text = (
+        '```toml\nsteps\xa0= "2000"\npreset = "Large"\ndevice = "\uff43pu"\ninit = "A\xa01"\n```\n'
+    )
+    (tmp_path / "a.toml").write_text(text, encoding="utf-8")
+    config = resolve_config(tmp_path / "a.toml", {})
+    assert (config.steps, config.width, config.device, config.init) == (2000, 2048, "cpu", "A\xa01")
 
 
 def test_options_beat_the_file_and_the_file_beats_the_preset(tmp_path):

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.encoding.flat import write_flat_from
+from nocross.encoding.segment_plane import extend_segment_plane
 from nocross.encoding.observation import Observations
 from nocross.encoding.planes import write_planes
 from nocross.encoding.rewards import ILLEGAL, TERMS, Terms, add_segment_terms
-from nocross.encoding.segment_plane import extend_segment_plane
 from nocross.game.bitboard import Board, capacity, prefetch, unpack, word
 from nocross.game.engine import Position, Positions, legal_moves, mover, push
 from nocross.game.geometry import Geometry, empty
@@ -38,6 +38,7 @@ EPISODE = np.dtype(
         ("to_move", "i8"),
         ("seat", "i8"),
         ("wanted_seat", "i8"),
+        ("drawn", "i8"),  # the vertices that the kept segment plane shows
         ("rng", "u8", (1,)),
         ("legal", "i8", (12,)),
     ],
@@ -87,6 +88,13 @@ def _apply(geo: Geometry, pos: Position, episode: Episode, action: int, weights:
     return legal_moves(geo, pos) if episode.winner == NOBODY else empty(geo)
 
 
+@inline
+def _prefetch_after(positions: Positions, row: int, stop: int) -> None:
+    """Positions lie pages apart, where the processor does not guess at what comes next."""
+    for offset in range(0, _PREFETCHED_BYTES, 64):
+        prefetch(positions[min(row + 1, stop - 1)], offset)
+
+
 @kernel
 def step_rows(
     start: int,
@@ -108,10 +116,8 @@ def step_rows(
         pos, episode, action = positions[row], episodes[row], actions[row]
         if action == SKIP:
             continue
-        # Positions lie pages apart, where the processor does not guess at what comes next.
-        for offset in range(0, _PREFETCHED_BYTES, 64):
-            prefetch(positions[min(row + 1, stop - 1)], offset)
-        drawn = pos.length if action >= 0 else 0
+        _prefetch_after(positions, row, stop)
+        episode.drawn = pos.length if action >= 0 else 0
         moves = _apply(geo, pos, episode, action, weights)
         if opponent_plies is not None:
             plies = opponent_plies[row]
@@ -126,8 +132,14 @@ def step_rows(
         for index in range(capacity(geo) >> 6):
             episode.legal[index] = word(moves, index)
         unpack(moves, masks[row])
+    # A pass of its own: the observations would push the geometry table out of the cache.
+    for row in range(start, stop):
+        if actions[row] == SKIP:
+            continue
+        pos = positions[row]
+        _prefetch_after(positions, row, stop)
         if flat_out is not None:
-            extend_segment_plane(pos, drawn, segment_sums[row], segments[row])
+            extend_segment_plane(pos, episodes[row].drawn, segment_sums[row], segments[row])
             write_flat_from(pos, segments[row], flat_out[row])
         if planes_out is not None:
             write_planes(geo, pos, planes_out[row])

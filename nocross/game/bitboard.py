@@ -153,7 +153,7 @@ def popcount(typing: Any, bits: Any) -> Any:
 
 @intrinsic
 def either(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
-    """`chosen if condition else otherwise`, never compiled to a branch: for coin-toss conditions."""
+    """`chosen if condition else otherwise`, without a branch: for coin-toss conditions."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         choice = builder.select(*args)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nocross.errors import NocrossError
-from nocross.files import atomic_path, read_text
+from nocross.files import CODE_FENCE, atomic_path, read_text
 from nocross.game.game import Game
 from nocross.game.record import Record
 from nocross.game.rules import Rules
@@ -17,7 +17,6 @@ from nocross.game.typed_text import MAX_CHARACTERS, MAX_DEPTH, TOO_DEEP, read_mo
 COLLECTION_SUFFIX = ".jsonl"
 MAX_COLLECTION_BYTES = 2**27
 
-_CODE_FENCE = re.compile(r"^ *+```\w*+ *+$", re.MULTILINE)
 _COMMENT_LINE = re.compile(r"^ *+(?://|#)[^{\[\n]*+$", re.MULTILINE)
 _JSON_START = re.compile(r"""^[ \t\[]*+\{\s*+(?:["'“}]|\w++\s*+:|\Z)""", re.MULTILINE)
 _BETWEEN_RECORDS = re.compile(r"[\s,]*+")
@@ -71,7 +70,7 @@ def require_new_file(path: Path, overwrite: bool = False) -> None:
 
 
 def _typed_record(text: str, rules: Rules) -> Record:
-    moves = read_moves(_CODE_FENCE.sub("", text), rules)
+    moves = read_moves(CODE_FENCE.sub("", text), rules)
     spellings = tuple(move.spelling for move in moves)
     return Record(rules, tuple(move.point for move in moves), spellings=spellings)
 
@@ -105,7 +104,7 @@ def _records(text: str, rules: Rules) -> Iterator[Record]:
 
 def _json_values(text: str, line: int) -> Iterator[tuple[int, Any]]:
     """Each JSON value in the text, and the line on which it starts."""
-    text = _COMMENT_LINE.sub("", _CODE_FENCE.sub("", text))
+    text = _COMMENT_LINE.sub("", CODE_FENCE.sub("", text))
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
     start = end = 0
     while (gap := _BETWEEN_RECORDS.match(text, end)) and gap.end() < len(text):

@@ -1,13 +1,26 @@
 """What a run prints: a progress bar in a terminal, and a line for each gate."""
 
+import shlex
+import shutil
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+
+def command_line(*args: object) -> str:
+    """A nocross command as it can be typed, also where `make train` left nocross off the PATH."""
+    program = ["nocross"] if shutil.which("nocross") else [sys.executable, "-m", "nocross"]
+    beside_python = Path(sys.executable).with_name("nocross")
+    if len(program) > 1 and beside_python.exists() and beside_python.is_relative_to(Path.cwd()):
+        program = [str(beside_python.relative_to(Path.cwd()))]
+    return shlex.join([*program, *map(str, args)])
 
 
 class Display:

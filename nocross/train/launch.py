@@ -1,6 +1,5 @@
 """Starting and resuming runs. What can be refused is refused before the folder is touched."""
 
-import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from nocross.errors import NocrossError
 from nocross.export.card import card_path
 from nocross.files import read_log
-from nocross.train.display import Display
+from nocross.train.display import Display, command_line
 from nocross.train.interruption import Interruption
 from nocross.train.parent import inherited_settings, load_parent, require_same_network
 from nocross.train.ppo.learner import PpoLearner
@@ -40,7 +39,8 @@ def resume_run(path: Path, device: str | None) -> bool:
         config = checked_config({**config.model_dump(), "device": device}, lambda key: None)
     with folder.locked():
         if card_path(folder.policy).exists() and folder.policy.exists():
-            display.say(f"{path} has finished. To train it further: nocross train --init {path}")
+            further = command_line("train", "--init", path)
+            display.say(f"{path} has finished. To train it further: {further}")
             return True
         if folder.checkpoints() or read_log(folder.metrics):
             run = Run(folder, config, PpoLearner(config))
@@ -64,7 +64,7 @@ def _new_run(folder: RunFolder, config: TrainConfig) -> Run:
 
 def _train(run: Run, display: Display) -> bool:
     config, path = run.config, run.folder.path
-    resume = f"nocross train --resume {shlex.quote(str(path))}"
+    resume = command_line("train", "--resume", path)
     budgets = [f"{config.steps:,} steps"] if config.steps else []
     budgets += [f"{config.minutes:g} minutes"] if config.minutes else []
     try:

@@ -1,13 +1,11 @@
 """The end of a run: the exported policy, its strength, its card and the curves."""
 
-import shlex
-
 from nocross.agents.spec import make_agent
 from nocross.arena.match import play_seeded_match
 from nocross.export.card import write_card
 from nocross.export.onnx_export import export_onnx
 from nocross.networks.model_file import load_model, write_zip
-from nocross.train.display import Display
+from nocross.train.display import Display, command_line
 from nocross.train.run import Run
 from nocross.viz.curves import save_curves
 
@@ -34,11 +32,11 @@ def finish(run: Run, display: Display) -> None:
         display.say(f"  against {name:<12} {strength[name]}")
     save_curves([folder.path], folder.curves)
     write_card(folder.policy, model, strength, config.seed)
-    file, path = shlex.quote(str(folder.policy)), shlex.quote(str(folder.path))
-    display.say(
-        "\nTry next:\n"
-        f"  nocross play --vs {file}\n"
-        f"  nocross view --first {file} --second lookahead:4 --model {file}\n"
-        f"  nocross match {file} uct:1000\n"
-        f"  nocross train --init {path} --minutes 30"
-    )
+    display.say("\nTry next:")
+    for args in (
+        ("play", "--vs", folder.policy),
+        ("view", "--first", folder.policy, "--second", "lookahead:4", "--model", folder.policy),
+        ("match", folder.policy, "uct:1000"),
+        ("train", "--init", folder.path, "--minutes", 30),
+    ):
+        display.say(f"  {command_line(*args)}")

@@ -1,7 +1,10 @@
 """A run's settings: a preset, then a TOML file, then the command line."""
 
+import re
 import tomllib
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -9,11 +12,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from nocross.errors import NocrossError
-from nocross.files import read_text
+from nocross.files import CODE_FENCE, read_text
 from nocross.game.rules import Rules
 
 MAX_CONFIG_BYTES = 2**20
 
+_STRING_OR_ODD_SPACE = re.compile(r"""("[^"\n]*+"|'[^'\n]*+')|[\u00a0\u3000]""")
+_FORMS = {"device": "auto, cpu, cuda or cuda:N", "baseline": "random, or lookahead:1 to 6"}
+
+SourceOf = Callable[[str], Path | None]  # the file that a setting came from, if any
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
 NotNegative = Annotated[float, Field(ge=0)]
@@ -123,7 +130,7 @@ def resolve_config(
 ) -> TrainConfig:
     """`inherited` are a parent model's settings, which take the place of the preset's."""
     from_file = _read_toml(file) if file else {}
-    preset = {**from_file, **overrides}.get("preset", "quick")
+    preset = _as_meant("preset", {**from_file, **overrides}.get("preset", "quick"))
     if not isinstance(preset, str) or preset not in PRESETS:
         raise NocrossError(f"unknown preset {preset!r}: the presets are {', '.join(PRESETS)}")
     values = {**PRESETS[preset], **(inherited or {})}
@@ -134,21 +141,20 @@ def resolve_config(
     return checked_config(values, lambda key: file if key in from_file.keys() - overrides else None)
 
 
-def checked_config(values: Mapping[str, Any], source_of: Any) -> TrainConfig:
-    """`source_of(key)` names the file that a setting came from, if any."""
-    # TOML reads 1e6 as a float, and people write step counts that way.
-    whole = {k: int(v) for k, v in values.items() if isinstance(v, float) and v.is_integer()}
+def checked_config(values: Mapping[str, Any], source_of: SourceOf) -> TrainConfig:
     try:
-        return TrainConfig(**{**values, **whole})
+        return TrainConfig(**{key: _as_meant(key, value) for key, value in values.items()})
     except ValidationError as error:
         raise NocrossError("; ".join(_explain(e, source_of) for e in error.errors())) from None
 
 
-def _explain(problem: Any, source_of: Any) -> str:
+def _explain(problem: Any, source_of: SourceOf) -> str:
     if not problem["loc"]:
         return str(problem["ctx"]["error"])
     key, value = str(problem["loc"][0]), problem["input"]
     where = f"{source_of(key)}: " if source_of(key) else ""
+    if key in _FORMS:
+        return f"{where}{key} = {value!r}: it should be {_FORMS[key]}"
     if problem["type"] != "extra_forbidden":
         return f"{where}{key} = {value!r}: {problem['msg'].replace('Input should', 'it should')}"
     if isinstance(value, dict):
@@ -161,10 +167,26 @@ def _explain(problem: Any, source_of: Any) -> str:
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path, MAX_CONFIG_BYTES)
+    text = CODE_FENCE.sub("", read_text(path, MAX_CONFIG_BYTES))
+    # Text pasted from a web page brings no-break spaces, which TOML allows only inside strings.
+    text = _STRING_OR_ODD_SPACE.sub(lambda found: found[1] or " ", text)
     try:
-        return tomllib.loads(text)
+        values = tomllib.loads(text)
     except RecursionError:
         raise NocrossError(f"{path} is nested too deeply") from None
     except ValueError as error:
         raise NocrossError(f"{path} is not valid TOML: {error}") from None
+    if not values:
+        raise NocrossError(f"{path} holds no settings")
+    return values
+
+
+def _as_meant(key: str, value: Any) -> Any:
+    """Words in any case or width, and numbers in quotes or written as 1e6."""
+    if key == "init":
+        return value
+    if isinstance(value, str):
+        value = unicodedata.normalize("NFKC", value).strip().lower()
+        with suppress(ValueError):
+            value = float(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
