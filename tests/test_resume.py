@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from nocross.cli.main import main
 from nocross.networks.model_file import load_model
@@ -72,6 +73,8 @@ def assert_resumes_as_if_unbroken(cli, run, unbroken):
         assert weights(run / model) == weights(unbroken / model)
     assert (log(run), log(run, "gates")) == (log(unbroken), log(unbroken, "gates"))
     assert (run / "policy.card.json").exists()
+    events = EventAccumulator(str(run / "tensorboard")).Reload().Scalars("train/value_loss")
+    assert [event.step for event in events] == [entry["step"] for entry in log(unbroken)]
     assert not list(run.rglob("*.partial"))
     return outcome.out
 
@@ -105,9 +108,11 @@ def test_kill_9_loses_nothing(cli, tmp_path, tiny_run, sabotage):
     assert_resumes_as_if_unbroken(cli, run, tiny_run)
 
 
-def test_a_full_disk_is_one_line_and_loses_nothing(cli, tmp_path, tiny_run):
+@pytest.mark.parametrize("room", [50_000, 200], ids=["for the logs", "for nothing"])
+def test_a_full_disk_is_one_line_and_loses_nothing(cli, tmp_path, tiny_run, room):
     def fill(*_):
-        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+        size = (tmp_path / "run/metrics.jsonl").stat().st_size + room
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
     assert train_in_child(tmp_path, during_update(5, fill)) == 2
     (error,) = (tmp_path / "stderr.txt").read_text().splitlines()

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.encoding.flat import write_flat_from
-from nocross.encoding.segment_plane import extend_segment_plane
 from nocross.encoding.observation import Observations
 from nocross.encoding.planes import write_planes
 from nocross.encoding.rewards import ILLEGAL, TERMS, Terms, add_segment_terms
+from nocross.encoding.segment_plane import extend_segment_plane
 from nocross.game.bitboard import Board, capacity, prefetch, unpack, word
 from nocross.game.engine import Position, Positions, legal_moves, mover, push
 from nocross.game.geometry import Geometry, empty

@@ -6,8 +6,6 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from torch.utils.tensorboard import SummaryWriter
-
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.spec import make_agent
 from nocross.arena.gate import run_gate
@@ -25,6 +23,7 @@ from nocross.networks.model_file import (
 )
 from nocross.networks.network import Network, TorchEvaluator
 from nocross.train.display import Display
+from nocross.train.event_log import EventLog
 from nocross.train.interruption import Interruption
 from nocross.train.learner import DivergedError, Learner
 from nocross.train.run_folder import RunFolder, append_to_log
@@ -68,28 +67,26 @@ class Run:
     def train(self, display: Display, interruption: Interruption) -> None:
         """Go on until the budget is spent or a signal arrives, and leave a checkpoint."""
         config, learner = self.config, self.learner
-        with SummaryWriter(str(self.folder.tensorboard), purge_step=learner.steps + 1) as board:
-            while self.progress < 1 and not interruption.requested:
-                before, started, cpu_started = learner.steps, time.monotonic(), time.process_time()
-                metrics = learner.update(self.progress)
-                if not is_finite(learner.network):
-                    raise DivergedError
-                elapsed = time.monotonic() - started
-                self.state.seconds += elapsed
-                metrics["steps_per_second"] = (learner.steps - before) / elapsed
-                entry = {"step": learner.steps, "seconds": self.state.seconds, **metrics}
-                append_to_log(self.folder.metrics, entry)
-                scalars = {f"train/{name}": value for name, value in metrics.items()}
-                if self.progress == 1 or self._passed_multiple(config.gate_every, before):
-                    scalars |= self._gate(display)
-                    self.state.seconds += time.monotonic() - started - elapsed
-                self.state.cpu_seconds += time.process_time() - cpu_started
-                for name, value in scalars.items():
-                    if value is not None:
-                        board.add_scalar(name, value, learner.steps)
-                if self._passed_multiple(config.checkpoint_every, before):
-                    self.save_checkpoint()
-                display.advance(self.progress, learner.steps)
+        events = EventLog(self.folder.tensorboard, learner.steps + 1)
+        while self.progress < 1 and not interruption.requested:
+            before, started, cpu_started = learner.steps, time.monotonic(), time.process_time()
+            metrics = learner.update(self.progress)
+            if not is_finite(learner.network):
+                raise DivergedError
+            elapsed = time.monotonic() - started
+            self.state.seconds += elapsed
+            metrics["steps_per_second"] = (learner.steps - before) / elapsed
+            entry = {"step": learner.steps, "seconds": self.state.seconds, **metrics}
+            append_to_log(self.folder.metrics, entry)
+            scalars = {f"train/{name}": value for name, value in metrics.items()}
+            if self.progress == 1 or self._passed_multiple(config.gate_every, before):
+                scalars |= self._gate(display)
+                self.state.seconds += time.monotonic() - started - elapsed
+            self.state.cpu_seconds += time.process_time() - cpu_started
+            events.add(learner.steps, scalars)
+            if self._passed_multiple(config.checkpoint_every, before):
+                self.save_checkpoint()
+            display.advance(self.progress, learner.steps)
         if not self.folder.checkpoint(learner.steps).exists():
             self.save_checkpoint()
 
