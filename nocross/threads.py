@@ -1,13 +1,18 @@
 """Running GIL-free kernels on several cores.
 
-These are Python threads rather than numba's, whose OpenMP pool does not survive a fork.
+These are Python threads rather than numba's, whose OpenMP pool does not survive a fork. They are
+fed by bare queues, because an executor's futures cost a tenth of a batched step.
 """
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any
+
+Outcomes = SimpleQueue[Exception | None]
+Job = tuple[Callable[..., None], tuple[Any, ...], Outcomes]
 
 
 def available_cores() -> int:
@@ -17,17 +22,36 @@ def available_cores() -> int:
 
 
 @cache
-def _pool_of(process_id: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(available_cores(), "nocross")
+def _inbox(process_id: int, number: int) -> SimpleQueue[Job]:
+    """The queue of a thread that is started on first use. A forked child gets its own."""
+    jobs: SimpleQueue[Job] = SimpleQueue()
+    Thread(target=_serve, args=(jobs,), name=f"nocross-{number}", daemon=True).start()
+    return jobs
+
+
+def _serve(jobs: SimpleQueue[Job]) -> None:
+    while True:
+        _run(*jobs.get())  # in a call of its own, so that no arrays are held while waiting
+
+
+def _run(kernel: Callable[..., None], args: tuple[Any, ...], outcomes: Outcomes) -> None:
+    try:
+        kernel(*args)
+    except Exception as error:
+        outcomes.put(error)
+    else:
+        outcomes.put(None)
 
 
 def run_in_slices(kernel: Callable[..., None], rows: int, threads: int, *args: Any) -> None:
     """Call `kernel(start, stop, *args)` on `threads` slices that together cover `rows`."""
-    bounds = [rows * index // threads for index in range(threads + 1)]
-    pool = _pool_of(os.getpid())  # a forked child gets threads of its own
-    others = [pool.submit(kernel, *bounds[i : i + 2], *args) for i in range(1, threads)]
+    outcomes: Outcomes = SimpleQueue()
+    for number in range(1, threads):
+        bounds = rows * number // threads, rows * (number + 1) // threads
+        _inbox(os.getpid(), number).put((kernel, bounds + args, outcomes))
     try:
-        kernel(0, bounds[1], *args)
+        kernel(0, rows // threads, *args)
     finally:
-        for other in others:
-            other.result()
+        errors = [outcomes.get() for _ in range(1, threads)]
+    for error in filter(None, errors):
+        raise error
