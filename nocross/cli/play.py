@@ -9,14 +9,23 @@ import typer
 from nocross.cli import options
 from nocross.cli.record_options import GameNumber, Overwrite, chosen_records
 from nocross.errors import NocrossError
+from nocross.game.rules import Rules
 
-DEFAULT_OPPONENT = "lookahead:4"
+DEFAULT_OPPONENT = "ppo"
+OPPONENT_ON_OTHER_BOARDS = "uct:1000"
 
 
 def play(
     record: Annotated[Path | None, typer.Argument(help="A saved game to go on with.")] = None,
     game: GameNumber = None,
-    vs: Annotated[str, typer.Option(metavar="AGENT", help="Your opponent.")] = DEFAULT_OPPONENT,
+    vs: Annotated[
+        str | None,
+        typer.Option(
+            metavar="AGENT",
+            help=f"Your opponent. Normally {DEFAULT_OPPONENT}, or {OPPONENT_ON_OTHER_BOARDS} "
+            "under other rules than the default ones.",
+        ),
+    ] = None,
     seat: Annotated[
         str | None,
         typer.Option(help="0 (you begin), 1 or random. Normally whoever is to move."),
@@ -50,11 +59,13 @@ def play(
 
     if save:
         require_new_file(save, overwrite)
-    opponent = make_agent(vs, seed)
-    start = Game(options.chosen_rules(n, m, alpha, emax, opponent))
+    named = [make_agent(vs, seed)] if vs is not None else []
+    start = Game(options.chosen_rules(n, m, alpha, emax, *named))
     if record:
         given = {"n": n, "m": m, "alpha": alpha, "Emax": emax}
         start = next(chosen_records(record, game or 1, start.rules, **given)).game()
+    vs = vs or (DEFAULT_OPPONENT if start.rules == Rules() else OPPONENT_ON_OTHER_BOARDS)
+    opponent = named[0] if named else make_agent(vs, seed)
     if hasattr(opponent, "evaluator"):
         require_same_board(opponent.evaluator, start.rules)
     seats = {None: start.to_move, "0": 0, "1": 1, "random": random.Random(seed).randrange(2)}

@@ -1,0 +1,56 @@
+"""The package as users get it: installed outside the checkout, from a wheel or a git URL.
+
+Only nocross itself is installed afresh. Its dependencies are borrowed from this environment.
+"""
+
+import os
+import subprocess
+import sys
+import sysconfig
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def run(*command, **options):
+    done = subprocess.run(command, text=True, capture_output=True, timeout=900, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "build", "--outdir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def test_the_wheel_holds_one_package(wheel):
+    names = zipfile.ZipFile(wheel).namelist()
+    assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"nocross"}
+    assert {"nocross/saved_models/ppo.onnx", "nocross/saved_models/ppo.card.json"} < set(names)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_trains_and_plays_beside_a_users_own_train_py(tmp_path, wheel, source):
+    venv.create(tmp_path / "venv")
+    python, nocross = tmp_path / "venv/bin/python", tmp_path / "venv/bin/nocross"
+    target = wheel if source == "wheel" else f"git+{ROOT.as_uri()}"
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", target)
+    site = next(tmp_path.glob("venv/lib/*/site-packages"))
+    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    home = tmp_path / "project"
+    home.mkdir()
+    for name in ("train.py", "export.py", "viz.py"):
+        (home / name).write_text("raise SystemExit('the wrong module was imported')")
+
+    assert str(site) in run(python, "-c", "import nocross; print(nocross.__file__)", cwd=home)
+    run(nocross, "train", "--n", "5", "--steps", "4000", "--out", "run", cwd=home)
+    assert "wins" in run(nocross, "match", "run/policy.onnx", "random", cwd=home)
+    typed = {"input": "g7\nh8\nquit\n", "env": os.environ | {"DISPLAY": ""}}
+    assert "ppo" in run(nocross, "play", "--terminal", cwd=home, **typed)
+    assert not list(site.rglob("*.nbi")), "compiled code was cached in the install folder"

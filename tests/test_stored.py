@@ -1,0 +1,60 @@
+"""What users stored with a release opens in this one. Never regenerate tests/stored/: add to it."""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from nocross import Game, Rules, make_agent
+from nocross.agents.policy import evaluate
+from nocross.agents.shipped import SHIPPED, shipped_model
+from nocross.arena.match import play_seeded_match
+from nocross.export.card import card_path
+from nocross.train.settings import TrainConfig, resolve_config
+
+from runs import log
+
+ROOT = Path(__file__).parent.parent
+STORED = sorted((ROOT / "tests/stored").iterdir())
+releases = pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
+
+
+@releases
+@pytest.mark.parametrize("name", ["flat", "planes"])
+def test_policies_and_model_zips_give_their_old_outputs(cli, tmp_path, stored, name):
+    expected = json.loads((stored / "outputs.json").read_text())
+    assert cli("export", stored / f"{name}.zip", "-o", tmp_path / "again.onnx").code == 0
+    for path in (stored / f"{name}.onnx", tmp_path / "again.onnx"):
+        evaluator = make_agent(path).evaluator
+        game = Game.from_moves(expected["moves"], evaluator.rules)
+        logits, values = evaluate(evaluator, [game])
+        outputs = [*logits[0, game.legal_moves()], values[0]]
+        np.testing.assert_allclose(outputs, expected[name], atol=1e-4)
+
+
+@releases
+def test_a_stopped_run_resumes(cli, tmp_path, stored):
+    run = shutil.copytree(stored / "run", tmp_path / "run")
+    assert "Resuming from step 768" in cli("train", "--resume", run).out
+    assert [entry["step"] for entry in log(run)] == [256, 512, 768, 1024]
+    assert (run / "policy.onnx").exists()
+
+
+@releases
+def test_a_record_replays(cli, stored):
+    result = json.loads(cli("check", stored / "game.json", "--json").out)
+    assert (result["ok"], result["winner"]) == (True, 0)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_model_is_what_its_card_and_recipe_say(name):
+    path = shipped_model(name)
+    card = json.loads(card_path(path).read_text())
+    assert path.stat().st_size <= 5e6
+    assert card["sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
+    assert TrainConfig(**card["config"]) == resolve_config(ROOT / f"train/recipes/{name}.toml", {})
+    low, high = play_seeded_match(make_agent(name), "lookahead:4", 200, Rules(), 0).interval
+    assert 0.5 < low < card["strength"]["lookahead:4"]["win_rate"] < high
