@@ -1,5 +1,8 @@
 """The learner's parts: the signed advantage, the networks, the schedules and the self-play env."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 import torch
@@ -121,6 +124,19 @@ def test_schedules_reach_the_update():
     halfway = change_after_update(0.5, ent_coef=0.0, final_ent_coef=1.0, **rates)
     assert torch.equal(halfway, change_after_update(0, ent_coef=0.5, **rates))
     assert not torch.equal(halfway, change_after_update(0, ent_coef=0.0, **rates))
+
+
+def test_updates_leave_no_observations_for_the_garbage_collector():
+    learner = PpoLearner(tiny())
+    gc.disable()
+    try:
+        learner.update(0)
+        observations = weakref.ref(learner.model._last_obs)
+        for _ in range(2):
+            learner.update(0)
+        assert observations() is None
+    finally:
+        gc.enable()
 
 
 def test_the_large_preset_has_its_specified_network_and_learns():

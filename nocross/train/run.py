@@ -26,7 +26,6 @@ from nocross.train.display import Display
 from nocross.train.event_log import EventLog
 from nocross.train.interruption import Interruption
 from nocross.train.learner import DivergedError, Learner
-from nocross.train.memory import release_freed_memory
 from nocross.train.run_folder import RunFolder, append_to_log
 from nocross.train.settings import TrainConfig
 
@@ -87,7 +86,6 @@ class Run:
             events.add(learner.steps, scalars)
             if self._passed_multiple(config.checkpoint_every, before):
                 self.save_checkpoint()
-            release_freed_memory()
             display.advance(self.progress, learner.steps)
         if not self.folder.checkpoint(learner.steps).exists():
             self.save_checkpoint()

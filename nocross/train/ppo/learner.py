@@ -75,6 +75,8 @@ class PpoLearner:
         self.model._last_episode_starts = np.ones(config.n_envs, np.bool_)
         self.network = cast(TwoBranchPolicy, self.model.policy).network
         self.pool: list[Network] = []
+        # A callback holds a rollout's last observations in a reference cycle, so make only one.
+        self._callback = _RecordSigns()
 
     @property
     def steps(self) -> int:
@@ -89,7 +91,7 @@ class PpoLearner:
         if self.pool:
             self.env.set_pool_opponent(self.pool[int(torch.randint(len(self.pool), ()))])
         self.env.finished.clear()
-        model.learn(1, _RecordSigns(), log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        model.learn(1, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         logged = model.logger.name_to_value
         if not math.isfinite(logged["train/loss"]):
             raise DivergedError
