@@ -48,7 +48,6 @@ class OnnxPolicy:
             )
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self.rules, self.encoding = self._layout(tuple(inputs["obs"].shape[1:]))
-        self.value_is_result = self.metadata.get("value_kind") == "result"
 
     def _open(self) -> None:
         import onnxruntime

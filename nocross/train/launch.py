@@ -7,6 +7,7 @@ from typing import Any
 from nocross.errors import NocrossError
 from nocross.export.card import card_path
 from nocross.files import read_log
+from nocross.networks.model_file import Model
 from nocross.train.display import Display, command_line
 from nocross.train.interruption import Interruption
 from nocross.train.parent import inherited_settings, load_parent, require_same_network
@@ -20,11 +21,12 @@ from nocross.train.settings import TrainConfig, checked_config, resolve_config
 def start_run(file: Path | None, overrides: Mapping[str, Any], out: Path | None) -> bool:
     """Whether the run finished, rather than being stopped by a signal."""
     config = resolve_config(file, overrides)
-    if config.init is not None:
-        config = resolve_config(file, overrides, inherited_settings(load_parent(config.init)))
+    parent = _parent_of(config)
+    if parent is not None:
+        config = resolve_config(file, overrides, inherited_settings(parent))
     folder = RunFolder(out or fresh_run_path(config.preset))
     folder.require_unused()
-    run = _new_run(folder, config)
+    run = _new_run(folder, config, parent)
     with folder.locked():
         folder.require_unused()
         folder.write_config(config)
@@ -46,15 +48,18 @@ def resume_run(path: Path, device: str | None) -> bool:
             run = Run(folder, config, PpoLearner(config))
             run.restore(display)
         else:
-            run = _new_run(folder, config)
+            run = _new_run(folder, config, _parent_of(config))
             folder.rewind(0)
             run.save_checkpoint()
         display.say(f"Resuming from step {run.learner.steps:,}")
         return _train(run, display)
 
 
-def _new_run(folder: RunFolder, config: TrainConfig) -> Run:
-    parent = None if config.init is None else load_parent(config.init)
+def _parent_of(config: TrainConfig) -> Model | None:
+    return None if config.init is None else load_parent(config.init)
+
+
+def _new_run(folder: RunFolder, config: TrainConfig, parent: Model | None) -> Run:
     run = Run(folder, config, PpoLearner(config))
     if parent is not None:
         require_same_network(parent, config)

@@ -98,19 +98,16 @@ class SelfPlayEnv(VecEnv):
 
     def get_state(self) -> dict[str, Any]:
         """Plain JSON values."""
-        states = [self.batch.get_state(row) for row in range(self.num_envs)]
         return {
             "rng": int(self._rng[0]),
             "rows": [
                 {
-                    "moves": state.moves,
+                    "moves": self.batch.game(row).moves,
                     "seat": int(episode["seat"]),
                     "rng": int(episode["rng"][0]),
-                    "whole": bool(whole),
+                    "whole": bool(self._whole[row]),
                 }
-                for state, episode, whole in zip(
-                    states, self.batch.episodes, self._whole, strict=True
-                )
+                for row, episode in enumerate(self.batch.episodes)
             ],
         }
 
