@@ -1,0 +1,1 @@
+"""The browser client: its static files, and building and serving the site."""
