@@ -1,0 +1,54 @@
+// A set of points, 32 to a word.
+
+/** @typedef {Int32Array} Board */
+
+/** @param {Board} board @param {number} point */
+export const has = (board, point) => ((board[point >> 5] >>> point) & 1) === 1;
+
+/** @param {Board} board @param {number} point */
+export function add(board, point) {
+  board[point >> 5] |= 1 << point;
+}
+
+/** @param {Board} board @param {Board} other */
+export function addAll(board, other) {
+  for (let word = 0; word < board.length; word++) board[word] |= other[word];
+}
+
+/** Write `board` less `other` to `out`, and return it. @param {Board} board @param {Board} other @param {Board} out */
+export function subtract(board, other, out) {
+  for (let word = 0; word < out.length; word++) out[word] = board[word] & ~other[word];
+  return out;
+}
+
+/** @param {number} bits */
+function popcount(bits) {
+  const pairs = bits - ((bits >>> 1) & 0x55555555);
+  const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
+  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
+}
+
+/** @param {Board} board */
+export function count(board) {
+  let total = 0;
+  for (let word = 0; word < board.length; word++) total += popcount(board[word]);
+  return total;
+}
+
+/** How many of the board's points are not in `other`. @param {Board} board @param {Board} other */
+export function countOutside(board, other) {
+  let total = 0;
+  for (let word = 0; word < board.length; word++) total += popcount(board[word] & ~other[word]);
+  return total;
+}
+
+/** The points in ascending order. @param {Board} board */
+export function pointsOf(board) {
+  const points = [];
+  for (let word = 0; word < board.length; word++) {
+    for (let bits = board[word]; bits !== 0; bits &= (bits - 1) | 0) {
+      points.push(32 * word + 31 - Math.clz32(bits & -bits));
+    }
+  }
+  return points;
+}
