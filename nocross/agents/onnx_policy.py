@@ -5,12 +5,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from nocross.agents.policy import Logits, Values
 from nocross.encoding.flat import flat_size
 from nocross.encoding.observation import Encoding, Masks, Observations
 from nocross.errors import NocrossError
 from nocross.files import read_bytes
 from nocross.game.rules import MAX_SIDE, Rules
+from nocross.search.evaluator import Logits, Values
 
 FORMAT = "nocross-policy"
 FORMAT_VERSION = 1
@@ -34,10 +34,10 @@ def policy_metadata(rules: Rules, encoding: Encoding, value_kind: str) -> dict[s
 class OnnxPolicy:
     """A policy file, evaluated on one thread."""
 
-    def __init__(self, path: Path, name: str | None = None) -> None:
-        self.name = name or str(path)
+    def __init__(self, source: Path | bytes, name: str | None = None) -> None:
+        self.name = name or str(source)
         # Loading from bytes keeps a model from pulling in other files as external data.
-        self._model = read_bytes(path, MAX_FILE_BYTES)
+        self._model = source if isinstance(source, bytes) else read_bytes(source, MAX_FILE_BYTES)
         self._open()
         inputs = {item.name: item for item in self._session.get_inputs()}
         outputs = {item.name for item in self._session.get_outputs()}
@@ -48,6 +48,7 @@ class OnnxPolicy:
             )
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self.rules, self.encoding = self._layout(tuple(inputs["obs"].shape[1:]))
+        self.value_kind = self.metadata.get("value_kind", "shaped")
 
     def _open(self) -> None:
         import onnxruntime

@@ -1,28 +1,16 @@
 """Playing a network's best logit, whichever runtime evaluates it."""
 
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nocross.agents.protocol import require_unfinished
-from nocross.encoding.observation import Encoding, Masks, Observations
 from nocross.errors import NocrossError
 from nocross.game.game import Game
 from nocross.game.rules import Rules
+from nocross.search.evaluator import Evaluator, Logits, Values, require_finite
 
-Logits = NDArray[np.float32]  # [batch, n*n]
-Values = NDArray[np.float32]  # [batch], for the player to move
 MASKED_LOGIT = -1e9
-
-
-class Evaluator(Protocol):
-    name: str
-    rules: Rules
-    encoding: Encoding
-
-    def __call__(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]: ...
 
 
 def require_same_board(evaluator: Evaluator, rules: Rules) -> None:
@@ -37,8 +25,7 @@ def evaluate(evaluator: Evaluator, games: Sequence[Game]) -> tuple[Logits, Value
         require_same_board(evaluator, game.rules)
     observations, masks = evaluator.encoding.encode(games)
     logits, values = evaluator(observations, masks)
-    if not np.isfinite(logits[masks]).all():
-        raise NocrossError(f"{evaluator.name} gave logits that are not finite")
+    require_finite(evaluator, logits[masks], "logits")
     return np.where(masks, logits, np.float32(-np.inf)), values
 
 

@@ -1,20 +1,27 @@
 """Agent specs: one string names an agent everywhere."""
 
+import math
 import os
 import re
 from pathlib import Path
 
+from nocross.agents import guided
 from nocross.agents.baselines import LookaheadAgent, UctAgent
+from nocross.agents.guided import GuidedAgent
 from nocross.agents.onnx_policy import OnnxPolicy
 from nocross.agents.perfect import PerfectAgent
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent
 from nocross.agents.shipped import shipped_model
 from nocross.errors import NocrossError
+from nocross.search import uct
 from nocross.search.lookahead import MAX_DEPTH
-from nocross.search.uct import MAX_SIMULATIONS
 
-VALID_FORMS = "random, lookahead:D, uct:N, uct:0.5s, perfect, ppo, FILE.onnx"
+VALID_FORMS = (
+    "random, lookahead:D, uct:N, uct:0.5s, perfect, best, MODEL, MODEL:N, MODEL:0.5s, "
+    "where MODEL is ppo, alphazero or FILE.onnx"
+)
+BEST = "alphazero:0.45s"  # the rest of half a second is for the batch under way
 
 
 def make_agent(spec: str | os.PathLike[str], seed: int | None = None) -> Agent:
@@ -22,25 +29,39 @@ def make_agent(spec: str | os.PathLike[str], seed: int | None = None) -> Agent:
     if not isinstance(spec, str | os.PathLike):
         raise TypeError(f"an agent spec must be a string, not {spec!r}")
     text = os.fspath(spec).strip()
-    folded = text.lower()
-    if folded.endswith(".onnx"):
-        if not os.path.isfile(path := os.path.expanduser(text)):  # noqa: PTH111, PTH113 (never raise)
-            raise _bad_spec(text, "there is no such file")
-        return PolicyAgent(OnnxPolicy(Path(path)))
-    if model := shipped_model(folded):
-        return PolicyAgent(OnnxPolicy(model, folded))
-    match folded.split(":"):
+    if policy := _policy(text, text):
+        return PolicyAgent(policy)
+    model, _, budget = (BEST if text.lower() == "best" else text).rpartition(":")
+    if policy := _policy(text, model):
+        limit = _budget(text, budget.lower(), guided.MAX_SIMULATIONS)
+        return GuidedAgent(policy, policy.value_kind, *limit, seed)
+    match text.lower().split(":"):
         case ["random"]:
             return LookaheadAgent(0, seed)
         case ["perfect"]:
             return PerfectAgent(seed)
         case ["lookahead", depth]:
             return LookaheadAgent(_count(text, depth, MAX_DEPTH), seed)
-        case ["uct", budget] if budget.endswith("s"):
-            return UctAgent(seconds=_seconds(text, budget), seed=seed)
         case ["uct", budget]:
-            return UctAgent(_count(text, budget, MAX_SIMULATIONS), seed=seed)
+            return UctAgent(*_budget(text, budget, uct.MAX_SIMULATIONS), seed)
     raise _bad_spec(text, "it has none of the valid forms")
+
+
+def _policy(spec: str, model: str) -> OnnxPolicy | None:
+    """The shipped model or the file that `model` names, or None if it is neither kind of name."""
+    if model.lower().endswith(".onnx"):
+        if not os.path.isfile(path := os.path.expanduser(model)):  # noqa: PTH111, PTH113 (never raise)
+            raise _bad_spec(spec, "there is no such file")
+        return OnnxPolicy(Path(path))
+    shipped = shipped_model(model.lower())
+    return OnnxPolicy(shipped, model.lower()) if shipped else None
+
+
+def _budget(spec: str, argument: str, most_simulations: int) -> tuple[int, float]:
+    """Simulations and seconds."""
+    if argument.endswith("s"):
+        return most_simulations, _seconds(spec, argument)
+    return _count(spec, argument, most_simulations), math.inf
 
 
 def _count(spec: str, argument: str, most: int) -> int:

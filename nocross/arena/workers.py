@@ -7,10 +7,11 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from multiprocessing.connection import Connection, wait
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
-from nocross.errors import NocrossError
+from nocross.errors import NocrossError, require_extra
 from nocross.threads import available_cores
 
 Job = TypeVar("Job")
@@ -26,27 +27,66 @@ def job_sizes(games: int) -> list[int]:
     return [min(size, games - start) for start in range(0, games, size)]
 
 
+class Workers(Protocol):
+    in_this_process: bool
+
+    def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+        """Each job's result, in order."""
+
+
+@contextmanager
+def started_workers(count: int | None, ray: str | None = None) -> Iterator[Workers]:
+    """One worker is this process, and None is every core. `ray` is a cluster's address."""
+    if ray is not None:
+        require_extra("ray")
+        from nocross.arena.ray_workers import RayWorkers
+
+        with RayWorkers(ray, count) as workers:
+            yield workers
+    elif (count := count or available_cores()) == 1:
+        yield _ThisProcess()
+    else:
+        # Forking would copy the threads of onnxruntime and of the progress bar in mid-step.
+        context = multiprocessing.get_context("spawn")
+        lifeline, held_end = context.Pipe(duplex=False)
+        with lifeline, ProcessPoolExecutor(count, context, _watch, (lifeline,)) as pool, held_end:
+            yield _Processes(pool)
+            pool.shutdown()
+
+
 def run_jobs(
-    function: Callable[[Job], Result], jobs: Sequence[Job], workers: int | None = None
+    function: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    workers: int | None = None,
+    ray: str | None = None,
 ) -> Iterator[Result]:
-    """Each job's result, in order. One worker runs them in this process; None uses every core."""
-    workers = min(workers or available_cores(), len(jobs))
-    if workers <= 1:
-        yield from map(function, jobs)
-        return
-    # Forking would copy the threads of onnxruntime and of the progress bar in mid-step.
-    context = multiprocessing.get_context("spawn")
-    lifeline, held_end = context.Pipe(duplex=False)
-    with lifeline, ProcessPoolExecutor(workers, context, _watch, (lifeline,)) as pool, held_end:
+    """Each job's result, in order, from workers that are started for these jobs alone."""
+    with started_workers(workers if len(jobs) > 1 else 1, ray) as pool:
+        yield from pool.map(function, jobs)
+
+
+class _ThisProcess:
+    in_this_process = True
+
+    def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+        return map(function, jobs)
+
+
+class _Processes:
+    in_this_process = False
+
+    def __init__(self, pool: ProcessPoolExecutor) -> None:
+        self._pool = pool
+
+    def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         try:
-            futures = [pool.submit(function, job) for job in jobs]
+            futures = [self._pool.submit(function, job) for job in jobs]
             for future in futures:
                 yield future.result()
         except BrokenProcessPool:
             raise NocrossError(
                 "a worker process died, perhaps for lack of memory: try fewer workers"
             ) from None
-        pool.shutdown()
 
 
 def _watch(lifeline: Connection) -> None:

@@ -22,6 +22,12 @@ Seed = Annotated[
     int | None, typer.Option(min=0, max=MAX_SEED, help="The same seed gives the same result.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Ray = Annotated[
+    str | None,
+    typer.Option(
+        metavar="[ADDRESS]", help="Run on Ray: a new local one, or the cluster at ADDRESS."
+    ),
+]
 OpeningPlies = Annotated[
     int, typer.Option(min=0, help="Random segments after each opening's random start point.")
 ]

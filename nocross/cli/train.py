@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from nocross.cli import options
+from nocross.cli.reporting import Workers
 from nocross.errors import NocrossError, require_extra
 
 
 def train(
     preset: Annotated[
-        str | None, typer.Option(help="quick (the default), or large for a GPU.")
+        str | None, typer.Option(help="PPO: quick (the default), or large for a GPU. Or alphazero.")
     ] = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
     out: Annotated[
@@ -27,7 +28,9 @@ def train(
     ] = None,
     init: Annotated[
         str | None,
-        typer.Option(metavar="FROM", help="Fine-tune a run folder, zip, ONNX file or ppo."),
+        typer.Option(
+            metavar="FROM", help="Fine-tune a run folder, zip, ONNX file or shipped model."
+        ),
     ] = None,
     resume: Annotated[
         Path | None, typer.Option(metavar="RUN", help="Continue this run to its original total.")
@@ -36,6 +39,8 @@ def train(
     m: options.Refill = None,
     alpha: options.Keep = None,
     emax: options.Cap = None,
+    workers: Workers = None,
+    ray: options.Ray = None,
 ) -> None:
     """Train a policy by self-play, and export it as policy.onnx."""
     require_extra("train")
@@ -47,17 +52,17 @@ def train(
     overrides = {name: value for name, value in given.items() if value is not None}
     if resume is None:
         resolve_config(config, overrides)  # a mistake is named before torch takes seconds to load
-        from nocross.train.launch import start_run
+        from nocross.train.launch import Hardware, start_run
 
-        finished = start_run(config, overrides, out)
+        finished = start_run(config, overrides, out, Hardware(workers, ray))
     elif config or out or overrides.keys() - {"device"}:
         raise NocrossError(
-            "--resume continues a run as it was set up and takes only --device; "
-            "to train on with other settings, use --init"
+            "--resume continues a run as it was set up and takes only --device, --workers "
+            "and --ray; to train on with other settings, use --init"
         )
     else:
-        from nocross.train.launch import resume_run
+        from nocross.train.launch import Hardware, resume_run
 
-        finished = resume_run(resume, device)
+        finished = resume_run(resume, device, Hardware(workers, ray))
     if not finished:
         raise typer.Exit(130)

@@ -26,14 +26,25 @@ def export_onnx(model: Model, path: Path, opset: int = DEFAULT_OPSET) -> float:
     """Write the file if onnxruntime agrees with torch, and return their largest difference."""
     if path.suffix.lower() != ".onnx":
         raise NocrossError(f"the output's name must end in .onnx, and {path} does not")
-    spec = model.network.spec
-    observations, masks = _real_positions(spec)
-    buffer = io.BytesIO()
+    data = onnx_bytes(model, opset)
+    difference = _largest_difference(model, OnnxPolicy(data, str(path)))
+    if not difference <= TOLERANCE:
+        raise NocrossError(
+            f"onnxruntime and torch differ by {difference:.2g}; {path} was not written"
+        )
+    with atomic_path(path) as partial:
+        partial.write_bytes(data)
+    return difference
+
+
+def onnx_bytes(model: Model, opset: int = DEFAULT_OPSET) -> bytes:
+    spec, buffer = model.network.spec, io.BytesIO()
+    device = next(model.network.parameters()).device
     with warnings.catch_warnings(action="ignore"):
         # Only the TorchScript exporter writes a true opset 13.
         torch.onnx.export(
             model.network,
-            (torch.as_tensor(observations[:3]), torch.as_tensor(masks[:3])),
+            tuple(torch.as_tensor(part, device=device) for part in _real_positions(spec, 3)),
             buffer,  # type: ignore[arg-type]
             input_names=INPUTS,
             output_names=OUTPUTS,
@@ -49,15 +60,9 @@ def export_onnx(model: Model, path: Path, opset: int = DEFAULT_OPSET) -> float:
     onnx.helper.set_model_props(graph, {**metadata, _DESCRIPTION_KEY: model.description()})
     onnx.checker.check_model(graph)
     if [entry.version for entry in graph.opset_import] != [opset]:
-        raise NocrossError(f"torch did not write opset {opset}; {path} was not written")
-    with atomic_path(path) as partial:
-        partial.write_bytes(graph.SerializeToString())
-        difference = _largest_difference(model, OnnxPolicy(partial), observations, masks)
-        if not difference <= TOLERANCE:
-            raise NocrossError(
-                f"onnxruntime and torch differ by {difference:.2g}; {path} was not written"
-            )
-    return difference
+        raise NocrossError(f"torch did not write opset {opset}")
+    data: bytes = graph.SerializeToString()
+    return data
 
 
 def import_onnx(path: Path) -> Model:
@@ -75,21 +80,20 @@ def import_onnx(path: Path) -> Model:
     return described_model(description, weights, path)
 
 
-def _real_positions(spec: NetworkSpec) -> tuple[Observations, Masks]:
+def _real_positions(spec: NetworkSpec, count: int) -> tuple[Observations, Masks]:
     """Positions of random games, from the empty board to the end."""
     rng = np.random.default_rng(0)
     games = [Game(spec.rules)]
-    while len(games) < _PARITY_POSITIONS:
+    while len(games) < count:
         moves = games[-1].legal_moves()
         path = [*games[-1].moves, rng.choice(moves)] if moves else []
         games.append(Game.from_moves(path, spec.rules))
     return spec.encoding.encode(games)
 
 
-def _largest_difference(
-    model: Model, exported: OnnxPolicy, observations: Observations, masks: Masks
-) -> float:
-    """Over the whole batch, and over each position alone."""
+def _largest_difference(model: Model, exported: OnnxPolicy) -> float:
+    """Over a whole batch, and over each position alone."""
+    observations, masks = _real_positions(model.network.spec, _PARITY_POSITIONS)
     expected = TorchEvaluator(model.network)(observations, masks)
     batches = [slice(None), *(slice(row, row + 1) for row in range(len(masks)))]
     differences = [

@@ -1,7 +1,7 @@
 """A search tree in one flat array, with proofs. How leaves are valued is up to the caller.
 
-A node's children lie side by side. Selection maximises `mean + scale * bonus` over them, which is
-UCB1 or PUCT depending on how the caller sets `scale` and `bonus`. Results run from 0 to 1.
+A node's children lie side by side. `uct.py` and `puct.py` each choose among them in their own way,
+and give `bonus`, `total` and `tried` their meanings. Results run from 0 to 1.
 """
 
 from typing import Any
@@ -26,7 +26,7 @@ NODE = np.dtype(
         ("visits", "i4"),
         ("first_child", "i4"),
         ("children", "i2"),
-        ("tried", "i2"),  # the children before this index have been visited
+        ("tried", "i2"),
         ("move", "i2"),
         ("winner", "i1"),  # the proven winner
         ("player", "i1"),  # who made `move`
@@ -37,12 +37,21 @@ Node = Any  # one NODE record
 Tree = NDArray[Any]
 
 
+def new_trees(count: int, nodes: int) -> Tree:
+    """A bare root in each row, with room for so many more nodes. Unused room takes no memory."""
+    trees = np.empty((count, min(nodes, MAX_NODES) + ROOT + 1), NODE)
+    trees[:, : ROOT + 1] = 0
+    trees["first_child"][:, 0], trees["winner"][:, ROOT] = ROOT + 1, UNPROVEN
+    return trees
+
+
 def new_tree(nodes: int) -> Tree:
-    """A bare root, with room for so many more nodes. Unused room takes no memory."""
-    tree = np.empty(min(nodes, MAX_NODES) + ROOT + 1, NODE)
-    tree[: ROOT + 1] = 0
-    tree["first_child"][0], tree["winner"][ROOT] = ROOT + 1, UNPROVEN
+    tree: Tree = new_trees(1, nodes)[0]
     return tree
+
+
+def nodes_used(tree: Tree) -> int:
+    return int(tree["first_child"][0])
 
 
 def children_of_root(tree: Tree) -> Tree:
@@ -72,12 +81,24 @@ def expand(geo: Geometry, pos: Position, tree: Tree, node: Node) -> None:
 
 @inline
 def best_child(tree: Tree, node: Node, scale: float) -> int:
+    """The child with the highest `mean + scale * bonus`."""
     best, best_score = int(node.first_child), -np.inf
     for index in range(node.first_child, node.first_child + node.children):
         child = tree[np.uint64(index)]
         score = child.mean + scale * child.bonus
         best, best_score = (index if score > best_score else best), max(score, best_score)
     return best
+
+
+@inline
+def pass_proof_up(tree: Tree, parent: Node, node: Node) -> None:
+    """Draw what follows from the proof of `node`."""
+    if node.winner == node.player:
+        parent.winner = node.winner
+    else:
+        node.mean = -np.inf
+        if tree[best_child(tree, parent, 0.0)].winner == node.winner:
+            parent.winner = node.winner  # even its best move loses
 
 
 @inline
@@ -88,12 +109,5 @@ def back_up(tree: Tree, trail: Any, depth: int, first_player_result: float) -> N
         node.visits += 1
         node.total += first_player_result if node.player == 0 else 1 - first_player_result
         node.mean = node.total / node.visits
-        if node.winner == UNPROVEN or level == 0:
-            continue
-        parent = tree[trail[level - 1]]
-        if node.winner == node.player:
-            parent.winner = node.winner
-        else:
-            node.mean = -np.inf
-            if tree[best_child(tree, parent, 0.0)].winner == node.winner:
-                parent.winner = node.winner  # even its best move loses
+        if node.winner != UNPROVEN and level > 0:
+            pass_proof_up(tree, tree[trail[level - 1]], node)

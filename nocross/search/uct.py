@@ -1,6 +1,7 @@
 """UCB1 with uniform playouts on the shared tree.
 
-A leaf gets a playout on its first visit, and is expanded on its second.
+A leaf gets a playout on its first visit, and is expanded on its second. The children of a node
+before the index `tried` have been visited.
 """
 
 import math

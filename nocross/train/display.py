@@ -1,4 +1,4 @@
-"""What a run prints: a progress bar in a terminal, and a line for each gate."""
+"""What a run prints: a progress bar in a terminal, and a line for each gate or generation."""
 
 import shlex
 import shutil
@@ -49,6 +49,15 @@ class Display:
     def advance(self, progress: float, steps: int) -> None:
         description = f"{steps:,} steps, ETA {self._time_left(progress)}"
         self._bar.update(self._task, completed=progress, description=description)
+
+    def generation(self, entry: dict[str, Any], progress: float) -> None:
+        accuracy = entry["solver_accuracy"]
+        self.say(
+            f"step {entry['step']:>10,}: policy loss {entry['policy_loss']:.3f}, "
+            f"value loss {entry['value_loss']:.3f}, {entry['game_length']:.0f} moves a game"
+            f"{'' if accuracy is None else f', solver accuracy {accuracy:.0%}'}; "
+            f"ETA {self._time_left(progress)}"
+        )
 
     def gate(self, entry: dict[str, Any], progress: float) -> None:
         best = {None: "random", 0: "its parent"}.get(entry["best_step"], "the best")

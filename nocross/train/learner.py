@@ -1,10 +1,16 @@
-"""What the training loop needs from an algorithm."""
+"""What the training loop needs from an algorithm, and what the algorithms share."""
 
+import math
+import os
 from typing import Protocol
 
+import torch
+
+from nocross.encoding.observation import Encoding
 from nocross.errors import NocrossError
 from nocross.networks.model_file import Entries
-from nocross.networks.network import Network
+from nocross.networks.network import Network, NetworkSpec
+from nocross.train.settings import TrainConfig
 
 
 class DivergedError(NocrossError):
@@ -18,6 +24,7 @@ class DivergedError(NocrossError):
 class Learner(Protocol):
     network: Network
     value_kind: str
+    worker_seconds: float  # of CPU, spent so far in other processes
 
     @property
     def steps(self) -> int: ...
@@ -35,3 +42,29 @@ class Learner(Protocol):
 
     def restore(self, entries: Entries) -> None:
         """Go on from a checkpoint, which holds both kinds of entries."""
+
+
+def between(start: float, end: float, progress: float) -> float:
+    return start + (end - start) * progress
+
+
+def network_spec(config: TrainConfig) -> NetworkSpec:
+    encoding = Encoding(config.encoding, config.encoding_version)
+    return NetworkSpec(config.rules, encoding, config.width, config.blocks)
+
+
+def set_up_torch(config: TrainConfig, observations: int, holder: str) -> torch.device:
+    """The device to train on, if it exists and memory has room for `holder`'s observations."""
+    found = torch.cuda.device_count()
+    if config.device.startswith("cuda") and int(config.device.partition(":")[2] or 0) >= found:
+        raise NocrossError(f"device = {config.device!r}, but torch sees {found} CUDA devices")
+    needed = 4 * observations * math.prod(network_spec(config).encoding.shape(config.n))
+    if hasattr(os, "sysconf") and needed > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE"):
+        raise NocrossError(
+            f"{holder} observations needs {needed / 2**30:,.0f} GiB, more than this machine has"
+        )
+    if config.threads:
+        torch.set_num_threads(config.threads)
+    if config.device == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device(config.device)

@@ -69,7 +69,7 @@ class Run:
         config, learner = self.config, self.learner
         events = EventLog(self.folder.tensorboard, learner.steps + 1)
         while self.progress < 1 and not interruption.requested:
-            before, started, cpu_started = learner.steps, time.monotonic(), time.process_time()
+            before, started, cpu_started = learner.steps, time.monotonic(), self._cpu_seconds()
             metrics = learner.update(self.progress)
             if not is_finite(learner.network):
                 raise DivergedError
@@ -79,16 +79,22 @@ class Run:
             entry = {"step": learner.steps, "seconds": self.state.seconds, **metrics}
             append_to_log(self.folder.metrics, entry)
             scalars = {f"train/{name}": value for name, value in metrics.items()}
-            if self.progress == 1 or self._passed_multiple(config.gate_every, before):
+            if "generation" in metrics:
+                display.generation(entry, self.progress)
+            gate_is_due = self.progress == 1 or self._passed_multiple(config.gate_every, before)
+            if config.is_gated and gate_is_due:
                 scalars |= self._gate(display)
                 self.state.seconds += time.monotonic() - started - elapsed
-            self.state.cpu_seconds += time.process_time() - cpu_started
+            self.state.cpu_seconds += self._cpu_seconds() - cpu_started
             events.add(learner.steps, scalars)
             if self._passed_multiple(config.checkpoint_every, before):
                 self.save_checkpoint()
             display.advance(self.progress, learner.steps)
         if not self.folder.checkpoint(learner.steps).exists():
             self.save_checkpoint()
+
+    def _cpu_seconds(self) -> float:
+        return time.process_time() + self.learner.worker_seconds
 
     def _passed_multiple(self, interval: int, before: int) -> bool:
         return self.learner.steps // interval > before // interval

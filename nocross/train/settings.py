@@ -33,6 +33,7 @@ class TrainConfig(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
     preset: str = "quick"
+    algorithm: Literal["ppo", "alphazero"] = "ppo"
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     steps: Count | None = 400_000
     minutes: Positive | None = None
@@ -74,6 +75,21 @@ class TrainConfig(BaseModel):
     gamma: Share = 0.99
     gae_lambda: Share = 0.8
 
+    simulations: Annotated[int, Field(ge=2, le=10_000)] = 32
+    root: Literal["gumbel", "puct"] = "gumbel"
+    noise_share: Share = 0.25
+    temperature: NotNegative = 1.0
+    final_temperature: NotNegative = 0.25
+    temperature_plies: Count | None = None
+    random_plies: Annotated[int, Field(ge=0, le=1000)] = 8
+    generation_games: Annotated[int, Field(ge=1, le=1_000_000)] = 128
+    window: Annotated[int, Field(ge=1, le=1000)] = 8
+    replays: Annotated[float, Field(gt=0, le=100)] = 4.0
+    value_lambda: Share = 0.8
+    weight_decay: NotNegative = 0.01
+    graded_positions: Annotated[int, Field(ge=1, le=100_000)] = 300
+    gate: bool = False
+
     gate_every: Count = 100_000
     gate_games: Annotated[int, Field(ge=10)] = 400
     report_games: Annotated[int, Field(ge=2)] = 400
@@ -83,6 +99,10 @@ class TrainConfig(BaseModel):
     def rules(self) -> Rules:
         return Rules(self.n, self.m, self.alpha, self.Emax)
 
+    @property
+    def is_gated(self) -> bool:
+        return self.gate or self.algorithm == "ppo"
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         _ = self.rules
@@ -90,6 +110,11 @@ class TrainConfig(BaseModel):
             raise ValueError("a run needs steps or minutes")
         if self.n_envs * self.n_steps < 2:
             raise ValueError("n_envs × n_steps must be at least 2")
+        if (self.temperature_plies or 0) >= self.rules.points:
+            raise ValueError(
+                f"temperature_plies = {self.temperature_plies} outlasts every game on "
+                f"{self.n}×{self.n}, so play would never settle"
+            )
         for names in (("random_starts", "endgame_starts"), ("baseline_share", "pool_share")):
             if sum(getattr(self, name) for name in names) > 1 + 1e-9:
                 raise ValueError(f"{' and '.join(names)} add up to more than 1")
@@ -122,6 +147,31 @@ PRESETS: dict[str, dict[str, Any]] = {
         "gate_every": 50_000,
         "checkpoint_every": 250_000,
     },
+    "alphazero": {
+        "algorithm": "alphazero",
+        "steps": 200_000,
+        "threads": 0,
+        "random_starts": 0.7,
+        "endgame_starts": 0.15,
+        "n_envs": 32,
+        "learning_rate": 1e-3,
+        "final_learning_rate": 5e-5,
+        "vf_coef": 3.0,
+        "max_grad_norm": 2.0,
+        "gate_every": 25_000,
+        "checkpoint_every": 5_000,
+    },
+}
+_ONLY_FOR = {
+    "ppo": {
+        *("reward", "baseline", "baseline_share", "pool_share", "pool_size", "n_steps", "n_epochs"),
+        *("ent_coef", "final_ent_coef", "clip_range", "target_kl", "gamma", "gae_lambda"),
+    },
+    "alphazero": {
+        *("simulations", "root", "noise_share", "temperature", "final_temperature", "gate"),
+        *("temperature_plies", "random_plies", "generation_games", "window", "replays"),
+        *("value_lambda", "weight_decay", "graded_positions"),
+    },
 }
 
 
@@ -138,7 +188,20 @@ def resolve_config(
         if layer.keys() & {"steps", "minutes"}:  # a new budget replaces the old one whole
             values |= {"steps": None, "minutes": None}
         values |= layer
-    return checked_config(values, lambda key: file if key in from_file.keys() - overrides else None)
+    config = checked_config(
+        values, lambda key: file if key in from_file.keys() - overrides else None
+    )
+    _refuse_idle_settings(config, from_file.keys() | overrides)
+    return config
+
+
+def _refuse_idle_settings(config: TrainConfig, given: set[str]) -> None:
+    other = "ppo" if config.algorithm == "alphazero" else "alphazero"
+    for key in sorted(given & _ONLY_FOR[other]):
+        if getattr(config, key) != TrainConfig.model_fields[key].default:
+            raise NocrossError(
+                f"{key} is a setting of {other}, and this run's algorithm is {config.algorithm}"
+            )
 
 
 def checked_config(values: Mapping[str, Any], source_of: SourceOf) -> TrainConfig:
@@ -188,5 +251,5 @@ def _as_meant(key: str, value: Any) -> Any:
     if isinstance(value, str):
         value = unicodedata.normalize("NFKC", value).strip().lower()
         with suppress(ValueError):
-            value = float(value)
+            value = value == "true" if value in ("true", "false") else float(value)
     return int(value) if isinstance(value, float) and value.is_integer() else value

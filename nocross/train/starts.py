@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.game.engine import Position, Positions, legal_moves, pop, push
+from nocross.game.engine import MAX_POINTS, Position, Positions, legal_moves, pop, push
 from nocross.game.geometry import Geometry, single
 from nocross.game.sampling import RandomState, random_below, random_point
 from nocross.game.tactics import killing_moves
@@ -14,10 +14,10 @@ _RESOLUTION = 1 << 20
 
 
 @inline
-def _play_carefully(geo: Geometry, pos: Position, rng: RandomState) -> None:
-    """Push random moves that give no kill away, until the mover has none."""
+def _play_carefully(geo: Geometry, pos: Position, length: int, rng: RandomState) -> None:
+    """Push random moves that give no kill away, up to `length` or until the mover has none."""
     moves = legal_moves(geo, pos)
-    while moves:
+    while moves and pos.length < length:
         move = random_point(geo, moves, rng)
         push(pos, move)
         replies = legal_moves(geo, pos)
@@ -47,5 +47,13 @@ def set_up_starts(
         if draw < random_share:
             push(pos, random_point(geo, legal_moves(geo, pos), rng))
         elif draw < random_share + endgame_share:
-            _play_carefully(geo, pos, rng)
+            _play_carefully(geo, pos, MAX_POINTS, rng)
             pos.length = max(pos.length - 1 - random_below(rng, ENDGAME_PLIES), 0)
+
+
+@kernel
+def add_random_plies(geo: Geometry, positions: Positions, most: int, rng: RandomState) -> None:
+    """Follow each lone start point with up to `most` careful random segments."""
+    for row in range(len(positions)):
+        if positions[row].length == 1:
+            _play_carefully(geo, positions[row], 1 + random_below(rng, most + 1), rng)

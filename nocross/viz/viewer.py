@@ -5,9 +5,9 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.widgets import Slider
 
-from nocross.agents.policy import Evaluator
 from nocross.game.game import why_illegal
 from nocross.game.record import Record
+from nocross.search.evaluator import Evaluator
 from nocross.search.solver import Solution
 from nocross.viz import pictures
 from nocross.viz.audit import Auditor, disagreements

@@ -3,7 +3,6 @@
 import io
 import json
 import math
-import os
 from dataclasses import asdict
 from typing import Any, cast
 
@@ -14,8 +13,6 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
-from nocross.encoding.observation import Encoding
-from nocross.errors import NocrossError
 from nocross.networks.model_file import (
     WEIGHTS,
     Entries,
@@ -24,8 +21,8 @@ from nocross.networks.model_file import (
     tensors_from,
     unzipped,
 )
-from nocross.networks.network import Network, NetworkSpec
-from nocross.train.learner import DivergedError
+from nocross.networks.network import Network
+from nocross.train.learner import DivergedError, between, network_spec, set_up_torch
 from nocross.train.ppo.buffer import SignedRolloutBuffer
 from nocross.train.ppo.policy import TwoBranchPolicy
 from nocross.train.ppo.self_play import SelfPlayEnv
@@ -50,24 +47,24 @@ class _RecordSigns(BaseCallback):
 
 
 class PpoLearner:
+    worker_seconds = 0.0
+
     def __init__(self, config: TrainConfig) -> None:
         self.config = config
         self.value_kind = "result" if config.reward == "sparse" else "shaped"
-        encoding = Encoding(config.encoding, config.encoding_version)
-        spec = NetworkSpec(config.rules, encoding, config.width, config.blocks)
-        _check_resources(config, spec)
-        if config.threads:
-            torch.set_num_threads(config.threads)
+        device = set_up_torch(
+            config, config.n_envs * config.n_steps, "a rollout of n_envs × n_steps"
+        )
         self.env = SelfPlayEnv(config)
         self.model = MaskablePPO(
             TwoBranchPolicy,
             self.env,
             rollout_buffer_class=SignedRolloutBuffer,
             policy_kwargs={
-                "spec": asdict(spec),
+                "spec": asdict(network_spec(config)),
                 "optimizer_kwargs": {"eps": config.adam_eps, "fused": True},
             },
-            device=config.device,
+            device=device,
             **config.model_dump(include=_SB3_SETTINGS),
         )
         self.model.set_logger(Logger(None, []))
@@ -85,9 +82,9 @@ class PpoLearner:
     def update(self, progress: float) -> dict[str, float | None]:
         config, model = self.config, self.model
         # Each `learn` call is one update, so the schedules are ours to set.
-        rate = _between(config.learning_rate, config.final_learning_rate, progress)
+        rate = between(config.learning_rate, config.final_learning_rate, progress)
         model.lr_schedule = ConstantSchedule(rate)
-        model.ent_coef = _between(config.ent_coef, config.final_ent_coef, progress)
+        model.ent_coef = between(config.ent_coef, config.final_ent_coef, progress)
         if self.pool:
             self.env.set_pool_opponent(self.pool[int(torch.randint(len(self.pool), ()))])
         self.env.finished.clear()
@@ -144,20 +141,3 @@ class PpoLearner:
         torch.set_rng_state(tensors["rng"])  # last, since building a network draws from it
         if model.device.type == "cuda" and "cuda_rng" in tensors:
             torch.cuda.set_rng_state(tensors["cuda_rng"], model.device)
-
-
-def _between(start: float, end: float, progress: float) -> float:
-    return start + (end - start) * progress
-
-
-def _check_resources(config: TrainConfig, spec: NetworkSpec) -> None:
-    if config.device.startswith("cuda"):  # SB3 would fall back to the CPU without a word
-        wanted, found = int(config.device.partition(":")[2] or 0), torch.cuda.device_count()
-        if wanted >= found:
-            raise NocrossError(f"device = {config.device!r}, but torch sees {found} CUDA devices")
-    rollout = 4 * config.n_envs * config.n_steps * math.prod(spec.encoding.shape(config.n))
-    if hasattr(os, "sysconf") and rollout > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE"):
-        raise NocrossError(
-            f"a rollout of n_envs × n_steps observations needs {rollout / 2**30:,.0f} GiB, "
-            "more than this machine has"
-        )

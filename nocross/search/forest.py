@@ -1,0 +1,71 @@
+"""Network-guided search of several positions at once, with their leaves valued in batches."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nocross.game.engine import Positions, new_positions
+from nocross.game.geometry import geometry
+from nocross.game.rules import Rules
+from nocross.game.sampling import RandomState
+from nocross.search.evaluator import Evaluator, require_finite
+from nocross.search.leaves import LEAF, SEARCH, Records, absorb_leaves, gather_leaves
+from nocross.search.tree import Tree
+
+PLAYOUTS = 8  # for each leaf, where the network's value is not the game's expected result
+
+
+def new_searches(count: int, simulations: int) -> Records:
+    """Plain PUCT without noise. The budget counts new simulations, and not the root's own value."""
+    searches = np.zeros(count, SEARCH)
+    searches["simulations"] = simulations
+    return searches
+
+
+class Forest:
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        rules: Rules,
+        most_trees: int,
+        leaves_a_tree: int,
+        value_kind: str,
+        rng: RandomState,
+    ) -> None:
+        self._evaluator, self._geo, self._rng = evaluator, geometry(rules.n), rng
+        self._leaves_a_tree = leaves_a_tree
+        self._playouts = 0 if value_kind == "result" else PLAYOUTS
+        slots = most_trees * leaves_a_tree
+        self._slots, self._leaves = np.arange(slots), np.zeros(slots, LEAF)
+        self._positions = new_positions(rules, slots)
+        self._masks = np.zeros((slots, rules.points), np.bool_)
+        self._observations = np.empty((slots, *evaluator.encoding.shape(rules.n)), np.float32)
+
+    def grow(
+        self,
+        roots: Positions,
+        trees: Tree,
+        searches: Records,
+        should_stop: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """Search `roots[i]` in `trees[i]` until its budget is spent or it is proven."""
+        geo, evaluator, leaves, positions = (
+            self._geo,
+            self._evaluator,
+            self._leaves,
+            self._positions,
+        )
+        while count := gather_leaves(
+            geo, roots, trees, searches, self._leaves_a_tree, leaves, positions, self._masks
+        ):
+            observations, masks = self._observations[:count], self._masks[:count]
+            evaluator.encoding.write(geo, positions, self._slots[:count], observations)
+            logits, values = (
+                np.ascontiguousarray(part, np.float32) for part in evaluator(observations, masks)
+            )
+            require_finite(evaluator, logits[masks], "logits")
+            if not self._playouts:
+                require_finite(evaluator, values, "values")
+            absorb_leaves(geo, trees, leaves, positions, logits, values, self._playouts, self._rng)
+            if should_stop():
+                break

@@ -1,0 +1,1 @@
+"""AlphaZero: search-improved self-play. The workers import no torch."""

@@ -1,0 +1,71 @@
+"""Searched positions with their targets, as workers send them and checkpoints hold them."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nocross.encoding.observation import Masks
+from nocross.game.engine import Positions, legal_moves, new_positions, push
+from nocross.game.geometry import Geometry, geometry
+from nocross.game.rules import Rules
+from nocross.jit import kernel
+
+Paths = NDArray[np.int16]  # [count, n*n]: a line's actions, then anything
+Lengths = NDArray[np.int64]
+_COLUMNS = ("paths", "lengths", "policies", "values")
+
+
+@dataclass(frozen=True)
+class Experience:
+    paths: Paths
+    lengths: Lengths
+    policies: NDArray[np.float16]  # [count, n*n]; all zero where every move is proven to lose
+    values: NDArray[np.float32]  # from -1 to 1, for the player to move
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS))
+
+    @cached_property
+    def packed(self) -> bytes:
+        buffer = io.BytesIO()
+        np.savez_compressed(buffer, **{name: getattr(self, name) for name in _COLUMNS})
+        return buffer.getvalue()
+
+    @classmethod
+    def unpacked(cls, data: bytes, rules: Rules) -> Self:
+        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+            self = cls(*(arrays[name] for name in _COLUMNS))
+        # The compiled code that replays the paths checks nothing.
+        fits = self.paths.shape == self.policies.shape == (len(self), rules.points)
+        if not fits or any(
+            ((a < 0) | (a >= rules.points)).any() for a in (self.paths, self.lengths)
+        ):
+            raise ValueError("its replay window does not fit the board")
+        return self
+
+
+def replayed(rules: Rules, paths: Paths, lengths: Lengths) -> tuple[Positions, Masks]:
+    """The position at the end of each path, and its legal moves."""
+    positions, masks = new_positions(rules, len(paths)), np.zeros(paths.shape, np.bool_)
+    _replay(geometry(rules.n), paths, lengths, positions, masks)
+    return positions, masks
+
+
+@kernel
+def _replay(
+    geo: Geometry, paths: Paths, lengths: Lengths, positions: Positions, masks: Masks
+) -> None:
+    for row in range(len(lengths)):
+        for index in range(lengths[row]):
+            push(positions[row], np.int64(paths[row, index]))
+        for move in legal_moves(geo, positions[row]):
+            masks[row, move] = True

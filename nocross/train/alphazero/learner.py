@@ -1,0 +1,161 @@
+"""AlphaZero as the training loop's learner: an update is one generation."""
+
+import json
+import math
+from statistics import fmean
+
+import numpy as np
+import torch
+from torch import nn
+
+from nocross.agents.policy import PolicyAgent
+from nocross.arena.critical import CriticalPosition, generate_positions
+from nocross.arena.grading import grade_agent
+from nocross.arena.workers import Workers
+from nocross.errors import NocrossError
+from nocross.export.onnx_export import onnx_bytes
+from nocross.game.sampling import derived_seeds
+from nocross.networks.model_file import WEIGHTS, Entries, Model, tensor_bytes, tensors_from
+from nocross.networks.network import Network, TorchEvaluator
+from nocross.train.alphazero.experience import Experience
+from nocross.train.alphazero.replay import Batch, ReplayWindow
+from nocross.train.alphazero.self_play import Job, run_job
+from nocross.train.learner import DivergedError, between, network_spec, set_up_torch
+from nocross.train.settings import TrainConfig
+
+_STATE = "learner.json"
+_OPTIMIZER = "optimizer.pth"
+_PROMOTED = "self_play.onnx"
+_WINDOW = "window/{}.npz"
+
+
+class AlphaZeroLearner:
+    value_kind = "result"
+
+    def __init__(self, config: TrainConfig, workers: Workers) -> None:
+        self.config, self._workers = config, workers
+        self._device = set_up_torch(config, config.batch_size, "a batch of batch_size")
+        torch.manual_seed(config.seed)
+        self.network = Network(network_spec(config)).to(self._device)
+        self.optimizer = new_optimizer(self.network, config)
+        self.window = ReplayWindow(config.rules, self.network.spec.encoding, config.window)
+        self.steps, self.generation, self.worker_seconds = 0, 0, 0.0
+        self._promoted: bytes | None = None
+        self._graded: list[CriticalPosition] | None = None
+
+    def update(self, progress: float) -> dict[str, float | None]:
+        config = self.config
+        self.generation += 1
+        play_seed, batch_seed = derived_seeds(2, config.seed, self.generation)
+        games = self._self_play(play_seed)
+        rate = between(config.learning_rate, config.final_learning_rate, progress)
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+        count = math.ceil(config.replays * len(self.window.generations[-1]) / config.batch_size)
+        batches = self.window.batches(count, config.batch_size, np.random.default_rng(batch_seed))
+        policy_loss, value_loss, entropy = np.mean([self._learn(b) for b in batches], 0).tolist()
+        return {
+            "generation": self.generation,
+            "policy_loss": policy_loss,
+            "value_loss": value_loss,
+            "entropy": entropy,
+            "learning_rate": rate,
+            **games,
+            "solver_accuracy": self._solver_accuracy(),
+        }
+
+    def _self_play(self, seed: int) -> dict[str, float]:
+        config, policy = self.config, self._promoted or self._exported(self.network)
+        starts = range(0, config.generation_games, config.n_envs)
+        jobs = [
+            Job(policy, config, min(config.n_envs, config.generation_games - start), job_seed)
+            for start, job_seed in zip(starts, derived_seeds(len(starts), seed), strict=True)
+        ]
+        results = list(self._workers.map(run_job, jobs))
+        self.window.generations.append(Experience.joined([part.experience for part in results]))
+        self.steps += len(self.window.generations[-1])
+        cpu_seconds = sum(part.cpu_seconds for part in results)
+        if not self._workers.in_this_process:
+            self.worker_seconds += cpu_seconds
+        games = [game for part in results for game in part.games]
+        second_player_wins = fmean(winner for part in results for winner in part.winners)
+        return {
+            "game_length": fmean(map(len, games)),
+            "first_player_wins": 1 - second_player_wins,
+            "second_player_wins": second_player_wins,
+            "distinct_games": len(set(games)),
+            "games_per_core_hour": 3600 * len(games) / max(cpu_seconds, 1e-3),
+        }
+
+    def _learn(self, batch: Batch) -> list[float]:
+        """One gradient step. Returns the two losses and the policy's entropy."""
+        observations, masks, policies, targets = (
+            torch.as_tensor(array, device=self._device) for array in batch
+        )
+        logits, values = self.network(observations, masks)
+        log_policy = logits.log_softmax(1)
+        policy_loss = -(policies * log_policy).sum() / policies.sum().clamp(min=1)
+        value_loss = nn.functional.mse_loss(values[:, 0], targets)
+        loss = policy_loss + self.config.vf_coef * value_loss
+        if not loss.isfinite():
+            raise DivergedError
+        self.optimizer.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self.network.parameters(), self.config.max_grad_norm)
+        self.optimizer.step()
+        entropy = torch.special.entr(log_policy.detach().exp()).sum(1).mean()
+        return [policy_loss.item(), value_loss.item(), entropy.item()]
+
+    def _solver_accuracy(self) -> float | None:
+        """Of the network alone, on the same positions all through the run."""
+        if self._graded is None:
+            try:
+                self._graded = generate_positions(
+                    self.config.rules, self.config.graded_positions, self.config.seed
+                )
+            except NocrossError:  # under these rules no choice matters
+                self._graded = []
+        agent = PolicyAgent(TorchEvaluator(self.network))
+        return grade_agent(agent, self._graded).overall.share if self._graded else None
+
+    def _exported(self, network: Network) -> bytes:
+        return onnx_bytes(Model(network, self.value_kind, {}))
+
+    def note_promotion(self, best: Network) -> None:
+        if self.config.gate:
+            self._promoted = self._exported(best)
+
+    def model_entries(self) -> Entries:
+        return {WEIGHTS: tensor_bytes(self.network.state_dict())}
+
+    def state_entries(self) -> Entries:
+        window = self.window.generations
+        state = {"steps": self.steps, "generation": self.generation, "window": len(window)}
+        return {
+            _STATE: json.dumps(state).encode(),
+            _OPTIMIZER: tensor_bytes(self.optimizer.state_dict()),
+            _PROMOTED: self._promoted or b"",
+            **{_WINDOW.format(index): part.packed for index, part in enumerate(window)},
+        }
+
+    def restore(self, entries: Entries) -> None:
+        state = json.loads(entries[_STATE])
+        self.network.load_state_dict(tensors_from(entries[WEIGHTS], WEIGHTS))
+        self.optimizer.load_state_dict(tensors_from(entries[_OPTIMIZER], _OPTIMIZER))
+        self.steps, self.generation = state["steps"], state["generation"]
+        self._promoted = entries[_PROMOTED] or None
+        self.window.generations.clear()
+        for index in range(state["window"]):
+            data = entries[_WINDOW.format(index)]
+            self.window.generations.append(Experience.unpacked(data, self.config.rules))
+
+
+def new_optimizer(network: nn.Module, config: TrainConfig) -> torch.optim.AdamW:
+    """Weight decay is for matrices and kernels, never for biases or a normalisation's gains."""
+    groups = [
+        {"params": [p for p in network.parameters() if p.ndim > 1]},
+        {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
+    ]
+    return torch.optim.AdamW(
+        groups, config.learning_rate, eps=config.adam_eps, weight_decay=config.weight_decay
+    )
