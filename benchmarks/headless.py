@@ -1,0 +1,45 @@
+"""The browser client in headless Chromium, for its benchmark, its picture and its tests."""
+
+import os
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from playwright.sync_api import Browser, sync_playwright
+
+from nocross.web.server import SiteServer
+from nocross.web.site import Site
+
+NO_BROWSER = "there is no Chromium or Chrome: put one on PATH, or name it in CHROMIUM"
+_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
+_QUIET = ("background-networking", "component-update", "sync", "quic", "gpu")
+
+
+def find_chromium() -> str | None:
+    names = [os.environ["CHROMIUM"]] if "CHROMIUM" in os.environ else _NAMES
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    program = find_chromium()
+    if program is None:
+        raise SystemExit(NO_BROWSER)
+    flags = [f"--disable-{feature}" for feature in _QUIET]
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=program, args=flags) as browser,
+    ):
+        yield browser
+
+
+@contextmanager
+def serving(site: Site) -> Iterator[str]:
+    """The address of the site on loopback. Later changes to `site` are served too."""
+    with SiteServer(site, "127.0.0.1", 0) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield server.urls[0]
+        finally:
+            server.shutdown()

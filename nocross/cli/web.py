@@ -1,0 +1,61 @@
+"""`nocross web`."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nocross.errors import NocrossError
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 8314  # an unusual one, since the page's offline copy stays with its address
+
+
+def web(
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a static site instead of serving it.")
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="FILE.onnx", help="Your own policy, or a shipped model's name."),
+    ] = None,
+    host: Annotated[
+        str | None,
+        typer.Option(help=f"Normally {DEFAULT_HOST}. 0.0.0.0 lets a phone on your network in."),
+    ] = None,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help=f"Normally {DEFAULT_PORT}. 0 picks a free one."),
+    ] = None,
+    runtime: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Take onnxruntime-web from here, not from npm."),
+    ] = None,
+) -> None:
+    """Play in a browser: serve the game, or write it as a static site."""
+    if out and (host, port) != (None, None):
+        raise NocrossError("--out writes the site and serves nothing: drop --host and --port")
+    from nocross.web.folder import write_site
+    from nocross.web.runtime import PACKAGE, runtime_files
+    from nocross.web.server import SiteServer
+    from nocross.web.site import DEFAULT_MODEL, build_site, model_files
+
+    site = build_site(
+        model_files(DEFAULT_MODEL if model is None else model),
+        runtime_files(runtime, on_fetch=lambda: _progress(f"Fetching {PACKAGE} with npm...")),
+    )
+    if out:
+        write_site(site, out)
+        print(f"Wrote {out}: {len(site)} files, {sum(map(len, site.values())) / 1e6:.1f} MB")
+        return
+    address = DEFAULT_HOST if host is None else host, DEFAULT_PORT if port is None else port
+    with SiteServer(site, *address) as server, suppress(KeyboardInterrupt):
+        print(f"Play at {' or '.join(server.urls)} (Ctrl-C stops)", flush=True)
+        server.serve_forever()
+
+
+def _progress(message: str) -> None:
+    if sys.stderr.isatty():
+        print(message, file=sys.stderr)

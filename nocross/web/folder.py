@@ -1,0 +1,76 @@
+"""Writing the site into a folder that may hold the user's own files too.
+
+A ledger in the folder lists what was written there. Only a file that still matches it is ever
+replaced or removed.
+"""
+
+import json
+from pathlib import Path
+
+from nocross.errors import NocrossError
+from nocross.files import atomic_path, read_text, write_text
+from nocross.web.site import Site, fingerprint
+
+LEDGER = ".nocross-site.json"
+FORMAT = "nocross-site"
+FORMAT_VERSION = 1
+
+Ledger = dict[str, list[str]]  # the fingerprints that each file may have
+
+
+def write_site(site: Site, folder: Path) -> None:
+    try:
+        _write(site, folder)
+    except OSError as error:
+        raise NocrossError(f"cannot write {error.filename or folder}: {error.strerror}") from None
+
+
+def _write(site: Site, folder: Path) -> None:
+    ledger = _read_ledger(folder / LEDGER)
+    wanted = {name: fingerprint(content) for name, content in site.items()}
+    found = {name: _fingerprint_of(folder / name) for name in {*site, *ledger}}
+    ours = {name for name in found if found[name] is None or found[name] in ledger.get(name, [])}
+    changed = [name for name in site if found[name] != wanted[name]]
+    for name in changed:
+        if name not in ours:
+            raise NocrossError(
+                f"{folder / name} is not as nocross wrote it, so nothing was written: "
+                "move it away, or choose another folder"
+            )
+    # Until the end either content is ours, so that a run that was cut short can be repeated.
+    either = {name: [*ledger.get(name, []), wanted[name]] for name in changed}
+    _write_ledger(folder / LEDGER, ledger | either)
+    for name in changed:
+        with atomic_path(folder / name) as partial:
+            partial.write_bytes(site[name])
+    for name in ours - site.keys():
+        if (folder / name).resolve().is_relative_to(folder.resolve()):
+            (folder / name).unlink(missing_ok=True)
+    _write_ledger(folder / LEDGER, {name: [wanted[name]] for name in site if name in ours})
+
+
+def _fingerprint_of(path: Path) -> str | None:
+    """None where there is nothing, and one that matches no content for a folder or a link."""
+    if path.is_symlink() or path.is_dir():
+        return ""
+    try:
+        return fingerprint(path.read_bytes())
+    except FileNotFoundError:
+        return None
+
+
+def _read_ledger(path: Path) -> Ledger:
+    if not path.exists():
+        return {}
+    try:
+        data = json.loads(read_text(path, 2**20))
+        if data["format"] == FORMAT and data["version"] <= FORMAT_VERSION:
+            return {name: list(hashes) for name, hashes in data["files"].items()}
+    except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
+        pass
+    raise NocrossError(f"{path} is damaged or from a newer nocross: choose another folder")
+
+
+def _write_ledger(path: Path, files: Ledger) -> None:
+    data = {"format": FORMAT, "version": FORMAT_VERSION, "files": files}
+    write_text(path, json.dumps(data, indent=1) + "\n")

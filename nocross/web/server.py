@@ -1,0 +1,84 @@
+"""Serving a site from memory, so that no request can name any other file."""
+
+import ipaddress
+import os
+import socket
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from pathlib import PurePosixPath
+from socketserver import ThreadingTCPServer
+from typing import Any
+
+from nocross.errors import NocrossError
+from nocross.web.site import MEDIA_TYPES, Site, fingerprint
+
+
+class SiteServer(ThreadingTCPServer):
+    daemon_threads = True
+    allow_reuse_address = os.name == "posix"  # Windows would let two servers share a port
+    request_queue_size = 64
+
+    def __init__(self, site: Site, host: str, port: int) -> None:
+        self.site = site
+        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        if not host.strip():  # which a socket takes to mean every network
+            raise NocrossError("the host is empty: give an address such as 127.0.0.1")
+        try:
+            super().__init__((host, port), _Handler)
+        except (OSError, TypeError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or "that is not an address"
+            raise NocrossError(
+                f"cannot listen on {host}, port {port}: {cause}; choose another --host or --port"
+            ) from None
+
+    @property
+    def urls(self) -> list[str]:
+        """This machine's first. On every network, a phone's follow where they are known."""
+        host, port = self.socket.getsockname()[:2]
+        return [f"http://{name}:{port}/" for name in hosts_to_open(host)]
+
+
+def hosts_to_open(bound: str) -> list[str]:
+    address = ipaddress.ip_address(bound)
+    if not address.is_unspecified:
+        return [f"[{address}]" if address.version == 6 else str(address)]
+    own: list[str] = []
+    with suppress(OSError, ValueError):
+        own = socket.gethostbyname_ex(socket.gethostname())[2]
+    outside = [name for name in own if not ipaddress.ip_address(name).is_loopback]
+    return ["localhost", *(outside or ["THIS-MACHINE'S-ADDRESS"])]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: SiteServer
+    timeout = 60
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # a page that is closed in mid-download
+            super().handle()
+
+    def do_GET(self) -> None:
+        name = self.path.partition("?")[0].removeprefix("/")
+        if name == "" or name.endswith("/"):
+            name += "index.html"
+        content = self.server.site.get(name)
+        if content is None:
+            self.send_error(HTTPStatus.NOT_FOUND)
+            return
+        tag = f'"{fingerprint(content)}"'
+        is_known = self.headers["If-None-Match"] == tag
+        self.send_response(HTTPStatus.NOT_MODIFIED if is_known else HTTPStatus.OK)
+        self.send_header("Content-Type", MEDIA_TYPES[PurePosixPath(name).suffix])
+        self.send_header("Content-Length", str(len(content)))
+        self.send_header("Cache-Control", "no-cache")
+        self.send_header("ETag", tag)
+        self.send_header("X-Content-Type-Options", "nosniff")
+        self.end_headers()
+        if self.command == "GET" and not is_known:
+            self.wfile.write(content)
+
+    do_HEAD = do_GET
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Keep the address on the screen."""

@@ -1,0 +1,63 @@
+"""The site's files: the client, a model and the runtime."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from nocross.agents.onnx_policy import MAX_FILE_BYTES, OnnxPolicy
+from nocross.agents.shipped import shipped_model
+from nocross.files import read_bytes
+
+Site = dict[str, bytes]  # by path from the site's root, with forward slashes
+
+DEFAULT_MODEL = "ppo"
+STATIC = Path(__file__).parent / "static"
+MEDIA_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".json": "application/json",
+    ".onnx": "application/octet-stream",
+    ".svg": "image/svg+xml",
+    ".txt": "text/plain; charset=utf-8",
+    ".wasm": "application/wasm",
+}
+_SERVICE_WORKER = "service-worker.js"
+
+
+def model_files(model: str = DEFAULT_MODEL) -> Site:
+    """For a shipped model's name or a file. The browser's runtime cannot read ONNX metadata."""
+    content = read_bytes(shipped_model(model.lower()) or Path(model), MAX_FILE_BYTES)
+    policy = OnnxPolicy(content, model)
+    rules, encoding = policy.rules, policy.encoding
+    # The search sends batches, so a model that takes none is refused now.
+    policy(np.zeros((2, *encoding.shape(rules.n)), np.float32), np.ones((2, rules.points), bool))
+    description = {
+        "rules": asdict(rules),
+        "encoding": f"{encoding.name}/{encoding.version}",
+        "valueIsResult": policy.value_kind == "result",
+    }
+    return {"model.onnx": content, "model.json": json.dumps(description).encode()}
+
+
+def build_site(model: Site, runtime: Site) -> Site:
+    client = {
+        path.relative_to(STATIC).as_posix(): path.read_bytes()
+        for path in sorted(STATIC.rglob("[!.]*"))
+        if path.suffix in MEDIA_TYPES
+    }
+    site = client | model | runtime
+    # Any change to the site changes the service worker, which is what makes browsers update.
+    version = fingerprint(json.dumps({name: fingerprint(site[name]) for name in site}).encode())
+    listing = {"version": version, "files": [name for name in site if name != _SERVICE_WORKER]}
+    site[_SERVICE_WORKER] = (
+        f"const SITE = {json.dumps(listing)};\n".encode() + site[_SERVICE_WORKER]
+    )
+    return site
+
+
+def fingerprint(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

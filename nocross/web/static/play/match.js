@@ -1,0 +1,20 @@
+// A game and who plays it.
+
+import { actor } from "../game/position.js";
+
+/** @import { Level } from "../engine/levels.js" */
+/** @import { Position } from "../game/position.js" */
+
+/**
+ * Without an `opponent`, two people play, and `players` may name them. With one, the person sits
+ * at `seat`.
+ * @typedef {{position: Position, players: string[] | null, opponent: Level | null, seat: number}} Match
+ */
+
+/** @param {Match} match @param {number} player */
+export const isPerson = ({ opponent, seat }, player) => opponent === null || player === seat;
+
+/** How many actions are left after taking back a person's last one, or -1. @param {Match} match */
+export function lengthAfterUndo(match) {
+  return match.position.moves.findLastIndex((_, index) => isPerson(match, actor(index)));
+}

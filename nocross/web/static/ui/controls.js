@@ -1,0 +1,100 @@
+// Playing by touch, mouse and keyboard.
+
+import { pairOf } from "../game/notation.js";
+import { aimAt } from "../play/aim.js";
+import { chartIndex } from "./chart-view.js";
+import { byId, onClick } from "./dom.js";
+
+/** @import { Play } from "../play/play.js" */
+/** @import { BoardView } from "./board-view.js" */
+
+/** @type {Record<string, [number, number] | undefined>} */
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+/** The buttons that letters press. @type {Record<string, string | undefined>} */
+const SHORTCUTS = { u: "undo", h: "hint", r: "review", n: "open-new", "?": "open-rules" };
+
+/** @param {Play} play @param {BoardView} board */
+export function connectControls(play, board) {
+  connectButtons(play);
+  connectPointer(play, board);
+  document.addEventListener("keydown", (event) => {
+    const isElsewhere =
+      event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]");
+    if (!isElsewhere && pressKey(play, board.element, event.key)) event.preventDefault();
+  });
+}
+
+/** @param {Play} play */
+function connectButtons(play) {
+  onClick("undo", () => play.undo());
+  onClick("hint", () => play.askForHint());
+  onClick("confirm", () => play.confirm());
+  onClick("review", () => play.reviewMove(Infinity));
+  onClick("previous", () => stepReview(play, -1));
+  onClick("next", () => stepReview(play, 1));
+  onClick("done", () => play.endReview());
+  const chart = byId("chart");
+  const scrub = (/** @type {PointerEvent} */ event) => {
+    if (play.review && event.buttons) play.reviewMove(chartIndex(chart, play.review, event));
+  };
+  chart.addEventListener("pointerdown", scrub);
+  chart.addEventListener("pointermove", scrub);
+}
+
+/** @param {Play} play @param {number} steps */
+function stepReview(play, steps) {
+  play.reviewMove((play.review?.index ?? play.position.moves.length - 1) + steps);
+}
+
+/** A finger aims, and slides to adjust. A mouse aims by hovering, and a click confirms. @param {Play} play @param {BoardView} board */
+function connectPointer(play, board) {
+  const aim = (/** @type {PointerEvent} */ event) => {
+    if (!play.isPersonsTurn || !event.isPrimary) return;
+    const means = event.pointerType === "mouse" ? "mouse" : "touch";
+    if (means === "touch" && !event.buttons) return; // a hovering stylus
+    const next = aimAt(play.position, ...board.coordinates(event), means);
+    const { point, target } = play.aim ?? {};
+    if (next.point !== point || next.target !== target) play.setAim(next);
+  };
+  board.element.addEventListener("pointermove", aim);
+  board.element.addEventListener("pointerdown", (event) => {
+    aim(event);
+    if (event.pointerType === "mouse" && event.button === 0) play.confirm();
+  });
+  board.element.addEventListener("pointerleave", () => {
+    if (play.aim?.means === "mouse") play.setAim(null);
+  });
+}
+
+/** Whether the key means something here. @param {Play} play @param {HTMLElement} board @param {string} key */
+function pressKey(play, board, key) {
+  const arrow = ARROWS[key];
+  const button = SHORTCUTS[key.toLowerCase()];
+  if (arrow) {
+    board.focus({ preventScroll: true });
+    if (play.position.winner === null) moveCursor(play, ...arrow);
+    else stepReview(play, arrow[0] - arrow[1]);
+  } else if (button) {
+    board.focus({ preventScroll: true });
+    byId(button).click();
+  } else if (
+    (key === "Enter" || key === " ") &&
+    !(document.activeElement instanceof HTMLButtonElement)
+  ) {
+    play.confirm();
+  } else if (key === "Escape") {
+    if (play.review) play.endReview();
+    else play.setAim(null);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/** It sets out from the pen, or from the middle of an empty board. @param {Play} play @param {number} dx @param {number} dy */
+function moveCursor(play, dx, dy) {
+  const { n } = play.position.rules;
+  const from = play.aim?.point ?? play.choice ?? play.position.pen ?? ((n - 1) >> 1) * (n + 1);
+  const [x, y] = pairOf(from, n);
+  play.setAim(aimAt(play.position, x + dx, y + dy, "keys"));
+}
