@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLES_BIN := .venv-examples/bin
 
-.PHONY: train test lint test-integrations test-install bench
+.PHONY: train test lint lint-web test-integrations test-install bench
 
 train: .venv/.train
 	$(BIN)/nocross train $(ARGS)
@@ -15,6 +15,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-web: node_modules/.ready
+	npm run lint
 
 test-integrations: .venv-examples/.ready
 	$(EXAMPLES_BIN)/pytest --noconftest tests/integration/test_examples.py $(ARGS)
@@ -42,4 +45,8 @@ bench: .venv/.bench
 .venv-examples/.ready: pyproject.toml examples/constraints.txt
 	test -x $(EXAMPLES_BIN)/pip || $(PYTHON) -m venv .venv-examples
 	$(EXAMPLES_BIN)/pip install -c examples/constraints.txt -e ".[all]" tianshou torchrl pytest
+	touch $@
+
+node_modules/.ready: package.json package-lock.json
+	npm ci --no-audit --no-fund
 	touch $@

@@ -3,6 +3,7 @@
 Only nocross itself is installed afresh. Its dependencies are borrowed from this environment.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import sysconfig
 import venv
 import zipfile
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
@@ -33,6 +35,8 @@ def test_the_wheel_holds_one_package(wheel):
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"nocross"}
     assert {"nocross/saved_models/ppo.onnx", "nocross/saved_models/ppo.card.json"} < set(names)
+    client = (path for path in (ROOT / "nocross/web/static").rglob("*") if path.is_file())
+    assert {path.relative_to(ROOT).as_posix() for path in client} < set(names)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -53,4 +57,15 @@ def test_trains_and_plays_beside_a_users_own_train_py(tmp_path, wheel, source):
     assert "wins" in run(nocross, "match", "run/policy.onnx", "random", cwd=home)
     typed = {"input": "g7\nh8\nquit\n", "env": os.environ | {"DISPLAY": ""}}
     assert "ppo" in run(nocross, "play", "--terminal", cwd=home, **typed)
+    run(nocross, "web", "--out", "site", cwd=home)
+    assert (home / "site/index.html").exists()
+    assert 10e6 < sum(path.stat().st_size for path in (home / "site").rglob("*")) < 25e6
+    own = [nocross, "web", "--model", "run/policy.onnx", "--runtime", "site", "--port", "0"]
+    with subprocess.Popen(own, cwd=home, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stdout.readline().split()[2]
+            with build_opener(ProxyHandler({})).open(f"{url}model.json", timeout=60) as model:
+                assert json.load(model)["rules"]["n"] == 5
+        finally:
+            server.terminate()
     assert not list(site.rglob("*.nbi")), "compiled code was cached in the install folder"

@@ -19,7 +19,6 @@ const PLANES = MOVE_GROUP + GROUP * (1 + TIGHT_REPLIES);
 
 const SMALL_ROOM_LIMITS = [1, 2, 4, 8];
 const TIGHT_ROOM = 12;
-const NEAR = 2; // the squared distance of a point's eight neighbours
 
 /** @param {number} n */
 export const planesShape = (n) => [n, n, PLANES];
@@ -95,14 +94,18 @@ class MoveWriter {
    * @param {number} reply @param {number} reach
    */
   #lookFrom(reply, reach) {
-    const { position, geometry, hidden } = this;
+    const { position, geometry, hidden, room } = this;
     const previous = position.moves.length - 2;
     this.shadows[reply] ??= position.pathShadow(reply, previous);
     const shadow = this.shadows[reply];
-    const back = geometry.towards.get(reply, position.pen);
-    for (let word = 0; word < hidden.length; word++) hidden[word] = shadow[word] | back[word];
+    const { towards, disc } = geometry;
+    const back = towards.start(reply, position.pen);
+    for (let word = 0; word < hidden.length; word++)
+      hidden[word] = shadow[word] | towards.words[back + word];
     position.addSegmentShadow(reply, previous, hidden);
-    subtract(geometry.disc.get(reply, reach), hidden, this.room);
+    const affordable = disc.start(reply, reach);
+    for (let word = 0; word < room.length; word++)
+      room[word] = disc.words[affordable + word] & ~hidden[word];
   }
 
   /** @param {Board} replies @param {number} at */
@@ -117,7 +120,7 @@ class MoveWriter {
       addAll(anywhere, this.room);
       const room = count(this.room);
       const fresh = countOutside(this.room, replies);
-      const far = countOutside(this.room, geometry.disc.get(reply, NEAR));
+      const far = countOutside(this.room, geometry.neighbours[reply]);
       total += room;
       most = Math.max(most, room);
       leastNew = Math.min(leastNew, fresh);
@@ -159,7 +162,7 @@ class MoveWriter {
     const size = count(open);
     out[at + SCARCITY] = 1 - plenty(size);
     out[at + NEW] = plenty(countOutside(open, before));
-    out[at + FAR] = plenty(countOutside(open, geometry.disc.get(pen, NEAR)));
+    out[at + FAR] = plenty(countOutside(open, geometry.neighbours[pen]));
     out[at + SHARED] = plenty(size - countOutside(open, this.legal));
     out[at + SIGHT] = plenty(geometry.points - count(hidden) - Number(!has(hidden, pen)));
     const start = moves[moves.length - 2];

@@ -13,26 +13,42 @@ class Table {
    * @param {(a: number, b: number, point: number) => boolean} contains
    */
   constructor(geometry, columns, contains) {
-    this.geometry = geometry;
+    this.points = geometry.points;
+    this.stride = geometry.words;
     this.columns = columns;
     this.contains = contains;
-    /** @type {(Board | null)[]} */
-    this.boards = new Array(geometry.points * columns).fill(null);
+    /** All the sets, end to end. Those that are never used take no memory. */
+    this.words = new Int32Array(this.points * columns * this.stride);
+    this.isFilled = new Uint8Array(this.points * columns);
   }
 
-  /** The caller must not change the result. @param {number} a @param {number} b */
+  /** Where a set starts in `words`, for the innermost loops. @param {number} a @param {number} b */
+  start(a, b) {
+    const cell = a * this.columns + b;
+    if (this.isFilled[cell] === 0) this.#fill(a, b, cell);
+    return cell * this.stride;
+  }
+
+  /** The caller must not change the result. @param {number} a @param {number} b @returns {Board} */
   get(a, b) {
-    return this.boards[a * this.columns + b] ?? this.#build(a, b);
+    const start = this.start(a, b);
+    return this.words.subarray(start, start + this.stride);
   }
 
-  /** @param {number} a @param {number} b */
-  #build(a, b) {
-    const board = this.geometry.empty();
-    for (let point = 0; point < this.geometry.points; point++) {
+  /** @param {number} a @param {number} b @param {Board} board */
+  addTo(a, b, board) {
+    const { words } = this;
+    const start = this.start(a, b);
+    for (let word = 0; word < board.length; word++) board[word] |= words[start + word];
+  }
+
+  /** @param {number} a @param {number} b @param {number} cell */
+  #fill(a, b, cell) {
+    this.isFilled[cell] = 1;
+    const board = this.get(a, b);
+    for (let point = 0; point < this.points; point++) {
       if (this.contains(a, b, point)) add(board, point);
     }
-    this.boards[a * this.columns + b] = board;
-    return board;
   }
 }
 
@@ -52,6 +68,8 @@ export class Geometry {
       this.maxSquaredLength + 1,
       (centre, reach, point) => point !== centre && this.squaredLength(centre, point) <= reach,
     );
+    /** The eight points round each point. */
+    this.neighbours = Array.from(this.x, (_, point) => this.disc.get(point, 2));
     /** The closed half-plane to the left of the line from `a` to `b`; empty if they are equal. */
     this.leftOf = new Table(this, this.points, (a, b, p) => a !== b && this.cross(a, b, p) >= 0);
     /** The whole direction from `a` towards `b`. */

@@ -1,7 +1,7 @@
 // A position, its legal moves, and making and unmaking them: a port of nocross/game/engine.py.
 // Nothing here checks its arguments; `replay` in legality.js is the safe way in.
 
-import { add, addAll, count, pointsOf, subtract } from "./bitboard.js";
+import { add, count, pointsOf, subtract } from "./bitboard.js";
 import { geometryOf } from "./geometry.js";
 import { LENGTH_TOLERANCE } from "./rules.js";
 
@@ -103,11 +103,12 @@ export class Position {
     const right = turn > 0 ? a : b;
     const left = turn > 0 ? b : a;
     const { leftOf } = this.geometry;
-    const first = leftOf.get(eye, right);
-    const second = leftOf.get(left, eye);
-    const third = leftOf.get(left, right);
+    const { words } = leftOf;
+    const first = leftOf.start(eye, right);
+    const second = leftOf.start(left, eye);
+    const third = leftOf.start(left, right);
     for (let word = 0; word < out.length; word++) {
-      out[word] |= first[word] & second[word] & third[word];
+      out[word] |= words[first + word] & words[second + word] & words[third + word];
     }
   }
 
@@ -117,7 +118,7 @@ export class Position {
    */
   pathShadow(eye, last) {
     const shadow = this.geometry.empty();
-    addAll(shadow, this.geometry.behind.get(eye, this.moves[0]));
+    this.geometry.behind.addTo(eye, this.moves[0], shadow);
     for (let index = 0; index < last; index++) this.addSegmentShadow(eye, index, shadow);
     return shadow;
   }
@@ -127,7 +128,7 @@ export class Position {
     const previous = this.moves.length - 2;
     if (previous < 0) return this.geometry.empty();
     const shadow = this.pathShadow(this.pen, previous);
-    addAll(shadow, this.geometry.towards.get(this.pen, this.moves[previous]));
+    this.geometry.towards.addTo(this.pen, this.moves[previous], shadow);
     return shadow;
   }
 

@@ -1,6 +1,6 @@
 // One-move tactics: a port of nocross/game/tactics.py.
 
-import { addAll, has } from "./bitboard.js";
+import { has } from "./bitboard.js";
 
 /** @import { Position } from "./position.js" */
 
@@ -30,8 +30,8 @@ function freeStepTest({ geometry, moves, pen }) {
   const cutRight = geometry.empty();
   const cutUp = geometry.empty();
   for (let index = 1; index < moves.length; index++) {
-    addAll(cutRight, geometry.cutsRight.get(moves[index - 1], moves[index]));
-    addAll(cutUp, geometry.cutsUp.get(moves[index - 1], moves[index]));
+    geometry.cutsRight.addTo(moves[index - 1], moves[index], cutRight);
+    geometry.cutsUp.addTo(moves[index - 1], moves[index], cutUp);
   }
   return (/** @type {number} */ point) => {
     const steps =

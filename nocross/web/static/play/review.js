@@ -11,7 +11,7 @@ import { actor } from "../game/position.js";
  */
 
 const SECONDS_A_POSITION = 0.08;
-const TURNING_POINT = 0.3; // the chance that a move has to lose
+const TURNING_POINT = 0.2; // the chance that a move has to lose
 
 export class Review {
   /** @param {Position} game */

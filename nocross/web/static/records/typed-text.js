@@ -13,12 +13,13 @@ const TOKEN = new RegExp(
     String.raw`[(\[]\s*(?<x>-?${WHOLE})(?:\s*[,;]\s*|\s+)(?<y>-?${WHOLE})\s*[)\]]`,
     String.raw`(?<names>(?:[a-z]\d{1,9})+)(?![\p{L}\p{N}])`,
     String.raw`(?<count>\d{1,9})[.):](?!\d)`,
-    String.raw`(?<word>[\p{L}\p{N}]+)`, // everything else separates
+    // A comment that is still here has a digit in it. Everything else separates.
+    String.raw`(?<word>[\p{L}\p{N}]+|(?:# |//).*)`,
   ].join("|"),
   "gu",
 );
 // Text with no digit in it cannot be a move.
-const TITLES = /^(?:[^\d\n([]*\n)*(?:[^\d\n([]*[:=])?/;
+const TITLES = /^(?:[^\d\n([]*\n)*(?:[^\d\n([:=]*[:=])?/;
 const COMMENT = /(?:#(?= |$)|\/\/)[^\d\n#/]*$/gm;
 const PROSE = /\p{L}{3}|\p{Script=Han}/u;
 

@@ -170,34 +170,48 @@ export class BoardView {
       marks.push(this.#circle("halo suggested", hinted.move, 0.4));
     if (choice !== null) {
       const colour = choice === hinted?.move ? "suggested" : `player-${position.mover}`;
-      marks.push(this.#preview(position, choice, colour));
+      marks.push(this.#preview(position, choice, colour, aim?.obstacle ? aim.point : undefined));
     }
     return marks;
   }
 
-  /** A move that is not yet played. @param {Position} position @param {number} target @param {string} colour */
-  #preview({ moves, pen, geometry }, target, colour) {
+  /**
+   * A move that is not yet played.
+   * @param {Position} position @param {number} target @param {string} colour
+   * @param {number} [refused] an illegal point that is marked too
+   */
+  #preview({ moves, pen, geometry }, target, colour, refused) {
     const name = pointName(target, geometry.n);
     const isStart = moves.length === 0;
+    const label = isStart ? name : `${name} · ${geometry.length(pen, target).toFixed(1)}`;
+    const wouldCover = [pen, refused ?? pen].some(
+      (point) =>
+        geometry.y[point] > geometry.y[target] && geometry.squaredLength(point, target) <= 8,
+    );
     return svg(
       "g",
       { class: colour },
       ...(isStart ? [] : [this.#stroke("planned", pen, target)]),
       this.#circle("halo", target, 0.4),
       this.#circle("target", target, 0.2),
-      this.#tag(target, isStart ? name : `${name} · ${geometry.length(pen, target).toFixed(1)}`),
+      this.#tag(target, label, wouldCover),
     );
   }
 
-  /** A label clear of the finger, the same size on any screen. @param {number} point @param {string} text */
-  #tag(point, text) {
+  /**
+   * A label of the same size on any screen, normally above the point and so clear of the finger.
+   * @param {number} point @param {string} text @param {boolean} prefersBelow
+   */
+  #tag(point, text, prefersBelow) {
     const scale = 1 / (this.#picture.getScreenCTM()?.a || 1);
     const [x, y] = this.#layout.place(point);
     const width = 16 + 7 * text.length;
     const half = (width / 2 + 4) * scale;
     const lift = 0.4 * this.#layout.unit + 20 * scale;
     const left = Math.min(Math.max(x, half), PICTURE_SIZE - half);
-    const top = y - lift > 14 * scale ? y - lift : y + lift;
+    const room = lift + 14 * scale;
+    const isBelow = y < room || (prefersBelow && y + room < PICTURE_SIZE);
+    const top = isBelow ? y + lift : y - lift;
     return svg(
       "g",
       { class: "tag", transform: `translate(${left} ${top}) scale(${scale})` },

@@ -9,7 +9,8 @@ import { byId, html } from "./dom.js";
 
 /** @type {Position | null} */
 let listed = null;
-let current = -1;
+/** The move and the height that the list was last scrolled for. */
+let scrolledFor = "";
 
 /** @param {Play} play */
 export function drawMoves(play) {
@@ -31,7 +32,7 @@ export function drawMoves(play) {
     list.replaceChildren(...items);
     list.hidden = items.length === 0;
     byId("no-moves").hidden = items.length > 0;
-    [listed, current] = [position, -1];
+    [listed, scrolledFor] = [position, ""];
   }
   const shown = review?.index ?? position.moves.length - 1;
   for (const [index, button] of [...list.querySelectorAll("button")].entries()) {
@@ -40,8 +41,11 @@ export function drawMoves(play) {
       "turning",
       review !== null && review.betterMove(index) !== null,
     );
-    if (index === shown && shown !== current)
-      list.scrollTop = button.offsetTop - list.clientHeight / 2;
   }
-  current = shown;
+  const view = `${shown} ${list.clientHeight}`;
+  const item = list.children[shown];
+  if (view !== scrolledFor && item instanceof HTMLElement) {
+    list.scrollTop = item.offsetTop - list.clientHeight / 2;
+  }
+  scrolledFor = view;
 }

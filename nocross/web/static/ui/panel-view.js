@@ -17,8 +17,11 @@ const cards = [0, 1].map((player) => {
     kept: html("div"),
   };
   const meter = html("div", { class: "meter" }, parts.whole, parts.kept);
-  const texts = [parts.name, parts.label, parts.energy];
-  const card = html("div", { class: `player player-${player}` }, html("i"), ...texts, meter);
+  const rows = [
+    html("div", {}, html("i"), parts.name, parts.energy),
+    html("div", {}, parts.label, meter),
+  ];
+  const card = html("div", { class: `player player-${player}` }, ...rows);
   byId("players").append(card);
   return { card, ...parts };
 });
@@ -58,12 +61,12 @@ function drawOutlook({ engine, position, review, estimate }, showsEstimate) {
   byId("chart").hidden = !review;
   byId("estimate").hidden = !showsEstimate || !engine.offersEstimate(position.rules) || !!review;
   if (review) drawChart(byId("chart"), review);
-  const { winner } = position;
-  const chance = winner === null ? estimate : 1 - winner;
-  const percent = Math.round(100 * (chance ?? 0.5));
+  // It keeps its place in a finished game, so that the board stays still.
+  byId("estimate").style.visibility = position.winner === null ? "" : "hidden";
+  const percent = Math.round(100 * (estimate ?? 0.5));
   byId("estimate-bar").style.setProperty("--chance", String(percent / 100));
-  setText(byId("chance-0"), chance === null ? "…" : `${percent}%`);
-  setText(byId("chance-1"), chance === null ? "…" : `${100 - percent}%`);
+  setText(byId("chance-0"), estimate === null ? "…" : `${percent}%`);
+  setText(byId("chance-1"), estimate === null ? "…" : `${100 - percent}%`);
 }
 
 /** @param {Play} play */

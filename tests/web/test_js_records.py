@@ -1,0 +1,145 @@
+"""Records, links and saved games. Never regenerate tests/web/stored/: add to it."""
+
+import base64
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+from visitor import case
+
+from nocross import Game, Rules
+from nocross.game.record import Record
+from nocross.game.records import parse_moves
+
+from support import named, random_positions
+
+STORED = Path(__file__).parent / "stored"
+GAME = Game.from_moves(named("g7 h9 j8"))
+RECORD = json.loads(Record.of(GAME).to_json())
+LINE = json.dumps(RECORD)
+
+
+@pytest.fixture
+def upload(js):
+    def upload(contents):
+        files = (item if isinstance(item, bytes) else item.encode() for item in contents)
+        return js("file", (base64.b64encode(file).decode() for file in files))
+
+    return upload
+
+
+@pytest.fixture(scope="module")
+def games():
+    rules = [Rules(), Rules(n=26, m=1.1, alpha=1 / 3, Emax=1e21), Rules(n=2, alpha=1e-7)]
+    return [game for each in rules for game in random_positions(each)]
+
+
+def assert_refused(results, messages):
+    for result, message in zip(results, messages, strict=True):
+        assert re.search(message, result.get("refused", "")), (result, message)
+
+
+def test_records_cross_between_python_and_the_browser(js, upload, games):
+    records = [Record.of(game, ("徐", "<b>")) for game in games]
+    written = js("record", (case(game, players=["徐", "<b>"]) for game in games))
+    read = upload(record.to_json() for record in records)
+    for results in (written, read):
+        assert [Record.from_json(data, Rules(n=5)) for data in results] == records
+
+
+def test_files_as_people_save_and_type_them(upload):
+    pretty = json.dumps(RECORD, indent=1).replace("\n", "\r\n")
+    encodings = ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+    files = [
+        *(
+            text.encode(encoding)
+            for text in (pretty, "g7\r\nh9\r\nj8\r\n")
+            for encoding in encodings
+        ),
+        *(f"```json\n{LINE}\n```", f"// my game\n{LINE}", f"[{LINE}]", f"{LINE}\n{LINE}\n"),
+        json.dumps(json.loads(LINE, parse_int=float)),
+        *("G7-H9-J8", "g7 → h9 → j8", "g7h9j8", "1. g7 2. h9 3. j8", "1.g7 h9 2.j8"),
+        *("(6,6) (7, 8),(9 7)", "path = [(6, 6), (7, 8), (9, 7)]", "[90, 119, 107]"),
+        *("My game\n\nMoves: g7 h9 j8  # resigned", "对局\n\uff27\uff17\uff0ch9、j8"),
+        "Café\ng7 h9 j8".encode("cp1252"),
+    ]
+    for file, result in zip(files, upload(files), strict=True):
+        assert result.get("path") == RECORD["path"], (file, result)
+
+
+def test_bad_files_are_refused_with_their_cause(upload):
+    changes = {
+        "newer nocross": {"version": 2},
+        "version must be": {"version": "1"},
+        "not a game record": {"format": "other"},
+        r"n must be .*2–26.*99": {"rules": {"n": 99}},
+        "alpha must be": {"rules": {"alpha": None}},
+        "“size” is not a rule": {"rules": {"size": 5}},
+        "“n” is misplaced": {"n": 5},
+        r"path\[1\] must be a pair": {"path": [[6, 6], [True, 8]]},
+        "“players” must be": {"players": "me"},
+        r"Move 0 .*\(14, 0\) is off the 14×14": {"path": [[14, 0]]},
+    }
+    files = {message: json.dumps(RECORD | change) for message, change in changes.items()} | {
+        '"path" appears twice': '{"path": [], "path": [[1, 1]]}',
+        "Game 2 is not valid JSON": f"{LINE}\n{LINE[:-9]}",
+        "nested too deeply": '{"path": ' + "[" * 100_000,
+        "Move 2 .*g7 is illegal": "g7 h9 g7",
+        "Line 2: cannot read “hh9”": "g7\nhh9\nj8",
+        "Line 1: cannot read “opening”": "Opening g7\nh9 j8",
+        "Line 1: cannot read “90”": "90 119 107",
+        "Line 3: move number 4": "1. g7\n2. h9\n4. j8",
+        "no moves": " \n",
+        "not a text file": b"\x89PNG\r\n\x1a\n\0" + b"picture" * 9,
+        "1 MiB": "g7 " * 400_000,
+    }
+    assert_refused(upload(files.values()), files)
+
+
+def test_typed_text_that_the_browser_accepts_means_the_same_in_python(upload):
+    pieces = [*" \n,;-.:#()[]=", "g7", "h9", "(6,6)", "(7 8)", "1.", "2.", "90", "119", "7", "game"]
+    rng = random.Random(0)
+    texts = ["".join(rng.choices(pieces, k=rng.randint(1, 7))) for _ in range(6000)]
+    accepted = [
+        (text, got) for text, got in zip(texts, upload(texts), strict=True) if "path" in got
+    ]
+    assert len(accepted) > 300
+    for text, got in accepted:
+        assert got["path"] == [list(point) for point in parse_moves(text, Rules()).path], text
+
+
+def test_links_hold_any_game_and_are_never_misread_when_cut_short(js, games):
+    links = js("writeLink", map(case, games))
+    read = [Record.from_json(data, Rules(n=5)) for data in js("readLink", links)]
+    assert read == [Record.of(game) for game in games]
+    longest = max(links, key=len)
+    assert all(
+        "refused" in got for got in js("readLink", (longest[:i] for i in range(len(longest))))
+    )
+
+
+def test_bad_links_are_refused_with_their_cause(js):
+    links = {
+        "#moves=g7&v=2": "newer nocross",
+        "#moves=g7%3Cb%3E&v=1": "“<b>” is not a move",
+        "#moves=g7n14&v=1": "Move 1 .*too far",
+        "#n=0x10&moves=&v=1": "n must be",
+        "#m=&moves=&v=1": "m must be",
+        "#__proto__=1&moves=&v=1": "is not a rule",
+        "#%": "not a whole game link",
+    }
+    assert_refused(js("readLink", links), links.values())
+
+
+def test_version_1_links_and_saved_games_still_open(js):
+    (linked,) = js("readLink", [(STORED / "v1/link.txt").read_text().strip()])
+    rules = Rules(n=9, m=2.5, alpha=0.25, Emax=1e21)
+    assert Record.from_json(linked, Rules()) == Record(rules, ((4, 4), (6, 5), (5, 7)))
+    preferences = {"language": "zh", "theme": "dark", "estimate": "hide"}
+    assert js("saved", [(STORED / "v1/saved.json").read_text()]) == [
+        {"game": RECORD, "opponent": "keen", "seat": 0, "preferences": preferences}
+    ]
+    damaged = {"{": "not a game record", '{"version": 2}': "newer", '{"version": 1}': "not a game"}
+    assert_refused(js("saved", damaged), damaged.values())

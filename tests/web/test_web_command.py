@@ -1,0 +1,273 @@
+"""`nocross web`: fetching the runtime, writing the site and serving it."""
+
+import http.client
+import io
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tarfile
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import onnx
+import pytest
+
+from nocross.errors import NocrossError
+from nocross.web import folder, runtime, server
+from nocross.web.site import build_site, fingerprint, model_files
+
+from headless import serving
+
+TESTS = Path(__file__).parent.parent
+SMALL_RUNTIME = {file.name: f"a stand-in for {file.name}".encode() for file in runtime.FILES}
+
+
+@pytest.fixture
+def small_pins(monkeypatch, tmp_path):
+    """Pin small files in the real ones' place, with an empty cache."""
+    pins = [file._replace(sha256=fingerprint(SMALL_RUNTIME[file.name])) for file in runtime.FILES]
+    monkeypatch.setattr(runtime, "FILES", pins)
+    monkeypatch.setattr(runtime, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def web(cli, small_pins):
+    Path("package/dist").mkdir(parents=True)
+    for name, content in SMALL_RUNTIME.items():
+        Path("package/dist", name).write_bytes(content)
+    return lambda *args: cli("web", "--runtime", "package", *args)
+
+
+class Registry(BaseHTTPRequestHandler):
+    """As much of an npm registry as `npm pack` needs. It serves `server.files`."""
+
+    def do_GET(self):
+        name, version = runtime.PACKAGE.split("@")
+        manifest = {"name": name, "version": version}
+        if self.server.files is None:
+            return self.send_error(404)
+        if self.path.endswith(".tgz"):
+            files = {f"dist/{file}": content for file, content in self.server.files.items()}
+            body = tarball(files | {"package.json": json.dumps(manifest).encode()})
+        else:
+            manifest["dist"] = {"tarball": f"http://{self.headers['Host']}/{name}.tgz"}
+            body = json.dumps({"name": name, "versions": {version: manifest}}).encode()
+        self.send_response(200)
+        self.end_headers()
+        return self.wfile.write(body)
+
+    def log_message(self, *args):
+        self.server.requests += 1
+
+
+def tarball(files):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(f"package/{name}")
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+@pytest.fixture
+def registry(npm, small_pins, monkeypatch, tmp_path):
+    """A registry on loopback, named in the user's .npmrc."""
+    with HTTPServer(("127.0.0.1", 0), Registry) as mock:
+        mock.files, mock.requests = dict(SMALL_RUNTIME), 0
+        settings = {"registry": f"http://127.0.0.1:{mock.server_port}/", "noproxy": "127.0.0.1"}
+        settings |= {"cache": tmp_path / "npm", "fetch-retries": 0}
+        Path("npmrc").write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+        for name in [name for name in os.environ if name.lower().startswith("npm_config_")]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("npm_config_userconfig", str(tmp_path / "npmrc"))
+        threading.Thread(target=mock.serve_forever, args=(0.02,), daemon=True).start()
+        yield mock
+        mock.shutdown()
+
+
+def contents(root):
+    return {path: path.read_bytes() for path in Path(root).rglob("*") if path.is_file()}
+
+
+def test_the_runtime_is_fetched_once_and_again_if_the_cache_is_damaged(cli, registry):
+    assert cli("web", "--out", "site").code == 0
+    wasm = SMALL_RUNTIME["ort-wasm-simd-threaded.wasm"]
+    assert Path("site/runtime/onnxruntime.wasm").read_bytes() == wasm
+    assert registry.requests > 0
+    registry.requests = 0
+    assert (cli("web", "--out", "site").code, registry.requests) == (0, 0)
+    Path("cache/ort-wasm-simd-threaded.wasm").write_bytes(b"cut off")
+    assert runtime.runtime_files()["runtime/onnxruntime.wasm"] == wasm
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (dict.fromkeys(SMALL_RUNTIME, b"other"), "does not have the pinned hash"),
+        ({}, "another package"),
+        (None, "E404.*--runtime"),
+    ],
+)
+def test_a_wrong_download_is_refused_and_not_kept(registry, files, message):
+    registry.files = files
+    with pytest.raises(NocrossError, match=message):
+        runtime.runtime_files()
+    assert not Path("cache").exists()
+
+
+def test_without_npm_the_message_says_what_to_do(cli, small_pins, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "install Node.js, or pass --runtime" in cli("web", "--out", "site").error
+
+
+def test_a_runtime_folder_is_checked(cli, web):
+    for source in (".", "package/dist", "site"):
+        assert cli("web", "--runtime", source, "--out", "site").code == 0
+    assert "does not hold" in cli("web", "--runtime", "nowhere", "--out", "site").error
+    Path("package/dist/ort.wasm.bundle.min.mjs").write_text("another version")
+    assert "pinned hash" in web("--out", "site").error
+
+
+def test_the_site_describes_its_model(web):
+    shaped = onnx.load(TESTS / "stored/v1/flat.onnx")
+    del shaped.metadata_props[:]
+    onnx.save(shaped, "bare.onnx")
+    for options, expected in (
+        ([], ("planes/1", True)),
+        (["--model", "bare.onnx"], ("flat/1", False)),
+    ):
+        assert web("--out", "site", *options).code == 0
+        model = json.loads(Path("site/model.json").read_text())
+        assert (model["encoding"], model["valueIsResult"]) == expected
+    assert Path("site/model.onnx").read_bytes() == Path("bare.onnx").read_bytes()
+    assert "Microsoft" in Path("site/runtime/LICENSE.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["--out", "site", "--model", "missing.onnx"], "cannot read missing.onnx"),
+        (["--out", "site", "--model", "notes.txt"], "notes.txt cannot be loaded"),
+        (["--out", "notes.txt"], "cannot write notes.txt"),
+        (["--out", "site", "--port", "0"], "drop --host and --port"),
+        (["--host", ""], "the host is empty"),
+    ],
+)
+def test_bad_options_are_refused(web, args, message):
+    Path("notes.txt").write_text("mine")
+    assert message in web(*args).error
+    assert not Path("site").exists()
+
+
+def test_out_leaves_other_files_alone_and_can_be_repeated(web):
+    Path("site/ui").mkdir(parents=True)
+    Path("site/CNAME").write_text("mine")
+    assert web("--out", "site").code == 0
+    first = contents("site")
+    assert web("--out", "site", "--model", TESTS / "stored/v1/planes.onnx").code == 0
+    assert Path("site/service-worker.js").read_bytes() != first[Path("site/service-worker.js")]
+    assert web("--out", "site").code == 0
+    assert contents("site") == first
+    assert first[Path("site/CNAME")] == b"mine"
+
+
+@pytest.mark.parametrize("written_before", [False, True])
+def test_out_never_replaces_a_users_file(web, written_before):
+    Path("site").mkdir()
+    if written_before:
+        web("--out", "site")
+    Path("site/index.html").write_text("my own page")
+    before = contents("site")
+    assert "index.html is not as nocross wrote it" in web("--out", "site").error
+    assert contents("site") == before
+
+
+def test_a_users_model_in_the_folder_stays_theirs(web):
+    Path("site").mkdir()
+    shutil.copy(TESTS / "stored/v1/flat.onnx", "site/model.onnx")
+    assert web("--out", "site", "--model", "site/model.onnx").code == 0
+    assert "model.onnx is not as nocross wrote it" in web("--out", "site").error
+
+
+def test_a_write_that_was_cut_short_can_be_repeated(tmp_path, monkeypatch):
+    def fail_on_b(path, write=folder.atomic_path):
+        if path.name == "b":
+            raise KeyboardInterrupt
+        return write(path)
+
+    folder.write_site({"a": b"1", "b": b"1"}, tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(folder, "atomic_path", fail_on_b)
+        with pytest.raises(KeyboardInterrupt):
+            folder.write_site({"a": b"2", "b": b"2"}, tmp_path)
+    folder.write_site({"a": b"3", "b": b"3"}, tmp_path)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes() == b"3"
+
+
+def test_a_version_1_site_is_updated(web):
+    Path("site/ui").mkdir(parents=True)
+    shutil.copy(TESTS / "web/stored/v1/site-ledger.json", Path("site", folder.LEDGER))
+    Path("site/index.html").write_text("old page")
+    Path("site/ui/gone.js").write_text("old script")
+    assert web("--out", "site").code == 0
+    assert "<html" in Path("site/index.html").read_text()
+    assert not Path("site/ui/gone.js").exists()
+    Path("site", folder.LEDGER).write_text("[]")
+    assert "damaged" in web("--out", "site").error
+
+
+def get(url, path, **headers):
+    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=30)
+    connection.request("GET", path, headers=headers)
+    with connection.getresponse() as response:
+        return response.status, response.headers, response.read()
+
+
+def test_the_server_serves_the_site_and_nothing_else(web):
+    site = build_site(model_files(), runtime.runtime_files(Path("package")))
+    Path("notes.txt").write_text("mine")
+    with serving(site) as url:
+        for name, content in site.items():
+            assert get(url, f"/{name}?x=1")[::2] == (200, content)
+        _, headers, page = get(url, "/")
+        assert (headers.get_content_type(), page) == ("text/html", site["index.html"])
+        assert get(url, "/", **{"If-None-Match": headers["ETag"]})[::2] == (304, b"")
+        for path in (
+            "/notes.txt",
+            "/../site.py",
+            "/%2e%2e/site.py",
+            "/ui/",
+            f"/{Path.cwd()}/notes.txt",
+        ):
+            assert get(url, path)[0] == 404
+        assert "already in use" in web("--port", urlsplit(url).port).error
+
+
+def test_the_command_prints_its_address_and_stops_at_ctrl_c():
+    program = (
+        "import signal, nocross.web.runtime as runtime, nocross.cli.main as cli;"
+        "signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "runtime.FILES = (); cli.main(['web', '--port', '0', '--runtime', '.'])"
+    )
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as process:
+        try:
+            url = process.stdout.readline().split()[2]
+            assert url.startswith("http://127.0.0.1:")
+            assert get(url, "/model.json")[0] == 200
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60) == ("", "")
+        assert process.returncode == 0
+
+
+def test_a_phone_is_told_the_address_to_open(monkeypatch):
+    monkeypatch.setattr("socket.gethostbyname_ex", lambda _: ("", [], ["127.0.1.1", "192.0.2.7"]))
+    assert server.hosts_to_open("0.0.0.0") == ["localhost", "192.0.2.7"]
+    assert server.hosts_to_open("::1") == ["[::1]"]

@@ -1,0 +1,77 @@
+"""Using the page as a person does, and describing games to the client's modules."""
+
+import re
+from dataclasses import asdict
+
+from playwright.sync_api import expect
+
+from support import named
+
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+DESKTOP = {"viewport": {"width": 1280, "height": 800}}
+
+expect.set_options(timeout=30_000)
+
+
+def case(game, **more):
+    return {"rules": asdict(game.rules), "moves": game.moves, **more}
+
+
+class Visitor:
+    def __init__(self, context, root, path):
+        self.context, self.root, self.page = context, root, context.new_page()
+        self.crashes, self.console_errors, self.requests = [], [], []
+        context.on("request", lambda request: self.requests.append(request.url))
+        context.on("weberror", lambda error: self.crashes.append(error.error))
+        context.on("console", self._log)
+        self.page.goto(root + path)
+
+    def _log(self, message):
+        if message.type == "error":
+            self.console_errors.append(message.text)
+
+    def expect(self, selector):
+        return expect(self.page.locator(selector))
+
+    def press(self, *selectors):
+        for selector in selectors:
+            if self.page.viewport_size == PHONE["viewport"]:
+                self.page.tap(selector)
+            else:
+                self.page.click(selector)
+
+    def start(self, opponent, seat=0):
+        self.press("#open-new", f"[value={opponent}]")
+        self.press(*([f"[name=seat][value='{seat}']"] if seat else []), "#start")
+
+    def place(self, action):
+        """Where the point is on the screen."""
+        box = self.page.locator("#board .dot").nth(action).bounding_box()
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    def tap_and_confirm(self, action):
+        x, y = self.place(action)
+        self.page.touchscreen.tap(x + 5, y - 6)  # a thumb is never exact
+        self.page.touchscreen.tap(*self._confirm_button())
+
+    def _confirm_button(self):
+        box = self.page.locator("#confirm:enabled").bounding_box()
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    def click_point(self, action):
+        self.page.mouse.click(*self.place(action))
+
+    def moves(self, n=14):
+        return named(" ".join(self.page.locator("#moves span").all_text_contents()), n)
+
+    def await_turn(self):
+        self.expect("#app").to_have_attribute("data-stage", re.compile("playing|over"))
+
+    def await_network(self):
+        self.expect("#chance-0").to_have_text(re.compile(r"^\d+%$"))
+
+    def upload(self, name, content):
+        self.press("#open-share")
+        self.page.set_input_files(
+            "#file", {"name": name, "mimeType": "text/plain", "buffer": content}
+        )
