@@ -2,7 +2,7 @@
 
 python benchmarks/browser.py [--games 100] [--seed 0] [--level master] [--vs lookahead:4]
 
-The seed fixes the openings and the opponent. The search runs against the clock, so games still vary.
+The seed fixes the openings and the opponent. The search runs against the clock, so games vary.
 """
 
 import argparse

@@ -40,7 +40,7 @@ def screenshot(browser: Browser, url: str, moves: list[int], **device: object) -
 
 if __name__ == "__main__":
     moves = parse_moves(MOVES, Rules()).moves
-    desktop = {"viewport": {"width": 1040, "height": HEIGHT}}
+    desktop = {"viewport": {"width": 1060, "height": HEIGHT}}
     phone = {"viewport": {"width": 360, "height": HEIGHT}, "has_touch": True}
     with serving(build_site(model_files(), runtime_files())) as url, chromium() as browser:
         shots = [

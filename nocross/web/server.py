@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import socket
+import sys
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
@@ -12,6 +13,9 @@ from typing import Any
 
 from nocross.errors import NocrossError
 from nocross.web.site import MEDIA_TYPES, Site, fingerprint
+
+
+_SIOCGIFADDR = 0x8915
 
 
 class SiteServer(ThreadingTCPServer):
@@ -43,11 +47,25 @@ def hosts_to_open(bound: str) -> list[str]:
     address = ipaddress.ip_address(bound)
     if not address.is_unspecified:
         return [f"[{address}]" if address.version == 6 else str(address)]
-    own: list[str] = []
-    with suppress(OSError, ValueError):
-        own = socket.gethostbyname_ex(socket.gethostname())[2]
-    outside = [name for name in own if not ipaddress.ip_address(name).is_loopback]
+    outside = [name for name in own_addresses() if not ipaddress.ip_address(name).is_loopback]
     return ["localhost", *(outside or ["THIS-MACHINE'S-ADDRESS"])]
+
+
+def own_addresses() -> list[str]:
+    addresses: list[str] = []
+    if sys.platform == "linux":  # where the host's name often stands for loopback alone
+        import fcntl
+
+        with socket.socket() as handle:
+            for _, interface in socket.if_nameindex():
+                with suppress(OSError):  # it has no address
+                    request = os.fsencode(interface).ljust(40, b"\0")
+                    reply = fcntl.ioctl(handle, _SIOCGIFADDR, request)
+                    addresses.append(socket.inet_ntoa(reply[20:24]))
+    else:
+        with suppress(OSError, ValueError):
+            addresses = socket.gethostbyname_ex(socket.gethostname())[2]
+    return addresses
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -72,9 +72,9 @@ def test_files_as_people_save_and_type_them(upload):
 def test_bad_files_are_refused_with_their_cause(upload):
     changes = {
         "newer nocross": {"version": 2},
-        "version must be": {"version": "1"},
+        'version must be .*not "1"': {"version": "1"},
         "not a game record": {"format": "other"},
-        r"n must be .*2–26.*99": {"rules": {"n": 99}},
+        r"n must be .*2, 3, … 26.*99": {"rules": {"n": 99}},
         "alpha must be": {"rules": {"alpha": None}},
         "“size” is not a rule": {"rules": {"size": 5}},
         "“n” is misplaced": {"n": 5},

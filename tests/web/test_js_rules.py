@@ -65,6 +65,7 @@ def test_a_finger_snaps_to_the_nearest_legal_point_and_a_mouse_only_from_close_b
     found = [(aim["target"], aim["obstacle"]["key"]) for aim in js("aim", aims)]
     h3, d4 = named("h3 d4")
     assert found == [(h3, "tooFar"), (None, "tooFar"), (d4, "doublesBack"), (d4, "doublesBack")]
+    assert js("aim", [case(game, means="mouse", x=4.4, y=2)])[0]["target"] is None  # on the pen
 
 
 def test_both_languages_fill_in_the_same_values(js):

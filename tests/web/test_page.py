@@ -173,7 +173,7 @@ def test_without_the_runtime_it_says_so_and_plays_on_by_keyboard(visit, site):
         keys.press(key)
     visitor.expect("#detail").to_have_text("h11 is illegal: too far: needs 4.0, has 3.0")
     keys.press("ArrowDown")
-    visitor.expect("#headline").to_have_text("h10 costs 3.0, leaving 0.0")
+    visitor.expect("#headline").to_have_text("h10 costs 3.0 of 3.0")
     keys.press("Enter")
     visitor.expect("#moves li").to_have_count(3)
     assert visitor.moves()[:2] == named("h7 h10")

@@ -268,6 +268,7 @@ def test_the_command_prints_its_address_and_stops_at_ctrl_c():
 
 
 def test_a_phone_is_told_the_address_to_open(monkeypatch):
-    monkeypatch.setattr("socket.gethostbyname_ex", lambda _: ("", [], ["127.0.1.1", "192.0.2.7"]))
+    assert sys.platform != "linux" or "127.0.0.1" in server.own_addresses()
+    monkeypatch.setattr(server, "own_addresses", lambda: ["127.0.1.1", "192.0.2.7"])
     assert server.hosts_to_open("0.0.0.0") == ["localhost", "192.0.2.7"]
     assert server.hosts_to_open("::1") == ["[::1]"]

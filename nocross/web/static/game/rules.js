@@ -1,6 +1,6 @@
 // The game's parameters.
 
-import { excerpt, Refusal } from "../text/refusal.js";
+import { excerpt, Refusal, spelled } from "../text/refusal.js";
 
 /** @typedef {Readonly<{n: number, m: number, alpha: number, Emax: number}>} Rules */
 
@@ -27,9 +27,9 @@ export function checkedRules(given) {
     const [low, high] = range;
     const isNumber = name === "n" ? Number.isInteger(value) : Number.isFinite(value);
     if (!isNumber || value < low || value > high) {
-      const span = high === Infinity ? `≥ ${low}` : `${low}–${high}`;
-      const shown = typeof value === "string" ? JSON.stringify(value) : value;
-      throw new Refusal("badRule", { name, span, value: excerpt(shown) });
+      const span =
+        high === Infinity ? `≥ ${low}` : `${low}${name === "n" ? ", 3, … " : "–"}${high}`;
+      throw new Refusal("badRule", { name, span, value: spelled(value) });
     }
   }
   return { ...DEFAULT_RULES, ...given };

@@ -27,5 +27,7 @@ export function aimAt(position, x, y, means) {
   const obstacle = whyIllegal(position, point);
   if (!obstacle) return { point, obstacle, target: point, means };
   const nearest = highest(position.legalMoves(), (move) => -distance(move));
-  return { point, obstacle, target: distance(nearest) <= SNAP[means] ? nearest : null, means };
+  // A mouse on the pen does not snap, or a double click could play two moves.
+  const snap = means === "mouse" && point === position.pen ? 0 : SNAP[means];
+  return { point, obstacle, target: distance(nearest) <= snap ? nearest : null, means };
 }

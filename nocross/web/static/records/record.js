@@ -3,7 +3,7 @@
 import { replay } from "../game/legality.js";
 import { pairOf } from "../game/notation.js";
 import { checkedRules, DEFAULT_RULES } from "../game/rules.js";
-import { excerpt, Refusal } from "../text/refusal.js";
+import { Refusal, spelled } from "../text/refusal.js";
 
 /** @import { Position } from "../game/position.js" */
 
@@ -23,7 +23,7 @@ const isPairOf = (value, test) => Array.isArray(value) && value.length === 2 && 
 /** @param {unknown} version @param {number} newest */
 export function requireKnownVersion(version, newest) {
   if (!Number.isInteger(version) || Number(version) < 1) {
-    throw new Refusal("badVersion", { value: excerpt(version) });
+    throw new Refusal("badVersion", { value: spelled(version) });
   }
   if (Number(version) > newest) throw new Refusal("newerVersion", { version: Number(version) });
 }
@@ -50,7 +50,7 @@ export function recordFromJson(data) {
   const name = isObject(rules) ? MISPLACED.find((key) => key in data) : "rules";
   if (name) throw new Refusal("misplacedRule", { name });
   const number = path.findIndex((pair) => !isPairOf(pair, Number.isInteger));
-  if (number >= 0) throw new Refusal("badPair", { number, value: excerpt(path[number]) });
+  if (number >= 0) throw new Refusal("badPair", { number, value: spelled(path[number]) });
   if (players !== null && !isPairOf(players, (player) => typeof player === "string")) {
     throw new Refusal("badPlayers");
   }

@@ -27,7 +27,7 @@ export const en = {
   pickPoint: "Pick one of the {count} marked points.",
   onlyPoint: "Only one point is left.",
   startAt: "Start at {point}",
-  costs: "{point} costs {cost}, leaving {left}",
+  costs: "{point} costs {cost} of {energy}",
   confirmToPlay: "Confirm to play it.",
   clickToPlay: "Click to play it.",
   enterToPlay: "Press Enter to play it.",

@@ -10,8 +10,12 @@ export class Refusal extends Error {
   }
 }
 
-/** A stranger's value, short enough for a message. @param {unknown} value */
-export function excerpt(value) {
-  const text = typeof value === "string" ? value : String(JSON.stringify(value));
+/** A stranger's text, short enough for a message. @param {string} text */
+export function excerpt(text) {
   return text.length > 40 ? `${text.slice(0, 40)}…` : text;
+}
+
+/** A value as JSON spells it, so that "1" does not pass for 1. @param {unknown} value */
+export function spelled(value) {
+  return excerpt(String(typeof value === "number" ? value : JSON.stringify(value)));
 }

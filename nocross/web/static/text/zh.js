@@ -28,7 +28,7 @@ export const zh = {
   pickPoint: "从标出的 {count} 个点中选一个。",
   onlyPoint: "只剩一个点可走。",
   startAt: "从 {point} 出发",
-  costs: "{point} 消耗 {cost}，剩余 {left}",
+  costs: "{point} 消耗 {cost}（共 {energy}）",
   confirmToPlay: "点“确认”落子。",
   clickToPlay: "单击落子。",
   enterToPlay: "按回车键落子。",

@@ -186,7 +186,8 @@ export class BoardView {
     const label = isStart ? name : `${name} · ${geometry.length(pen, target).toFixed(1)}`;
     const wouldCover = [pen, refused ?? pen].some(
       (point) =>
-        geometry.y[point] > geometry.y[target] && geometry.squaredLength(point, target) <= 8,
+        geometry.y[point] - geometry.y[target] >=
+        Math.abs(geometry.x[point] - geometry.x[target]) / 2,
     );
     return svg(
       "g",

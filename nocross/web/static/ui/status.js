@@ -52,8 +52,7 @@ function turn({ position, seating, choice }) {
   const point = pointName(choice, position.rules.n);
   if (position.moves.length === 0) return t("startAt", { point });
   const cost = position.geometry.length(position.pen, choice);
-  const left = Math.max(position.moverEnergy - cost, 0);
-  return t("costs", { point, cost: cost.toFixed(1), left: left.toFixed(1) });
+  return t("costs", { point, cost: cost.toFixed(1), energy: position.moverEnergy.toFixed(1) });
 }
 
 /** @param {Play} play @returns {Remark} */
