@@ -20,7 +20,8 @@ lint-web: node_modules/.ready
 	npm run lint
 
 test-integrations: .venv-examples/.ready
-	$(EXAMPLES_BIN)/pytest --noconftest tests/integration/test_examples.py $(ARGS)
+	$(EXAMPLES_BIN)/pytest --noconftest tests/integration/test_examples.py \
+		tests/integration/test_ray.py $(ARGS)
 
 test-install: .venv/.dev
 	$(BIN)/pytest tests/integration/test_install.py $(ARGS)

@@ -21,11 +21,27 @@ TINY = {
     "report_games": 10,
     "checkpoint_every": 2 * UPDATE,
 }
+TINY_ALPHAZERO = {
+    "preset": "alphazero",
+    "n": 4,
+    "width": 16,
+    "steps": 300,
+    "threads": 1,
+    "simulations": 8,
+    "generation_games": 16,
+    "n_envs": 8,
+    "window": 2,
+    "batch_size": 64,
+    "graded_positions": 20,
+    "report_games": 10,
+    "checkpoint_every": 1,
+}
+_CLOCKED = ("seconds", "steps_per_second", "games_per_core_hour")
 
 
-def write_config(folder, **changes):
+def write_config(folder, base=TINY, **changes):
     path = folder / "settings.toml"
-    path.write_text("".join(f"{k} = {json.dumps(v)}\n" for k, v in (TINY | changes).items()))
+    path.write_text("".join(f"{k} = {json.dumps(v)}\n" for k, v in (base | changes).items()))
     return path
 
 
@@ -36,4 +52,4 @@ def weights(path):
 def log(run, name="metrics"):
     """Without what depends on the clock."""
     entries = [json.loads(line) for line in (run / f"{name}.jsonl").read_text().splitlines()]
-    return [{k: v for k, v in entry.items() if "second" not in k} for entry in entries]
+    return [{k: v for k, v in entry.items() if k not in _CLOCKED} for entry in entries]

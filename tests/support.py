@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from nocross import Game, Rules
+from nocross.encoding.observation import Encoding
 
 VECTORS = Path(__file__).parent / "vectors"
 
@@ -32,3 +33,16 @@ def random_positions(rules=Rules(), seed=0, games=1):  # noqa: B008
         while moves := game.legal_moves():
             game.push(rng.choice(moves))
             yield game.copy()
+
+
+class StubNetwork:
+    """An evaluator on `flat` with fixed logits, which notes the size of each batch."""
+
+    name, encoding = "the stub", Encoding("flat")
+
+    def __init__(self, rules=Rules(), logits=0.0, value=lambda flat: np.zeros(len(flat))):  # noqa: B008
+        self.rules, self.logits, self.value, self.batches = rules, logits, value, []
+
+    def __call__(self, observations, masks):
+        self.batches.append(len(masks))
+        return np.where(masks, self.logits, -1e9), self.value(observations)

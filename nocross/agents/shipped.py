@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-SHIPPED = ("ppo",)
+SHIPPED = ("ppo", "alphazero")
 
 _PACKAGE = Path(__file__).parent.parent
 

@@ -12,7 +12,7 @@ from nocross.agents.onnx_policy import OnnxPolicy
 from nocross.agents.perfect import PerfectAgent
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent
-from nocross.agents.shipped import shipped_model
+from nocross.agents.shipped import SHIPPED, shipped_model
 from nocross.errors import NocrossError
 from nocross.search import uct
 from nocross.search.lookahead import MAX_DEPTH
@@ -21,7 +21,7 @@ VALID_FORMS = (
     "random, lookahead:D, uct:N, uct:0.5s, perfect, best, MODEL, MODEL:N, MODEL:0.5s, "
     "where MODEL is ppo, alphazero or FILE.onnx"
 )
-BEST = "alphazero:0.45s"  # the rest of half a second is for the batch under way
+BEST = "alphazero:0.4s"  # the rest of half a second is a margin for the batch under way
 
 
 def make_agent(spec: str | os.PathLike[str], seed: int | None = None) -> Agent:
@@ -45,6 +45,12 @@ def make_agent(spec: str | os.PathLike[str], seed: int | None = None) -> Agent:
         case ["uct", budget]:
             return UctAgent(*_budget(text, budget, uct.MAX_SIMULATIONS), seed)
     raise _bad_spec(text, "it has none of the valid forms")
+
+
+def looks_like_spec(text: str) -> bool:
+    """Whether the text is meant to name an agent, validly or not."""
+    names = ("random", "lookahead", "uct", "perfect", "best", *SHIPPED)
+    return ".onnx" in text.lower() or text.strip().lower().partition(":")[0] in names
 
 
 def _policy(spec: str, model: str) -> OnnxPolicy | None:

@@ -17,6 +17,7 @@ from nocross.threads import available_cores
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+LOCAL_RAY = "local"  # the address of a new Ray on this machine
 _JOBS_A_PAIRING = 32
 _MOST_GAMES_A_JOB = 256
 

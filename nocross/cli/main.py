@@ -12,15 +12,17 @@ from nocross.cli.export import export
 from nocross.cli.fairness import fairness
 from nocross.cli.grade import grade
 from nocross.cli.match import match
+from nocross.cli.options import with_ray_address
 from nocross.cli.play import play
 from nocross.cli.plot import plot
 from nocross.cli.rate import rate
 from nocross.cli.solve import solve
 from nocross.cli.train import train
 from nocross.cli.view import view
+from nocross.cli.web import web
 from nocross.errors import MissingExtraError, NocrossError
 
-COMMANDS = (train, export, play, view, check, plot, match, rate, grade, fairness, solve)
+COMMANDS = (train, export, play, web, view, check, plot, match, rate, grade, fairness, solve)
 
 
 def _print_version(wanted: bool) -> None:
@@ -50,7 +52,10 @@ def main(args: list[str] | None = None, only: Callable[..., None] | None = None)
     for command in [only] if only else COMMANDS:
         app.command()(command)
     try:
-        app(args, prog_name=None if only else "nocross")
+        app(
+            with_ray_address(sys.argv[1:] if args is None else args),
+            prog_name=None if only else "nocross",
+        )
     except (NocrossError, MissingExtraError) as error:
         print("error:", " ".join(str(error).splitlines()), file=sys.stderr)
         sys.exit(2)

@@ -33,6 +33,21 @@ OpeningPlies = Annotated[
 ]
 
 
+def with_ray_address(args: list[str]) -> list[str]:
+    """Give a bare --ray its value, since typer has no option whose value can be left out."""
+    if "--ray" not in args:
+        return args
+    from nocross.agents.spec import looks_like_spec
+    from nocross.arena.workers import LOCAL_RAY
+
+    return [
+        f"--ray={LOCAL_RAY}"
+        if arg == "--ray" and (following.startswith("-") or looks_like_spec(following))
+        else arg
+        for arg, following in zip(args, [*args[1:], "-"], strict=True)
+    ]
+
+
 def chosen_rules(
     n: int | None, m: float | None, alpha: float | None, emax: float | None, *agents: "Agent"
 ) -> Rules:

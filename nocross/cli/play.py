@@ -11,7 +11,7 @@ from nocross.cli.record_options import GameNumber, Overwrite, chosen_records
 from nocross.errors import NocrossError
 from nocross.game.rules import Rules
 
-DEFAULT_OPPONENT = "ppo"
+DEFAULT_OPPONENT = "best"
 OPPONENT_ON_OTHER_BOARDS = "uct:1000"
 
 

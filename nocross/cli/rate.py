@@ -21,6 +21,7 @@ def rate(
     opening_plies: options.OpeningPlies = 0,
     seed: options.Seed = 0,
     workers: Workers = None,
+    ray: options.Ray = None,
     plot: Annotated[Path | None, typer.Option(help="Save a picture, .png or .svg.")] = None,
     as_json: options.AsJson = False,
     n: options.Side = None,
@@ -37,7 +38,7 @@ def rate(
     rules = options.chosen_rules(n, m, alpha, emax, *map(make_agent, entrants(agents)))
     jobs = plan_round_robin(agents, games, rules, seed=seed or 0, opening_plies=opening_plies)
     with progress_bar("Playing", len(jobs)) as advance:
-        ladder = build_ladder(run_jobs(play_job, jobs, workers), advance)
+        ladder = build_ladder(run_jobs(play_job, jobs, workers, ray), advance)
     title = f"{games:,} games a pairing ({rules})"
     try:
         if as_json:

@@ -44,10 +44,13 @@ class PenWindow(nn.Module):
         across, along = self.steps.reshape(1, 1, -1), self.steps.reshape(1, -1, 1)
         x = pen % n + torch.where(dx < 0, -1, 1) * torch.where(steep, along, across)
         y = pen // n + torch.where(dy < 0, -1, 1) * torch.where(steep, across, along)
-        inside = ((x >= 0) & (x < n) & (y >= 0) & (y < n)).reshape(-1, WINDOW_SIDE**2, 1)
-        cells = (y * n + x).reshape(-1, WINDOW_SIDE**2, 1) * inside.long()
-        seen = picture.gather(1, cells.expand(-1, -1, _PICTURE_PLANES))
-        window = torch.cat([seen * inside.float(), inside.float()], dim=2)
+        inside = ((x >= 0) & (x < n) & (y >= 0) & (y < n)).reshape(-1, WINDOW_SIDE**2)
+        # One row of zeros after each board stands for every cell beyond it.
+        on_board = torch.cat([picture, torch.ones_like(picture[..., :1])], dim=2)
+        padded = nn.functional.pad(on_board, (0, 0, 0, 1))
+        cells = torch.where(inside, (y * n + x).reshape(-1, WINDOW_SIDE**2), n * n)
+        boards = torch.arange(picture.shape[0], device=picture.device).reshape(-1, 1)
+        window = padded.flatten(0, 1)[boards * (n * n + 1) + cells]
         return window.reshape(-1, WINDOW_SIDE, WINDOW_SIDE, _PICTURE_PLANES + 1).permute(0, 3, 1, 2)
 
 
@@ -63,10 +66,20 @@ class Moves:
         board = rows.new_zeros(self.legal.shape[0], self.legal.shape[1], rows.shape[1])
         return board.index_put((self.owner, self.point), rows)
 
-    def total(self, rows: Tensor) -> Tensor:
-        """[positions, width]: the sum over each position's moves."""
+    def mean(self, rows: Tensor, weights: Tensor) -> Tensor:
+        """[positions, width]: the weighted mean over each position's moves."""
         if torch.onnx.is_in_onnx_export():  # ONNX has no scatter that adds before opset 16
-            return self.on_board(rows).sum(1)
+            counts = self.legal.long().sum(1, keepdim=True)
+            ranks = torch.arange(counts.max() + 1, device=rows.device)  # type: ignore[call-overload]
+            # Each position's rows, padded to one length with a row of zeros.
+            padded = torch.where(ranks < counts, counts.cumsum(0) - counts + ranks + 1, 0)
+            rows, weights = (
+                nn.functional.pad(part, (0, 0, 1, 0))[padded] for part in (rows, weights)
+            )
+            return (weights.transpose(1, 2) @ rows).flatten(1) / (weights.sum(1) + 1e-9)
+        return self._total(rows * weights) / (self._total(weights) + 1e-9)
+
+    def _total(self, rows: Tensor) -> Tensor:
         return rows.new_zeros(len(self.legal), rows.shape[1]).index_add(0, self.owner, rows)
 
 
@@ -79,7 +92,7 @@ class AttentionPool(nn.Module):
 
     def forward(self, rows: Tensor, moves: Moves) -> Tensor:
         weights = torch.exp(8 * torch.tanh(self.score(rows) / 8))
-        return moves.total(rows * weights) / (moves.total(weights) + 1e-9)
+        return moves.mean(rows, weights)
 
 
 class MoveBlock(nn.Module):

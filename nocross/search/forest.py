@@ -31,9 +31,10 @@ class Forest:
         leaves_a_tree: int,
         value_kind: str,
         rng: RandomState,
+        prior_temperature: float = 1.0,
     ) -> None:
         self._evaluator, self._geo, self._rng = evaluator, geometry(rules.n), rng
-        self._leaves_a_tree = leaves_a_tree
+        self._leaves_a_tree, self._prior_temperature = leaves_a_tree, prior_temperature
         self._playouts = 0 if value_kind == "result" else PLAYOUTS
         slots = most_trees * leaves_a_tree
         self._slots, self._leaves = np.arange(slots), np.zeros(slots, LEAF)
@@ -66,6 +67,7 @@ class Forest:
             require_finite(evaluator, logits[masks], "logits")
             if not self._playouts:
                 require_finite(evaluator, values, "values")
+            logits = logits / np.float32(self._prior_temperature)
             absorb_leaves(geo, trees, leaves, positions, logits, values, self._playouts, self._rng)
             if should_stop():
                 break

@@ -41,7 +41,7 @@ def _improved_logit(tree: Tree, index: int, root_value: float) -> float:
 def _candidates(done: int, simulations: int) -> int:
     """The shortlist halves down to two, and each length gets an equal share of the budget."""
     rounds = 1
-    while 2 << rounds <= min(MOST_CANDIDATES, simulations // 4):
+    while 2 << rounds <= min(MOST_CANDIDATES, simulations // 3):
         rounds += 1
     return 1 << (rounds - done * rounds // simulations)
 

@@ -3,7 +3,7 @@
 from nocross.game.game import Game
 from nocross.game.rules import Rules
 from nocross.jit import kernel
-from nocross.search.tree import MAX_NODES, ROOT, Tree, new_tree, nodes_used
+from nocross.search.tree import MAX_NODES, ROOT, Tree, children_of_root, new_tree, nodes_used
 
 _MOST_NODES = MAX_NODES // 2
 _MOST_GAMES = 512  # a match interleaves its games
@@ -35,12 +35,17 @@ class TreeMemory:
         return new_tree(room)
 
 
+def carry_over(tree: Tree, move: int, target: Tree) -> None:
+    """Put what lies below the root's move, if anything does, into a bare tree with room for it."""
+    if index := _expanded_child(tree, move):
+        _copy_subtree(tree, index, target)
+
+
 def _expanded_child(tree: Tree, move: int) -> int:
     """The index of the root's child with this move, or 0 if nothing lies below it."""
-    first = int(tree["first_child"][ROOT])
-    children = tree[first : first + tree["children"][ROOT]]
+    children = children_of_root(tree)
     found = ((children["move"] == move) & (children["children"] > 0)).nonzero()[0]
-    return first + int(found[0]) if len(found) else 0
+    return int(tree["first_child"][ROOT] + found[0]) if len(found) else 0
 
 
 def _copied(tree: Tree, index: int, room: int) -> Tree:

@@ -36,7 +36,7 @@ def expand_with_tactics(geo: Geometry, pos: Position, tree: Tree, node: Node) ->
         replies = legal_moves(geo, pos)
         if killing_moves(geo, pos, replies):
             child.winner, child.mean, losses = 1 - me, -np.inf, losses + 1
-        elif len(replies) <= _FEW_REPLIES and forced_within(geo, pos, np.int64(2)):
+        elif len(replies) <= _FEW_REPLIES and forced_within(geo, pos, 2):
             child.winner = node.winner = me
         pop(pos)
     if losses == node.children:

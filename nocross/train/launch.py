@@ -39,7 +39,7 @@ def start_run(
     config = resolve_config(file, overrides)
     parent = _parent_of(config)
     if parent is not None:
-        config = resolve_config(file, overrides, inherited_settings(parent))
+        config = resolve_config(file, overrides, inherited_settings(parent, config.algorithm))
     folder = RunFolder(out or fresh_run_path(config.preset))
     folder.require_unused()
     with _learner(config, hardware or Hardware()) as learner:

@@ -18,10 +18,12 @@ def load_parent(source: str) -> Model:
     return import_onnx(path) if path.suffix.lower() == ".onnx" else load_model(path)
 
 
-def inherited_settings(parent: Model) -> dict[str, Any]:
-    """The rules, the network and the kind of reward carry over unless they are set."""
-    reward = "sparse" if parent.value_kind == "result" else "shaped"
-    return {**asdict(parent.network.spec.rules), **_network_settings(parent), "reward": reward}
+def inherited_settings(parent: Model, algorithm: str) -> dict[str, Any]:
+    """The rules, the network and PPO's kind of reward carry over unless they are set."""
+    settings = {**asdict(parent.network.spec.rules), **_network_settings(parent)}
+    if algorithm == "ppo":
+        settings["reward"] = "sparse" if parent.value_kind == "result" else "shaped"
+    return settings
 
 
 def require_same_network(parent: Model, config: TrainConfig) -> None:

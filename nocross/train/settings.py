@@ -75,9 +75,10 @@ class TrainConfig(BaseModel):
     gamma: Share = 0.99
     gae_lambda: Share = 0.8
 
-    simulations: Annotated[int, Field(ge=2, le=10_000)] = 32
+    simulations: Annotated[int, Field(ge=2, le=10_000)] = 16
     root: Literal["gumbel", "puct"] = "gumbel"
     noise_share: Share = 0.25
+    prior_temperature: Annotated[float, Field(ge=0.1, le=10)] = 1.0
     temperature: NotNegative = 1.0
     final_temperature: NotNegative = 0.25
     temperature_plies: Count | None = None
@@ -149,7 +150,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "alphazero": {
         "algorithm": "alphazero",
-        "steps": 200_000,
+        "steps": 100_000,
         "threads": 0,
         "random_starts": 0.7,
         "endgame_starts": 0.15,
@@ -170,7 +171,7 @@ _ONLY_FOR = {
     "alphazero": {
         *("simulations", "root", "noise_share", "temperature", "final_temperature", "gate"),
         *("temperature_plies", "random_plies", "generation_games", "window", "replays"),
-        *("value_lambda", "weight_decay", "graded_positions"),
+        *("value_lambda", "weight_decay", "graded_positions", "prior_temperature"),
     },
 }
 

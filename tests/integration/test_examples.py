@@ -1,6 +1,5 @@
 """Runs each example as a user would. In each, an illegal move raises and fails the run."""
 
-import os
 import re
 import subprocess
 import sys
@@ -8,24 +7,17 @@ from pathlib import Path
 
 import pytest
 
+from loopback import ray_environment
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def run(name, folder):
     script = EXAMPLES / name
-    # Without a cluster config in its home, Ray asks cloud providers' addresses where it is running.
-    (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-    environment = os.environ | {
-        "HOME": str(folder),
-        "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray on loopback
-        "OMP_NUM_THREADS": "1",
-    }
     done = subprocess.run(
         [sys.executable, script],
         cwd=folder,
-        env=environment,
+        env=ray_environment(folder),
         text=True,
         capture_output=True,
         timeout=900,

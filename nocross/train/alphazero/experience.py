@@ -66,6 +66,6 @@ def _replay(
 ) -> None:
     for row in range(len(lengths)):
         for index in range(lengths[row]):
-            push(positions[row], np.int64(paths[row, index]))
+            push(positions[row], paths[row, index])
         for move in legal_moves(geo, positions[row]):
             masks[row, move] = True

@@ -3,6 +3,7 @@
 import json
 import math
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 import torch
@@ -152,7 +153,7 @@ class AlphaZeroLearner:
 
 def new_optimizer(network: nn.Module, config: TrainConfig) -> torch.optim.AdamW:
     """Weight decay is for matrices and kernels, never for biases or a normalisation's gains."""
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [p for p in network.parameters() if p.ndim > 1]},
         {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
     ]

@@ -13,7 +13,8 @@ from nocross.game.sampling import new_random_state
 from nocross.search.evaluator import Evaluator
 from nocross.search.forest import Forest, new_searches
 from nocross.search.leaves import Records
-from nocross.search.tree import new_trees
+from nocross.search.memory import carry_over
+from nocross.search.tree import Tree, new_trees, nodes_used
 from nocross.train.alphazero.experience import Experience, Lengths, Paths, replayed
 from nocross.train.alphazero.targets import Verdict, read_search, temperature_at, value_targets
 from nocross.train.settings import TrainConfig
@@ -44,13 +45,21 @@ def run_job(job: Job) -> Played:
 
 def play_games(evaluator: Evaluator, config: TrainConfig, count: int, seed: int) -> Played:
     started, rules, rng = time.process_time(), config.rules, np.random.default_rng(seed)
-    forest = Forest(evaluator, rules, count, 1, "result", new_random_state(rng))
+    forest = Forest(
+        evaluator, rules, count, 1, "result", new_random_state(rng), config.prior_temperature
+    )
     paths, lengths = _starts(config, count, rng)
     verdicts: list[list[Verdict]] = [[] for _ in range(count)]
-    while len(rows := replayed(rules, paths, lengths)[1].any(axis=1).nonzero()[0]):
+    previous: dict[int, Tree] = {}
+    while rows := np.flatnonzero(replayed(rules, paths, lengths)[1].any(axis=1)).tolist():
         roots, masks = replayed(rules, paths[rows], lengths[rows])
         gumbels = rng.gumbel(size=masks.shape)
-        trees = new_trees(len(rows), (config.simulations + 1) * rules.points)
+        kept = max(map(nodes_used, previous.values()), default=0)
+        trees = new_trees(len(rows), kept + (config.simulations + 1) * rules.points)
+        for row, tree in zip(rows, trees, strict=True):
+            if row in previous:
+                carry_over(previous[row], verdicts[row][-1].move, tree)
+        previous = dict(zip(rows, trees, strict=True))
         forest.grow(roots, trees, _noisy_searches(config, masks, gumbels, rng))
         for row, tree, noise in zip(rows, trees, gumbels, strict=True):
             jitter = temperature_at(lengths[row], config) * noise

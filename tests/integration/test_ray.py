@@ -1,0 +1,89 @@
+"""`--ray` on a real Ray, on loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+import ray  # noqa: F401 (it brings psutil)
+
+from nocross.networks.model_file import load_model
+
+from loopback import ray_environment
+
+TRAIN = ("train", "--preset", "alphazero", "--n", 5, "--steps", 1, "--out")
+RATE = ("rate", "uct:50", "lookahead:2", "--games", 16, "--json")
+
+
+@pytest.fixture
+def start(tmp_path):
+    started = []
+
+    def start(program, *args):
+        command = [Path(sys.executable).with_name(program), *map(str, args)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        started.append(
+            subprocess.Popen(command, cwd=tmp_path, env=ray_environment(tmp_path), **pipes)
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.terminate()
+        process.communicate()
+
+
+def output(process):
+    out, err = process.communicate(timeout=600)
+    assert process.returncode == 0, err
+    return out
+
+
+def kill_a_busy_worker(driver):
+    import psutil
+
+    while driver.poll() is None:
+        for process in psutil.Process(driver.pid).children(recursive=True):
+            with suppress(psutil.Error):
+                if "ray::run_job" in " ".join(process.cmdline()):
+                    return process.kill()
+        time.sleep(0.05)
+    return pytest.fail(f"no worker was seen at work: {driver.communicate()}")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def test_self_play_survives_a_killed_worker_with_the_same_weights(start, tmp_path):
+    driver = start("nocross", *TRAIN, "ray", "--ray")
+    kill_a_busy_worker(driver)
+    output(driver)
+    output(start("nocross", *TRAIN, "here", "--workers", 1))
+    on_ray, here = (load_model(tmp_path / name / "final_model.zip") for name in ("ray", "here"))
+    assert on_ray.origin["steps"] == here.origin["steps"] > 0
+    for ours, theirs in zip(on_ray.network.parameters(), here.network.parameters(), strict=True):
+        assert ours.equal(theirs)
+
+
+def test_rate_on_a_cluster_plays_the_same_games(start):
+    address = f"127.0.0.1:{free_port()}"
+    nobody = start("nocross", *RATE, "--ray", address)
+    assert nobody.communicate()[1] == f"error: no Ray answers at {address}: Connection refused\n"
+
+    output(start("ray", "get-auth-token", "--generate"))
+    port = address.partition(":")[2]
+    head = start("ray", "start", "--head", "--block", "--port", port, "--include-dashboard=false")
+    assert any("Ray runtime started" in line for line in head.stdout), head.communicate()
+    on_ray = json.loads(output(start("nocross", *RATE, "--ray", address, "--workers", 2)))
+    assert (
+        on_ray["matches"] == json.loads(output(start("nocross", *RATE, "--workers", 1)))["matches"]
+    )
+
+    refused = start("nocross", "rate", "ppo", "--n", 5, "--ray", address)
+    assert refused.communicate()[1].endswith("error: ppo plays on 14×14, not on 5×5\n")

@@ -1,0 +1,157 @@
+"""AlphaZero's self-play, its targets and its replay window."""
+
+import io
+
+import numpy as np
+import pytest
+import torch
+
+from nocross import Game, Rules
+from nocross.encoding import planes
+from nocross.encoding.observation import Encoding
+from nocross.game.symmetry import symmetries
+from nocross.networks.network import Network, TorchEvaluator
+from nocross.train.alphazero.experience import Experience
+from nocross.train.alphazero.learner import new_optimizer
+from nocross.train.alphazero.replay import ReplayWindow
+from nocross.train.alphazero.self_play import play_games
+from nocross.train.alphazero.targets import Verdict, temperature_at, value_targets
+from nocross.train.learner import network_spec
+from nocross.train.settings import resolve_config
+
+from support import StubNetwork, named
+
+FROM_THE_EMPTY_BOARD = {"random_starts": 0, "endgame_starts": 0}
+
+
+def preset(**changes):
+    return resolve_config(None, {"preset": "alphazero", **changes})
+
+
+def self_play(games, network=None, **changes):
+    config = preset(**changes)
+    return play_games(network or StubNetwork(config.rules), config, games, seed=0)
+
+
+@pytest.mark.parametrize("root", ["gumbel", "puct"])
+@pytest.mark.parametrize("n", [2, 5, 14])
+def test_games_are_whole_and_targets_lie_on_legal_moves(root, n):
+    played, rules = self_play(12, n=n, root=root, simulations=4), Rules(n=n)
+    for moves, winner in zip(played.games, played.winners, strict=True):
+        assert Game.from_moves(moves, rules).winner == winner
+    data = played.experience
+    for path, length, policy, value in zip(
+        data.paths, data.lengths, data.policies, data.values, strict=True
+    ):
+        game = Game.from_moves(path[:length], rules)
+        assert not policy[~game.legal_mask()].any()
+        assert policy.sum() == pytest.approx(1, abs=0.01) or (policy.sum(), value) == (0, -1)
+        game.push(path[length])
+        assert value == 1 if game.is_over else -1 <= value <= 1
+
+
+def test_root_noise_is_drawn_once_a_move():
+    """Drawn anew for each simulation, it would average out and leave the visits even."""
+    settings = {"root": "puct", "noise_share": 1, "simulations": 200, **FROM_THE_EMPTY_BOARD}
+    data = self_play(4, **settings).experience
+    first_moves = data.policies[data.lengths == 0]
+    assert first_moves.max(axis=1).min() > 0.08  # of 196 moves
+    assert len(set(first_moves.argmax(axis=1))) > 1
+
+
+def test_the_policy_target_improves_on_the_prior():
+    def prefers_a1(flat):
+        return 0.5 * flat[:, 0] * np.where(flat[:, -1] == 0, 1, -1)
+
+    network = StubNetwork(Rules(n=4), value=prefers_a1)
+    data = self_play(1, network, n=4, simulations=64, **FROM_THE_EMPTY_BOARD).experience
+    assert data.policies[0, 0] > 3 / 16
+
+
+@pytest.mark.parametrize("n", [3, 4, 14])
+def test_the_temperature_schedule_ends_before_most_games_do(n):
+    config = preset(n=n)
+    lengths = [len(game) for game in self_play(20, n=n, simulations=4).games]
+    assert temperature_at(0, config) == config.temperature > config.final_temperature
+    assert temperature_at(int(np.median(lengths)) - 1, config) == config.final_temperature
+
+
+def test_temperature_and_random_plies_vary_the_games():
+    greedy = {"root": "puct", "noise_share": 0, "temperature": 0, "final_temperature": 0, "n": 5}
+    assert len(set(self_play(8, **greedy | FROM_THE_EMPTY_BOARD).games)) == 1
+    assert len(set(self_play(8, **greedy | FROM_THE_EMPTY_BOARD | {"temperature": 1}).games)) == 8
+
+    def first_searched(**starts):
+        data = self_play(40, simulations=2, **starts).experience
+        return set(data.lengths[np.diff(data.lengths, prepend=999) != 1].tolist())
+
+    assert first_searched(random_starts=1, endgame_starts=0, random_plies=3) == {1, 2, 3, 4}
+    assert np.median(list(first_searched(random_starts=0, endgame_starts=1))) > 15
+
+
+def test_value_targets_blend_q_and_the_result():
+    def targets(value_lambda, last=0.6):
+        moves = zip((0, 0, 1, 0), (0.0, 0.2, -0.4, last), strict=True)
+        return value_targets([Verdict(mover, 0, None, q) for mover, q in moves], 0, value_lambda)
+
+    assert targets(0) == pytest.approx([0, 0.2, -0.4, 0.6])
+    assert targets(1) == [1, 1, -1, 1]
+    assert targets(0.5) == pytest.approx([0.2, 0.4, -0.6, 0.8])
+    assert targets(1, last=-1) == [-1, -1, 1, -1]  # a proof overrules a game that was thrown
+
+
+def test_the_window_serves_its_newest_generations_under_every_symmetry():
+    rules, encoding = Rules(n=5), Encoding("planes")
+    window = ReplayWindow(rules, encoding, generations=1)
+    for value, line in ((-0.5, "c3 c4 a5"), (0.5, "b1 c3 e3")):
+        *path, best = named(line, 5)
+        paths, policies = np.zeros((1, 25), np.int16), np.eye(25, dtype=np.float16)[[best]]
+        paths[0, :2] = path
+        data = Experience(paths, np.array([2]), policies, np.array([value], np.float32))
+        window.generations.append(Experience.unpacked(data.packed, rules))
+    expected = set()
+    for image in symmetries(5):
+        observations, masks = encoding.encode([Game.from_moves(image[path], rules)])
+        expected.add((observations.tobytes(), masks.tobytes(), image[best], 0.5))
+    (batch,) = window.batches(1, 100, np.random.default_rng(0))
+    rows = zip(*batch, strict=True)
+    assert {(o.tobytes(), m.tobytes(), p.argmax(), v) for o, m, p, v in rows} == expected
+
+
+def test_a_stored_window_runs_no_code_and_must_fit_the_board():
+    data = self_play(1, n=5).experience
+    with pytest.raises(ValueError, match="does not fit"):
+        Experience.unpacked(data.packed, Rules(n=4))
+    buffer = io.BytesIO()
+    np.savez(buffer, paths=np.array([print], object))
+    with pytest.raises(ValueError, match="allow_pickle"):
+        Experience.unpacked(buffer.getvalue(), Rules(n=5))
+
+
+def test_no_plane_gives_away_the_seat():
+    """One line, drawn in three segments or in four, leaves it to different players."""
+    config = preset(alpha=0)
+    lines = ("c3 e3 f5 d6", "c3 d3 e3 f5 d6")
+    games = [Game.from_moves(named(line), config.rules) for line in lines]
+    assert {game.to_move for game in games} == {0, 1}
+    observations = network_spec(config).encoding.encode(games)[0]
+    differences = np.argwhere(observations[0] != observations[1])
+    assert set(differences[:, 2]) == {planes.ORDER, planes.SEGMENTS}
+    assert {(x, y) for y, x, _ in differences} <= {(2, 2), (3, 2)}  # the extra vertex, and before
+
+
+def test_weight_decay_spares_biases_and_normalisation():
+    network = torch.nn.Sequential(torch.nn.Linear(4, 4), torch.nn.LayerNorm(4))
+    before = {name: value.clone() for name, value in network.state_dict().items()}
+    for parameter in network.parameters():
+        parameter.grad = torch.zeros_like(parameter)
+    new_optimizer(network, preset(weight_decay=1)).step()
+    after = network.state_dict()
+    assert [name for name in before if not after[name].equal(before[name])] == ["0.weight"]
+
+
+def test_inference_tracks_no_gradients():
+    network, tracked = Network(network_spec(preset(n=4))), []
+    network.register_forward_hook(lambda _, args, outputs: tracked.append(outputs[0].requires_grad))
+    self_play(1, TorchEvaluator(network), n=4)
+    assert set(tracked) == {False}
