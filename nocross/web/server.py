@@ -14,7 +14,6 @@ from typing import Any
 from nocross.errors import NocrossError
 from nocross.web.site import MEDIA_TYPES, Site, fingerprint
 
-
 _SIOCGIFADDR = 0x8915
 
 

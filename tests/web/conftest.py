@@ -2,17 +2,18 @@ import json
 import os
 import shutil
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
 
 import pytest
-from visitor import PHONE, Visitor
 
 from nocross.errors import NocrossError
 from nocross.web.runtime import runtime_files
 from nocross.web.site import build_site, model_files
 
 from headless import NO_BROWSER, chromium, find_chromium, serving
+from visitor import DESKTOP, PHONE, Visitor
 
 
 def lacking(reason):
@@ -65,18 +66,33 @@ def site(runtime):
     return build_site(model_files(), runtime)
 
 
+@pytest.fixture(scope="module")
+def profile(browser):
+    """Tests share a browser profile, since opening one takes as long as most of them do."""
+
+    @cache
+    def profile(on_desktop, service_workers):
+        device = DESKTOP if on_desktop else PHONE
+        context = browser.new_context(
+            reduced_motion="reduce", locale="en-US", service_workers=service_workers, **device
+        )
+        context.new_page()  # keeps the window open
+        return context
+
+    return profile
+
+
 @pytest.fixture
-def visit(browser):
-    """Serve a site and open it in a new profile. No script may fail, and no request leave it."""
+def visit(profile):
+    """Serve a site at a new address and open it. No script may fail, and no request leave it."""
     visitors = []
     with ExitStack() as stack:
 
-        def visit(site, path="", device=PHONE, **options):
-            defaults = {"reduced_motion": "reduce", "service_workers": "block", "locale": "en-US"}
+        def visit(site, path="", on_desktop=False, service_workers="block"):
             root = stack.enter_context(serving(site))
-            context = stack.enter_context(browser.new_context(**defaults | device | options))
-            visitors.append(Visitor(context, root, path))
-            return visitors[-1]
+            visitor = Visitor(profile(on_desktop, service_workers), root, path)
+            visitors.append(stack.enter_context(closing(visitor)))
+            return visitor
 
         yield visit
     for visitor in visitors:

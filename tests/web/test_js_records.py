@@ -7,13 +7,13 @@ import re
 from pathlib import Path
 
 import pytest
-from visitor import case
 
 from nocross import Game, Rules
 from nocross.game.record import Record
 from nocross.game.records import parse_moves
 
 from support import named, random_positions
+from visitor import case
 
 STORED = Path(__file__).parent / "stored"
 GAME = Game.from_moves(named("g7 h9 j8"))

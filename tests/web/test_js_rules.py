@@ -5,13 +5,13 @@ import re
 
 import numpy as np
 import pytest
-from visitor import case
 
 from nocross import Game, Rules
 from nocross.encoding.observation import Encoding
 from nocross.game.game import why_illegal
 
 from support import named, random_positions
+from visitor import case
 
 ODD_RULES = [
     Rules(n=7, m=1, alpha=0, Emax=1),

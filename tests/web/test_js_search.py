@@ -1,10 +1,9 @@
 """The client's search, its levels and its review."""
 
-from visitor import case
-
 from nocross import Game, Rules, make_agent
 
 from support import actions, named, random_positions, vectors
+from visitor import case
 
 
 def after(game, move):

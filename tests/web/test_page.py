@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from visitor import DESKTOP, case
 
 from nocross import Game, make_agent
 from nocross.agents.policy import evaluate
@@ -15,8 +14,10 @@ from nocross.game.records import load_game
 from nocross.web.site import DEFAULT_MODEL, build_site, model_files
 
 from support import named, random_positions
+from visitor import case
 
 TESTS = Path(__file__).parent.parent
+SUB_PATH = "games/nocross/"
 RUN_NETWORK = """async (text) => {
   const { Network } = await import("./engine/network.js");
   const { Position } = await import("./game/position.js");
@@ -37,6 +38,10 @@ RUN_NETWORK = """async (text) => {
 
 def without(site, *names):
     return {name: content for name, content in site.items() if name not in names}
+
+
+def under_sub_path(site):
+    return {SUB_PATH + name: content for name, content in site.items()}
 
 
 def play_to_the_end(visitor, seat, make_move):
@@ -60,7 +65,7 @@ def play_to_the_end(visitor, seat, make_move):
 
 def test_a_whole_game_by_touch_on_a_phone_under_a_sub_path(visit, site, tmp_path):
     assert sum(map(len, site.values())) < 25e6
-    visitor = visit({f"games/nocross/{name}": site[name] for name in site}, "games/nocross/")
+    visitor = visit(under_sub_path(site), SUB_PATH)
     visitor.press("#rules-done")
     visitor.start("master")
     visitor.await_network()
@@ -80,12 +85,12 @@ def test_a_whole_game_by_touch_on_a_phone_under_a_sub_path(visit, site, tmp_path
 
 
 def test_a_whole_game_by_mouse_on_a_desktop_and_no_stale_answers(visit, site):
-    visitor = visit(site, device=DESKTOP)
+    visitor = visit(site, on_desktop=True)
     visitor.press("#rules-done")
-    visitor.start("master", seat=1)
+    visitor.start("instinct", seat=1)
     visitor.await_network()
     game = play_to_the_end(visitor, 1, visitor.click_point)
-    visitor.expect("#headline").to_have_text(["Master wins", "You win!"][game.winner])
+    visitor.expect("#headline").to_have_text(["Instinct wins", "You win!"][game.winner])
 
     visitor.press("#undo")
     kept = visitor.moves()
@@ -97,7 +102,7 @@ def test_a_whole_game_by_mouse_on_a_desktop_and_no_stale_answers(visit, site):
       for (const button of buttons) document.getElementById(button).click();
     }"""
     for buttons, expected in ((["undo"], [90]), (["open-new", "start"], [])):
-        visitor.press("#open-new", "[name=seat][value='0']", "#start")
+        visitor.press("#open-new", "[value=master]", "[name=seat][value='0']", "#start")
         visitor.click_point(90)
         visitor.page.keyboard.press("ArrowUp")
         visitor.page.evaluate(interrupt, buttons)
@@ -139,8 +144,9 @@ def test_a_users_flat_model_plays_its_own_board_and_shows_no_estimate(visit, run
     assert visitor.console_errors == []
 
 
-def test_it_works_offline_and_follows_a_changed_site(visit, site, runtime):
-    visitor = visit(site, "#moves=g7h9j8&v=1", service_workers="allow")
+def test_it_works_offline_and_follows_a_changed_site(visit, site):
+    site = under_sub_path(site)
+    visitor = visit(site, f"{SUB_PATH}#moves=g7h9j8&v=1", service_workers="allow")
     page = visitor.page
     page.evaluate("navigator.serviceWorker.ready.then(() => null)")
     (first_cache,) = page.evaluate("caches.keys()")
@@ -150,19 +156,19 @@ def test_it_works_offline_and_follows_a_changed_site(visit, site, runtime):
     visitor.await_network()
     assert visitor.moves() == named("g7 h9 j8")
 
-    site |= build_site(model_files(str(TESTS / "stored/v1/planes.onnx")), runtime)
+    site |= under_sub_path(build_site(model_files(), runtime={}))
     visitor.context.set_offline(False)
     with page.expect_event("load"):  # the page reloads itself
         page.evaluate("navigator.serviceWorker.ready.then((found) => void found.update())")
     visitor.expect("#moves span").to_have_text(["g7", "h9", "j8"])
-    visitor.expect("#estimate").to_be_hidden()  # the new model plays another board
+    visitor.expect("#engine-notice").to_be_visible()  # so the old runtime is gone
     page.evaluate("navigator.serviceWorker.ready.then(() => null)")
     (cache,) = page.evaluate("caches.keys()")
     assert cache != first_cache
 
 
 def test_without_the_runtime_it_says_so_and_plays_on_by_keyboard(visit, site):
-    visitor = visit(without(site, "runtime/onnxruntime.wasm"), device=DESKTOP)
+    visitor = visit(without(site, "runtime/onnxruntime.wasm"), on_desktop=True)
     keys = visitor.page.keyboard
     visitor.expect("#engine-notice").to_contain_text("could not be loaded")
     for key in ("Escape", "n"):

@@ -21,10 +21,20 @@ class Visitor:
     def __init__(self, context, root, path):
         self.context, self.root, self.page = context, root, context.new_page()
         self.crashes, self.console_errors, self.requests = [], [], []
-        context.on("request", lambda request: self.requests.append(request.url))
-        context.on("weberror", lambda error: self.crashes.append(error.error))
-        context.on("console", self._log)
+        self._listeners = {
+            "request": lambda request: self.requests.append(request.url),
+            "weberror": lambda error: self.crashes.append(error.error),
+            "console": self._log,
+        }
+        for event, listener in self._listeners.items():
+            context.on(event, listener)
         self.page.goto(root + path)
+
+    def close(self):
+        self.page.evaluate("localStorage.clear()")  # a later server may get the same port
+        self.page.close()
+        for event, listener in self._listeners.items():
+            self.context.remove_listener(event, listener)
 
     def _log(self, message):
         if message.type == "error":
