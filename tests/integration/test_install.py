@@ -15,6 +15,9 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
+from nocross.agents.shipped import SHIPPED
+from nocross.cli.play import DEFAULT_OPPONENT
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -34,7 +37,8 @@ def wheel(tmp_path_factory):
 def test_the_wheel_holds_one_package(wheel):
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"nocross"}
-    assert {"nocross/saved_models/ppo.onnx", "nocross/saved_models/ppo.card.json"} < set(names)
+    for model in SHIPPED:
+        assert {f"nocross/saved_models/{model}.{end}" for end in ("onnx", "card.json")} < set(names)
     client = (path for path in (ROOT / "nocross/web/static").rglob("*") if path.is_file())
     assert {path.relative_to(ROOT).as_posix() for path in client} < set(names)
 
@@ -56,7 +60,7 @@ def test_trains_and_plays_beside_a_users_own_train_py(tmp_path, wheel, source):
     run(nocross, "train", "--n", "5", "--steps", "4000", "--out", "run", cwd=home)
     assert "wins" in run(nocross, "match", "run/policy.onnx", "random", cwd=home)
     typed = {"input": "g7\nh8\nquit\n", "env": os.environ | {"DISPLAY": ""}}
-    assert "ppo" in run(nocross, "play", "--terminal", cwd=home, **typed)
+    assert DEFAULT_OPPONENT in run(nocross, "play", "--terminal", cwd=home, **typed)
     run(nocross, "web", "--out", "site", cwd=home)
     assert (home / "site/index.html").exists()
     assert 10e6 < sum(path.stat().st_size for path in (home / "site").rglob("*")) < 25e6

@@ -22,8 +22,8 @@ const searching = (simulations) => async (position, evaluator) =>
 
 export const LEVELS = {
   gentle: { needsNetwork: false, choose: killOrRandom },
-  casual: { needsNetwork: false, choose: searching(12) },
-  keen: { needsNetwork: false, choose: searching(100) },
+  casual: { needsNetwork: false, choose: searching(6) },
+  keen: { needsNetwork: false, choose: searching(30) },
   // One simulation is the network's first choice, kills and blunders aside.
   instinct: { needsNetwork: true, choose: searching(1) },
   master: { needsNetwork: true, choose: searching(Infinity) },
