@@ -16,6 +16,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from nocross.user_cache import user_cache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent
@@ -95,10 +97,9 @@ def _imported_sources(source: Path, found: set[Path]) -> set[Path]:
 @cache
 def _cache_root() -> Path | None:
     """The first usable place, or None where every process has to compile for itself."""
-    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     user = os.getuid() if hasattr(os, "getuid") else 0
     candidates = (
-        Path(numba.config.CACHE_DIR or user_cache) / "nocross",
+        Path(numba.config.CACHE_DIR or user_cache()) / "nocross",
         Path(tempfile.gettempdir()) / f"nocross-cache-{user}",
     )
     for root in candidates:

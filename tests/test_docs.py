@@ -29,9 +29,9 @@ def test_examples_and_links(page, tmp_path, monkeypatch):
 
 
 def test_every_setting_and_env_option_is_documented():
-    for page, names in {
-        "training.md": TrainConfig.model_fields,
-        "environment.md": [field.name for field in fields(EnvOptions)],
+    for pages, names in {
+        ("training.md", "alphazero.md"): TrainConfig.model_fields,
+        ("environment.md",): [field.name for field in fields(EnvOptions)],
     }.items():
-        text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+        text = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in pages)
         assert [name for name in names if f"`{name}`" not in text] == []

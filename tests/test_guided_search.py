@@ -3,6 +3,7 @@
 import pickle
 from itertools import count
 
+import gymnasium
 import numpy as np
 import onnx
 import pytest
@@ -205,3 +206,17 @@ def test_another_board_or_a_finished_game_is_refused():
         make_agent("ppo:8").select_move(Game(Rules(n=5)))
     with pytest.raises(NocrossError, match="the game is over"):
         make_agent("ppo:8").select_move(list(random_positions())[-1])
+
+
+def test_as_an_opponent_it_replays_from_a_state_and_shares_its_runtime():
+    env = gymnasium.make("nocross:NoCrossLinesVs-v0", opponent="alphazero:32", seat=1).unwrapped
+    env.reset(seed=0)
+    state, lines = env.get_state(), []
+    for _ in range(2):
+        env.set_state(state)
+        for _ in range(3):
+            env.step(env.game.legal_moves()[-1])
+        lines.append(env.game.moves)
+    assert lines[0] == lines[1]
+    one, other = (make_agent(spec).evaluator for spec in ("alphazero:8", "best"))
+    assert one._runtime is other._runtime is pickle.loads(pickle.dumps(one))._runtime

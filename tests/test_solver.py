@@ -9,7 +9,7 @@ from nocross.agents.baselines import LookaheadAgent
 from nocross.agents.perfect import PerfectAgent
 from nocross.arena.match import play_match
 from nocross.errors import NocrossError
-from nocross.game.symmetry import transform_actions
+from nocross.game.symmetry import symmetries
 from nocross.search.prover import Budget, Prover
 from nocross.search.solver import decide_moves, fastest_win, solve
 
@@ -142,8 +142,8 @@ def test_a_mirrored_position_has_mirrored_winning_moves():
     rules, moves = Rules(n=5), named("b1 c3", 5)
     winning = solve(Game.from_moves(moves, rules)).winning_moves
     for symmetry in range(8):
-        image = Game.from_moves(transform_actions(moves, symmetry, 5), rules)
-        assert solve(image).winning_moves == sorted(transform_actions(winning, symmetry, 5))
+        image = Game.from_moves(symmetries(5)[symmetry, moves], rules)
+        assert solve(image).winning_moves == sorted(symmetries(5)[symmetry, winning])
 
 
 def test_boards_wider_than_256_points():

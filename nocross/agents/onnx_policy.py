@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from nocross.encoding.flat import flat_size
 from nocross.encoding.observation import Encoding, Masks, Observations
@@ -31,39 +32,54 @@ def policy_metadata(rules: Rules, encoding: Encoding, value_kind: str) -> dict[s
     }
 
 
-class OnnxPolicy:
-    """A policy file, evaluated on one thread."""
-
-    def __init__(self, source: Path | bytes, name: str | None = None) -> None:
-        self.name = name or str(source)
-        # Loading from bytes keeps a model from pulling in other files as external data.
-        self._model = source if isinstance(source, bytes) else read_bytes(source, MAX_FILE_BYTES)
-        self._open()
-        inputs = {item.name: item for item in self._session.get_inputs()}
-        outputs = {item.name for item in self._session.get_outputs()}
-        if set(inputs) != set(INPUTS) or not outputs.issuperset(OUTPUTS):
-            raise NocrossError(
-                f"{self.name} is not a nocross policy: it needs the inputs obs and action_mask "
-                "and the outputs logits and values"
-            )
-        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
-        self.rules, self.encoding = self._layout(tuple(inputs["obs"].shape[1:]))
-        self.value_kind = self.metadata.get("value_kind", "shaped")
-
-    def _open(self) -> None:
+class _Runtime:
+    def __init__(self, model: bytes) -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
+        # Loading from bytes keeps a model from pulling in other files as external data.
+        self.session = onnxruntime.InferenceSession(
+            model, options, providers=["CPUExecutionProvider"]
+        )
+        self.model = model
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _runtime_for, (self.model,)
+
+
+_runtimes: WeakValueDictionary[bytes, _Runtime] = WeakValueDictionary()
+
+
+def _runtime_for(model: bytes) -> _Runtime:
+    """Shared, since a vector env has a searching opponent for each of its rows."""
+    return _runtimes.get(model) or _runtimes.setdefault(model, _Runtime(model))
+
+
+class OnnxPolicy:
+    """A policy file, evaluated on one thread."""
+
+    def __init__(self, source: Path | bytes, name: str | None = None) -> None:
+        self.name = name or str(source)
+        model = source if isinstance(source, bytes) else read_bytes(source, MAX_FILE_BYTES)
         try:
-            self._session = onnxruntime.InferenceSession(
-                self._model, options, providers=["CPUExecutionProvider"]
-            )
+            self._runtime = _runtime_for(model)
         except Exception:  # onnxruntime's errors share no base class
             raise NocrossError(
                 f"{self.name} cannot be loaded: it is cut off, or not a self-contained ONNX file"
             ) from None
+        session = self._runtime.session
+        inputs = {item.name: item for item in session.get_inputs()}
+        outputs = {item.name for item in session.get_outputs()}
+        if set(inputs) != set(INPUTS) or not outputs.issuperset(OUTPUTS):
+            raise NocrossError(
+                f"{self.name} is not a nocross policy: it needs the inputs obs and action_mask "
+                "and the outputs logits and values"
+            )
+        self.metadata: dict[str, str] = session.get_modelmeta().custom_metadata_map
+        self.rules, self.encoding = self._layout(tuple(inputs["obs"].shape[1:]))
+        self.value_kind = self.metadata.get("value_kind", "shaped")
 
     def _layout(self, shape: tuple[Any, ...]) -> tuple[Rules, Encoding]:
         if self.metadata.get("format") != FORMAT:
@@ -86,14 +102,8 @@ class OnnxPolicy:
 
     def __call__(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]:
         try:
-            logits, values = self._session.run(OUTPUTS, {"obs": observations, "action_mask": masks})
+            feed = {"obs": observations, "action_mask": masks}
+            logits, values = self._runtime.session.run(OUTPUTS, feed)
             return logits.reshape(masks.shape), values.reshape(len(masks))
         except Exception as error:
             raise NocrossError(f"{self.name} failed to run: {error}") from None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_session"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._open()

@@ -6,12 +6,15 @@ from typing import Annotated
 import typer
 
 from nocross.errors import require_extra
+from nocross.export import DEFAULT_OPSET
 
 
 def export(
     source: Annotated[Path, typer.Argument(help="A run folder (its best model) or a model's zip.")],
     output: Annotated[Path, typer.Option("--output", "-o")] = Path("policy.onnx"),
-    opset: Annotated[int, typer.Option(min=13, max=20, help="The ONNX opset to write.")] = 17,
+    opset: Annotated[
+        int, typer.Option(min=13, max=20, help="The ONNX opset to write.")
+    ] = DEFAULT_OPSET,
 ) -> None:
     """Export a trained model as one self-contained ONNX file, checked against torch."""
     require_extra("train")

@@ -11,12 +11,12 @@ import torch
 from nocross.agents.onnx_policy import INPUTS, OUTPUTS, OnnxPolicy, policy_metadata
 from nocross.encoding.observation import Masks, Observations
 from nocross.errors import NocrossError
+from nocross.export import DEFAULT_OPSET
 from nocross.files import atomic_path
 from nocross.game.game import Game
 from nocross.networks.model_file import Model, described_model
 from nocross.networks.network import NetworkSpec, TorchEvaluator
 
-DEFAULT_OPSET = 17
 TOLERANCE = 1e-3
 _PARITY_POSITIONS = 96
 _DESCRIPTION_KEY = "model"

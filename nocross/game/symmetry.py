@@ -1,7 +1,7 @@
 """The eight symmetries of the square board."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from nocross.game.rules import Rules
 
@@ -15,8 +15,3 @@ def symmetries(n: int = Rules.n) -> NDArray[np.int64]:
     y, x = np.divmod(np.arange(Rules(n).points), n)
     mirrored = [(across, along) for along in (y, n - 1 - y) for across in (x, n - 1 - x)]
     return np.array([b * n + a for a, b in mirrored] + [a * n + b for a, b in mirrored])
-
-
-def transform_actions(actions: ArrayLike, symmetry: int, n: int) -> NDArray[np.int64]:
-    transformed: NDArray[np.int64] = symmetries(n)[symmetry, np.asarray(actions, np.int64)]
-    return transformed

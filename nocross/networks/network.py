@@ -13,11 +13,9 @@ from nocross.errors import NocrossError
 from nocross.game.rules import Rules
 from nocross.networks.flat_extractor import FlatExtractor
 from nocross.networks.layers import dense, orthogonal
+from nocross.networks.limits import MAX_BLOCKS, MAX_WIDTH, MIN_WIDTH
 from nocross.networks.planes_extractor import PlanesExtractor
 from nocross.search.evaluator import Logits, Values
-
-MAX_WIDTH = 4096
-MAX_BLOCKS = 32
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ class NetworkSpec:
     blocks: int  # unused by `flat`
 
     def __post_init__(self) -> None:
-        if not (8 <= self.width <= MAX_WIDTH and 1 <= self.blocks <= MAX_BLOCKS):
+        if not (MIN_WIDTH <= self.width <= MAX_WIDTH and 1 <= self.blocks <= MAX_BLOCKS):
             raise NocrossError(f"no network has width {self.width} and {self.blocks} blocks")
 
     @classmethod

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from nocross.errors import NocrossError
 from nocross.files import CODE_FENCE, read_text
 from nocross.game.rules import Rules
+from nocross.networks.limits import MAX_BLOCKS, MAX_WIDTH, MIN_WIDTH
 
 MAX_CONFIG_BYTES = 2**20
 
@@ -48,8 +49,8 @@ class TrainConfig(BaseModel):
 
     encoding: Literal["flat", "planes"] = "planes"
     encoding_version: Literal[1] = 1
-    width: Annotated[int, Field(ge=8, le=4096)] = 64
-    blocks: Annotated[int, Field(ge=1, le=32)] = 1
+    width: Annotated[int, Field(ge=MIN_WIDTH, le=MAX_WIDTH)] = 64
+    blocks: Annotated[int, Field(ge=1, le=MAX_BLOCKS)] = 1
 
     reward: Literal["shaped", "sparse"] = "shaped"
     random_starts: Share = 0.5

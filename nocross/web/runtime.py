@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from nocross.errors import NocrossError
 from nocross.files import atomic_path, read_bytes
+from nocross.user_cache import user_cache
 
 PACKAGE = "onnxruntime-web@1.31.1"
 _MAX_FILE_BYTES = 2**26
@@ -59,8 +60,7 @@ def runtime_files(
 
 
 def cache_folder() -> Path:
-    root = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    return Path(root) / "nocross" / PACKAGE
+    return user_cache() / "nocross" / PACKAGE
 
 
 def _checked(file: RuntimeFile, content: bytes, source: object) -> bytes:

@@ -13,7 +13,7 @@ from nocross.files import read_bytes
 
 Site = dict[str, bytes]  # by path from the site's root, with forward slashes
 
-DEFAULT_MODEL = "ppo"
+DEFAULT_MODEL = "alphazero"
 STATIC = Path(__file__).parent / "static"
 MEDIA_TYPES = {
     ".css": "text/css; charset=utf-8",

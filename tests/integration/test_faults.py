@@ -1,5 +1,6 @@
 """Puts each classic AlphaZero fault into a copy of the package, and expects its test to fail."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -89,4 +90,4 @@ def test_the_fault_is_caught(tmp_path, test, module, code, fault):
     command = [sys.executable, "-m", "pytest", "-x", "--tb=line", "-k", test, *files]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == pytest.ExitCode.TESTS_FAILED, done.stdout
-    assert "assert" in done.stdout.lower(), done.stdout
+    assert re.search("[Aa]ssert|IllegalMoveError", done.stdout), done.stdout

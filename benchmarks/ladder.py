@@ -1,0 +1,44 @@
+"""One Elo ladder of the baselines and the shipped agents. It takes about 90 core-minutes.
+
+python benchmarks/ladder.py
+
+Unlike `nocross rate`, it spends its games on neighbours, since the top agents think slowly.
+"""
+
+from nocross import Rules
+from nocross.arena.ladder import build_ladder, plan_round_robin, play_job
+from nocross.arena.match import MatchResult
+from nocross.arena.workers import started_workers
+
+SEED = 2004  # never use it for tuning
+MATCHES = [
+    ("lookahead:2", "random", 2000),
+    ("lookahead:4", "lookahead:2", 1000),
+    ("uct:1000", "lookahead:4", 400),
+    ("uct:10000", "uct:1000", 200),
+    ("ppo", "lookahead:4", 400),
+    ("ppo", "uct:1000", 400),
+    ("alphazero", "lookahead:4", 400),
+    ("alphazero", "uct:1000", 400),
+    ("alphazero:64", "uct:10000", 200),
+    ("alphazero:64", "ppo:64", 128),
+    ("best", "uct:10000", 400),
+    ("best", "uct:0.4s", 128),
+]
+
+if __name__ == "__main__":
+    results = []
+    with started_workers(None) as workers:
+        for a, b, games in MATCHES:
+            jobs = plan_round_robin([a, b], games, Rules(), seed=SEED)
+            played = list(workers.map(play_job, [job for job in jobs if set(job.specs) == {a, b}]))
+            results += played
+            match = MatchResult(tuple(game for result in played for game in result.games))
+            print(f"{played[0].specs[0]} against {played[0].specs[1]}: {match}, ", end="")
+            print(f"by seat {match.summary()['wins_by_seat']}", flush=True)
+    ladder = build_ladder(results)
+    for spec, rating in ladder.ratings.items():
+        print(
+            f"{spec}: Elo {rating.elo:.0f} ({rating.low:.0f} to {rating.high:.0f}), "
+            f"{1000 * ladder.seconds_per_move[spec]:.3f} ms a move"
+        )

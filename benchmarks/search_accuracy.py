@@ -1,0 +1,39 @@
+"""How often each search picks a winning move in solver-labelled positions, by its budget.
+
+python benchmarks/search_accuracy.py
+"""
+
+import torch
+
+from nocross import Rules, make_agent
+from nocross.agents.guided import GuidedAgent
+from nocross.agents.onnx_policy import OnnxPolicy
+from nocross.agents.shipped import shipped_model
+from nocross.arena.critical import generate_positions
+from nocross.arena.grading import grade_agent
+from nocross.export.onnx_export import import_onnx, onnx_bytes
+from nocross.networks.model_file import Model
+from nocross.networks.network import Network
+
+POSITIONS = 1000
+SEED = 2005  # never use it for tuning
+
+if __name__ == "__main__":
+    positions = generate_positions(Rules(), POSITIONS, SEED)
+    torch.manual_seed(SEED)
+    network = Network(import_onnx(shipped_model("alphazero")).network.spec)
+    untrained = OnnxPolicy(onnx_bytes(Model(network, "result", {})), "untrained")
+    for simulations in (4, 16, 64, 256):
+        agents = {
+            "alphazero": make_agent(f"alphazero:{simulations}"),
+            "untrained": GuidedAgent(untrained, "result", simulations),
+            "uct": make_agent(f"uct:{simulations}", SEED),
+        }
+        for name, agent in agents.items():
+            score = grade_agent(agent, positions).overall
+            low, high = score.interval
+            print(
+                f"{name} at {simulations}: {score.share:.1%} ({low:.1%} to {high:.1%}), "
+                f"chance {score.chance:.1%}",
+                flush=True,
+            )
