@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import nocross
-from nocross import jit
+from nocross import jit, user_cache
 
 CALLER = """
 from nocross.jit import kernel
@@ -24,7 +24,8 @@ REPORT = "from nocross.caller import outer; print(outer(), sum(outer.stats.cache
 def test_cold_workers_compile_once_and_edits_to_inlined_code_are_seen(tmp_path):
     package = tmp_path / "nocross"
     package.mkdir()
-    shutil.copy(jit.__file__, package)
+    for module in (jit, user_cache):
+        shutil.copy(module.__file__, package)
     (package / "__init__.py").touch()
     (package / "caller.py").write_text(CALLER)
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}

@@ -58,3 +58,16 @@ def test_a_shipped_model_is_what_its_card_and_recipe_say(name):
     assert TrainConfig(**card["config"]) == resolve_config(ROOT / f"train/recipes/{name}.toml", {})
     low, high = play_seeded_match(make_agent(name), "lookahead:4", 200, Rules(), 0).interval
     assert 0.5 < low < card["strength"]["lookahead:4"]["win_rate"] < high
+
+
+def test_a_stopped_alphazero_run_resumes(cli, tmp_path):
+    run = shutil.copytree(ROOT / "tests/stored/v1/alphazero_run", tmp_path / "run")
+    assert "Resuming from step 178" in cli("train", "--resume", run, "--workers", 1).out
+    assert [entry["generation"] for entry in log(run)][:3] == [1, 2, 3]
+    assert (run / "policy.onnx").exists()
+
+
+@pytest.mark.parametrize("recipe", sorted(ROOT.glob("train/recipes/*.toml")), ids=lambda p: p.name)
+def test_a_recipe_starts_from_a_shipped_model_or_from_another_recipe(recipe):
+    init = resolve_config(recipe, {}).init
+    assert init in (None, *SHIPPED) or recipe.with_stem(Path(init).parts[1]).exists()
