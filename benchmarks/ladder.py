@@ -5,9 +5,11 @@ python benchmarks/ladder.py
 Unlike `nocross rate`, it spends its games on neighbours, since the top agents think slowly.
 """
 
-from nocross import Rules
+import time
+
+from nocross import Game, Rules, make_agent
 from nocross.arena.ladder import build_ladder, plan_round_robin, play_job
-from nocross.arena.match import MatchResult
+from nocross.arena.match import MatchResult, play_seeded_match
 from nocross.arena.workers import started_workers
 
 SEED = 2004  # never use it for tuning
@@ -25,6 +27,23 @@ MATCHES = [
     ("best", "uct:10000", 400),
     ("best", "uct:0.4s", 128),
 ]
+CLOCKED_GAMES = 10
+
+
+class Clocked:
+    """The ladder has mean CPU times; a time limit is about the slowest move by the clock."""
+
+    def __init__(self, spec: str) -> None:
+        self.agent = make_agent(spec)
+        self.agent.select_move(Game.from_moves([0]))  # loads the compiled code
+        self.seconds: list[float] = []
+
+    def select_move(self, game: Game) -> int:
+        began = time.monotonic()
+        move = self.agent.select_move(game)
+        self.seconds.append(time.monotonic() - began)
+        return move
+
 
 if __name__ == "__main__":
     results = []
@@ -42,3 +61,6 @@ if __name__ == "__main__":
             f"{spec}: Elo {rating.elo:.0f} ({rating.low:.0f} to {rating.high:.0f}), "
             f"{1000 * ladder.seconds_per_move[spec]:.3f} ms a move"
         )
+    best = Clocked("best")
+    play_seeded_match(best, "uct:10000", CLOCKED_GAMES, Rules(), SEED)
+    print(f"best: the slowest of {len(best.seconds)} moves took {max(best.seconds):.3f} s")
