@@ -152,7 +152,6 @@ PRESETS: dict[str, dict[str, Any]] = {
     "alphazero": {
         "algorithm": "alphazero",
         "steps": 100_000,
-        "threads": 0,
         "random_starts": 0.7,
         "endgame_starts": 0.15,
         "n_envs": 32,

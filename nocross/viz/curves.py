@@ -51,7 +51,7 @@ def draw_curves(figure: Figure, folders: Sequence[Path]) -> None:
     gates = [gate for run in runs for gate in run.gates]
     opponents = list(dict.fromkeys(name for gate in gates for name in _results(gate)))
     keys = {key: None for run in runs for entry in run.metrics for key in _numbers(entry)}
-    quantities = [key for key in keys if key not in ("step", "seconds")]
+    quantities = [key for key in keys if key not in ("step", "seconds", "generation")]
     count = len(opponents) + len(quantities)
     if count > MAX_PANELS:
         raise NocrossError(f"the logs hold {count} curves, more than the limit of {MAX_PANELS}")
