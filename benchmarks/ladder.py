@@ -1,4 +1,4 @@
-"""One Elo ladder of the baselines and the shipped agents. It takes about 90 core-minutes.
+"""One Elo ladder of the baselines and the shipped agents. It takes about 80 core-minutes.
 
 python benchmarks/ladder.py
 
