@@ -24,8 +24,8 @@ export const LEVELS = {
   gentle: { needsNetwork: false, choose: killOrRandom },
   casual: { needsNetwork: false, choose: searching(6) },
   keen: { needsNetwork: false, choose: searching(30) },
-  // One simulation is the network's first choice, kills and blunders aside.
-  instinct: { needsNetwork: true, choose: searching(1) },
+  // The network's first choice alone is no stronger than `keen`.
+  instinct: { needsNetwork: true, choose: searching(16) },
   master: { needsNetwork: true, choose: searching(Infinity) },
 };
 

@@ -70,7 +70,7 @@ export const en = {
   keen: "Keen",
   keenNote: "Plans a few moves",
   instinct: "Instinct",
-  instinctNote: "The network alone",
+  instinctNote: "The network at a glance",
   master: "Master",
   masterNote: "Network and search",
   people: "Two people",
