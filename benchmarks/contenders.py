@@ -12,9 +12,9 @@ from nocross.encoding.observation import Encoding
 from nocross.game.bitboard import popcount
 from nocross.game.game import compiled
 from nocross.game.sampling import new_random_state, play_out, random_below
-from nocross.jit import kernel
 from nocross.search import uct
 from nocross.search.tree import ROOT
+from nocross.support.jit import kernel
 
 STEPS = 1000
 
@@ -83,7 +83,7 @@ def batch(size=1024, threads=1, step_alone=False, **options):
 
 
 def only_writing(encoding):
-    shape = (1024, *Encoding(encoding).shape(14))
+    shape = (1024, *Encoding(encoding).shape(Rules()))
 
     def work():
         np.empty(shape, np.float32).view(np.uint8).fill(0)

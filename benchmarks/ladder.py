@@ -10,7 +10,7 @@ import time
 from nocross import Game, Rules, make_agent
 from nocross.arena.ladder import build_ladder, plan_round_robin, play_job
 from nocross.arena.match import MatchResult, play_seeded_match
-from nocross.arena.workers import started_workers
+from nocross.support.workers.launch import started_workers
 
 SEED = 2004  # never use it for tuning
 MATCHES = [

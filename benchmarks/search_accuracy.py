@@ -7,11 +7,11 @@ import torch
 
 from nocross import Rules, make_agent
 from nocross.agents.guided import GuidedAgent
-from nocross.agents.onnx_policy import OnnxPolicy
 from nocross.agents.shipped import shipped_model
 from nocross.arena.critical import generate_positions
 from nocross.arena.grading import grade_agent
 from nocross.export.onnx_export import import_onnx, onnx_bytes
+from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.networks.model_file import Model
 from nocross.networks.network import Network
 

@@ -6,7 +6,7 @@ Importing the package registers the Gymnasium environments.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-import gymnasium
+from nocross.envs.registry import register_envs
 
 if TYPE_CHECKING:
     from nocross.agents.spec import make_agent
@@ -42,14 +42,4 @@ def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 
 
-def _register(env_id: str, **defaults: str) -> None:
-    gymnasium.register(
-        env_id,
-        entry_point="nocross.envs.single:NoCrossLinesEnv",
-        vector_entry_point="nocross.envs.vector:NoCrossLinesVectorEnv",
-        kwargs=defaults,
-    )
-
-
-_register("NoCrossLines-v0")
-_register("NoCrossLinesVs-v0", opponent="random", seat="random", reward="sparse")
+register_envs()

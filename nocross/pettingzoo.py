@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from nocross.envs.single import NoCrossLinesEnv
-from nocross.errors import NocrossError, require_extra
+from nocross.support.errors import NocrossError, require_extra
 
 require_extra("pettingzoo")
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import binom, chisquare
 
 from nocross import Game, Rules, make_agent
-from nocross.arena.gate import GATE_GAMES, judge, run_gate
+from nocross.arena.gate import GATE_GAMES, run_gate, sign_test
 from nocross.arena.match import MatchResult, PlayedGame, play_match
 from nocross.game.sampling import new_random_state
 from nocross.search import uct
@@ -155,7 +155,7 @@ def match_of(won, lost, split):
 @cache
 def wins_needed(decisive):
     def promotes(won):
-        return judge(match_of(won, decisive - won, GATE_GAMES // 2 - decisive)).promoted
+        return sign_test(match_of(won, decisive - won, GATE_GAMES // 2 - decisive)).promoted
 
     return bisect_left(range(decisive + 1), True, key=promotes)
 
@@ -175,7 +175,7 @@ def test_the_gate_passes_few_clones_and_most_60_percent_candidates(seat_edge):
 
 
 def test_the_gate_counts_a_repeated_pair_once():
-    assert not judge(MatchResult(match_of(2, 0, 0).games * 100)).promoted
+    assert not sign_test(MatchResult(match_of(2, 0, 0).games * 100)).promoted
 
 
 def test_intervals_cover_the_true_rate():

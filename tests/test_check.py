@@ -5,7 +5,7 @@ import pytest
 from nocross import NoCrossLinesEnv, Rules
 from nocross.encoding import rewards
 from nocross.game.records import read_records
-from nocross.viz.reference import Reference
+from nocross.study.reference import Reference
 
 from support import actions, vectors
 

@@ -13,7 +13,7 @@ from nocross.game import engine
 from nocross.game.game import compiled
 from nocross.game.sampling import new_random_state, play_out
 from nocross.game.tactics import killing_moves
-from nocross.jit import kernel
+from nocross.support.jit import kernel
 
 from oracle import Oracle
 from support import actions, named, random_positions, vectors

@@ -10,9 +10,9 @@ import pytest
 import torch
 
 from nocross import Game, NoCrossLinesEnv, Rules, make_agent
-from nocross.agents.onnx_policy import OnnxPolicy
 from nocross.encoding.observation import Encoding
 from nocross.export.onnx_export import export_onnx
+from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.networks.model_file import Model, load_model, read_zip, write_zip
 from nocross.networks.network import Network, NetworkSpec, TorchEvaluator
 
@@ -35,7 +35,7 @@ def test_the_file_keeps_the_contract(tmp_path, encoding, opset):
     assert [entry.version for entry in graph.opset_import] == [opset]
     assert graph.ir_version <= 13
     assert [(x.name, x.type, x.shape) for x in session.get_inputs() + session.get_outputs()] == [
-        ("obs", "tensor(float)", ["batch", *Encoding(encoding).shape(5)]),
+        ("obs", "tensor(float)", ["batch", *Encoding(encoding).shape(Rules(5))]),
         ("action_mask", "tensor(bool)", ["batch", 25]),
         ("logits", "tensor(float)", ["batch", 25]),
         ("values", "tensor(float)", ["batch", 1]),

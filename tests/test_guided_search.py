@@ -18,13 +18,13 @@ from nocross.agents.shipped import shipped_model
 from nocross.arena.critical import generate_positions
 from nocross.arena.grading import grade_agent
 from nocross.arena.match import play_seeded_match
-from nocross.errors import NocrossError
 from nocross.game.game import compiled
 from nocross.game.sampling import new_random_state
-from nocross.search.forest import Forest, new_searches
-from nocross.search.memory import TreeMemory
+from nocross.search.guided.batched_mcts import BatchedMcts, new_searches
+from nocross.search.guided.tree_reuse import TreeReuse
 from nocross.search.solver import solve
 from nocross.search.tree import ROOT, UNPROVEN, children_of_root, new_tree, nodes_used
+from nocross.support.errors import NocrossError
 
 from support import StubNetwork, named, random_positions
 
@@ -36,8 +36,8 @@ def search(game, network, simulations, leaves=1, tree=None, **settings):
     searches = new_searches(1, simulations)
     for name, value in settings.items():
         searches[name] = value
-    forest = Forest(network, game.rules, 1, leaves, "result", new_random_state(0))
-    forest.grow(compiled(game)[1], tree[None], searches)
+    mcts = BatchedMcts(network, game.rules, 1, leaves, "result", new_random_state(0))
+    mcts.grow(compiled(game)[1], tree[None], searches)
     return tree
 
 
@@ -116,7 +116,7 @@ def test_gumbel_halves_its_shortlist_down_to_the_noisiest_two():
 
 
 def test_a_reused_tree_gets_a_whole_new_budget():
-    network, memory, game = StubNetwork(logits=-np.arange(196.0)), TreeMemory(), OPEN_BOARD.copy()
+    network, memory, game = StubNetwork(logits=-np.arange(196.0)), TreeReuse(), OPEN_BOARD.copy()
     agent = GuidedAgent(network, "result", 100)
     tree = search(game, network, 100, leaves=6)
     move = agent.select_move(game)

@@ -7,25 +7,25 @@ import sys
 from pathlib import Path
 
 import nocross
-from nocross import jit, user_cache
+from nocross.support import jit, user_cache
 
 CALLER = """
-from nocross.jit import kernel
+from nocross.support.jit import kernel
 from nocross.inner import answer
 
 @kernel
 def outer():
     return answer()
 """
-INNER = "from nocross.jit import inline\n\n@inline\ndef answer():\n    return {}\n"
+INNER = "from nocross.support.jit import inline\n\n@inline\ndef answer():\n    return {}\n"
 REPORT = "from nocross.caller import outer; print(outer(), sum(outer.stats.cache_hits.values()))"
 
 
 def test_cold_workers_compile_once_and_edits_to_inlined_code_are_seen(tmp_path):
     package = tmp_path / "nocross"
-    package.mkdir()
+    (package / "support").mkdir(parents=True)
     for module in (jit, user_cache):
-        shutil.copy(module.__file__, package)
+        shutil.copy(module.__file__, package / "support")
     (package / "__init__.py").touch()
     (package / "caller.py").write_text(CALLER)
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}

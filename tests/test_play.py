@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from nocross import Game, Rules
-from nocross.errors import NocrossError
 from nocross.game.records import load_game, parse_moves
+from nocross.play.duel import Duel, hint
+from nocross.play.terminal import play_in_terminal
+from nocross.play.window import PlayWindow
 from nocross.search.solver import solve
-from nocross.viz.duel import Duel, hint
-from nocross.viz.play_terminal import play_in_terminal
-from nocross.viz.play_window import PlayWindow
+from nocross.support.errors import NocrossError
 
 from support import named, random_positions
 from window_events import click, click_button, fire, lazy_figure, marks, press

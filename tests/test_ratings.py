@@ -9,9 +9,10 @@ import pytest
 
 from nocross import Rules
 from nocross.arena.elo import fit_elo
+from nocross.arena.jobs import job_sizes
 from nocross.arena.ladder import Ladder, build_ladder, plan_round_robin, play_job
-from nocross.arena.workers import job_sizes, run_jobs
-from nocross.errors import NocrossError
+from nocross.support.errors import NocrossError
+from nocross.support.workers.launch import run_jobs
 from nocross.viz.ratings import save_ratings
 
 

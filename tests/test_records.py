@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nocross import IllegalMoveError, Rules
-from nocross.errors import NocrossError
 from nocross.game.notation import path_text
 from nocross.game.record import Record
 from nocross.game.records import load_game, parse_moves, read_records, write_records
+from nocross.support.errors import NocrossError
 
 from support import named, random_positions
 

@@ -15,7 +15,7 @@ from nocross.train.alphazero.experience import Experience
 from nocross.train.alphazero.learner import new_optimizer
 from nocross.train.alphazero.replay import ReplayWindow
 from nocross.train.alphazero.self_play import play_games
-from nocross.train.alphazero.targets import Verdict, temperature_at, value_targets
+from nocross.train.alphazero.targets import SearchedMove, temperature_at, value_targets
 from nocross.train.learner import network_spec
 from nocross.train.settings import resolve_config
 
@@ -92,7 +92,9 @@ def test_temperature_and_random_plies_vary_the_games():
 def test_value_targets_blend_q_and_the_result():
     def targets(value_lambda, last=0.6):
         moves = zip((0, 0, 1, 0), (0.0, 0.2, -0.4, last), strict=True)
-        return value_targets([Verdict(mover, 0, None, q) for mover, q in moves], 0, value_lambda)
+        return value_targets(
+            [SearchedMove(mover, 0, None, q) for mover, q in moves], 0, value_lambda
+        )
 
     assert targets(0) == pytest.approx([0, 0.2, -0.4, 0.6])
     assert targets(1) == [1, 1, -1, 1]

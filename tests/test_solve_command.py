@@ -14,7 +14,7 @@ from support import named
 ANNOUNCING_SOLVE = """
 import signal
 from nocross.cli.main import main
-from nocross.search.prover import Prover
+from nocross.search.proof.prover import Prover
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 grow = Prover._grow_table

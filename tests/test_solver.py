@@ -8,10 +8,10 @@ from nocross import Game, Rules
 from nocross.agents.baselines import LookaheadAgent
 from nocross.agents.perfect import PerfectAgent
 from nocross.arena.match import play_match
-from nocross.errors import NocrossError
 from nocross.game.symmetry import symmetries
-from nocross.search.prover import Budget, Prover
+from nocross.search.proof.prover import Budget, Prover
 from nocross.search.solver import decide_moves, fastest_win, solve
+from nocross.support.errors import NocrossError
 
 from support import actions, named, random_positions, vectors
 

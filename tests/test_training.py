@@ -152,7 +152,7 @@ def test_nothing_is_overwritten(cli, tmp_path, tiny_run):
 
 
 def test_a_missing_extra_is_one_line(cli, monkeypatch):
-    monkeypatch.setattr("nocross.errors.find_spec", lambda name: None)
+    monkeypatch.setattr("nocross.support.errors.find_spec", lambda name: None)
     assert 'pip install ".[train]"' in cli("train").error
 
 

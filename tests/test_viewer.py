@@ -13,10 +13,10 @@ from nocross.encoding.observation import Encoding
 from nocross.game.notation import point_name
 from nocross.game.record import Record
 from nocross.game.records import load_game, parse_moves
-from nocross.viz import forced_wins
+from nocross.study import forced_wins
+from nocross.study.check import check_record
 from nocross.viz.ending import draw_ending
 from nocross.viz.lettering import plain
-from nocross.viz.verdict import judge
 from nocross.viz.viewer import Viewer
 
 from support import actions, named, vectors
@@ -26,7 +26,7 @@ GAME = "a1 c1 b2 c2 c3 b3 a2 a3"
 
 
 def verdict_of(text=GAME, n=3):
-    return judge(Record.of(parse_moves(text, Rules(n=n))))
+    return check_record(Record.of(parse_moves(text, Rules(n=n))))
 
 
 def texts(axes):
@@ -113,7 +113,7 @@ def test_forced_wins_are_marked_only_where_proven(monkeypatch):
     known = next(line for line in vectors("solved") if line["n"] == 3)
     start, winning = known["start"], known["winning_first_moves"]
     game = Game.from_moves(actions([start], 3), Rules(n=3))
-    viewer = Viewer(lazy_figure(), judge(Record.of(game)), 1)
+    viewer = Viewer(lazy_figure(), check_record(Record.of(game)), 1)
     press(viewer, "w")
     assert marks(viewer, "forces a win") == {point_name(move, 3) for move in actions(winning, 3)}
     press(viewer, "w")

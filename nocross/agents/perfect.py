@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from nocross.agents.protocol import require_unfinished
-from nocross.errors import NocrossError
 from nocross.game.game import Game
-from nocross.search.prover import Budget, Outcome, Prover
+from nocross.search.proof.prover import Budget, Outcome, Prover
 from nocross.search.solver import longest_resistance
+from nocross.support.errors import NocrossError
 
 MOVE_NODES = 5_000_000
 _TIE_NODES = 500_000  # for finding more winning moves once there is one

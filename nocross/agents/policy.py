@@ -5,12 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from nocross.agents.protocol import require_unfinished
-from nocross.errors import NocrossError
 from nocross.game.game import Game
 from nocross.game.rules import Rules
-from nocross.search.evaluator import Evaluator, Logits, Values, require_finite
-
-MASKED_LOGIT = -1e9
+from nocross.inference.evaluator import Evaluator, Logits, Values, require_finite
+from nocross.support.errors import NocrossError
 
 
 def require_same_board(evaluator: Evaluator, rules: Rules) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
-from nocross.errors import NocrossError
 from nocross.game.game import Game
+from nocross.support.errors import NocrossError
 
 
 @runtime_checkable

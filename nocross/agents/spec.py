@@ -8,14 +8,14 @@ from pathlib import Path
 from nocross.agents import guided
 from nocross.agents.baselines import LookaheadAgent, UctAgent
 from nocross.agents.guided import GuidedAgent
-from nocross.agents.onnx_policy import OnnxPolicy
 from nocross.agents.perfect import PerfectAgent
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent
 from nocross.agents.shipped import SHIPPED, shipped_model
-from nocross.errors import NocrossError
+from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.search import uct
 from nocross.search.lookahead import MAX_DEPTH
+from nocross.support.errors import NocrossError
 
 VALID_FORMS = (
     "random, lookahead:D, uct:N, uct:0.5s, perfect, best, MODEL, MODEL:N, MODEL:0.5s, "

@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 
 from nocross.agents.baselines import LookaheadAgent
-from nocross.errors import NocrossError
 from nocross.game.game import Game
 from nocross.game.records import read_records
 from nocross.game.rules import Rules
-from nocross.search.prover import Budget, Prover
+from nocross.search.proof.prover import Budget, Prover
 from nocross.search.solver import decide_moves, fastest_win
+from nocross.support.errors import NocrossError
 
 MAX_POSITIONS = 100_000
 FILE_NODES = 1_000_000  # for each position of a file

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.agents.spec import make_agent
+from nocross.arena.jobs import job_sizes
 from nocross.arena.match import MatchResult, PlayedGame, finish_games, wilson_interval
-from nocross.arena.workers import job_sizes, run_jobs
 from nocross.game.game import Game
 from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
 from nocross.game.symmetry import symmetries
+from nocross.support.workers.launch import run_jobs
 
 Grid = NDArray[Any]  # [n, n], indexed by y and then x
 

@@ -22,7 +22,7 @@ class GateResult:
         return self.p_value <= SIGNIFICANCE
 
 
-def judge(match: MatchResult) -> GateResult:
+def sign_test(match: MatchResult) -> GateResult:
     """An exact one-sided sign test on the distinct openings that one side won from both seats."""
     won = sum(all(game.won for game in pair) for pair in match.pairs)
     lost = sum(not any(game.won for game in pair) for pair in match.pairs)
@@ -34,4 +34,4 @@ def run_gate(
 ) -> GateResult:
     # Two greedy policies repeat their games, so the openings have to differ.
     plies = min(2, rules.n - 2)
-    return judge(play_match(candidate, best, games, rules, seed=seed, opening_plies=plies))
+    return sign_test(play_match(candidate, best, games, rules, seed=seed, opening_plies=plies))

@@ -18,7 +18,7 @@ from nocross.arena.match import (
     wilson_interval,
 )
 from nocross.game.rules import Rules
-from nocross.search.prover import Prover
+from nocross.search.proof.prover import Prover
 from nocross.search.solver import solve
 
 _AT_ONCE = 64

@@ -15,12 +15,12 @@ import numpy as np
 from nocross.agents.protocol import Agent, select_moves
 from nocross.agents.spec import make_agent
 from nocross.arena.elo import Rating, fit_elo
+from nocross.arena.jobs import job_sizes
 from nocross.arena.match import MatchResult, PlayedGame, play_match
-from nocross.arena.workers import job_sizes
-from nocross.errors import NocrossError
 from nocross.game.game import Game
 from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
+from nocross.support.errors import NocrossError
 
 ANCHOR = "random"
 MAX_AGENTS = 40

@@ -10,10 +10,10 @@ import numpy as np
 
 from nocross.agents.protocol import Agent, select_moves
 from nocross.agents.spec import make_agent
-from nocross.errors import NocrossError
 from nocross.game.game import Game
 from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
+from nocross.support.errors import NocrossError
 
 Z_95 = 1.959964
 _GAMES_AT_ONCE = 256  # for agents that evaluate positions in batches

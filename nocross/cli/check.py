@@ -11,8 +11,8 @@ import typer
 from nocross.cli import options
 from nocross.cli.progress import progress_bar
 from nocross.cli.record_options import GameNumber, chosen_records
-from nocross.errors import NocrossError
 from nocross.game.rules import Rules
+from nocross.support.errors import NocrossError
 
 
 def check(
@@ -39,17 +39,17 @@ def check(
     if random and not record and not game:
         all_ok = _check_random(random, rules, seed or 0, as_json)
     elif record and not random:
-        from nocross.viz.verdict import judge
+        from nocross.study.check import check_record
 
         records = chosen_records(record, game, rules, n=n, m=m, alpha=alpha, Emax=emax)
         head, all_ok = list(islice(records, 2)), True
         for number, item in enumerate(chain(head, records), game or 1):
-            verdict = judge(item)
-            all_ok &= verdict.ok
+            checked = check_record(item)
+            all_ok &= checked.ok
             if as_json:
-                print(json.dumps({"game": number, **verdict.summary()}))
+                print(json.dumps({"game": number, **checked.summary()}))
             else:
-                print(f"Game {number}: {verdict}" if len(head) > 1 else verdict)
+                print(f"Game {number}: {checked}" if len(head) > 1 else checked)
     else:
         raise NocrossError("give either a record to check, or --random GAMES")
     if not all_ok:
@@ -58,24 +58,24 @@ def check(
 
 def _check_random(games: int, rules: Rules, seed: int, as_json: bool) -> bool:
     from nocross.game.notation import path_text
-    from nocross.viz.verdict import random_verdicts
+    from nocross.study.check import random_checks
 
     played = positions = 0
     with progress_bar("Checking", games) as advance:
-        for played, verdict in enumerate(islice(random_verdicts(rules, seed), games), 1):
-            positions += len(verdict.steps)
+        for played, checked in enumerate(islice(random_checks(rules, seed), games), 1):
+            positions += len(checked.steps)
             advance(played)
-            if not verdict.ok:
+            if not checked.ok:
                 break
     if as_json:
-        summary = {"ok": verdict.ok, "rules": asdict(rules), "seed": seed, "games": played}
-        fault = {"disagreements": verdict.disagreements}
-        path = None if verdict.ok else verdict.game.path
+        summary = {"ok": checked.ok, "rules": asdict(rules), "seed": seed, "games": played}
+        fault = {"disagreements": checked.disagreements}
+        path = None if checked.ok else checked.game.path
         print(json.dumps({**summary, "positions": positions, **fault, "path": path}))
-    elif verdict.ok:
+    elif checked.ok:
         print(
             f"The env agrees with the rules (games: {played:,}, positions: {positions:,}, {rules})"
         )
     else:
-        print(f"Game {played} ({rules}): {path_text(verdict.game.moves, rules.n)}\n{verdict}")
-    return verdict.ok
+        print(f"Game {played} ({rules}): {path_text(checked.game.moves, rules.n)}\n{checked}")
+    return checked.ok

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from nocross.errors import require_extra
 from nocross.export import DEFAULT_OPSET
+from nocross.support.errors import require_extra
 
 
 def export(

@@ -10,7 +10,7 @@ import typer
 from nocross.cli import options
 from nocross.cli.progress import progress_bar
 from nocross.cli.reporting import print_table
-from nocross.errors import NocrossError
+from nocross.support.errors import NocrossError
 
 if TYPE_CHECKING:
     from nocross.arena.grading import Grade
@@ -42,8 +42,9 @@ def grade(
     from nocross.arena import critical
     from nocross.arena.grading import grade_agent, play_won_games
     from nocross.game.record import Record
-    from nocross.game.records import COLLECTION_SUFFIX, require_new_file, write_records
+    from nocross.game.records import COLLECTION_SUFFIX, write_records
     from nocross.game.sampling import derived_seeds
+    from nocross.support.files import require_new_file
 
     agent_seed, positions_seed, games_seed = derived_seeds(3, seed or 0)
     player = make_agent(agent, agent_seed)

@@ -20,7 +20,7 @@ from nocross.cli.solve import solve
 from nocross.cli.train import train
 from nocross.cli.view import view
 from nocross.cli.web import web
-from nocross.errors import MissingExtraError, NocrossError
+from nocross.support.errors import MissingExtraError, NocrossError
 
 COMMANDS = (train, export, play, web, view, check, plot, match, rate, grade, fairness, solve)
 

@@ -10,7 +10,7 @@ import typer
 from nocross.cli import options
 from nocross.cli.progress import progress_bar
 from nocross.cli.record_options import Overwrite
-from nocross.errors import NocrossError
+from nocross.support.errors import NocrossError
 
 MAX_SAVED_GAMES = 100_000
 
@@ -36,8 +36,9 @@ def match(
     from nocross.arena.match import play_match
     from nocross.game.game import Game
     from nocross.game.record import Record
-    from nocross.game.records import COLLECTION_SUFFIX, require_new_file, write_records
+    from nocross.game.records import COLLECTION_SUFFIX, write_records
     from nocross.game.sampling import derived_seeds
+    from nocross.support.files import require_new_file
 
     if save:
         if save.suffix.lower() != COLLECTION_SUFFIX:

@@ -38,7 +38,7 @@ def with_ray_address(args: list[str]) -> list[str]:
     if "--ray" not in args:
         return args
     from nocross.agents.spec import looks_like_spec
-    from nocross.arena.workers import LOCAL_RAY
+    from nocross.support.workers.protocol import LOCAL_RAY
 
     return [
         f"--ray={LOCAL_RAY}"

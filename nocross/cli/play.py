@@ -8,8 +8,8 @@ import typer
 
 from nocross.cli import options
 from nocross.cli.record_options import GameNumber, Overwrite, chosen_records
-from nocross.errors import NocrossError
 from nocross.game.rules import Rules
+from nocross.support.errors import NocrossError
 
 DEFAULT_OPPONENT = "best"
 OPPONENT_ON_OTHER_BOARDS = "uct:1000"
@@ -51,10 +51,10 @@ def play(
     from nocross.agents.policy import require_same_board
     from nocross.agents.spec import make_agent
     from nocross.game.game import Game
-    from nocross.game.records import require_new_file
-    from nocross.viz.duel import Duel
-    from nocross.viz.play_terminal import play_in_terminal
-    from nocross.viz.play_window import PlayWindow
+    from nocross.play.duel import Duel
+    from nocross.play.terminal import play_in_terminal
+    from nocross.play.window import PlayWindow
+    from nocross.support.files import require_new_file
     from nocross.viz.window import open_window
 
     if save:

@@ -13,8 +13,8 @@ def plot(
     ] = None,
 ) -> None:
     """Draw training runs' learning curves and gate results."""
+    from nocross.support.files import unused_path
     from nocross.viz.curves import draw_curves, save_curves
-    from nocross.viz.saving import unused_path
     from nocross.viz.window import open_window, wait_until_closed
 
     if save is None and (window := open_window("nocross plot")):

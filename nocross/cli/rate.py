@@ -32,7 +32,7 @@ def rate(
     """Play a round robin, and give Elo ratings with random at 0."""
     from nocross.agents.spec import make_agent
     from nocross.arena.ladder import build_ladder, entrants, plan_round_robin, play_job
-    from nocross.arena.workers import run_jobs
+    from nocross.support.workers.launch import run_jobs
 
     require_picture_path(plot)
     rules = options.chosen_rules(n, m, alpha, emax, *map(make_agent, entrants(agents)))

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nocross.errors import NocrossError
 from nocross.game.rules import Rules
+from nocross.support.errors import NocrossError
 
 if TYPE_CHECKING:
     from nocross.game.record import Record

@@ -25,7 +25,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 def require_picture_path(path: Path | None) -> None:
     """Refuse a picture that could not be saved before the games, not after them."""
     if path:
-        from nocross.game.records import require_new_file
+        from nocross.support.files import require_new_file
         from nocross.viz.pictures import picture_format
 
         picture_format(path)

@@ -35,7 +35,7 @@ def solve(
 ) -> None:
     """Prove who wins a position, and by which moves. Ctrl-C prints what is proven so far."""
     from nocross.game.records import load_game, parse_moves
-    from nocross.search.prover import Budget, Outcome, Prover
+    from nocross.search.proof.prover import Budget, Outcome, Prover
     from nocross.search.solver import conclude
 
     rules, text = options.chosen_rules(n, m, alpha, emax), " ".join(moves or [])

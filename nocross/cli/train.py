@@ -7,7 +7,7 @@ import typer
 
 from nocross.cli import options
 from nocross.cli.reporting import Workers
-from nocross.errors import NocrossError, require_extra
+from nocross.support.errors import NocrossError, require_extra
 
 
 def train(

@@ -8,8 +8,8 @@ import typer
 
 from nocross.cli import options
 from nocross.cli.record_options import GameNumber, chosen_records
-from nocross.errors import NocrossError
 from nocross.game.rules import Rules
+from nocross.support.errors import NocrossError
 
 if TYPE_CHECKING:
     from nocross.agents.protocol import Agent
@@ -58,9 +58,9 @@ def view(
     from nocross.agents.policy import require_same_board
     from nocross.agents.spec import make_agent
     from nocross.game.sampling import derived_seeds
+    from nocross.study.check import check_record
     from nocross.viz import pictures, viewer, window
     from nocross.viz.ending import draw_ending
-    from nocross.viz.verdict import judge
 
     if save:
         pictures.picture_format(save, pictures.STILL_FORMATS if last else pictures.ALL_FORMATS)
@@ -79,28 +79,28 @@ def view(
         figure = pictures.offscreen_figure()
     else:
         figure = window.require_window("nocross view", "--save FILE.png, .svg or .gif")
-    verdict = judge(played or _new_game(agents, specs, rules))
-    final = len(verdict.steps) - 1
+    checked = check_record(played or _new_game(agents, specs, rules))
+    final = len(checked.steps) - 1
     if move is not None and move >= final:
         raise NocrossError(f"there is no move {move}: the last legal one is move {final - 1}")
     index = final if move is None else move + 1
-    print(verdict, file=sys.stdout if verdict.ok else sys.stderr)
+    print(checked, file=sys.stdout if checked.ok else sys.stderr)
     if last:
-        draw_ending(figure, verdict.steps[: index + 1], last, verdict.record.players)
+        draw_ending(figure, checked.steps[: index + 1], last, checked.record.players)
         if save:
             pictures.save_picture(figure, save)
         else:
             window.wait_until_closed()
     elif save:
-        viewer.save_view(figure, verdict, index, evaluator, forced_wins, save)
+        viewer.save_view(figure, checked, index, evaluator, forced_wins, save)
     else:
-        shown = viewer.Viewer(figure, verdict, 0 if move is None else index, evaluator, forced_wins)
+        shown = viewer.Viewer(figure, checked, 0 if move is None else index, evaluator, forced_wins)
         if autoplay:
             shown.toggle_playing()
         shown.run()
     if save:
         print(f"Wrote {save}")
-    if not verdict.ok:
+    if not checked.ok:
         raise typer.Exit(1)
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from nocross.errors import NocrossError
+from nocross.support.errors import NocrossError
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8314  # an unusual one, since the page's offline copy stays with its address

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from nocross.encoding.segment_plane import write_segment_plane
 from nocross.game.engine import Position, energies, mover, pen
-from nocross.jit import inline
+from nocross.support.jit import inline
 
 VERTICES, PEN, SEGMENTS = range(3)
 PLANES = 3
@@ -45,3 +45,13 @@ def _write_the_rest(pos: Position, out: NDArray[np.float32]) -> None:
     # The length tolerance can leave an energy a hair below zero.
     scalars[0], scalars[1] = max(first, 0.0) / pos.emax, max(second, 0.0) / pos.emax
     scalars[2], scalars[3] = min(pos.length, 2) / 2, mover(pos)
+
+
+def segment_plane_in(observation: NDArray[np.float32], n: int) -> NDArray[np.float32]:
+    """Indexed [y, x]."""
+    return observation[SEGMENTS * n * n : (SEGMENTS + 1) * n * n].reshape(n, n)
+
+
+def energy_shares_in(observation: NDArray[np.float32], n: int) -> NDArray[np.float32]:
+    """Player 0's energy and player 1's, over `Emax`."""
+    return observation[PLANES * n * n :][:2]

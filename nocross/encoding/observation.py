@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from nocross.encoding import planes
 from nocross.encoding.flat import flat_size, write_flat
-from nocross.errors import NocrossError
 from nocross.game.engine import Positions
 from nocross.game.game import Game, compiled
 from nocross.game.geometry import Geometry
-from nocross.jit import kernel
+from nocross.game.rules import Rules
+from nocross.support.errors import NocrossError
+from nocross.support.jit import kernel
 
 Observations = NDArray[np.float32]
 Masks = NDArray[np.bool_]
@@ -37,7 +38,8 @@ class Encoding:
                 f"encoding, not {self.version!r}"
             )
 
-    def shape(self, n: int) -> tuple[int, ...]:
+    def shape(self, rules: Rules) -> tuple[int, ...]:
+        n = rules.n
         return (flat_size(n),) if self.name == "flat" else (n, n, planes.PLANES)
 
     def write(
@@ -49,7 +51,7 @@ class Encoding:
 
     def encode(self, games: Sequence[Game]) -> tuple[Observations, Masks]:
         """Observations and legal masks, a row a game. The games share one board size."""
-        out = np.empty((len(games), *self.shape(games[0].rules.n)), np.float32)
+        out = np.empty((len(games), *self.shape(games[0].rules)), np.float32)
         only_row = np.zeros(1, np.int64)
         for row, game in enumerate(games):
             self.write(*compiled(game), only_row, out[row : row + 1])

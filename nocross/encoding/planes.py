@@ -17,7 +17,7 @@ from nocross.game import engine
 from nocross.game.bitboard import Board, scratch
 from nocross.game.engine import MAX_POINTS, Position
 from nocross.game.geometry import Geometry, all_points, disc, empty, single
-from nocross.jit import inline, kernel
+from nocross.support.jit import inline, kernel
 
 Features = NDArray[np.float32]  # the planes at one point, or some of them
 
@@ -39,7 +39,7 @@ _NO_REPLY = 1 << 62
 
 
 @inline
-def _plenty(count: float) -> float:
+def _squashed(count: float) -> float:
     """A count squeezed into [0, 1), keeping the small values, which decide games, far apart."""
     return count / (count + 4.0)
 
@@ -82,7 +82,7 @@ def _write_board(pos: Position, legal: Board, flat: NDArray[np.float32]) -> None
         across, along = min(x, n - 1 - x), min(y, n - 1 - y)
         out = flat[move * PLANES :]
         out[LEGAL] = 1.0
-        out[NEAR_WALL], out[FAR_WALL] = _plenty(min(across, along)), _plenty(max(across, along))
+        out[NEAR_WALL], out[FAR_WALL] = _squashed(min(across, along)), _squashed(max(across, along))
     if pos.length > 0:
         flat[engine.pen(pos) * PLANES + PEN] = 1.0
         mine = engine.mover_energy(pos) / pos.emax
@@ -110,14 +110,14 @@ def _write_group(
 ) -> None:
     """The segment just pushed and the `moves` after it. `before` were its alternatives."""
     pen = engine.pen(pos)
-    out[SCARCITY] = 1 - _plenty(len(moves))
-    out[NEW], out[SHARED] = _plenty(len(moves & ~before)), _plenty(len(moves & legal))
-    out[FAR] = _plenty(len(moves & ~disc(geo, pen, _NEAR)))
-    out[SIGHT] = _plenty(len(all_points(geo) & ~(hidden | single(geo, pen))))
+    out[SCARCITY] = 1 - _squashed(len(moves))
+    out[NEW], out[SHARED] = _squashed(len(moves & ~before)), _squashed(len(moves & legal))
+    out[FAR] = _squashed(len(moves & ~disc(geo, pen, _NEAR)))
+    out[SIGHT] = _squashed(len(all_points(geo) & ~(hidden | single(geo, pen))))
     end, start = pos.path[pos.length - 1], pos.path[pos.length - 2]
     dx, dy = end.x - start.x, end.y - start.y
     length = math.sqrt(dx * dx + dy * dy)
-    out[LENGTH] = _plenty(length)
+    out[LENGTH] = _squashed(length)
     if pos.length > 2:
         earlier = pos.path[pos.length - 3]
         ex, ey = start.x - earlier.x, start.y - earlier.y
@@ -128,7 +128,7 @@ def _write_group(
         sum_x, sum_y, longest = sum_x + x, sum_y + y, max(longest, x * x + y * y)
     if longest > 0:
         scale = len(moves) * math.sqrt(longest)
-        out[LONGEST] = _plenty(math.sqrt(longest))
+        out[LONGEST] = _squashed(math.sqrt(longest))
         out[FOCUS] = math.sqrt(sum_x * sum_x + sum_y * sum_y) / scale
         out[HEADING] = max(0.0, 1 + (sum_x * dx + sum_y * dy) / (length * scale)) / 2
 
@@ -165,11 +165,11 @@ def _write_rooms(
             key = room << 44 | new << 33 | far << 22 | (x * x + y * y) << 11 | reply
             for rank in range(TIGHT_REPLIES):
                 tightest[rank], key = min(tightest[rank], key), max(tightest[rank], key)
-    out[MEAN_ROOM], out[MOST_ROOM] = _plenty(total / len(replies)), _plenty(most)
-    out[TOTAL_ROOM] = _plenty(len(anywhere))
-    out[ROOM_1], out[ROOM_2] = _plenty(up_to_1), _plenty(up_to_2)
-    out[ROOM_4], out[ROOM_8] = _plenty(up_to_4), _plenty(up_to_8)
-    out[LEAST_NEW_ROOM], out[LEAST_FAR_ROOM] = _plenty(least_new), _plenty(least_far)
+    out[MEAN_ROOM], out[MOST_ROOM] = _squashed(total / len(replies)), _squashed(most)
+    out[TOTAL_ROOM] = _squashed(len(anywhere))
+    out[ROOM_1], out[ROOM_2] = _squashed(up_to_1), _squashed(up_to_2)
+    out[ROOM_4], out[ROOM_8] = _squashed(up_to_4), _squashed(up_to_8)
+    out[LEAST_NEW_ROOM], out[LEAST_FAR_ROOM] = _squashed(least_new), _squashed(least_far)
     if tightest[0] >> 44 == 0:
         out[BLUNDER] = 1.0
         return

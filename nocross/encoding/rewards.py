@@ -6,17 +6,17 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.errors import NocrossError
 from nocross.game.bitboard import Board
 from nocross.game.engine import Position, affordable_points
 from nocross.game.geometry import Geometry
 from nocross.game.rules import is_finite_number
 from nocross.game.tactics import killing_moves
-from nocross.jit import inline
+from nocross.support.errors import NocrossError
+from nocross.support.jit import inline
 
 TERMS = ("pressure", "blunder", "kill", "win", "illegal")
 PRESSURE, BLUNDER, KILL, WIN, ILLEGAL = range(len(TERMS))
-Terms = NDArray[np.float64]  # one value for each of TERMS
+RewardTerms = NDArray[np.float64]  # one value for each of TERMS
 
 _WEIGHTS = {
     "shaped": {"pressure": 0.9, "blunder": -3.0, "kill": 3.0, "win": 1.0},
@@ -24,7 +24,7 @@ _WEIGHTS = {
 }
 
 
-def term_weights(reward: str, overrides: Mapping[str, float] | None = None) -> Terms:
+def term_weights(reward: str, overrides: Mapping[str, float] | None = None) -> RewardTerms:
     """The weight of each of TERMS."""
     if not isinstance(reward, str) or reward not in _WEIGHTS:
         raise NocrossError(f"reward must be 'shaped' or 'sparse', not {reward!r}")
@@ -46,7 +46,12 @@ def term_weights(reward: str, overrides: Mapping[str, float] | None = None) -> T
 
 @inline
 def add_segment_terms(
-    geo: Geometry, pos: Position, replies: Board, weights: Terms, sign: int, terms: Terms
+    geo: Geometry,
+    pos: Position,
+    replies: Board,
+    weights: RewardTerms,
+    sign: int,
+    terms: RewardTerms,
 ) -> None:
     """Add what the segment just drawn pays (`sign` 1), or costs the other player (`sign` -1).
 

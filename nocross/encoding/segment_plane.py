@@ -6,7 +6,7 @@ import numpy as np
 
 from nocross.game.bitboard import scratch
 from nocross.game.engine import MAX_POINTS, Position
-from nocross.jit import inline
+from nocross.support.jit import inline
 
 
 @inline

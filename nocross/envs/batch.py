@@ -17,13 +17,13 @@ from nocross.encoding.observation import Observations
 from nocross.encoding.rewards import term_weights
 from nocross.envs.options import EnvOptions
 from nocross.envs.stepping import EPISODE, NOBODY, RANDOM_SEAT, SKIP, step_rows
-from nocross.errors import NocrossError
 from nocross.game.engine import new_positions
 from nocross.game.game import Game, compiled, game_at
 from nocross.game.geometry import geometry
 from nocross.game.records import parse_moves
 from nocross.game.sampling import new_random_state
-from nocross.threads import available_cores, run_in_slices
+from nocross.support.errors import NocrossError
+from nocross.support.threads import available_cores, run_in_slices
 
 ActionMasks = NDArray[np.int8]
 Actions = NDArray[np.int64]
@@ -57,7 +57,7 @@ class Batch:
         self._segment_sums = np.zeros((size, self.rules.points), np.float64)
         self._segments = np.zeros((size, self.rules.points), np.float32)
         self._weights = term_weights(options.reward, options.reward_weights)
-        self._shape = (size, *options.layout.shape(self.rules.n))
+        self._shape = (size, *options.layout.shape(self.rules))
         self._shared_opponent: Agent | None = None
         self._row_opponents: dict[int, Agent] = {}
         self._spec: str | PathLike[str] | None = None

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from nocross.agents.protocol import Agent
 from nocross.encoding.observation import Encoding, Observations
-from nocross.errors import NocrossError
 from nocross.game.rules import Rules
+from nocross.support.errors import NocrossError
 
 RENDER_MODES = ["human", "rgb_array", "ansi"]
 
@@ -75,7 +75,7 @@ class EnvOptions:
         return spaces.Discrete(self.rules.points)
 
     def observation_space(self) -> spaces.Space[Any]:
-        box = spaces.Box(0.0, 1.0, self.layout.shape(self.rules.n), np.float32)
+        box = spaces.Box(0.0, 1.0, self.layout.shape(self.rules), np.float32)
         if self.dict_obs is None:
             return box
         key, mask_key, dtype = _DICT_LAYOUTS[self.dict_obs]

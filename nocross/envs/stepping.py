@@ -1,7 +1,7 @@
 """The compiled step behind every environment."""
 
 import struct
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from nocross.encoding.flat import write_flat_from
 from nocross.encoding.observation import Observations
 from nocross.encoding.planes import write_planes
-from nocross.encoding.rewards import ILLEGAL, TERMS, Terms, add_segment_terms
+from nocross.encoding.rewards import ILLEGAL, TERMS, RewardTerms, add_segment_terms
 from nocross.encoding.segment_plane import extend_segment_plane
 from nocross.game.bitboard import Board, capacity, prefetch, unpack, word
 from nocross.game.engine import Position, Positions, legal_moves, mover, push
 from nocross.game.geometry import Geometry, empty
-from nocross.game.sampling import random_below
-from nocross.jit import inline, kernel
+from nocross.game.sampling import RandomState, random_below
 from nocross.search.lookahead import lookahead_move
+from nocross.support.jit import inline, kernel
 
 # Commands that stand in place of an action.
 RESTART = -1  # begin a new episode on the empty board
@@ -45,12 +45,27 @@ EPISODE = np.dtype(
     align=True,
 )
 OUTCOME = struct.Struct(f"d{len(TERMS)}dqq")  # the first four fields, for reading them quickly
-Episode = Any  # one EPISODE record
 Episodes = NDArray[Any]
 
 
+class Episode(Protocol):
+    """One EPISODE record."""
+
+    reward: float
+    terms: RewardTerms
+    winner: int
+    to_move: int
+    seat: int
+    wanted_seat: int
+    drawn: int
+    rng: RandomState
+    legal: NDArray[np.int64]
+
+
 @inline
-def _play(geo: Geometry, pos: Position, episode: Episode, action: int, weights: Terms) -> Board:
+def _play(
+    geo: Geometry, pos: Position, episode: Episode, action: int, weights: RewardTerms
+) -> Board:
     player = mover(pos)
     push(pos, action)
     replies = legal_moves(geo, pos)
@@ -69,7 +84,9 @@ def _clear_terms(episode: Episode) -> None:
 
 
 @inline
-def _apply(geo: Geometry, pos: Position, episode: Episode, action: int, weights: Terms) -> Board:
+def _apply(
+    geo: Geometry, pos: Position, episode: Episode, action: int, weights: RewardTerms
+) -> Board:
     """Carry out an action or a command, and return the moves that are open afterwards."""
     if action >= 0:
         if episode.winner != NOBODY or episode.seat != 1 - mover(pos):
@@ -104,7 +121,7 @@ def step_rows(
     episodes: Episodes,
     segment_sums: NDArray[np.float64],
     segments: NDArray[np.float32],
-    weights: Terms,
+    weights: RewardTerms,
     opponent_plies: NDArray[np.int64] | None,
     actions: NDArray[np.int64],
     masks: NDArray[np.int8],

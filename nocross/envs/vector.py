@@ -14,9 +14,9 @@ from nocross.encoding.rewards import ILLEGAL
 from nocross.envs.batch import ActionMasks, Actions, Batch, EnvState
 from nocross.envs.options import EnvOptions
 from nocross.envs.stepping import ADOPT, NOBODY, OBSERVE, RESTART, SKIP
-from nocross.errors import NocrossError
 from nocross.game.game import Game, IllegalMoveError, checked_action, why_illegal
 from nocross.render.renderer import FRAMES_PER_SECOND, Renderer
+from nocross.support.errors import NocrossError
 
 Info = dict[str, Any]
 Flags = NDArray[np.bool_]

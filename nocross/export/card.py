@@ -8,11 +8,11 @@ from pathlib import Path
 
 from nocross import __version__
 from nocross.arena.match import MatchResult
-from nocross.files import write_text
 from nocross.networks.model_file import Model
+from nocross.support.files import write_text
+from nocross.support.formats import Format
 
-FORMAT = "nocross-card"
-FORMAT_VERSION = 1
+FORMAT = Format("nocross-card", 1)
 
 
 def card_path(policy: Path) -> Path:
@@ -22,8 +22,7 @@ def card_path(policy: Path) -> Path:
 def write_card(policy: Path, model: Model, strength: Mapping[str, MatchResult], seed: int) -> None:
     """Write the card beside `policy`. `seed` is that of the matches behind `strength`."""
     card = {
-        "format": FORMAT,
-        "version": FORMAT_VERSION,
+        **FORMAT.header,
         "nocross": __version__,
         "sha256": hashlib.sha256(policy.read_bytes()).hexdigest(),
         "network": asdict(model.network.spec),

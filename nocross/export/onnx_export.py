@@ -8,14 +8,14 @@ import numpy as np
 import onnx
 import torch
 
-from nocross.agents.onnx_policy import INPUTS, OUTPUTS, OnnxPolicy, policy_metadata
 from nocross.encoding.observation import Masks, Observations
-from nocross.errors import NocrossError
 from nocross.export import DEFAULT_OPSET
-from nocross.files import atomic_path
 from nocross.game.game import Game
+from nocross.inference.onnx_policy import INPUTS, OUTPUTS, OnnxPolicy, policy_metadata
 from nocross.networks.model_file import Model, described_model
 from nocross.networks.network import NetworkSpec, TorchEvaluator
+from nocross.support.errors import NocrossError
+from nocross.support.files import atomic_path
 
 TOLERANCE = 1e-3
 _PARITY_POSITIONS = 96

@@ -5,7 +5,7 @@ its arguments; `Game` is the safe way in.
 """
 
 import math
-from typing import Any
+from typing import Any, Protocol, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +21,10 @@ from nocross.game.geometry import (
     onwards,
 )
 from nocross.game.rules import LENGTH_TOLERANCE, MAX_SIDE, Rules
-from nocross.jit import inline
+from nocross.support.jit import inline
 
 MAX_POINTS = MAX_SIDE * MAX_SIDE
 
-# `spare` is the energy left to the player who drew the segment that ends at this vertex.
 _VERTEX = np.dtype([("spare", "f8"), ("point", "i4"), ("x", "i2"), ("y", "i2")], align=True)
 POSITION = np.dtype(
     [
@@ -39,8 +38,30 @@ POSITION = np.dtype(
     ],
     align=True,
 )
-Position = Any  # one POSITION record
 Positions = NDArray[Any]
+
+
+class Vertex(Protocol):
+    spare: float  # the energy left to the player who drew the segment that ends here
+    point: int
+    x: int
+    y: int
+
+
+class Vertices(Protocol):
+    def __getitem__(self, index: SupportsIndex) -> Vertex: ...
+
+
+class Position(Protocol):
+    """One POSITION record."""
+
+    length: int  # the vertices in use
+    n: int
+    inverse_n: int  # 2**16 / n, rounded up, to divide by multiplying
+    m: float
+    alpha: float
+    emax: float
+    path: Vertices
 
 
 def new_positions(rules: Rules, count: int = 1) -> Positions:

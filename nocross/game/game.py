@@ -8,13 +8,13 @@ from typing import Any, Self, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.errors import NocrossError
 from nocross.game import engine
 from nocross.game.engine import Position, Positions, copy_positions, new_positions
 from nocross.game.geometry import Geometry, geometry
 from nocross.game.notation import path_text, point_name
 from nocross.game.rules import Rules
-from nocross.jit import kernel
+from nocross.support.errors import NocrossError
+from nocross.support.jit import kernel
 
 _BOOLS = (bool, np.bool_)
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nocross.game.bitboard import Board, Table, capacity, load
 from nocross.game.rules import MAX_SIDE
-from nocross.jit import inline, kernel
+from nocross.support.jit import inline, kernel
 
 Geometry = Table
 

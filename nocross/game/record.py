@@ -5,13 +5,13 @@ import reprlib
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
-from nocross.errors import NocrossError
 from nocross.game.game import Game, IllegalMoveError, why_illegal
 from nocross.game.rules import Rules
 from nocross.game.typed_text import Move, Point, off_board
+from nocross.support.errors import NocrossError
+from nocross.support.formats import Format
 
-FORMAT = "nocross-game"
-FORMAT_VERSION = 1
+FORMAT = Format("nocross-game", 1)
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Record:
 
     def to_json(self) -> str:
         """One line."""
-        data = {"format": FORMAT, "version": FORMAT_VERSION, "rules": asdict(self.rules)}
+        data = {**FORMAT.header, "rules": asdict(self.rules)}
         data["path"] = self.path
         if self.players:
             data["players"] = self.players
@@ -65,13 +65,13 @@ class Record:
     @classmethod
     def from_json(cls, data: Any, rules: Rules) -> Self:
         """From decoded JSON. `rules` serve where the record has none."""
-        if not isinstance(data, dict) or data.get("format", FORMAT) != FORMAT or "path" not in data:
-            raise NocrossError(f'not a game record: it needs "format": "{FORMAT}" and a "path"')
-        version = _whole(data.get("version", FORMAT_VERSION))
+        name = FORMAT.name
+        if not isinstance(data, dict) or data.get("format", name) != name or "path" not in data:
+            raise NocrossError(f'not a game record: it needs "format": "{name}" and a "path"')
+        version = _whole(data.get("version", FORMAT.version))
         if not isinstance(version, int) or version < 1:
             raise _wrong("version", "a whole number from 1", data["version"])
-        if version > FORMAT_VERSION:
-            raise NocrossError(f"record version {version} is from a newer nocross: upgrade")
+        FORMAT.require_readable(name, version, f"record version {version}")
         for name in data.keys() & {"n", "m", "alpha", "Emax", "Rules", "rule"}:
             raise NocrossError(f'"{name}" is misplaced: write "rules": {{"n": 14, ...}}')
         return cls(

@@ -2,17 +2,16 @@
 
 import json
 import re
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from nocross.errors import NocrossError
-from nocross.files import CODE_FENCE, atomic_path, read_text
 from nocross.game.game import Game
 from nocross.game.record import Record
 from nocross.game.rules import Rules
 from nocross.game.typed_text import MAX_CHARACTERS, MAX_DEPTH, TOO_DEEP, read_moves
+from nocross.support.errors import NocrossError
+from nocross.support.files import CODE_FENCE, atomic_path, read_text, require_new_file, unused_path
 
 COLLECTION_SUFFIX = ".jsonl"
 MAX_COLLECTION_BYTES = 2**27
@@ -57,16 +56,12 @@ def write_records(path: Path, records: Iterable[Record]) -> None:
         file.writelines(record.to_json() + "\n" for record in records)
 
 
-def require_new_file(path: Path, overwrite: bool = False) -> None:
-    """Refuse, before any game is played, a file that exists or that could not be written."""
-    try:
-        if path.is_dir():
-            raise NocrossError(f"cannot write {path}: it is a folder")
-        if path.exists() and not overwrite:
-            raise NocrossError(f"{path} exists and was left as it is: choose another name")
-        tempfile.TemporaryFile(dir=next(up for up in path.parents if up.exists())).close()
-    except OSError as error:
-        raise NocrossError(f"cannot write {path}: {error.strerror}") from None
+def save_record(record: Record, path: Path | None = None) -> Path:
+    """Write the record to a new file, and return its path."""
+    path = path or unused_path("game", ".json")
+    require_new_file(path)
+    write_records(path, [record])
+    return path
 
 
 def _typed_record(text: str, rules: Rules) -> Record:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from numbers import Integral, Real
 
-from nocross.errors import NocrossError
+from nocross.support.errors import NocrossError
 
 MAX_SIDE = 26
 LENGTH_TOLERANCE = 1e-9

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from nocross.game.bitboard import Board, capacity, popcount, word
 from nocross.game.engine import Position, legal_moves, mover, push
 from nocross.game.geometry import Geometry
-from nocross.jit import inline
+from nocross.support.jit import inline
 
 RandomState = NDArray[np.uint64]
 

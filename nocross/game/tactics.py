@@ -12,7 +12,7 @@ from nocross.game.engine import (
     waiting_energy,
 )
 from nocross.game.geometry import Geometry, axes, empty, single, unit_steps, unit_steps_cut
-from nocross.jit import inline
+from nocross.support.jit import inline
 
 
 @inline

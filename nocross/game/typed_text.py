@@ -10,8 +10,8 @@ from dataclasses import asdict
 from itertools import accumulate
 from typing import NamedTuple
 
-from nocross.errors import NocrossError
 from nocross.game.rules import Rules
+from nocross.support.errors import NocrossError
 
 MAX_CHARACTERS = 2**20
 MAX_LINES = 10_000

@@ -14,12 +14,12 @@ from typing import Any
 
 import torch
 
-from nocross.errors import NocrossError
-from nocross.files import atomic_path, read_bytes
 from nocross.networks.network import Network, NetworkSpec
+from nocross.support.errors import NocrossError
+from nocross.support.files import atomic_path, read_bytes
+from nocross.support.formats import Format
 
-FORMAT = "nocross-model"
-FORMAT_VERSION = 1
+FORMAT = Format("nocross-model", 1)
 DESCRIPTION = "nocross.json"
 WEIGHTS = "policy.pth"
 MAX_BYTES = 4 * 2**30
@@ -34,17 +34,14 @@ class Model:
     origin: dict[str, Any]  # the run's config, its steps and CPU time so far, and its parents
 
     def description(self) -> str:
-        head = {"format": FORMAT, "version": FORMAT_VERSION, "network": asdict(self.network.spec)}
+        head = {**FORMAT.header, "network": asdict(self.network.spec)}
         return json.dumps({**head, "value_kind": self.value_kind, **self.origin}, indent=2)
 
 
 def described_model(description: str | bytes, weights: Mapping[str, Any], name: object) -> Model:
     try:
         fields = json.loads(description)
-        if fields.pop("format") != FORMAT:
-            raise ValueError("its format is something else")
-        if fields.pop("version") > FORMAT_VERSION:
-            raise ValueError("it was written by a newer nocross; upgrade to use it")
+        FORMAT.require_readable(fields.pop("format"), fields.pop("version"))
         spec, value_kind = NetworkSpec.from_dict(fields.pop("network")), fields.pop("value_kind")
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise NocrossError(f"{name} has an unusable description: {error}") from None

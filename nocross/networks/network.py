@@ -7,15 +7,14 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from nocross.agents.policy import MASKED_LOGIT
 from nocross.encoding.observation import Encoding, Masks, Observations
-from nocross.errors import NocrossError
 from nocross.game.rules import Rules
+from nocross.inference.evaluator import MASKED_LOGIT, Logits, Values
 from nocross.networks.flat_extractor import FlatExtractor
 from nocross.networks.layers import dense, orthogonal
 from nocross.networks.limits import MAX_BLOCKS, MAX_WIDTH, MIN_WIDTH
 from nocross.networks.planes_extractor import PlanesExtractor
-from nocross.search.evaluator import Logits, Values
+from nocross.support.errors import NocrossError
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from nocross.game.engine import Position, Positions, legal_moves, pop, push
 from nocross.game.geometry import Geometry, empty, single
 from nocross.game.sampling import RandomState, random_point
 from nocross.game.tactics import killing_moves
-from nocross.jit import inline, kernel
+from nocross.support.jit import inline, kernel
 
 MAX_DEPTH = 12
 _FRAMES = MAX_DEPTH + 1

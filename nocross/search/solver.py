@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nocross.game.game import Game
-from nocross.search.prover import Budget, Outcome, Prover
+from nocross.search.proof.prover import Budget, Outcome, Prover
 
 Verdict = Literal["win", "loss", "unknown"]
 

@@ -4,7 +4,7 @@ A node's children lie side by side. `uct.py` and `puct.py` each choose among the
 and give `bonus`, `total` and `tried` their meanings. Results run from 0 to 1.
 """
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from nocross.game.engine import Position, legal_moves, mover
 from nocross.game.geometry import Geometry
 from nocross.game.tactics import killing_moves
-from nocross.jit import inline
+from nocross.support.jit import inline
 
 UNPROVEN = -1
 ROOT = 1  # node 0 is no node: its `first_child` counts the nodes in use
@@ -33,8 +33,22 @@ NODE = np.dtype(
     ],
     align=True,
 )
-Node = Any  # one NODE record
 Tree = NDArray[Any]
+
+
+class Node(Protocol):
+    """One NODE record."""
+
+    mean: float
+    bonus: float
+    total: float
+    visits: int
+    first_child: int
+    children: int
+    tried: int
+    move: int
+    winner: int
+    player: int
 
 
 def new_trees(count: int, nodes: int) -> Tree:

@@ -14,7 +14,6 @@ from nocross.game.engine import MAX_POINTS, Position, Positions, push
 from nocross.game.game import Game, compiled
 from nocross.game.geometry import Geometry
 from nocross.game.sampling import RandomState, play_out, random_below
-from nocross.jit import inline, kernel
 from nocross.search.tree import (
     MAX_NODES,
     ROOT,
@@ -26,6 +25,7 @@ from nocross.search.tree import (
     expand,
     new_tree,
 )
+from nocross.support.jit import inline, kernel
 
 EXPLORATION = 0.7
 MAX_SIMULATIONS = 2**24  # float32 totals are exact up to here

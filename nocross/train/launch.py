@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nocross.arena.workers import started_workers
-from nocross.errors import NocrossError
 from nocross.export.card import card_path
-from nocross.files import read_log
 from nocross.networks.model_file import Model
+from nocross.support.errors import NocrossError
+from nocross.support.files import read_log
+from nocross.support.workers.launch import started_workers
 from nocross.train.display import Display, command_line
 from nocross.train.interruption import Interruption
 from nocross.train.learner import Learner

@@ -7,9 +7,9 @@ from typing import Protocol
 import torch
 
 from nocross.encoding.observation import Encoding
-from nocross.errors import NocrossError
 from nocross.networks.model_file import Entries
 from nocross.networks.network import Network, NetworkSpec
+from nocross.support.errors import NocrossError
 from nocross.train.settings import TrainConfig
 
 
@@ -58,7 +58,7 @@ def set_up_torch(config: TrainConfig, observations: int, holder: str) -> torch.d
     found = torch.cuda.device_count()
     if config.device.startswith("cuda") and int(config.device.partition(":")[2] or 0) >= found:
         raise NocrossError(f"device = {config.device!r}, but torch sees {found} CUDA devices")
-    needed = 4 * observations * math.prod(network_spec(config).encoding.shape(config.n))
+    needed = 4 * observations * math.prod(network_spec(config).encoding.shape(config.rules))
     if hasattr(os, "sysconf") and needed > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE"):
         raise NocrossError(
             f"{holder} observations needs {needed / 2**30:,.0f} GiB, more than this machine has"

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from nocross.agents.shipped import shipped_model
-from nocross.errors import NocrossError
 from nocross.export.onnx_export import import_onnx
 from nocross.networks.model_file import Model, load_model
+from nocross.support.errors import NocrossError
 from nocross.train.run_folder import model_path
 from nocross.train.settings import TrainConfig
 

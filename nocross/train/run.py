@@ -10,7 +10,6 @@ from nocross.agents.policy import PolicyAgent
 from nocross.agents.spec import make_agent
 from nocross.arena.gate import run_gate
 from nocross.arena.match import play_seeded_match
-from nocross.errors import NocrossError
 from nocross.game.sampling import derived_seeds
 from nocross.networks.model_file import (
     DESCRIPTION,
@@ -22,6 +21,7 @@ from nocross.networks.model_file import (
     write_zip,
 )
 from nocross.networks.network import Network, TorchEvaluator
+from nocross.support.errors import NocrossError
 from nocross.train.display import Display
 from nocross.train.event_log import EventLog
 from nocross.train.interruption import Interruption

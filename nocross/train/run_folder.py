@@ -10,12 +10,12 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from nocross.errors import NocrossError
-from nocross.files import PARTIAL_SUFFIX, read_log, read_text, write_text
+from nocross.support.errors import NocrossError
+from nocross.support.files import PARTIAL_SUFFIX, read_log, read_text, write_text
+from nocross.support.formats import Format, NewerFormatError
 from nocross.train.settings import MAX_CONFIG_BYTES, TrainConfig, checked_config
 
-FORMAT = "nocross-run"
-FORMAT_VERSION = 1
+FORMAT = Format("nocross-run", 1)
 CHECKPOINTS_KEPT = 3
 _LOCK = ".lock"
 
@@ -57,7 +57,7 @@ class RunFolder:
             lock.release()
 
     def write_config(self, config: TrainConfig) -> None:
-        content = {"format": FORMAT, "version": FORMAT_VERSION, "config": config.model_dump()}
+        content = {**FORMAT.header, "config": config.model_dump()}
         write_text(self.config, json.dumps(content, indent=2) + "\n")
 
     def read_config(self) -> TrainConfig:
@@ -66,13 +66,12 @@ class RunFolder:
         text = read_text(self.config, MAX_CONFIG_BYTES)
         try:
             content = json.loads(text)
-            if content["format"] != FORMAT:
-                raise ValueError
-            newer, values = content["version"] > FORMAT_VERSION, dict(content["config"])
+            FORMAT.require_readable(content["format"], content["version"], self.path)
+            values = dict(content["config"])
+        except NewerFormatError:
+            raise
         except (KeyError, TypeError, ValueError, RecursionError):
             raise NocrossError(f"{self.config} is damaged, or is not a nocross run's") from None
-        if newer:
-            raise NocrossError(f"{self.path} was written by a newer nocross; upgrade to use it")
         return checked_config(values, lambda key: self.config)
 
     def checkpoint(self, step: int) -> Path:

@@ -11,10 +11,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from nocross.errors import NocrossError
-from nocross.files import CODE_FENCE, read_text
 from nocross.game.rules import Rules
 from nocross.networks.limits import MAX_BLOCKS, MAX_WIDTH, MIN_WIDTH
+from nocross.support.errors import NocrossError
+from nocross.support.files import CODE_FENCE, read_text
 
 MAX_CONFIG_BYTES = 2**20
 

@@ -7,7 +7,7 @@ from nocross.game.engine import MAX_POINTS, Position, Positions, legal_moves, po
 from nocross.game.geometry import Geometry, single
 from nocross.game.sampling import RandomState, random_below, random_point
 from nocross.game.tactics import killing_moves
-from nocross.jit import inline, kernel
+from nocross.support.jit import inline, kernel
 
 ENDGAME_PLIES = 12  # an endgame starts up to this many plies before a careful random game's end
 _RESOLUTION = 1 << 20

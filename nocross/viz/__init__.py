@@ -1,1 +1,1 @@
-"""The matplotlib validator, playing a game yourself, and learning curves."""
+"""Matplotlib windows and plots."""

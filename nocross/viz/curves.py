@@ -14,9 +14,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from nocross.errors import NocrossError
-from nocross.files import read_log
 from nocross.game.rules import is_finite_number
+from nocross.support.errors import NocrossError
+from nocross.support.files import read_log
 from nocross.viz.lettering import plain, plain_legend
 from nocross.viz.pictures import offscreen_figure, save_picture
 

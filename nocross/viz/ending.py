@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from nocross.render import board
 from nocross.render.text import status_text
-from nocross.viz.audit import Auditor, Step
+from nocross.study.audit import Auditor, Step
 from nocross.viz.lettering import plain
 from nocross.viz.panels import MARK_KINDS, Players, draw_legend, fact_rows, move_text, write_rows
 from nocross.viz.window import WARNING_COLOUR

@@ -1,15 +1,10 @@
-"""What the solver can prove about a position in a moment."""
+"""The solver's findings, drawn in the validator."""
 
 from nocross.game.game import Game
 from nocross.render.board import draw_marks
-from nocross.search.solver import Solution, solve
+from nocross.search.solver import Solution
+from nocross.study.forced_wins import NODES
 from nocross.viz.panels import Dashboard
-
-NODES = 100_000  # not a time limit, so that a picture is the same on every machine
-
-
-def quick_solution(game: Game) -> Solution:
-    return solve(game, nodes=NODES)
 
 
 def draw_solution(dashboard: Dashboard, game: Game, solution: Solution) -> None:

@@ -14,10 +14,10 @@ from scipy.special import softmax
 from nocross.agents.policy import evaluate
 from nocross.game.game import Game
 from nocross.game.notation import point_name
+from nocross.inference.evaluator import Evaluator
 from nocross.render import board
 from nocross.render.text import player_text, status_text
-from nocross.search.evaluator import Evaluator
-from nocross.viz.audit import Auditor, Step
+from nocross.study.audit import Auditor, Step
 from nocross.viz.lettering import plain, plain_legend
 from nocross.viz.window import WARNING_COLOUR
 

@@ -9,8 +9,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from nocross.errors import NocrossError
-from nocross.files import atomic_path
+from nocross.support.errors import NocrossError
+from nocross.support.files import atomic_path
 
 STILL_FORMATS = (".png", ".svg")
 ALL_FORMATS = (*STILL_FORMATS, ".gif")

@@ -7,34 +7,35 @@ from matplotlib.widgets import Slider
 
 from nocross.game.game import why_illegal
 from nocross.game.record import Record
-from nocross.search.evaluator import Evaluator
+from nocross.game.records import save_record
+from nocross.inference.evaluator import Evaluator
 from nocross.search.solver import Solution
+from nocross.study.audit import Auditor, disagreements
+from nocross.study.check import CheckedGame
+from nocross.study.forced_wins import quick_solution
 from nocross.viz import pictures
-from nocross.viz.audit import Auditor, disagreements
-from nocross.viz.forced_wins import draw_solution, quick_solution
+from nocross.viz.forced_wins import draw_solution
 from nocross.viz.panels import Dashboard
-from nocross.viz.saving import save_record
-from nocross.viz.verdict import Verdict
 from nocross.viz.window import Window
 
 
 def save_view(
     figure: Figure,
-    verdict: Verdict,
+    checked: CheckedGame,
     index: int,
     model: Evaluator | None,
     forced_wins: bool,
     path: Path,
 ) -> None:
     """The picture of a step, without controls. A GIF shows the game up to that step."""
-    auditor, players = Auditor(verdict.record.rules), verdict.record.players
+    auditor, players = Auditor(checked.record.rules), checked.record.players
     dashboard = Dashboard(figure, auditor, players, model, forced_wins=forced_wins)
 
     def frame(shown: int) -> Figure:
-        dashboard.draw(verdict.steps, shown)
-        game = verdict.steps[shown].game
-        if verdict.illegal_move and shown == len(verdict.steps) - 1:
-            dashboard.note(f"Next in the record: {verdict.illegal_move.reason}", True, row=1)
+        dashboard.draw(checked.steps, shown)
+        game = checked.steps[shown].game
+        if checked.illegal_move and shown == len(checked.steps) - 1:
+            dashboard.note(f"Next in the record: {checked.illegal_move.reason}", True, row=1)
         elif forced_wins and not game.is_over:
             draw_solution(dashboard, game, quick_solution(game))
         return figure
@@ -49,17 +50,17 @@ class Viewer(Window):
     def __init__(
         self,
         figure: Figure,
-        verdict: Verdict,
+        checked: CheckedGame,
         index: int = 0,
         model: Evaluator | None = None,
         forced_wins: bool = False,
     ) -> None:
-        self._verdict, self._auditor = verdict, Auditor(verdict.record.rules)
-        self.steps, self.index = verdict.steps, index
+        self._checked, self._auditor = checked, Auditor(checked.record.rules)
+        self.steps, self.index = checked.steps, index
         self.playing, self._forced_wins = False, forced_wins
         self._branch_index: int | None = None
-        self.dashboard = Dashboard(figure, self._auditor, verdict.record.players, model, footer=1.1)
-        super().__init__(figure, self.dashboard.board, verdict.record.rules.n)
+        self.dashboard = Dashboard(figure, self._auditor, checked.record.players, model, footer=1.1)
+        super().__init__(figure, self.dashboard.board, checked.record.rules.n)
         self.timer = figure.canvas.new_timer(pictures.MILLISECONDS_A_MOVE)
         self.timer.add_callback(self._tick)
         track = figure.add_axes((0.07, 0.115, 0.84, 0.03))
@@ -90,9 +91,9 @@ class Viewer(Window):
             return
         moves = [*game.moves, action]
         if moves != self.steps[-1].game.moves[: len(moves)]:
-            recorded = self._verdict.game.moves
+            recorded = self._checked.game.moves
             if moves == recorded[: len(moves)]:
-                self.steps, self._branch_index = self._verdict.steps, None
+                self.steps, self._branch_index = self._checked.steps, None
             else:
                 if game.moves == recorded[: self.index]:
                     self._branch_index = self.index
@@ -130,8 +131,8 @@ class Viewer(Window):
             self.say(f"Disagreement: {faults[0]}", warning=True)
         elif self._branch_index is not None:
             self.say(f"On a branch from move {self._branch_index}. R returns to the record.")
-        elif not self._verdict.ok:
-            self.say(str(self._verdict), warning=True)
+        elif not self._checked.ok:
+            self.say(str(self._checked), warning=True)
         else:
             self.say("Click a legal point to branch from here, or another point to see why not.")
 
@@ -152,7 +153,7 @@ class Viewer(Window):
     def _leave_branch(self) -> None:
         if self._branch_index is not None:
             index = min(self.index, self._branch_index)
-            self.steps, self._branch_index = self._verdict.steps, None
+            self.steps, self._branch_index = self._checked.steps, None
             self.go_to(index)
 
     def _toggle_forced_wins(self) -> None:
@@ -160,5 +161,5 @@ class Viewer(Window):
         self.redraw()
 
     def _save(self) -> None:
-        players = self._verdict.record.players if self._branch_index is None else None
+        players = self._checked.record.players if self._branch_index is None else None
         self.say(f"Saved {save_record(Record.of(self.steps[-1].game, players))}")

@@ -11,7 +11,7 @@ from matplotlib.backend_bases import Event, KeyEvent, MouseButton, MouseEvent
 from matplotlib.figure import Figure
 from matplotlib.widgets import Button
 
-from nocross.errors import NocrossError
+from nocross.support.errors import NocrossError
 from nocross.viz.lettering import plain
 
 WARNING_COLOUR = "#B34700"

@@ -7,13 +7,13 @@ replaced or removed.
 import json
 from pathlib import Path
 
-from nocross.errors import NocrossError
-from nocross.files import atomic_path, read_text, write_text
+from nocross.support.errors import NocrossError
+from nocross.support.files import atomic_path, read_text, write_text
+from nocross.support.formats import Format
 from nocross.web.site import Site, fingerprint
 
 LEDGER = ".nocross-site.json"
-FORMAT = "nocross-site"
-FORMAT_VERSION = 1
+FORMAT = Format("nocross-site", 1)
 
 Ledger = dict[str, list[str]]  # the fingerprints that each file may have
 
@@ -64,13 +64,14 @@ def _read_ledger(path: Path) -> Ledger:
         return {}
     try:
         data = json.loads(read_text(path, 2**20))
-        if data["format"] == FORMAT and data["version"] <= FORMAT_VERSION:
-            return {name: list(hashes) for name, hashes in data["files"].items()}
+        FORMAT.require_readable(data["format"], data["version"])
+        return {name: list(hashes) for name, hashes in data["files"].items()}
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
-        pass
-    raise NocrossError(f"{path} is damaged or from a newer nocross: choose another folder")
+        raise NocrossError(
+            f"{path} is damaged or from a newer nocross: choose another folder"
+        ) from None
 
 
 def _write_ledger(path: Path, files: Ledger) -> None:
-    data = {"format": FORMAT, "version": FORMAT_VERSION, "files": files}
+    data = {**FORMAT.header, "files": files}
     write_text(path, json.dumps(data, indent=1) + "\n")

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from socketserver import ThreadingTCPServer
 from typing import Any
 
-from nocross.errors import NocrossError
+from nocross.support.errors import NocrossError
 from nocross.web.site import MEDIA_TYPES, Site, fingerprint
 
 _SIOCGIFADDR = 0x8915

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from nocross.agents.onnx_policy import MAX_FILE_BYTES, OnnxPolicy
 from nocross.agents.shipped import shipped_model
-from nocross.files import read_bytes
+from nocross.inference.onnx_policy import MAX_FILE_BYTES, OnnxPolicy
+from nocross.support.files import read_bytes
 
 Site = dict[str, bytes]  # by path from the site's root, with forward slashes
 
@@ -34,7 +34,7 @@ def model_files(model: str = DEFAULT_MODEL) -> Site:
     policy = OnnxPolicy(content, model)
     rules, encoding = policy.rules, policy.encoding
     # The search sends batches, so a model that takes none is refused now.
-    policy(np.zeros((2, *encoding.shape(rules.n)), np.float32), np.ones((2, rules.points), bool))
+    policy(np.zeros((2, *encoding.shape(rules)), np.float32), np.ones((2, rules.points), bool))
     description = {
         "rules": asdict(rules),
         "encoding": f"{encoding.name}/{encoding.version}",

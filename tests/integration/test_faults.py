@@ -14,14 +14,14 @@ ROOT = Path(__file__).parents[2]
 FAULTS = [
     (
         "test_root_noise_is_drawn_once_a_move",
-        "search/forest.py",
+        "search/guided/batched_mcts.py",
         "if should_stop():",
         "searches['noise'] = np.random.gamma(0.05, size=searches['noise'].shape)\n"
         "            if should_stop():",
     ),
     (
         "test_no_tree_is_kept_between_games",
-        "search/memory.py",
+        "search/guided/tree_reuse.py",
         "return new_tree(room)",
         "return next((_copied(t, ROOT, room) for t in self._subtrees.values()), new_tree(room))",
     ),
@@ -33,19 +33,19 @@ FAULTS = [
     ),
     (
         "test_priors_are_probabilities",
-        "search/puct.py",
+        "search/guided/puct.py",
         "max(math.exp(logits[child.move] - highest), _LEAST_PRIOR)",
         "logits[child.move] - highest",
     ),
     (
         "test_values_are_backed_up_for_the_right_player",
-        "search/puct.py",
+        "search/guided/puct.py",
         "value if moves_again else 1 - value",
         "value",
     ),
     (
         "test_every_mean_is_seen_from_its_player",
-        "search/puct.py",
+        "search/guided/puct.py",
         "value if moves_again else 1 - value",
         "1 - value",  # wrong only where player 0 acts twice
     ),

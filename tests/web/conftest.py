@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from nocross.errors import NocrossError
+from nocross.support.errors import NocrossError
 from nocross.web.runtime import runtime_files
 from nocross.web.site import build_site, model_files
 

@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 import onnx
 import pytest
 
-from nocross.errors import NocrossError
+from nocross.support.errors import NocrossError
 from nocross.web import folder, runtime, server
 from nocross.web.site import build_site, fingerprint, model_files
 

@@ -13,7 +13,7 @@ from nocross.encoding.observation import Masks
 from nocross.game.engine import Positions, legal_moves, new_positions, push
 from nocross.game.geometry import Geometry, geometry
 from nocross.game.rules import Rules
-from nocross.jit import kernel
+from nocross.support.jit import kernel
 
 Paths = NDArray[np.int16]  # [count, n*n]: a line's actions, then anything
 Lengths = NDArray[np.int64]

@@ -12,12 +12,12 @@ from torch import nn
 from nocross.agents.policy import PolicyAgent
 from nocross.arena.critical import CriticalPosition, generate_positions
 from nocross.arena.grading import grade_agent
-from nocross.arena.workers import Workers
-from nocross.errors import NocrossError
 from nocross.export.onnx_export import onnx_bytes
 from nocross.game.sampling import derived_seeds
 from nocross.networks.model_file import WEIGHTS, Entries, Model, tensor_bytes, tensors_from
 from nocross.networks.network import Network, TorchEvaluator
+from nocross.support.errors import NocrossError
+from nocross.support.workers.protocol import Workers
 from nocross.train.alphazero.experience import Experience
 from nocross.train.alphazero.replay import Batch, ReplayWindow
 from nocross.train.alphazero.self_play import Job, run_job

@@ -37,6 +37,6 @@ class ReplayWindow:
             policies = np.empty((size, rules.points), np.float32)
             np.put_along_axis(policies, images, stored.policies[rows], axis=1)
             positions, masks = replayed(rules, paths, stored.lengths[rows])
-            observations = np.empty((size, *self._encoding.shape(rules.n)), np.float32)
+            observations = np.empty((size, *self._encoding.shape(rules)), np.float32)
             self._encoding.write(geo, positions, every_row, observations)
             yield Batch(observations, masks, policies, stored.values[rows])

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nocross.agents.onnx_policy import OnnxPolicy
 from nocross.encoding.observation import Masks
 from nocross.game.engine import new_positions
 from nocross.game.geometry import geometry
 from nocross.game.sampling import new_random_state
-from nocross.search.evaluator import Evaluator
-from nocross.search.forest import Forest, new_searches
-from nocross.search.leaves import Records
-from nocross.search.memory import carry_over
+from nocross.inference.evaluator import Evaluator
+from nocross.inference.onnx_policy import OnnxPolicy
+from nocross.search.guided.batched_mcts import BatchedMcts, new_searches
+from nocross.search.guided.leaves import Records
+from nocross.search.guided.tree_reuse import carry_over
 from nocross.search.tree import Tree, new_trees, nodes_used
 from nocross.train.alphazero.experience import Experience, Lengths, Paths, replayed
-from nocross.train.alphazero.targets import Verdict, read_search, temperature_at, value_targets
+from nocross.train.alphazero.targets import SearchedMove, read_search, temperature_at, value_targets
 from nocross.train.settings import TrainConfig
 from nocross.train.starts import add_random_plies, set_up_starts
 
@@ -45,11 +45,11 @@ def run_job(job: Job) -> Played:
 
 def play_games(evaluator: Evaluator, config: TrainConfig, count: int, seed: int) -> Played:
     started, rules, rng = time.process_time(), config.rules, np.random.default_rng(seed)
-    forest = Forest(
+    mcts = BatchedMcts(
         evaluator, rules, count, 1, "result", new_random_state(rng), config.prior_temperature
     )
     paths, lengths = _starts(config, count, rng)
-    verdicts: list[list[Verdict]] = [[] for _ in range(count)]
+    verdicts: list[list[SearchedMove]] = [[] for _ in range(count)]
     previous: dict[int, Tree] = {}
     while rows := np.flatnonzero(replayed(rules, paths, lengths)[1].any(axis=1)).tolist():
         roots, masks = replayed(rules, paths[rows], lengths[rows])
@@ -60,7 +60,7 @@ def play_games(evaluator: Evaluator, config: TrainConfig, count: int, seed: int)
             if row in previous:
                 carry_over(previous[row], verdicts[row][-1].move, tree)
         previous = dict(zip(rows, trees, strict=True))
-        forest.grow(roots, trees, _noisy_searches(config, masks, gumbels, rng))
+        mcts.grow(roots, trees, _noisy_searches(config, masks, gumbels, rng))
         for row, tree, noise in zip(rows, trees, gumbels, strict=True):
             jitter = temperature_at(lengths[row], config) * noise
             verdicts[row].append(read_search(tree, config.root == "gumbel", jitter))
@@ -97,7 +97,7 @@ def _noisy_searches(
 
 
 def _experience(
-    path: Paths, length: int, verdicts: list[Verdict], config: TrainConfig
+    path: Paths, length: int, verdicts: list[SearchedMove], config: TrainConfig
 ) -> Experience:
     return Experience(
         np.tile(path, (len(verdicts), 1)),

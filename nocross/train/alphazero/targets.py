@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.search.gumbel import improved_logits
+from nocross.search.guided.gumbel import improved_logits
 from nocross.search.tree import ROOT, UNPROVEN, Tree, children_of_root
 from nocross.train.settings import TrainConfig
 
 
 @dataclass(frozen=True)
-class Verdict:
+class SearchedMove:
     mover: int
     move: int
     policy: NDArray[np.float64]  # over all actions
@@ -25,7 +25,7 @@ def temperature_at(ply: int, config: TrainConfig) -> float:
     return config.temperature + (config.final_temperature - config.temperature) * share
 
 
-def read_search(tree: Tree, gumbel: bool, jitter: NDArray[np.float64]) -> Verdict:
+def read_search(tree: Tree, gumbel: bool, jitter: NDArray[np.float64]) -> SearchedMove:
     """`jitter` is Gumbel noise times the temperature, for each action."""
     children = children_of_root(tree)
     moves, mover = children["move"], int(children["player"][0])
@@ -33,9 +33,9 @@ def read_search(tree: Tree, gumbel: bool, jitter: NDArray[np.float64]) -> Verdic
     policy = np.zeros(len(jitter))
     if wins.any():
         policy[moves[wins]] = 1 / wins.sum()
-        return Verdict(mover, int(moves[wins][jitter[moves[wins]].argmax()]), policy, 1.0)
+        return SearchedMove(mover, int(moves[wins][jitter[moves[wins]].argmax()]), policy, 1.0)
     if not open_.any():
-        return Verdict(mover, int(moves[children["visits"].argmax()]), policy, -1.0)
+        return SearchedMove(mover, int(moves[children["visits"].argmax()]), policy, -1.0)
     visited = open_ & (children["visits"] > 0)
     if gumbel or not visited.any():
         logits = improved_logits(tree)
@@ -48,10 +48,12 @@ def read_search(tree: Tree, gumbel: bool, jitter: NDArray[np.float64]) -> Verdic
     else:  # every move that was tried is refuted
         eligible, result = open_, tree["total"][ROOT]
     scores = np.log(weights[eligible]) + jitter[moves[eligible]]
-    return Verdict(mover, int(moves[eligible][scores.argmax()]), policy, 2 * float(result) - 1)
+    return SearchedMove(mover, int(moves[eligible][scores.argmax()]), policy, 2 * float(result) - 1)
 
 
-def value_targets(verdicts: Sequence[Verdict], winner: int, value_lambda: float) -> list[float]:
+def value_targets(
+    verdicts: Sequence[SearchedMove], winner: int, value_lambda: float
+) -> list[float]:
     """λ-returns: each position's Q blended with the later ones, and at last with the result."""
     for_player_0, targets = 1.0 - 2 * winner, []
     for verdict in reversed(verdicts):

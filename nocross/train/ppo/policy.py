@@ -13,7 +13,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
-from nocross.agents.policy import MASKED_LOGIT
+from nocross.inference.evaluator import MASKED_LOGIT
 from nocross.networks.network import Network, NetworkSpec
 from nocross.train.learner import DivergedError
 

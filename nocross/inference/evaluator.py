@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.encoding.observation import Encoding, Masks, Observations
-from nocross.errors import NocrossError
 from nocross.game.rules import Rules
+from nocross.support.errors import NocrossError
+
+MASKED_LOGIT = -1e9
 
 Logits = NDArray[np.float32]  # [batch, n*n]
 Values = NDArray[np.float32]  # [batch], for the player to move

@@ -3,8 +3,8 @@
 from matplotlib.figure import Figure
 
 from nocross.game.notation import point_name
+from nocross.play.duel import Duel, hint
 from nocross.render import board
-from nocross.viz.duel import Duel, hint
 from nocross.viz.panels import draw_legend
 from nocross.viz.window import Window
 

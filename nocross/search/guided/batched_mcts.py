@@ -8,8 +8,8 @@ from nocross.game.engine import Positions, new_positions
 from nocross.game.geometry import geometry
 from nocross.game.rules import Rules
 from nocross.game.sampling import RandomState
-from nocross.search.evaluator import Evaluator, require_finite
-from nocross.search.leaves import LEAF, SEARCH, Records, absorb_leaves, gather_leaves
+from nocross.inference.evaluator import Evaluator, require_finite
+from nocross.search.guided.leaves import LEAF, SEARCH, Records, absorb_leaves, gather_leaves
 from nocross.search.tree import Tree
 
 PLAYOUTS = 8  # for each leaf, where the network's value is not the game's expected result
@@ -22,7 +22,7 @@ def new_searches(count: int, simulations: int) -> Records:
     return searches
 
 
-class Forest:
+class BatchedMcts:
     def __init__(
         self,
         evaluator: Evaluator,
@@ -40,7 +40,7 @@ class Forest:
         self._slots, self._leaves = np.arange(slots), np.zeros(slots, LEAF)
         self._positions = new_positions(rules, slots)
         self._masks = np.zeros((slots, rules.points), np.bool_)
-        self._observations = np.empty((slots, *evaluator.encoding.shape(rules.n)), np.float32)
+        self._observations = np.empty((slots, *evaluator.encoding.shape(rules)), np.float32)
 
     def grow(
         self,

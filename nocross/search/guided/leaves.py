@@ -9,11 +9,11 @@ from nocross.encoding.observation import Masks
 from nocross.game.engine import MAX_POINTS, Position, Positions, mover, push
 from nocross.game.geometry import Geometry
 from nocross.game.sampling import RandomState, play_out
-from nocross.jit import inline, kernel
-from nocross.search.evaluator import Logits, Values
-from nocross.search.gumbel import gumbel_child
-from nocross.search.puct import back_up_values, expand_with_tactics, puct_child, set_priors
+from nocross.inference.evaluator import Logits, Values
+from nocross.search.guided.gumbel import gumbel_child
+from nocross.search.guided.puct import back_up_values, expand_with_tactics, puct_child, set_priors
 from nocross.search.tree import ROOT, UNPROVEN, Tree
+from nocross.support.jit import inline, kernel
 
 # One game's search. `noise` has a number for each action, and is used at the root alone.
 SEARCH = np.dtype(

@@ -4,12 +4,12 @@ import os
 import sys
 from pathlib import Path
 
-from nocross.errors import NocrossError
 from nocross.game.notation import point_name
 from nocross.game.rules import Rules
 from nocross.game.typed_text import off_board, read_moves
+from nocross.play.duel import Duel, hint
 from nocross.render.text import board_text
-from nocross.viz.duel import Duel, hint
+from nocross.support.errors import NocrossError
 
 _HELP = "Type a point such as b2 (the legal ones are +), or undo, hint, save [FILE], quit."
 

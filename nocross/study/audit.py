@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.encoding.flat import PLANES, SEGMENTS
+from nocross.encoding.flat import energy_shares_in, segment_plane_in
 from nocross.envs.single import NoCrossLinesEnv
 from nocross.game.game import Game
 from nocross.game.notation import path_text
 from nocross.game.rules import Rules
-from nocross.viz.reference import Reference
+from nocross.study.reference import Reference
 
 _EXACT = 1e-9
 _FLOAT32 = 1e-6
@@ -76,7 +76,7 @@ class Auditor:
     ) -> Step:
         n, mask, terms = self.rules.n, info["action_mask"].astype(bool), info["reward_terms"]
         energies, expected = self._env.game.energies, reference.reward_terms()
-        plane = observation[SEGMENTS * n * n : (SEGMENTS + 1) * n * n].reshape(n, n)
+        plane = segment_plane_in(observation, n)
         winner = None if reference.legal else 1 - reference.to_move
         numbers = [
             ("the player to move", info["to_move"], reference.to_move),
@@ -94,7 +94,7 @@ class Auditor:
         ]
         shares = [energy / self.rules.Emax for energy in reference.energies]
         for name, part, wanted in (
-            ("energies", observation[PLANES * n * n :][:2], shares),
+            ("energies", energy_shares_in(observation, n), shares),
             ("segment plane", plane, reference.segment_plane()),
         ):
             if not np.abs(part - np.array(wanted)).max() <= _FLOAT32:

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nocross.errors import NocrossError
 from nocross.game.engine import MAX_POINTS
 from nocross.game.game import Game, compiled
 from nocross.game.geometry import geometry
 from nocross.game.rules import Rules
 from nocross.game.symmetry import symmetries
-from nocross.search import proof_number as search
-from nocross.search.proofs import FAR, PROOF, copy_proofs
-from nocross.search.region import new_sight
+from nocross.search.proof import proof_number as search
+from nocross.search.proof.proofs import FAR, PROOF, copy_proofs
+from nocross.search.proof.region import new_sight
+from nocross.support.errors import NocrossError
 
 PATIENCE = 2.0
 DEFAULT_SLOTS = 2**22
@@ -60,7 +60,7 @@ class Prover:
         self._table = np.zeros(min(slots, _FIRST_SLOTS), PROOF)
         self._space = search.Workspace(
             *new_sight(geometry(rules.n), rules.points),
-            np.zeros(slots, search.NODE),
+            np.zeros(slots, search.PROOF_NODE),
             np.zeros(1, search.POOL),
             np.zeros(rules.points, search.FRAME),
         )

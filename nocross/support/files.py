@@ -5,12 +5,14 @@ import json
 import os
 import re
 import secrets
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from nocross.errors import NocrossError
+from nocross.support.errors import NocrossError
 
 PARTIAL_SUFFIX = ".partial"
 CODE_FENCE = re.compile(r"^ *+```\w*+ *+$", re.MULTILINE)  # left on text copied from Markdown
@@ -96,3 +98,21 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic_path(path) as partial:
         partial.write_text(text, encoding="utf-8")
+
+
+def require_new_file(path: Path, overwrite: bool = False) -> None:
+    """Refuse, before any game is played, a file that exists or that could not be written."""
+    try:
+        if path.is_dir():
+            raise NocrossError(f"cannot write {path}: it is a folder")
+        if path.exists() and not overwrite:
+            raise NocrossError(f"{path} exists and was left as it is: choose another name")
+        tempfile.TemporaryFile(dir=next(up for up in path.parents if up.exists())).close()
+    except OSError as error:
+        raise NocrossError(f"cannot write {path}: {error.strerror}") from None
+
+
+def unused_path(stem: str, suffix: str) -> Path:
+    """The first of `stem`, `stem-2`, `stem-3`... that the working folder does not have."""
+    paths = (Path(f"{stem}-{k}{suffix}" if k > 1 else stem + suffix) for k in count(1))
+    return next(path for path in paths if not path.exists())

@@ -8,13 +8,13 @@ from weakref import WeakValueDictionary
 
 from nocross.encoding.flat import flat_size
 from nocross.encoding.observation import Encoding, Masks, Observations
-from nocross.errors import NocrossError
-from nocross.files import read_bytes
 from nocross.game.rules import MAX_SIDE, Rules
-from nocross.search.evaluator import Logits, Values
+from nocross.inference.evaluator import Logits, Values
+from nocross.support.errors import NocrossError
+from nocross.support.files import read_bytes
+from nocross.support.formats import Format
 
-FORMAT = "nocross-policy"
-FORMAT_VERSION = 1
+FORMAT = Format("nocross-policy", 1)
 INPUTS = ["obs", "action_mask"]
 OUTPUTS = ["logits", "values"]
 MAX_FILE_BYTES = 2**30
@@ -23,8 +23,8 @@ MAX_FILE_BYTES = 2**30
 def policy_metadata(rules: Rules, encoding: Encoding, value_kind: str) -> dict[str, str]:
     """`value_kind` is "result" where values estimate the game's result, else "shaped"."""
     return {
-        "format": FORMAT,
-        "format_version": str(FORMAT_VERSION),
+        "format": FORMAT.name,
+        "format_version": str(FORMAT.version),
         "rules": json.dumps(asdict(rules)),
         "encoding": encoding.name,
         "encoding_version": str(encoding.version),
@@ -82,7 +82,7 @@ class OnnxPolicy:
         self.value_kind = self.metadata.get("value_kind", "shaped")
 
     def _layout(self, shape: tuple[Any, ...]) -> tuple[Rules, Encoding]:
-        if self.metadata.get("format") != FORMAT:
+        if self.metadata.get("format") != FORMAT.name:
             for n in range(2, MAX_SIDE + 1):
                 if shape == (flat_size(n),):
                     return Rules(n=n), Encoding("flat")
@@ -90,11 +90,10 @@ class OnnxPolicy:
                 f"{self.name} has no nocross metadata, and its obs shape {shape} is not 3*n*n + 4"
             )
         try:
-            if int(self.metadata["format_version"]) > FORMAT_VERSION:
-                raise NocrossError("it was written by a newer nocross; upgrade to use it")
+            FORMAT.require_readable(FORMAT.name, int(self.metadata["format_version"]))
             rules = Rules(**json.loads(self.metadata["rules"]))
             encoding = Encoding(self.metadata["encoding"], int(self.metadata["encoding_version"]))
-            if shape != encoding.shape(rules.n):
+            if shape != encoding.shape(rules):
                 raise NocrossError(f"its obs shape {shape} does not fit its encoding")
         except (KeyError, TypeError, ValueError, RecursionError) as error:
             raise NocrossError(f"{self.name} has unusable metadata: {error}") from None

@@ -21,7 +21,7 @@ from nocross.game.engine import (
     squared_reach,
 )
 from nocross.game.geometry import Geometry, disc, empty
-from nocross.jit import inline, kernel
+from nocross.support.jit import inline, kernel
 
 Key = tuple[np.uint64, np.uint64]
 Words = NDArray[np.int64]

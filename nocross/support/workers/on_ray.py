@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-from nocross.arena.workers import LOCAL_RAY, Job, Result
-from nocross.errors import NocrossError
+from nocross.support.errors import NocrossError
+from nocross.support.workers.protocol import LOCAL_RAY, Job, Result
 
 RETRIES = 5  # of a job whose worker or machine died
 _CONNECT_SECONDS = 5

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.game.bitboard import scratch
-from nocross.jit import inline, kernel
-from nocross.search.puct import movers_value
+from nocross.search.guided.puct import movers_value
 from nocross.search.tree import ROOT, UNPROVEN, Tree
+from nocross.support.jit import inline, kernel
 
 RESULT_SCALE = 16.0  # the logits that the step from a sure loss to a sure win is worth
 MOST_CANDIDATES = 16

@@ -26,13 +26,13 @@ from nocross.game.engine import (
     waiting_energy,
 )
 from nocross.game.geometry import Geometry, disc
-from nocross.jit import inline, kernel
-from nocross.search import proofs
-from nocross.search.proofs import FAR, TERMS_FIELDS, Proofs, Terms, set_terms, terms_of
-from nocross.search.region import Words, seen_from, seen_on_arrival, survey
+from nocross.search.proof import proofs
+from nocross.search.proof.proofs import FAR, TERMS_FIELDS, Proofs, ProofTerms, set_terms, terms_of
+from nocross.search.proof.region import Words, seen_from, seen_on_arrival, survey
+from nocross.support.jit import inline, kernel
 
 # Until a node is solved, its terms are those on which the moves refuted so far lose.
-NODE = np.dtype(
+PROOF_NODE = np.dtype(
     [
         *TERMS_FIELDS,
         ("move", "i2"),
@@ -92,7 +92,7 @@ def _add_child(nodes: Records, pool: Any, node: Any, move: int, replies: int) ->
 
 
 @inline
-def _settle(node: Any, wins: bool, terms: Terms) -> None:
+def _settle(node: Any, wins: bool, terms: ProofTerms) -> None:
     node.proof, node.disproof = (0.0, math.inf) if wins else (math.inf, 0.0)
     set_terms(node, terms)
 
@@ -100,7 +100,7 @@ def _settle(node: Any, wins: bool, terms: Terms) -> None:
 @inline
 def _killing_reply(
     geo: Geometry, sight: Table, pos: Position, level: int, replies: Board
-) -> tuple[bool, Terms]:
+) -> tuple[bool, ProofTerms]:
     """Whether a reply to the move just pushed ends the game, and on what terms."""
     eye, last = pen(pos), pos.length - 1
     reach = squared_reach(refilled(pos, waiting_energy(pos)))

@@ -2,7 +2,7 @@
 
 More energy never hurts its owner. So a proof found at one pair of energies holds whenever the
 winner has enough for the winning strategy and the loser too little for any move left unanswered.
-Those limits are its `Terms`. They are rounded to the safe side, and refer to refilled energies.
+Those limits are its `ProofTerms`: rounded to the safe side, and in refilled energies.
 
 A search may have a deadline, at which the player who is merely holding out has won. An `edge`
 puts all deadlines on one scale, on which more is better for the player concerned:
@@ -20,27 +20,27 @@ from numpy.typing import NDArray
 
 from nocross.game.bitboard import Board
 from nocross.game.engine import Position, coordinates
-from nocross.jit import inline, kernel
-from nocross.search.region import Key
+from nocross.search.proof.region import Key
+from nocross.support.jit import inline, kernel
 
 FAR = 1024  # more plies than any game has
 _MARGIN = 1e-7  # far above both float64 rounding and the rules' tolerance
 _WAYS = 4
 
 # The winner's least energy, the loser's greatest energy and the winner's least edge.
-Terms = tuple[float, float, int]
+ProofTerms = tuple[float, float, int]
 TERMS_FIELDS = [("least", "f8"), ("most", "f8"), ("work", "f4"), ("edge", "i2")]
 PROOF = np.dtype([("low", "u8"), ("high", "u8"), *TERMS_FIELDS, ("wins", "?")], align=True)
 Proofs = NDArray[Any]
 
 
 @inline
-def terms_of(record: Any) -> Terms:
+def terms_of(record: Any) -> ProofTerms:
     return record.least, record.most, int(record.edge)
 
 
 @inline
-def set_terms(record: Any, terms: Terms) -> None:
+def set_terms(record: Any, terms: ProofTerms) -> None:
     record.least, record.most, record.edge = terms
 
 
@@ -62,7 +62,7 @@ def distance(pos: Position, a: int, b: int) -> float:
 
 
 @inline
-def stuck(pos: Position, point: int, too_far: Board) -> Terms:
+def stuck(pos: Position, point: int, too_far: Board) -> ProofTerms:
     """The terms on which a player at `point` can reach none of the points `too_far`."""
     nearest = math.inf
     for target in too_far:
@@ -77,25 +77,25 @@ def _spare_for(pos: Position, energy: float) -> float:
 
 
 @inline
-def before_winning_move(pos: Position, length: float, after: Terms) -> Terms:
+def before_winning_move(pos: Position, length: float, after: ProofTerms) -> ProofTerms:
     least, most, edge = after
     return length + max(_spare_for(pos, least * (1 + _MARGIN)), 0.0), most, _earlier(edge)
 
 
 @inline
-def before_losing_move(pos: Position, length: float, after: Terms) -> Terms:
+def before_losing_move(pos: Position, length: float, after: ProofTerms) -> ProofTerms:
     least, most, edge = after
     most = math.inf if most >= pos.emax else length + _spare_for(pos, most * (1 - _MARGIN))
     return least, most, _earlier(edge)
 
 
 @inline
-def both(a: Terms, b: Terms) -> Terms:
+def both(a: ProofTerms, b: ProofTerms) -> ProofTerms:
     return max(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2])
 
 
 @inline
-def _covers(proof: Any, terms: Terms) -> bool:
+def _covers(proof: Any, terms: ProofTerms) -> bool:
     return bool(proof.least <= terms[0] and proof.most >= terms[1] and proof.edge <= terms[2])
 
 
@@ -118,7 +118,7 @@ def recall(table: Proofs, key: Key, energy: float, other_energy: float, edge: in
 
 
 @inline
-def remember(table: Proofs, key: Key, wins: bool, terms: Terms, work: float) -> None:
+def remember(table: Proofs, key: Key, wins: bool, terms: ProofTerms, work: float) -> None:
     """Store a proof in the place of a weaker one, or else of the one that took least work."""
     first = _bucket(table, key)
     slot = first

@@ -9,30 +9,11 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from multiprocessing.connection import Connection, wait
-from typing import Protocol, TypeVar
 
-from nocross.errors import NocrossError, require_extra
-from nocross.threads import available_cores
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
-
-LOCAL_RAY = "local"  # the address of a new Ray on this machine
-_JOBS_A_PAIRING = 32
-_MOST_GAMES_A_JOB = 256
-
-
-def job_sizes(games: int) -> list[int]:
-    """Games split into jobs, in whole opening pairs and whatever the number of workers."""
-    size = min(2 * max(1, games // (2 * _JOBS_A_PAIRING)), _MOST_GAMES_A_JOB)
-    return [min(size, games - start) for start in range(0, games, size)]
-
-
-class Workers(Protocol):
-    in_this_process: bool
-
-    def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-        """Each job's result, in order."""
+from nocross.support.errors import NocrossError, require_extra
+from nocross.support.threads import available_cores
+from nocross.support.workers.on_ray import RayWorkers
+from nocross.support.workers.protocol import Job, Result, Workers
 
 
 @contextmanager
@@ -40,8 +21,6 @@ def started_workers(count: int | None, ray: str | None = None) -> Iterator[Worke
     """One worker is this process, and None is every core. `ray` is a cluster's address."""
     if ray is not None:
         require_extra("ray")
-        from nocross.arena.ray_workers import RayWorkers
-
         with RayWorkers(ray, count) as workers:
             yield workers
     elif (count := count or available_cores()) == 1:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from nocross.agents.protocol import Agent
 from nocross.agents.spec import make_agent
-from nocross.errors import NocrossError
 from nocross.game.game import Game
 from nocross.game.notation import point_name
 from nocross.game.record import Record
-from nocross.game.records import require_new_file, write_records
-from nocross.viz.forced_wins import quick_solution
-from nocross.viz.saving import unused_path
+from nocross.game.records import write_records
+from nocross.study.forced_wins import quick_solution
+from nocross.support.errors import NocrossError
+from nocross.support.files import require_new_file, unused_path
 
 _ADVISER = "lookahead:4"  # plays under any rules
 

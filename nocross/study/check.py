@@ -1,4 +1,4 @@
-"""Judging a record: its result, its first illegal move, and any fault of the env on the way."""
+"""Checking a record: its result, its first illegal move, and any fault of the env on the way."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -10,11 +10,11 @@ from nocross.game.game import Game
 from nocross.game.record import IllegalMove, Record
 from nocross.game.rules import Rules
 from nocross.render.text import status_text
-from nocross.viz.audit import Auditor, Step, disagreements
+from nocross.study.audit import Auditor, Step, disagreements
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckedGame:
     record: Record
     steps: list[Step]  # as far as the record is legal
     illegal_move: IllegalMove | None
@@ -60,15 +60,15 @@ class Verdict:
         return "\n".join(faults) or f"{state}: {status} after {length} ({self.record.rules})"
 
 
-def judge(record: Record) -> Verdict:
+def check_record(record: Record) -> CheckedGame:
     game, illegal_move = record.replay()
-    return Verdict(record, Auditor(record.rules).trace(game.moves), illegal_move)
+    return CheckedGame(record, Auditor(record.rules).trace(game.moves), illegal_move)
 
 
-def random_verdicts(rules: Rules, seed: int) -> Iterator[Verdict]:
+def random_checks(rules: Rules, seed: int) -> Iterator[CheckedGame]:
     """Uniformly random games, without end."""
     agent = make_agent("random", seed)
     while True:
         game = Game(rules)
         finish_games((agent, agent), [game], [0])
-        yield judge(Record.of(game))
+        yield check_record(Record.of(game))

@@ -16,11 +16,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from nocross.user_cache import user_cache
+from nocross.support.user_cache import user_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from nocross([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 # Without numba's runtime a kernel cannot allocate, and pays for no reference counting.

@@ -12,9 +12,9 @@ import numpy as np
 from nocross.game.engine import Position, legal_moves, mover, pop, push
 from nocross.game.geometry import Geometry
 from nocross.game.tactics import killing_moves
-from nocross.jit import inline
 from nocross.search.lookahead import forced_within
 from nocross.search.tree import UNPROVEN, Node, Tree, expand, pass_proof_up
+from nocross.support.jit import inline
 
 EXPLORATION = 0.8
 UNVISITED_PENALTY = 0.15  # how much worse than its parent an unvisited move is taken to be

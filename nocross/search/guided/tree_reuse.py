@@ -2,14 +2,14 @@
 
 from nocross.game.game import Game
 from nocross.game.rules import Rules
-from nocross.jit import kernel
 from nocross.search.tree import MAX_NODES, ROOT, Tree, children_of_root, new_tree, nodes_used
+from nocross.support.jit import kernel
 
 _MOST_NODES = MAX_NODES // 2
 _MOST_GAMES = 512  # a match interleaves its games
 
 
-class TreeMemory:
+class TreeReuse:
     """A subtree is given back once, and only to a game that goes on from the move it lies under."""
 
     def __init__(self) -> None:

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 _EXTRA_MODULES = {
-    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "onnx", "pydantic"),
+    "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "pydantic"),
     "pettingzoo": ("pettingzoo",),
     "ray": ("ray",),
 }

@@ -1,0 +1,10 @@
+"""Splitting games into jobs for workers."""
+
+_JOBS_A_PAIRING = 32
+_MOST_GAMES_A_JOB = 256
+
+
+def job_sizes(games: int) -> list[int]:
+    """Games split into jobs, in whole opening pairs and whatever the number of workers."""
+    size = min(2 * max(1, games // (2 * _JOBS_A_PAIRING)), _MOST_GAMES_A_JOB)
+    return [min(size, games - start) for start in range(0, games, size)]

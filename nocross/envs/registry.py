@@ -1,0 +1,17 @@
+"""The Gymnasium ids. Their entry points are names, so registering them loads no numba."""
+
+import gymnasium
+
+
+def _register(env_id: str, **defaults: str) -> None:
+    gymnasium.register(
+        env_id,
+        entry_point="nocross.envs.single:NoCrossLinesEnv",
+        vector_entry_point="nocross.envs.vector:NoCrossLinesVectorEnv",
+        kwargs=defaults,
+    )
+
+
+def register_envs() -> None:
+    _register("NoCrossLines-v0")
+    _register("NoCrossLinesVs-v0", opponent="random", seat="random", reward="sparse")

@@ -1,0 +1,1 @@
+"""A person against an agent, in a window or in the terminal."""

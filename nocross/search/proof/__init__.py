@@ -1,0 +1,1 @@
+"""Proof-number search, which the exact solver is built on."""

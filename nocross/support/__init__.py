@@ -1,0 +1,1 @@
+"""What any layer may need: errors, files, compiling, threads and workers."""

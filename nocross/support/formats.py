@@ -1,0 +1,25 @@
+"""The name and version that every stored file carries."""
+
+from typing import Any, NamedTuple
+
+from nocross.support.errors import NocrossError
+
+
+class NewerFormatError(NocrossError):
+    """The file is sound, but this release is too old for it."""
+
+
+class Format(NamedTuple):
+    name: str
+    version: int  # the one that this release writes; it reads all earlier ones too
+
+    @property
+    def header(self) -> dict[str, Any]:
+        return {"format": self.name, "version": self.version}
+
+    def require_readable(self, name: object, version: Any, subject: object = "it") -> None:
+        """Refuse another format's name, and a version from a later release."""
+        if name != self.name:
+            raise NocrossError(f"the format of {subject} is not {self.name}")
+        if version > self.version:
+            raise NewerFormatError(f"{subject} was written by a newer nocross; upgrade to use it")

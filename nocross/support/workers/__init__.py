@@ -1,0 +1,1 @@
+"""Running independent jobs in this process, on local processes or on Ray."""
