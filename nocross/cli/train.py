@@ -22,6 +22,9 @@ def train(
     minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
     seed: options.Seed = None,
     device: Annotated[str | None, typer.Option(help="auto, cpu, cuda or cuda:N.")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="What the network sees: planes, compact or flat.")
+    ] = None,
     reward: Annotated[str | None, typer.Option(help="shaped or sparse.")] = None,
     checkpoint_every: Annotated[
         int | None, typer.Option(metavar="STEPS", help="Steps between checkpoints.")
@@ -48,7 +51,7 @@ def train(
 
     given = {"preset": preset, "steps": steps, "minutes": minutes, "seed": seed, "device": device}
     given |= {"reward": reward, "checkpoint_every": checkpoint_every, "init": init}
-    given |= {"n": n, "m": m, "alpha": alpha, "Emax": emax}
+    given |= {"encoding": encoding, "n": n, "m": m, "alpha": alpha, "Emax": emax}
     overrides = {name: value for name, value in given.items() if value is not None}
     if resume is None:
         resolve_config(config, overrides)  # a mistake is named before torch takes seconds to load

@@ -15,6 +15,7 @@ from nocross.game.rules import Rules
 from nocross.networks.limits import MAX_BLOCKS, MAX_WIDTH, MIN_WIDTH
 from nocross.support.errors import NocrossError
 from nocross.support.files import CODE_FENCE, read_text
+from nocross.train.presets import PRESETS
 
 MAX_CONFIG_BYTES = 2**20
 
@@ -29,7 +30,10 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class TrainConfig(BaseModel):
-    """Every setting, with the `quick` preset's values. docs/training.md describes each."""
+    """Every setting. docs/training.md describes each.
+
+    A default is what a stored config or a recipe means by leaving the key out, so it never changes.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
@@ -47,7 +51,7 @@ class TrainConfig(BaseModel):
     alpha: float = Rules.alpha
     Emax: float = Rules.Emax
 
-    encoding: Literal["flat", "planes"] = "planes"
+    encoding: Literal["flat", "planes", "compact"] = "planes"
     encoding_version: Literal[1] = 1
     width: Annotated[int, Field(ge=MIN_WIDTH, le=MAX_WIDTH)] = 64
     blocks: Annotated[int, Field(ge=1, le=MAX_BLOCKS)] = 1
@@ -123,46 +127,6 @@ class TrainConfig(BaseModel):
         return self
 
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "quick": {},
-    "large": {
-        "steps": 5_000_000,
-        "threads": 0,
-        "encoding": "flat",
-        "width": 2048,
-        "reward": "shaped",
-        "n_envs": 64,
-        "n_steps": 612,
-        "batch_size": 8192,
-        "n_epochs": 10,
-        "learning_rate": 1e-4,
-        "final_learning_rate": 1e-6,
-        "ent_coef": 0.2,
-        "final_ent_coef": 0.1,
-        "adam_eps": 1e-5,
-        "clip_range": 0.2,
-        "vf_coef": 0.8,
-        "max_grad_norm": 0.8,
-        "target_kl": 0.05,
-        "gamma": 0.99,
-        "gae_lambda": 0.92,
-        "gate_every": 50_000,
-        "checkpoint_every": 250_000,
-    },
-    "alphazero": {
-        "algorithm": "alphazero",
-        "steps": 100_000,
-        "random_starts": 0.7,
-        "endgame_starts": 0.15,
-        "n_envs": 32,
-        "learning_rate": 1e-3,
-        "final_learning_rate": 5e-5,
-        "vf_coef": 3.0,
-        "max_grad_norm": 2.0,
-        "gate_every": 25_000,
-        "checkpoint_every": 5_000,
-    },
-}
 _ONLY_FOR = {
     "ppo": {
         *("reward", "baseline", "baseline_share", "pool_share", "pool_size", "n_steps", "n_epochs"),
@@ -181,10 +145,13 @@ def resolve_config(
 ) -> TrainConfig:
     """`inherited` are a parent model's settings, which take the place of the preset's."""
     from_file = _read_toml(file) if file else {}
-    preset = _as_meant("preset", {**from_file, **overrides}.get("preset", "quick"))
+    given = {**from_file, **overrides}
+    preset = _as_meant("preset", given.get("preset", "quick"))
     if not isinstance(preset, str) or preset not in PRESETS:
         raise NocrossError(f"unknown preset {preset!r}: the presets are {', '.join(PRESETS)}")
-    values = {**PRESETS[preset], **(inherited or {})}
+    # A file that names no preset is a recipe, which means the same however `quick` is tuned.
+    is_recipe = from_file and "preset" not in given
+    values = {**({} if is_recipe else PRESETS[preset]), **(inherited or {})}
     for layer in (from_file, overrides):
         if layer.keys() & {"steps", "minutes"}:  # a new budget replaces the old one whole
             values |= {"steps": None, "minutes": None}

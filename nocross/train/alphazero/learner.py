@@ -33,11 +33,11 @@ _WINDOW = "window/{}.npz"
 class AlphaZeroLearner:
     value_kind = "result"
 
-    def __init__(self, config: TrainConfig, workers: Workers) -> None:
+    def __init__(self, config: TrainConfig, workers: Workers, own: Network | None = None) -> None:
         self.config, self._workers = config, workers
         self._device = set_up_torch(config, config.batch_size, "a batch of batch_size")
         torch.manual_seed(config.seed)
-        self.network = Network(network_spec(config)).to(self._device)
+        self.network = (own or Network(network_spec(config))).to(self._device)
         self.optimizer = new_optimizer(self.network, config)
         self.window = ReplayWindow(config.rules, self.network.spec.encoding, config.window)
         self.steps, self.generation, self.worker_seconds = 0, 0, 0.0
