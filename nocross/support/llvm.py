@@ -1,0 +1,31 @@
+"""Small pieces of LLVM's portable instruction set, for compiled functions."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import extending
+
+from nocross.support.numba_internals import cgutils
+
+# Numba's extension points are untyped.
+intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
+
+WORD = ir.IntType(64)
+LANE = ir.IntType(32)
+BYTE = ir.IntType(8)
+
+
+def call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    signature = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
+
+
+def lanes(indices: Any) -> Any:
+    constants = [LANE(index) for index in indices]
+    return ir.Constant(ir.VectorType(LANE, len(constants)), constants)
+
+
+def splat(builder: Any, value: Any, vector: Any) -> Any:
+    first = builder.insert_element(vector(None), value, LANE(0))
+    return builder.shuffle_vector(first, first, lanes([0] * vector.count))
