@@ -196,3 +196,9 @@ def test_the_eight_symmetries_preserve_the_rules():
             turned = Game.from_moves(row[game.moves])
             assert turned.legal_moves() == sorted(row[game.legal_moves()])
             assert turned.energies == game.energies
+
+
+def test_games_of_many_sizes_share_their_tables():
+    games = [Game(Rules(n)) for n in range(3, 10)]
+    for game in games * 2:
+        assert compiled(game.copy())[0] is compiled(Game(game.rules))[0] is compiled(game)[0]

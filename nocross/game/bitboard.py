@@ -1,6 +1,6 @@
 """A set of lattice points as one SIMD value, for use inside compiled functions.
 
-Bit `y*n + x` stands for a point. Boards support `&`, `|`, `~`, `<<` (by 1 to 63), `len`, `in`,
+Bit `y*n + x` stands for a point. Boards support `&`, `|`, `^`, `~`, shifts by 0 to 63, `len`, `in`,
 truth and iteration in ascending order. Their width comes from the type of the table that they are
 loaded from: rows of shape (4,) give 256 bits and rows of shape (3, 4) give 768, so numba compiles
 each kernel once for boards up to 16×16 and once for larger ones.
@@ -12,26 +12,22 @@ from typing import Any, Protocol
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils, extending
-from numba.core.imputils import RefType, iternext_impl
+from numba import extending, types
 from numpy.typing import NDArray
 
+from nocross.support.llvm import BYTE, LANE, WORD, call, intrinsic, lanes, splat
+from nocross.support.numba_internals import cgutils, iterator_step, struct_value
+
 Table = NDArray[np.uint64]
-
-# Numba's extension points are untyped.
-intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
-
-_WORD = ir.IntType(64)
-_LANE = ir.IntType(32)
-_BYTE = ir.IntType(8)
 
 
 class Board(Protocol):
     def __and__(self, other: "Board") -> "Board": ...
     def __or__(self, other: "Board") -> "Board": ...
+    def __xor__(self, other: "Board") -> "Board": ...
     def __invert__(self) -> "Board": ...
     def __lshift__(self, count: int) -> "Board": ...
+    def __rshift__(self, count: int) -> "Board": ...
     def __len__(self) -> int: ...
     def __contains__(self, point: int) -> bool: ...
     def __iter__(self) -> Iterator[int]: ...
@@ -56,7 +52,7 @@ class _PointsType(types.SimpleIteratorType):  # type: ignore[misc]
 @extending.register_model(_BoardType)
 class _BoardModel(extending.models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, board: _BoardType) -> None:
-        super().__init__(manager, board, ir.VectorType(_WORD, board.words))
+        super().__init__(manager, board, ir.VectorType(WORD, board.words))
 
 
 @extending.register_model(_PointsType)
@@ -71,24 +67,9 @@ def _board_of(table: Any) -> _BoardType:
     return _BoardType(4 if table.ndim == 2 else 12)
 
 
-def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
-    signature = ir.FunctionType(result, [arg.type for arg in args])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
-
-
 def _spill(builder: Any, board: Any) -> Any:
     """A pointer to a copy of the board's words."""
-    return builder.bitcast(cgutils.alloca_once_value(builder, board), _WORD.as_pointer())
-
-
-def _lanes(indices: Any) -> Any:
-    constants = [_LANE(index) for index in indices]
-    return ir.Constant(ir.VectorType(_LANE, len(constants)), constants)
-
-
-def _splat(builder: Any, word: Any, vector: Any) -> Any:
-    first = builder.insert_element(vector(None), word, _LANE(0))
-    return builder.shuffle_vector(first, first, _lanes([0] * vector.count))
+    return builder.bitcast(cgutils.alloca_once_value(builder, board), WORD.as_pointer())
 
 
 @intrinsic
@@ -98,7 +79,7 @@ def load(typing: Any, table: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(table)(context, builder, args[0]).data
         vector = context.get_value_type(signature.return_type)
-        address = builder.gep(data, [builder.mul(args[1], _WORD(vector.count))])
+        address = builder.gep(data, [builder.mul(args[1], WORD(vector.count))])
         return builder.load(builder.bitcast(address, vector.as_pointer()), align=8)
 
     return _board_of(table)(table, types.int64), generate
@@ -107,7 +88,7 @@ def load(typing: Any, table: Any, row: Any) -> Any:
 @intrinsic
 def capacity(typing: Any, table: Any) -> Any:
     """The bits in one of the table's boards, as a compile-time constant."""
-    return types.int64(table), lambda *_: _WORD(64 * _board_of(table).words)
+    return types.int64(table), lambda *_: WORD(64 * _board_of(table).words)
 
 
 @intrinsic
@@ -127,7 +108,7 @@ def unpack(typing: Any, board: Any, out: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         size, array = 64 * board.words, context.make_array(out)(context, builder, args[1])
         bits = builder.bitcast(args[0], ir.VectorType(ir.IntType(1), size))
-        flags = cgutils.alloca_once_value(builder, builder.zext(bits, ir.VectorType(_BYTE, size)))
+        flags = cgutils.alloca_once_value(builder, builder.zext(bits, ir.VectorType(BYTE, size)))
         cgutils.raw_memcpy(builder, array.data, flags, array.nitems, 1)
         return context.get_dummy_value()
 
@@ -139,8 +120,8 @@ def prefetch(typing: Any, record: Any, offset: Any) -> Any:
     """Start fetching the cache line at a byte offset into a record."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = builder.gep(builder.bitcast(args[0], _BYTE.as_pointer()), [args[1]])
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _LANE(0), _LANE(3), _LANE(1))
+        address = builder.gep(builder.bitcast(args[0], BYTE.as_pointer()), [args[1]])
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), address, LANE(0), LANE(3), LANE(1))
         return context.get_dummy_value()
 
     return types.none(record, types.int64), generate
@@ -212,19 +193,34 @@ def _union(board: Any, other: Any) -> Any:
     return board(board, board), lambda builder, a, b: builder.or_(a, b)
 
 
+@_define(operator.xor)
+def _difference(board: Any, other: Any) -> Any:
+    return board(board, board), lambda builder, a, b: builder.xor(a, b)
+
+
 @_define(operator.invert)
 def _complement(board: Any) -> Any:
     return board(board), lambda builder, a: builder.not_(a)
 
 
 @_define(operator.lshift)
-def _shift(board: Any, count: Any) -> Any:
+def _shift_up(board: Any, count: Any) -> Any:
     def generate(builder: Any, a: Any, by: Any) -> Any:
         below = builder.shuffle_vector(
-            a, a.type(None), _lanes([board.words, *range(board.words - 1)])
+            a, a.type(None), lanes([board.words, *range(board.words - 1)])
         )
         name = f"llvm.fshl.v{board.words}i64"
-        return _call(builder, name, a.type, a, below, _splat(builder, by, a.type))
+        return call(builder, name, a.type, a, below, splat(builder, by, a.type))
+
+    return board(board, types.int64), generate
+
+
+@_define(operator.rshift)
+def _shift_down(board: Any, count: Any) -> Any:
+    def generate(builder: Any, a: Any, by: Any) -> Any:
+        above = builder.shuffle_vector(a, a.type(None), lanes(range(1, board.words + 1)))
+        name = f"llvm.fshr.v{board.words}i64"
+        return call(builder, name, a.type, above, a, splat(builder, by, a.type))
 
     return board(board, types.int64), generate
 
@@ -232,8 +228,8 @@ def _shift(board: Any, count: Any) -> Any:
 @_define(len)
 def _size(board: Any) -> Any:
     def generate(builder: Any, a: Any) -> Any:
-        counts = _call(builder, f"llvm.ctpop.v{board.words}i64", a.type, a)
-        return _call(builder, f"llvm.vector.reduce.add.v{board.words}i64", _WORD, counts)
+        counts = call(builder, f"llvm.ctpop.v{board.words}i64", a.type, a)
+        return call(builder, f"llvm.vector.reduce.add.v{board.words}i64", WORD, counts)
 
     return types.int64(board), generate
 
@@ -241,8 +237,8 @@ def _size(board: Any) -> Any:
 @_define(bool)
 def _any(board: Any) -> Any:
     def generate(builder: Any, a: Any) -> Any:
-        merged = _call(builder, f"llvm.vector.reduce.or.v{board.words}i64", _WORD, a)
-        return builder.icmp_unsigned("!=", merged, _WORD(0))
+        merged = call(builder, f"llvm.vector.reduce.or.v{board.words}i64", WORD, a)
+        return builder.icmp_unsigned("!=", merged, WORD(0))
 
     return types.boolean(board), generate
 
@@ -250,8 +246,8 @@ def _any(board: Any) -> Any:
 @_define(operator.contains)
 def _contains(board: Any, point: Any) -> Any:
     def generate(builder: Any, a: Any, index: Any) -> Any:
-        bits = builder.load(builder.gep(_spill(builder, a), [builder.lshr(index, _WORD(6))]))
-        return builder.trunc(builder.lshr(bits, builder.and_(index, _WORD(63))), ir.IntType(1))
+        bits = builder.load(builder.gep(_spill(builder, a), [builder.lshr(index, WORD(6))]))
+        return builder.trunc(builder.lshr(bits, builder.and_(index, WORD(63))), ir.IntType(1))
 
     return types.boolean(board, types.int64), generate
 
@@ -259,9 +255,9 @@ def _contains(board: Any, point: Any) -> Any:
 def _start_iteration(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     points = context.make_helper(builder, signature.return_type)
     points.words = _spill(builder, args[0])
-    points.index = cgutils.alloca_once_value(builder, _WORD(0))
+    points.index = cgutils.alloca_once_value(builder, WORD(0))
     points.bits = cgutils.alloca_once_value(builder, builder.load(points.words))
-    return points._getvalue()
+    return struct_value(points)
 
 
 def _next_point(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
@@ -271,23 +267,23 @@ def _next_point(context: Any, builder: Any, signature: Any, args: Any, result: A
     builder.branch(test)
     with builder.goto_block(test):
         bits, index = builder.load(points.bits), builder.load(points.index)
-        builder.cbranch(builder.icmp_unsigned("!=", bits, _WORD(0)), found, advance)
+        builder.cbranch(builder.icmp_unsigned("!=", bits, WORD(0)), found, advance)
     with builder.goto_block(advance):
-        following = builder.add(index, _WORD(1))
-        more = builder.icmp_unsigned("<", following, _WORD(signature.args[0].board.words))
+        following = builder.add(index, WORD(1))
+        more = builder.icmp_unsigned("<", following, WORD(signature.args[0].board.words))
         builder.cbranch(more, refill, done)
     with builder.goto_block(refill):
         builder.store(following, points.index)
         builder.store(builder.load(builder.gep(points.words, [following])), points.bits)
         builder.branch(test)
     with builder.goto_block(found):
-        builder.store(builder.and_(bits, builder.sub(bits, _WORD(1))), points.bits)
+        builder.store(builder.and_(bits, builder.sub(bits, WORD(1))), points.bits)
         result.set_valid()
         lowest = builder.cttz(bits, ir.IntType(1)(1))
-        result.yield_(builder.add(builder.shl(index, _WORD(6)), lowest))
+        result.yield_(builder.add(builder.shl(index, WORD(6)), lowest))
         builder.branch(done)
     builder.position_at_end(done)
 
 
 extending.lower_builtin("getiter", _BoardType)(_start_iteration)
-extending.lower_builtin("iternext", _PointsType)(iternext_impl(RefType.UNTRACKED)(_next_point))
+extending.lower_builtin("iternext", _PointsType)(iterator_step(_next_point))

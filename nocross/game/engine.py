@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from nocross.game.bitboard import Board, either
 from nocross.game.geometry import (
     MAX_SQUARED_LENGTH,
+    SMALL_SIDE,
     Geometry,
     all_points,
     disc,
@@ -25,19 +26,12 @@ from nocross.support.jit import inline
 
 MAX_POINTS = MAX_SIDE * MAX_SIDE
 
-_VERTEX = np.dtype([("spare", "f8"), ("point", "i4"), ("x", "i2"), ("y", "i2")], align=True)
-POSITION = np.dtype(
-    [
-        ("length", "i8"),
-        ("n", "i8"),
-        ("inverse_n", "i8"),
-        ("m", "f8"),
-        ("alpha", "f8"),
-        ("emax", "f8"),
-        ("path", _VERTEX, (MAX_POINTS,)),
-    ],
-    align=True,
-)
+_VERTEX = np.dtype([("spare", "f8"), ("point", "i2"), ("x", "i1"), ("y", "i1")])
+_HEAD = [(name, "i8") for name in ("length", "n", "inverse_n")]
+_HEAD += [(name, "f8") for name in ("m", "alpha", "emax")]
+# Kernels are compiled once for each of the two widths of board anyway.
+_SMALL_POSITION = np.dtype([*_HEAD, ("path", _VERTEX, (SMALL_SIDE**2,))])
+_LARGE_POSITION = np.dtype([*_HEAD, ("path", _VERTEX, (MAX_POINTS,))])
 Positions = NDArray[Any]
 
 
@@ -53,7 +47,7 @@ class Vertices(Protocol):
 
 
 class Position(Protocol):
-    """One POSITION record."""
+    """One item of `new_positions`."""
 
     length: int  # the vertices in use
     n: int
@@ -66,7 +60,7 @@ class Position(Protocol):
 
 def new_positions(rules: Rules, count: int = 1) -> Positions:
     """An array of empty boards."""
-    positions = np.zeros(count, POSITION)
+    positions = np.zeros(count, _SMALL_POSITION if rules.n <= SMALL_SIDE else _LARGE_POSITION)
     positions["n"], positions["inverse_n"] = rules.n, 2**16 // rules.n + 1
     positions["m"], positions["alpha"], positions["emax"] = rules.m, rules.alpha, rules.Emax
     return positions
@@ -74,7 +68,7 @@ def new_positions(rules: Rules, count: int = 1) -> Positions:
 
 def copy_positions(positions: Positions) -> Positions:
     # NumPy copies nested records field by field, a hundred times slower than their bytes.
-    return np.frombuffer(bytearray(positions.view(np.uint8).data), POSITION)
+    return np.frombuffer(bytearray(positions.view(np.uint8).data), positions.dtype)
 
 
 @inline
@@ -157,6 +151,13 @@ def ray_behind(geo: Geometry, eye: int, point: int) -> Board:
 
 
 @inline
+def segment_shadow(geo: Geometry, eye: int, a: int, b: int, turn: int) -> Board:
+    """What segment `a`-`b` hides from `eye`. `turn` is their cross product, seen from there."""
+    right, left = either(turn > 0, a, b), either(turn >= 0, b, a)
+    return left_of(geo, eye, right) & left_of(geo, left, eye) & left_of(geo, left, right)
+
+
+@inline
 def segments_shadow(geo: Geometry, pos: Position, eye: int, first: int, last: int) -> Board:
     """What the segments between vertices `first` and `last` hide from the point `eye`.
 
@@ -170,9 +171,7 @@ def segments_shadow(geo: Geometry, pos: Position, eye: int, first: int, last: in
     for index in range(first + 1, last + 1):
         end = pos.path[np.uint64(index)]
         b, bx, by = int(end.point), end.x - x, end.y - y
-        turn = ax * by - ay * bx
-        right, left = either(turn > 0, a, b), either(turn >= 0, b, a)
-        shadow |= left_of(geo, eye, right) & left_of(geo, left, eye) & left_of(geo, left, right)
+        shadow |= segment_shadow(geo, eye, a, b, ax * by - ay * bx)
         a, ax, ay = b, bx, by
     return shadow
 

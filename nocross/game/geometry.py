@@ -1,6 +1,7 @@
 """Precomputed point sets for one board size, all in one table, and their look-ups."""
 
 from functools import lru_cache
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,11 @@ from nocross.support.jit import inline, kernel
 
 Geometry = Table
 
+SMALL_SIDE = 16  # up to here a set of points takes 256 bits
+# The king's and the knight's steps that raise a point's index. Their opposites are the other eight.
+SHORT_STEPS = ((1, 0), (0, 1), (1, 1), (-1, 1), (2, 1), (-2, 1), (1, 2), (-1, 2))
+_STEPS = np.array(SHORT_STEPS)
+
 # Only sums of two squares occur as squared lengths, so discs are stored by their rank among those.
 _SQUARED_LENGTHS = np.unique(np.add.outer(np.arange(MAX_SIDE) ** 2, np.arange(MAX_SIDE) ** 2))
 MAX_SQUARED_LENGTH = int(_SQUARED_LENGTHS[-1])
@@ -19,10 +25,11 @@ _DISC_RANK = (
 ).astype(np.int16)
 
 # The table is a grid with a column for each point. These are its rows.
-_MISC, _SINGLE, _FROM, _UP_TO, _AXES, _DISCS = range(6)
+_MISC, _SINGLE, _FROM, _UP_TO, _AXES, _STAR, _BEYOND = range(7)
+_DISCS = _BEYOND + 2 * len(SHORT_STEPS)
 _PAIRS = _DISCS + len(_SQUARED_LENGTHS)
 # The columns of the _MISC row.
-_EMPTY, _ALL, _HAS_RIGHT, _HAS_UP = range(4)
+_EMPTY, _ALL, _HAS_STEP = range(3)
 # After _PAIRS come three blocks with a row for each point.
 _LEFT, _CUTS_RIGHT, _CUTS_UP = range(3)
 
@@ -84,9 +91,28 @@ def left_of(geo: Geometry, a: int, b: int) -> Board:
 
 
 @inline
+def star(geo: Geometry, point: int) -> Board:
+    """The lines through the point in the directions of the short steps."""
+    return _at(geo, _cell(geo, _STAR, point))
+
+
+@inline
+def with_step(geo: Geometry, step: int) -> Board:
+    """The points from which `SHORT_STEPS[step]` stays on the board."""
+    return _at(geo, _cell(geo, _MISC, _HAS_STEP + step))
+
+
+@inline
+def strip(geo: Geometry, step: int, right: int, left: int) -> Board:
+    """The closed strip between the lines through two points along `SHORT_STEPS[step]`."""
+    row = _BEYOND + 2 * step
+    return _at(geo, _cell(geo, row, right)) & _at(geo, _cell(geo, row + 1, left))
+
+
+@inline
 def unit_steps(geo: Geometry) -> tuple[Board, Board]:
     """The points with a neighbour at x + 1, and those with one at y + 1."""
-    return _at(geo, _cell(geo, _MISC, _HAS_RIGHT)), _at(geo, _cell(geo, _MISC, _HAS_UP))
+    return with_step(geo, 0), with_step(geo, 1)
 
 
 @inline
@@ -95,10 +121,19 @@ def unit_steps_cut(geo: Geometry, a: int, b: int) -> tuple[Board, Board]:
     return _at(geo, _pair(geo, _CUTS_RIGHT, a, b)), _at(geo, _pair(geo, _CUTS_UP, a, b))
 
 
+_tables: WeakValueDictionary[int, Geometry] = WeakValueDictionary()
+
+
 @lru_cache(maxsize=4)
 def geometry(n: int) -> Geometry:
-    """The table for an n×n board. Rows that a small board leaves untouched take no memory."""
-    row_shape = (4,) if n <= 16 else (3, 4)
+    """The table for an n×n board. There is one, kept while it is in use or among the latest."""
+    table = _tables.get(n)
+    return _tables.setdefault(n, _new_table(n)) if table is None else table
+
+
+def _new_table(n: int) -> Geometry:
+    """Rows that a small board leaves untouched take no memory."""
+    row_shape = (4,) if n <= SMALL_SIDE else (3, 4)
     words = int(np.prod(row_shape))
     cells = (_PAIRS + 3 * 64 * words) * (64 * words + 1)
     memory = np.zeros(cells * words + 8, np.uint64)
@@ -119,14 +154,20 @@ def _fill(geo: Geometry, words: NDArray[np.int64], n: int) -> None:
     for a in range(n * n):
         ax, ay = a % n, a // n
         _add(geo, words, _cell(geo, _MISC, _ALL), a, True)
-        _add(geo, words, _cell(geo, _MISC, _HAS_RIGHT), a, ax < n - 1)
-        _add(geo, words, _cell(geo, _MISC, _HAS_UP), a, ay < n - 1)
+        for step in range(len(_STEPS)):
+            fits = 0 <= ax + _STEPS[step, 0] < n and ay + _STEPS[step, 1] < n
+            _add(geo, words, _cell(geo, _MISC, _HAS_STEP + step), a, fits)
         _add(geo, words, _cell(geo, _SINGLE, a), a, True)
         for b in range(n * n):
             dx, dy = b % n - ax, b // n - ay
             _add(geo, words, _cell(geo, _FROM, a), b, b >= a)
             _add(geo, words, _cell(geo, _UP_TO, a), b, b <= a)
             _add(geo, words, _cell(geo, _AXES, a), b, dx == 0 or dy == 0)
+            for step in range(len(_STEPS)):
+                side = _STEPS[step, 0] * dy - _STEPS[step, 1] * dx
+                _add(geo, words, _cell(geo, _BEYOND + 2 * step, a), b, side >= 0)
+                _add(geo, words, _cell(geo, _BEYOND + 2 * step + 1, a), b, side <= 0)
+                _add(geo, words, _cell(geo, _STAR, a), b, side == 0)
             if a == b:
                 continue
             for rank in range(_DISC_RANK[dx * dx + dy * dy], _PAIRS - _DISCS):
