@@ -1,6 +1,7 @@
 """Reading and running an ONNX policy, and the metadata that describes one."""
 
 import json
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,13 @@ from nocross.encoding.flat import flat_size
 from nocross.encoding.observation import Encoding, Masks, Observations
 from nocross.game.rules import MAX_SIDE, Rules
 from nocross.inference.evaluator import Logits, Values
+from nocross.inference.onnx_file import read_model
 from nocross.support.errors import NocrossError
-from nocross.support.files import read_bytes
 from nocross.support.formats import Format
 
 FORMAT = Format("nocross-policy", 1)
 INPUTS = ["obs", "action_mask"]
 OUTPUTS = ["logits", "values"]
-MAX_FILE_BYTES = 2**30
 
 
 def policy_metadata(rules: Rules, encoding: Encoding, value_kind: str) -> dict[str, str]:
@@ -39,7 +39,10 @@ class _Runtime:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
-        # Loading from bytes keeps a model from pulling in other files as external data.
+        # Otherwise it would look in the working folder for weights that the bytes lack.
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", os.devnull
+        )
         self.session = onnxruntime.InferenceSession(
             model, options, providers=["CPUExecutionProvider"]
         )
@@ -62,7 +65,7 @@ class OnnxPolicy:
 
     def __init__(self, source: Path | bytes, name: str | None = None) -> None:
         self.name = name or str(source)
-        model = source if isinstance(source, bytes) else read_bytes(source, MAX_FILE_BYTES)
+        model = source if isinstance(source, bytes) else read_model(source)
         try:
             self._runtime = _runtime_for(model)
         except Exception:  # onnxruntime's errors share no base class

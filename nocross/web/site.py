@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from nocross.agents.shipped import shipped_model
-from nocross.inference.onnx_policy import MAX_FILE_BYTES, OnnxPolicy
-from nocross.support.files import read_bytes
+from nocross.inference.onnx_file import read_model
+from nocross.inference.onnx_policy import OnnxPolicy
 
 Site = dict[str, bytes]  # by path from the site's root, with forward slashes
 
@@ -30,7 +30,7 @@ _SERVICE_WORKER = "service-worker.js"
 
 def model_files(model: str = DEFAULT_MODEL) -> Site:
     """For a shipped model's name or a file. The browser's runtime cannot read ONNX metadata."""
-    content = read_bytes(shipped_model(model.lower()) or Path(model), MAX_FILE_BYTES)
+    content = read_model(shipped_model(model.lower()) or Path(model))
     policy = OnnxPolicy(content, model)
     rules, encoding = policy.rules, policy.encoding
     # The search sends batches, so a model that takes none is refused now.
