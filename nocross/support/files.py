@@ -79,10 +79,10 @@ def read_log(path: Path) -> list[dict[str, Any]]:
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a temporary path that takes the name `path` only if the block succeeds."""
-    if path.is_dir():
-        raise NocrossError(f"cannot write {path}: it is a folder")
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
-    try:
+    with _refusing_to_write(path):
+        _holds_file(path)
+        # The name is cut, so that the longest that the system allows can still be written.
+        partial = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
@@ -91,8 +91,6 @@ def atomic_path(path: Path) -> Iterator[Path]:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise NocrossError(f"cannot write {path}: {error.strerror or error}") from None
 
 
 def write_text(path: Path, text: str) -> None:
@@ -100,16 +98,38 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8")
 
 
+def require_writable(path: Path) -> bool:
+    """Refuse, before the work, a file that could not be written. True if it will replace one."""
+    with _refusing_to_write(path):
+        replaces = _holds_file(path)
+        target = path.parent.resolve() / path.name
+        folder = next(up for up in target.parents if up.exists())
+        # A rehearsal, since only the file system knows which names it takes.
+        with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
+            (Path(scratch) / target.relative_to(folder)).mkdir(parents=True)
+    return replaces
+
+
 def require_new_file(path: Path, overwrite: bool = False) -> None:
-    """Refuse, before any game is played, a file that exists or that could not be written."""
+    """Refuse, before the work, a file that exists or that could not be written."""
+    if require_writable(path) and not overwrite:
+        raise NocrossError(f"{path} exists and was left as it is: choose another name")
+
+
+def _holds_file(path: Path) -> bool:
+    """Anything else under that name, such as a device, must not be replaced."""
+    if path.exists() and not path.is_file():
+        kind = "a folder" if path.is_dir() else "not an ordinary file"
+        raise NocrossError(f"cannot write {path}: it is {kind}")
+    return path.exists()
+
+
+@contextmanager
+def _refusing_to_write(path: Path) -> Iterator[None]:
     try:
-        if path.is_dir():
-            raise NocrossError(f"cannot write {path}: it is a folder")
-        if path.exists() and not overwrite:
-            raise NocrossError(f"{path} exists and was left as it is: choose another name")
-        tempfile.TemporaryFile(dir=next(up for up in path.parents if up.exists())).close()
+        yield
     except OSError as error:
-        raise NocrossError(f"cannot write {path}: {error.strerror}") from None
+        raise NocrossError(f"cannot write {path}: {error.strerror or error}") from None
 
 
 def unused_path(stem: str, suffix: str) -> Path:
