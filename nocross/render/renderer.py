@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from nocross.game.game import Game
 from nocross.render.text import board_text, status_text
+from nocross.support.plotting import import_matplotlib
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,6 +28,7 @@ class Renderer:
             return None
         if self._mode == "ansi":
             return board_text(game)
+        import_matplotlib()
         from nocross.render.board import draw_board
 
         figure = self._figure = self._figure or self._new_figure()
