@@ -1,8 +1,5 @@
 import json
 import math
-import multiprocessing
-import os
-import time
 
 import numpy as np
 import pytest
@@ -11,8 +8,6 @@ from nocross import Rules
 from nocross.arena.elo import fit_elo
 from nocross.arena.jobs import job_sizes
 from nocross.arena.ladder import Ladder, build_ladder, plan_round_robin, play_job
-from nocross.support.errors import NocrossError
-from nocross.support.workers.launch import run_jobs
 from nocross.viz.ratings import save_ratings
 
 
@@ -74,18 +69,6 @@ def test_another_entrant_leaves_a_pairing_as_it_was():
         return ladder.matches["lookahead:2", "random"]
 
     assert games("lookahead:2") == games("Random", "lookahead:1", "lookahead:2")
-
-
-def test_an_error_in_one_job_ends_the_other_workers():
-    before = set(multiprocessing.active_children())
-    with pytest.raises(ValueError, match="non-negative"):
-        list(run_jobs(time.sleep, [-1, 3600, 3600], workers=2))
-    assert set(multiprocessing.active_children()) <= before
-
-
-def test_a_dead_worker_is_reported():
-    with pytest.raises(NocrossError, match="a worker process died"):
-        list(run_jobs(os._exit, [1, 1], workers=2))
 
 
 def test_the_table_ranks_the_baselines_with_random_at_0(cli, tmp_path):

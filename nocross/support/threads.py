@@ -16,9 +16,10 @@ Job = tuple[Callable[..., None], tuple[Any, ...], Outcomes]
 
 
 def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Within this process's affinity, its container's quota and Windows' limit of 61."""
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 @cache

@@ -8,8 +8,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
-import ray  # noqa: F401 (it brings psutil)
 
 from nocross.networks.model_file import load_model
 
@@ -44,8 +44,6 @@ def output(process):
 
 
 def kill_a_busy_worker(driver):
-    import psutil
-
     while driver.poll() is None:
         for process in psutil.Process(driver.pid).children(recursive=True):
             with suppress(psutil.Error):
@@ -69,6 +67,25 @@ def test_self_play_survives_a_killed_worker_with_the_same_weights(start, tmp_pat
     assert on_ray.origin["steps"] == here.origin["steps"] > 0
     for ours, theirs in zip(on_ray.network.parameters(), here.network.parameters(), strict=True):
         assert ours.equal(theirs)
+
+
+def test_a_local_ray_has_a_cluster_config_of_its_own_and_the_users_files(start, tmp_path):
+    """Ray asks cloud metadata addresses unless it finds one. The test's own is only a net."""
+    code = """
+from pathlib import Path
+import psutil
+from nocross.support.workers.launch import started_workers
+
+with started_workers(1, "local") as workers:
+    (asker,) = (p for p in psutil.Process().children() if "dashboard.py" in " ".join(p.cmdline()))
+    config = Path(asker.environ()["HOME"], "ray_bootstrap_config.yaml")
+    print(config.is_file() and not config.is_symlink() and config.parent != Path.home())
+    print(*workers.map(lambda name: (Path.home() / name).read_text(), ["notes"]), Path.home())
+print(config.parent.exists())
+"""
+    (tmp_path / "notes").write_text("mine")
+    assert output(start("python", "-c", code)).split() == ["True", "mine", str(tmp_path), "False"]
+    assert (tmp_path / "notes").exists()
 
 
 def test_rate_on_a_cluster_plays_the_same_games(start):

@@ -3,15 +3,17 @@
 import logging
 import os
 import socket
+import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
 from nocross.support.errors import NocrossError
-from nocross.support.workers.protocol import LOCAL_RAY, Job, Result
+from nocross.support.workers.protocol import LOCAL_RAY, RETRIES, Job, Result
 
-RETRIES = 5  # of a job whose worker or machine died
 _CONNECT_SECONDS = 5
 
 
@@ -26,25 +28,30 @@ class RayWorkers:
     def __enter__(self) -> Self:
         # Ray reads these as it is imported.
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        options: dict[str, Any] = {}
         if self._address == LOCAL_RAY:
             os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # stay on loopback
-            options = {"num_cpus": self._most, "include_dashboard": False}
         elif self._address != "auto":
             _require_listener(self._address)
         import ray
 
-        try:
-            # Ray's messages would go to stdout, in the middle of --json.
-            ray.init(self._address, logging_level=logging.ERROR, log_to_driver=False, **options)
-        except (OSError, RuntimeError, ValueError) as error:
-            raise NocrossError(f"cannot use Ray at {self._address}: {error}") from None
+        # Ray's messages would go to stdout, in the middle of --json.
+        quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+        with ExitStack() as stack:
+            try:
+                if self._address == LOCAL_RAY:
+                    home = stack.enter_context(tempfile.TemporaryDirectory(prefix="nocross-ray-"))
+                    with _home_of_a_local_cluster(Path(home)):
+                        ray.init(LOCAL_RAY, num_cpus=self._most, include_dashboard=False, **quiet)
+                else:
+                    ray.init(self._address, **quiet)
+            except (OSError, RuntimeError, ValueError) as error:
+                raise NocrossError(f"cannot use Ray at {self._address}: {error}") from None
+            stack.callback(ray.shutdown)
+            self._close = stack.pop_all().close
         return self
 
     def __exit__(self, *_: object) -> None:
-        import ray
-
-        ray.shutdown()
+        self._close()
 
     def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         import ray
@@ -70,6 +77,27 @@ class RayWorkers:
             raise NocrossError(
                 f"a job failed on Ray: {type(cause).__name__}: {last_line}"
             ) from None
+
+
+@contextmanager
+def _home_of_a_local_cluster(home: Path) -> Iterator[None]:
+    """Give the processes that start in this block `home`, with links to all that is in the user's.
+
+    Even with its usage statistics off, Ray asks the cloud providers' metadata addresses where it is
+    running. Only a cluster config in its home folder stops that.
+    """
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    with suppress(OSError):
+        (Path.home() / ".ray").mkdir(exist_ok=True)  # so that its token outlasts `home`
+    for entry in Path.home().glob("*"):
+        with suppress(OSError):
+            (home / entry.name).symlink_to(entry)
+    variable, usual = "USERPROFILE" if os.name == "nt" else "HOME", Path.home()
+    os.environ[variable] = str(home)
+    try:
+        yield
+    finally:
+        os.environ[variable] = str(usual)
 
 
 def _require_listener(address: str) -> None:

@@ -7,6 +7,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 LOCAL_RAY = "local"  # the address of a new Ray on this machine
+RETRIES = 5  # of a job whose worker or machine died
 
 
 class Workers(Protocol):
