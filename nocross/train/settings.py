@@ -1,15 +1,29 @@
-"""A run's settings: a preset, then a TOML file, then the command line."""
+"""Every setting of a run. docs/training.md describes each.
 
+A default is what a stored config or a recipe means by leaving the key out, so it never changes.
+"""
+
+import os
 import re
 import tomllib
 import unicodedata
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from decimal import Decimal
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from nocross.game.rules import Rules
 from nocross.networks.limits import MAX_BLOCKS, MAX_WIDTH, MIN_WIDTH
@@ -28,14 +42,39 @@ Positive = Annotated[float, Field(gt=0)]
 NotNegative = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
+# pydantic takes a whole Decimal for an int, however it was spelt: "1e6" too.
+_NUMBER_OR_WORD: TypeAdapter[Decimal | str] = TypeAdapter(
+    Annotated[Annotated[Decimal, Field(max_digits=400)] | str, Field(union_mode="left_to_right")]
+)
 
-class TrainConfig(BaseModel):
-    """Every setting. docs/training.md describes each.
 
-    A default is what a stored config or a recipe means by leaving the key out, so it never changes.
-    """
+def _as_meant(value: Any) -> Any:
+    """Words in any case or width. True becomes a word, so that it cannot pass for 1."""
+    if not isinstance(value, str | bool | float):
+        return value
+    return _NUMBER_OR_WORD.validate_python(
+        unicodedata.normalize("NFKC", str(value)).strip().lower()
+    )
 
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+def preset_values(name: object) -> dict[str, Any]:
+    if not isinstance(name := _as_meant(name), str) or name not in PRESETS:
+        raise NocrossError(f"unknown preset {str(name)!r}: the presets are {', '.join(PRESETS)}")
+    return PRESETS[name]
+
+
+def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Each layer goes over those before it. A new budget replaces the old one whole."""
+    values: dict[str, Any] = {}
+    for layer in layers:
+        if layer.keys() & {"steps", "minutes"}:
+            values |= {"steps": None, "minutes": None}
+        values |= layer
+    return values
+
+
+class _SharedSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     preset: str = "quick"
     algorithm: Literal["ppo", "alphazero"] = "ppo"
@@ -56,30 +95,51 @@ class TrainConfig(BaseModel):
     width: Annotated[int, Field(ge=MIN_WIDTH, le=MAX_WIDTH)] = 64
     blocks: Annotated[int, Field(ge=1, le=MAX_BLOCKS)] = 1
 
-    reward: Literal["shaped", "sparse"] = "shaped"
     random_starts: Share = 0.5
     endgame_starts: Share = 0.0
+
+    n_envs: Annotated[int, Field(ge=1, le=65536)] = 256
+    batch_size: Annotated[int, Field(ge=2)] = 256
+    learning_rate: Positive = 2e-3
+    final_learning_rate: NotNegative = 1e-4
+    adam_eps: Positive = 1e-5
+    vf_coef: NotNegative = 0.5
+    max_grad_norm: Positive = 0.8
+
+    gate_every: Count = 100_000
+    gate_games: Annotated[int, Field(ge=10)] = 400
+    report_games: Annotated[int, Field(ge=2)] = 400
+    checkpoint_every: Count = 100_000
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.n, self.m, self.alpha, self.Emax)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_typed(cls, value: Any, info: ValidationInfo) -> Any:
+        if info.field_name == "init":
+            return os.fspath(value) if isinstance(value, os.PathLike) else value
+        return _as_meant(value)
+
+
+class PpoSettings(BaseModel):
+    reward: Literal["shaped", "sparse"] = "shaped"
     baseline: Annotated[str, Field(pattern=r"^(random|lookahead:[1-6])$")] = "lookahead:4"
     baseline_share: Share = 0.0
     pool_share: Share = 0.0
     pool_size: Annotated[int, Field(ge=1, le=100)] = 8
-
-    n_envs: Annotated[int, Field(ge=1, le=65536)] = 256
     n_steps: Count = 16
-    batch_size: Annotated[int, Field(ge=2)] = 256
     n_epochs: Count = 1
-    learning_rate: Positive = 2e-3
-    final_learning_rate: NotNegative = 1e-4
     ent_coef: NotNegative = 0.01
     final_ent_coef: NotNegative = 0.002
-    adam_eps: Positive = 1e-5
     clip_range: Positive = 0.2
-    vf_coef: NotNegative = 0.5
-    max_grad_norm: Positive = 0.8
     target_kl: Positive | None = None
     gamma: Share = 0.99
     gae_lambda: Share = 0.8
 
+
+class AlphaZeroSettings(BaseModel):
     simulations: Annotated[int, Field(ge=2, le=10_000)] = 16
     root: Literal["gumbel", "puct"] = "gumbel"
     noise_share: Share = 0.25
@@ -96,14 +156,9 @@ class TrainConfig(BaseModel):
     graded_positions: Annotated[int, Field(ge=1, le=100_000)] = 300
     gate: bool = False
 
-    gate_every: Count = 100_000
-    gate_games: Annotated[int, Field(ge=10)] = 400
-    report_games: Annotated[int, Field(ge=2)] = 400
-    checkpoint_every: Count = 100_000
 
-    @property
-    def rules(self) -> Rules:
-        return Rules(self.n, self.m, self.alpha, self.Emax)
+class TrainConfig(AlphaZeroSettings, PpoSettings, _SharedSettings):
+    """The settings of both algorithms, as a run uses and stores them."""
 
     @property
     def is_gated(self) -> bool:
@@ -127,17 +182,32 @@ class TrainConfig(BaseModel):
         return self
 
 
-_ONLY_FOR = {
-    "ppo": {
-        *("reward", "baseline", "baseline_share", "pool_share", "pool_size", "n_steps", "n_epochs"),
-        *("ent_coef", "final_ent_coef", "clip_range", "target_kl", "gamma", "gae_lambda"),
-    },
-    "alphazero": {
-        *("simulations", "root", "noise_share", "temperature", "final_temperature", "gate"),
-        *("temperature_plies", "random_plies", "generation_games", "window", "replays"),
-        *("value_lambda", "weight_decay", "graded_positions", "prior_temperature"),
-    },
-}
+class _OverPreset(_SharedSettings):
+    @model_validator(mode="wrap")
+    @classmethod
+    def _over_preset(cls, given: Any, build: ModelWrapValidatorHandler[Self]) -> Self:
+        if not isinstance(given, dict):
+            return build(given)
+        name = given.get("preset", cls.model_fields["preset"].default)
+        preset, algorithm = preset_values(name), cls.model_fields["algorithm"].default
+        if preset.get("algorithm", "ppo") != algorithm:
+            raise ValueError(f"{name} is not a preset of {algorithm}")
+        self = build(layered(preset, given))
+        self.model_fields_set.intersection_update(given)  # a parent's values go over the others
+        return self
+
+
+class PpoConfig(PpoSettings, _OverPreset):
+    """Self-play PPO. What is left out has the value of `preset`."""
+
+    algorithm: Literal["ppo"] = "ppo"
+
+
+class AlphaZeroConfig(AlphaZeroSettings, _OverPreset):
+    """AlphaZero. What is left out has the value of `preset`."""
+
+    preset: str = "alphazero"
+    algorithm: Literal["alphazero"] = "alphazero"
 
 
 def resolve_config(
@@ -146,16 +216,10 @@ def resolve_config(
     """`inherited` are a parent model's settings, which take the place of the preset's."""
     from_file = _read_toml(file) if file else {}
     given = {**from_file, **overrides}
-    preset = _as_meant("preset", given.get("preset", "quick"))
-    if not isinstance(preset, str) or preset not in PRESETS:
-        raise NocrossError(f"unknown preset {preset!r}: the presets are {', '.join(PRESETS)}")
+    preset = preset_values(given.get("preset", "quick"))
     # A file that names no preset is a recipe, which means the same however `quick` is tuned.
     is_recipe = from_file and "preset" not in given
-    values = {**({} if is_recipe else PRESETS[preset]), **(inherited or {})}
-    for layer in (from_file, overrides):
-        if layer.keys() & {"steps", "minutes"}:  # a new budget replaces the old one whole
-            values |= {"steps": None, "minutes": None}
-        values |= layer
+    values = layered({} if is_recipe else preset, inherited or {}, from_file, overrides)
     config = checked_config(
         values, lambda key: file if key in from_file.keys() - overrides else None
     )
@@ -165,7 +229,8 @@ def resolve_config(
 
 def _refuse_idle_settings(config: TrainConfig, given: set[str]) -> None:
     other = "ppo" if config.algorithm == "alphazero" else "alphazero"
-    for key in sorted(given & _ONLY_FOR[other]):
+    settings = PpoSettings if other == "ppo" else AlphaZeroSettings
+    for key in sorted(given & settings.model_fields.keys()):
         if getattr(config, key) != TrainConfig.model_fields[key].default:
             raise NocrossError(
                 f"{key} is a setting of {other}, and this run's algorithm is {config.algorithm}"
@@ -174,15 +239,17 @@ def _refuse_idle_settings(config: TrainConfig, given: set[str]) -> None:
 
 def checked_config(values: Mapping[str, Any], source_of: SourceOf) -> TrainConfig:
     try:
-        return TrainConfig(**{key: _as_meant(key, value) for key, value in values.items()})
+        return TrainConfig.model_validate(values)
     except ValidationError as error:
-        raise NocrossError("; ".join(_explain(e, source_of) for e in error.errors())) from None
+        problems = [_explain(problem, values, source_of) for problem in error.errors()]
+        raise NocrossError("; ".join(problems)) from None
 
 
-def _explain(problem: Any, source_of: SourceOf) -> str:
+def _explain(problem: Any, values: Mapping[str, Any], source_of: SourceOf) -> str:
     if not problem["loc"]:
         return str(problem["ctx"]["error"])
-    key, value = str(problem["loc"][0]), problem["input"]
+    key = problem["loc"][0]
+    value = values[key]
     where = f"{source_of(key)}: " if source_of(key) else ""
     if key in _FORMS:
         return f"{where}{key} = {value!r}: it should be {_FORMS[key]}"
@@ -210,14 +277,3 @@ def _read_toml(path: Path) -> dict[str, Any]:
     if not values:
         raise NocrossError(f"{path} holds no settings")
     return values
-
-
-def _as_meant(key: str, value: Any) -> Any:
-    """Words in any case or width, and numbers in quotes or written as 1e6."""
-    if key == "init":
-        return value
-    if isinstance(value, str):
-        value = unicodedata.normalize("NFKC", value).strip().lower()
-        with suppress(ValueError):
-            value = value == "true" if value in ("true", "false") else float(value)
-    return int(value) if isinstance(value, float) and value.is_integer() else value
