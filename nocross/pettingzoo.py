@@ -34,7 +34,7 @@ class NoCrossLinesAec(pettingzoo.AECEnv):  # type: ignore[misc]
         for name in options.keys() & {"opponent", "seat", "dict_obs"}:
             raise NocrossError(f"the PettingZoo env takes no {name}")
         self._env = NoCrossLinesEnv(reward=reward, dict_obs="pettingzoo", **options)
-        self.render_mode = self._env.render_mode
+        self.options, self.render_mode = self._env.options, self._env.render_mode
         self.possible_agents = ["player_0", "player_1"]
         self.action_spaces = {
             name: deepcopy(self._env.action_space) for name in self.possible_agents

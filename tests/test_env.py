@@ -167,6 +167,7 @@ def test_step_before_reset():
         ({"reward": "dense"}, "dense"),
         ({"reward_weights": {"presure": 1}}, "presure"),
         ({"reward_weights": {"kill": float("nan")}}, "nan"),
+        ({"reward_weights": {"kill": 1e308, "win": 1e308}}, "kill must be a number from -1e"),
         ({"opponent": "random", "seat": 2}, "seat"),
         ({"seat": 1}, "needs an opponent"),
         ({"opponent": "utc:5"}, "Valid forms"),
@@ -234,7 +235,8 @@ def test_a_state_from_other_rules_is_refused():
 
 def test_reset_to_a_position():
     env = NoCrossLinesEnv(opponent=make_agent("random", seed=0), seat=0)
-    _, info = env.reset(options={"moves": "g7 h9", "unknown": 1})
+    with pytest.warns(UserWarning, match="unknown option 'unknown'"):
+        _, info = env.reset(options={"moves": "g7 h9", "unknown": 1})
     assert (env.game.moves[:2], len(env.game.moves)) == (named("g7 h9"), 3)
     assert not any(info["reward_terms"].values())
     with pytest.raises(ValueError, match="too far"):

@@ -10,21 +10,24 @@ from pettingzoo.test import api_test, seed_test
 
 import nocross
 from nocross.envs.vector import NoCrossLinesVectorEnv
+from nocross.envs.vector_info import only_rows
 
 
-def assert_same(ours, theirs, rows=slice(None)):
-    """`theirs` comes from Gymnasium's own vector env, which leaves out keys that no row has."""
-    if not isinstance(theirs, dict):
-        if theirs.dtype == object:
-            for mine, other in zip(ours[rows], theirs[rows], strict=True):
-                np.testing.assert_equal(mine, other)
-        else:
-            np.testing.assert_array_equal(ours[rows], theirs[rows])
-        return
-    for key in ours.keys() - theirs.keys():
-        assert not ours[f"_{key.lstrip('_')}"][rows].any()
-    for key, value in theirs.items():
-        assert_same(ours[key], value, theirs.get(f"_{key}", rows))
+def assert_same(ours, theirs):
+    """The whole of a result, against that of Gymnasium's own vector env."""
+    if isinstance(theirs, dict):
+        if "winner" in ours:  # always there, and -1 where Gymnasium would fill in 0
+            ended = theirs.get("_winner", np.zeros_like(ours["_winner"]))
+            theirs = theirs | {"winner": np.where(ended, theirs.get("winner", 0), -1)}
+            theirs["_winner"] = ended
+        assert ours.keys() <= theirs.keys()
+        for key, value in theirs.items():
+            assert_same(ours[key], value)
+    elif isinstance(theirs, np.ndarray) and theirs.dtype == object:
+        for mine, other in zip(ours, theirs, strict=True):
+            np.testing.assert_equal(mine, other)
+    else:
+        np.testing.assert_array_equal(ours, theirs, strict=True)
 
 
 @pytest.mark.parametrize("mode", list(AutoresetMode))
@@ -33,8 +36,10 @@ def assert_same(ours, theirs, rows=slice(None)):
     [
         ("NoCrossLines-v0", {}),
         ("NoCrossLines-v0", {"n": 5, "encoding": "planes", "dict_obs": "rllib"}),
+        ("NoCrossLines-v0", {"n": 4, "max_episode_steps": 6}),
         ("NoCrossLinesVs-v0", {}),
         ("NoCrossLinesVs-v0", {"n": 6, "opponent": "uct:10", "reward": "shaped"}),
+        ("NoCrossLinesVs-v0", {"n": 6, "opponent": "uct:10", "max_episode_steps": 3}),
     ],
 )
 def test_matches_the_single_env_step_for_step(env_id, options, mode):
@@ -43,20 +48,39 @@ def test_matches_the_single_env_step_for_step(env_id, options, mode):
     assert isinstance(ours, NoCrossLinesVectorEnv)
     assert ours.metadata["autoreset_mode"] is mode
     assert ours.observation_space == theirs.observation_space
-    results = ours.reset(seed=3), theirs.reset(seed=3)
-    rng, endings = np.random.default_rng(0), 0
+    for mine, other in zip(ours.reset(seed=3), theirs.reset(seed=3), strict=True):
+        assert_same(mine, other)
+    rng, endings, truncations = np.random.default_rng(0), 0, 0
     for _ in range(80):
-        for mine, other in zip(*results, strict=True):
-            assert_same(mine, other)
-        assert np.array_equal(ours.action_masks(), results[0][-1]["action_mask"])
-        if mode is AutoresetMode.DISABLED and len(results[0]) == 5 and results[0][2].any():
-            done = results[0][2]
-            ours.reset(options={"reset_mask": done}), theirs.reset(options={"reset_mask": done})
         legal_mostly = ours.action_masks() | (rng.random((7, 1)) < 0.03)
         actions = (rng.random(legal_mostly.shape) * legal_mostly).argmax(1)
-        results = ours.step(actions), theirs.step(actions)
-        endings += results[0][2].sum()
+        _, _, terminated, truncated, info = result = ours.step(actions)
+        for mine, other in zip(result, theirs.step(actions), strict=True):
+            assert_same(mine, other)
+        assert np.array_equal(ours.action_masks(), info["action_mask"])
+        done = terminated | truncated
+        if mode is AutoresetMode.DISABLED and done.any():
+            mine, other = (envs.reset(options={"reset_mask": done}) for envs in (ours, theirs))
+            assert_same(mine[0], other[0])
+            assert_same(only_rows(mine[1], done), other[1])
+            assert np.array_equal(mine[1]["_action_mask"], done)
+            assert np.array_equal(mine[1]["action_mask"], ours.action_masks())
+        endings, truncations = endings + terminated.sum(), truncations + truncated.sum()
     assert endings > 14
+    assert (truncations > 14) == ("max_episode_steps" in options)
+
+
+def test_a_game_that_the_opponent_ends_inside_reset_is_reported():
+    ended = gymnasium.make_vec("NoCrossLinesVs-v0", 2, n=2, seat=1)
+    assert ended.reset(options={"moves": "a1 b1 b2"})[1]["_winner"].all()
+    assert ended.step([0, 0])[2].all()
+    assert not ended.step([0, 0])[2].any()
+
+
+@pytest.mark.parametrize("limit", [0, 2.5, True, "5"])
+def test_a_bad_step_limit_is_named(limit):
+    with pytest.raises(ValueError, match="max_episode_steps"):
+        gymnasium.make_vec("NoCrossLines-v0", 2, max_episode_steps=limit)
 
 
 @pytest.mark.parametrize(

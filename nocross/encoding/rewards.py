@@ -23,6 +23,8 @@ _WEIGHTS = {
     "sparse": {"pressure": 0.0, "blunder": 0.0, "kill": 0.0, "win": 1.0},
 }
 
+MAX_WEIGHT = 1e30  # so that rewards and their sums stay finite in a learner's float32
+
 
 def term_weights(reward: str, overrides: Mapping[str, float] | None = None) -> RewardTerms:
     """The weight of each of TERMS."""
@@ -36,8 +38,9 @@ def term_weights(reward: str, overrides: Mapping[str, float] | None = None) -> R
     for name, value in (overrides or {}).items():
         if name not in weights:
             raise NocrossError(f"unknown reward term {name!r}: the terms are {', '.join(weights)}")
-        if not is_finite_number(value):
-            raise NocrossError(f"the weight of {name} must be a finite number, not {value!r}")
+        if not is_finite_number(value) or abs(float(value)) > MAX_WEIGHT:
+            span = f"from {-MAX_WEIGHT:g} to {MAX_WEIGHT:g}"
+            raise NocrossError(f"the weight of {name} must be a number {span}, not {value!r}")
         weights[name] = float(value)
     # A forfeit must never beat playing on, where one step can at worst cost every term.
     forfeit = max(1, math.ceil(sum(map(abs, weights.values()))))

@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
+from threading import RLock
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -18,7 +19,7 @@ from nocross.encoding.rewards import term_weights
 from nocross.envs.options import EnvOptions
 from nocross.envs.stepping import EPISODE, NOBODY, RANDOM_SEAT, SKIP, step_rows
 from nocross.game.engine import new_positions
-from nocross.game.game import Game, compiled, game_at
+from nocross.game.game import Game, compiled, game_at, why_illegal
 from nocross.game.geometry import geometry
 from nocross.game.records import parse_moves
 from nocross.game.sampling import new_random_state
@@ -27,9 +28,12 @@ from nocross.support.threads import available_cores, run_in_slices
 
 ActionMasks = NDArray[np.int8]
 Actions = NDArray[np.int64]
+Seed = int | np.random.Generator | None
+
+RESET_NEEDED = "call reset() first, and again after a step or a reset that was cut short"
 
 # Below this many rows each, handing work to another thread costs more than it saves.
-_ROWS_PER_THREAD = {"flat": 256, "planes": 32}
+_FLAT_ROWS_PER_THREAD, _OTHER_ROWS_PER_THREAD = 256, 32
 
 
 @dataclass(frozen=True)
@@ -43,9 +47,18 @@ class EnvState:
 
 
 class Batch:
+    """Adapters hold `lock` round each call of theirs: two kernels on one row corrupt memory.
+
+    If stepping raises, rows may be left half way, and must be restarted or restored.
+    """
+
     def __init__(self, options: EnvOptions, size: int, threads: int | None = None) -> None:
         self.rules, self.size = options.rules, size
-        useful_threads = size // _ROWS_PER_THREAD[options.layout.name]
+        self.lock = RLock()
+        self._layout, self._is_flat = options.layout, options.layout.name == "flat"
+        useful_threads = size // (
+            _FLAT_ROWS_PER_THREAD if self._is_flat else _OTHER_ROWS_PER_THREAD
+        )
         self.threads = threads or max(1, min(available_cores(), useful_threads))
         self.geo = geometry(self.rules.n)
         self.positions = new_positions(self.rules, size)
@@ -58,6 +71,7 @@ class Batch:
         self._segments = np.zeros((size, self.rules.points), np.float32)
         self._weights = term_weights(options.reward, options.reward_weights)
         self._shape = (size, *options.layout.shape(self.rules))
+        self._mask_shape = (size, self.rules.points)
         self._shared_opponent: Agent | None = None
         self._row_opponents: dict[int, Agent] = {}
         self._spec: str | PathLike[str] | None = None
@@ -84,14 +98,18 @@ class Batch:
     def episode_bytes(self) -> memoryview:
         return self.episodes.view(np.uint8).data
 
-    def seed(self, row: int, seed: int | None) -> None:
+    def seed(self, row: int, seed: Seed) -> None:
         rng = np.random.default_rng(seed)
         self.episodes["rng"][row] = new_random_state(rng)
         if self._spec is not None:
             self._row_opponents[row] = make_agent(self._spec, int(rng.integers(2**63)))
 
     def game(self, row: int) -> Game:
-        return game_at(self.rules, self.positions[row : row + 1])
+        with self.lock:
+            return game_at(self.rules, self.positions[row : row + 1])
+
+    def why_illegal(self, row: int, action: int) -> str | None:
+        return why_illegal(self.game(row), action)
 
     def place(self, row: int, game: Game) -> None:
         """Put a position in a row. An ADOPT command has to follow."""
@@ -108,18 +126,39 @@ class Batch:
     def step(self, actions: Actions) -> tuple[Observations, ActionMasks]:
         """Apply an action or command to each row and let opponents reply. The arrays are fresh."""
         observations = np.empty(self._shape, np.float32)
-        masks = np.empty((self.size, self.rules.points), np.int8)
+        masks = np.empty(self._mask_shape, np.int8)
         self.step_into(actions, observations, masks)
         return observations, masks
 
     def step_into(self, actions: Actions, observations: Observations, masks: ActionMasks) -> None:
-        self._run_kernel(actions, observations, masks)
-        if self._shared_opponent is None and self._spec is None:
-            return
+        flat_out = observations if self._is_flat else None
+        self._run_kernel(actions, flat_out, masks)
+        if self._shared_opponent is not None or self._spec is not None:
+            self._let_opponents_reply(actions, flat_out, masks)
+        if flat_out is None:
+            self._observe((actions != SKIP).nonzero()[0], observations)
+
+    def _observe(self, rows: NDArray[np.int64], observations: Observations) -> None:
+        if len(rows) == self.size and self.threads > 1:
+            run_in_slices(self._encode, self.size, self.threads, rows, observations)
+        elif len(rows) == self.size:
+            self._layout.write(self.geo, self.positions, rows, observations)
+        elif len(rows):
+            some = np.empty((len(rows), *self._shape[1:]), np.float32)
+            self._encode(0, len(rows), rows, some)
+            observations[rows] = some
+
+    def _encode(self, start: int, stop: int, rows: NDArray[np.int64], out: Observations) -> None:
+        if start < stop:
+            self._layout.write(self.geo, self.positions, rows[start:stop], out[start:stop])
+
+    def _let_opponents_reply(
+        self, actions: Actions, flat_out: Observations | None, masks: ActionMasks
+    ) -> None:
         while len(rows := self.rows_awaiting_opponent()):
             replies = np.full(self.size, SKIP)
             replies[rows] = self._opponent_moves(rows.tolist())
-            self._run_kernel(replies, observations, masks)
+            self._run_kernel(replies, flat_out, masks)
         starting = (actions < 0) & (actions != SKIP)
         self.episodes["terms"][starting] = self.episodes["reward"][starting] = 0
 
@@ -149,8 +188,9 @@ class Batch:
                 raise NocrossError(f"the opponent chose a bad move: {error}") from None
         return moves
 
-    def _run_kernel(self, actions: Actions, observations: Observations, masks: ActionMasks) -> None:
-        is_flat = observations.ndim == 2
+    def _run_kernel(
+        self, actions: Actions, flat_out: Observations | None, masks: ActionMasks
+    ) -> None:
         args = (
             self.geo,
             self.positions,
@@ -161,8 +201,7 @@ class Batch:
             self.opponent_plies,
             actions,
             masks,
-            observations if is_flat else None,
-            None if is_flat else observations.reshape(self.size, -1),
+            flat_out,
         )
         if self.threads == 1:
             step_rows(0, self.size, *args)
@@ -191,9 +230,16 @@ class Batch:
         return self.rules, int(self.episodes["wanted_seat"][0]), self._spec
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            key: value for key, value in vars(self).items() if key not in ("geo", "episode_bytes")
-        }
+        rebuilt = ("geo", "lock", "episode_bytes")
+        return {key: value for key, value in vars(self).items() if key not in rebuilt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, geo=geometry(state["rules"].n))
+        vars(self).update(with_own_arrays(state), geo=geometry(state["rules"].n), lock=RLock())
+        self._row_opponents = deepcopy(self._row_opponents)
+
+
+def with_own_arrays(state: dict[str, Any]) -> dict[str, Any]:
+    """Unpickled attributes. Protocol 5 may give arrays that are read-only, or the original's."""
+    return {
+        key: item.copy() if isinstance(item, np.ndarray) else item for key, item in state.items()
+    }

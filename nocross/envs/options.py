@@ -1,5 +1,7 @@
 """The keywords that every environment takes, and the spaces that follow from them."""
 
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from functools import cached_property
@@ -59,8 +61,7 @@ class EnvOptions:
     def from_keywords(cls, keywords: dict[str, Any]) -> Self:
         known = [field.name for field in fields(cls)]
         for name in keywords.keys() - known:
-            hint = get_close_matches(name, known, 1) or known
-            raise TypeError(f"unknown option {name!r}; did you mean {' or '.join(hint)}?")
+            raise TypeError(_unknown_option(name, known))
         return cls(**keywords)
 
     @cached_property
@@ -71,7 +72,7 @@ class EnvOptions:
     def layout(self) -> Encoding:
         return Encoding(self.encoding, self.encoding_version)
 
-    def action_space(self) -> spaces.Discrete[np.int64]:
+    def action_space(self) -> "spaces.Discrete[np.int64]":  # generic from Gymnasium 1.2.2 only
         return spaces.Discrete(self.rules.points)
 
     def observation_space(self) -> spaces.Space[Any]:
@@ -87,3 +88,19 @@ class EnvOptions:
             return observations
         key, mask_key, dtype = _DICT_LAYOUTS[self.dict_obs]
         return {key: observations, mask_key: masks.astype(dtype)}
+
+
+def reset_options(options: Mapping[str, Any] | None, *known: str) -> Mapping[str, Any]:
+    """What `reset` was given. Another key gets only a warning, since it may be a wrapper's."""
+    if options is None:
+        return {}
+    if not isinstance(options, Mapping):
+        raise TypeError(f"reset's options must be a dict, not {options!r}")
+    for name in options.keys() - known:
+        warnings.warn(f"reset ignores the {_unknown_option(name, known)}", stacklevel=3)
+    return options
+
+
+def _unknown_option(name: object, known: Sequence[str]) -> str:
+    hint = get_close_matches(str(name), known, 1) or known
+    return f"unknown option {name!r}; did you mean {' or '.join(hint)}?"

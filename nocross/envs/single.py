@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from nocross.envs.batch import Batch, EnvState
-from nocross.envs.options import RENDER_MODES, EnvOptions
+from nocross.envs.batch import RESET_NEEDED, Batch, EnvState, with_own_arrays
+from nocross.envs.options import RENDER_MODES, EnvOptions, reset_options
 from nocross.envs.stepping import ADOPT, NOBODY, OBSERVE, OUTCOME, RESTART
-from nocross.game.game import Game, IllegalMoveError, checked_action, why_illegal
+from nocross.game.game import Game, IllegalMoveError, checked_action
 from nocross.game.rules import Rules
 from nocross.render.renderer import FRAMES_PER_SECOND, Renderer
 
@@ -34,53 +34,71 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
     }
 
     def __init__(self, **options: Any) -> None:
-        self._options = EnvOptions.from_keywords(options)
-        self._batch = Batch(self._options, 1)
-        self._renderer = Renderer(self._options.render_mode)
+        self.options = EnvOptions.from_keywords(options)
+        self._batch = Batch(self.options, 1)
+        self._renderer = Renderer(self.options.render_mode)
         self._points = self.rules.points
         self._action = np.zeros(1, np.int64)
-        self._mask: bytes | None = None
-        self.render_mode = self._options.render_mode
-        self.action_space = self._options.action_space()
-        self.observation_space = self._options.observation_space()
+        self._mask: bytes | None = (
+            None  # None before the first reset, and while a step is unfinished
+        )
+        self._seeded = False
+        self.render_mode = self.options.render_mode
+        self.action_space = self.options.action_space()
+        self.observation_space = self.options.observation_space()
 
     @property
     def rules(self) -> Rules:
-        return self._options.rules
+        return self.options.rules
 
     @property
     def game(self) -> Game:
         """A copy of the game as it stands."""
         return self._batch.game(0)
 
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Assigning a generator seeds the seats and the opponent from it, at once."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        with self._batch.lock:
+            self._batch.seed(0, generator)
+            self._np_random, self._np_random_seed, self._seeded = generator, -1, True
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
         """`options={"moves": ...}` starts from the position after those moves."""
-        moves = options.get("moves") if options else None
+        moves = reset_options(options, "moves").get("moves") if options else None
         opening = None if moves is None else self._batch.opening(moves)
-        super().reset(seed=seed)
-        if seed is not None or self._mask is None:
-            self._batch.seed(0, seed)
-        if opening is not None:
-            self._batch.place(0, opening)
-        observation, _, _, _, info = self._advance(RESTART if opening is None else ADOPT)
+        with self._batch.lock:
+            if seed is not None or not self._seeded:
+                super().reset(seed=seed)
+                self._batch.seed(0, self.np_random_seed)
+                self._seeded = True
+            if opening is not None:
+                self._mask = None
+                self._batch.place(0, opening)
+            observation, _, _, _, info = self._advance(RESTART if opening is None else ADOPT)
         return observation, info
 
     def step(self, action: SupportsIndex) -> tuple[Any, float, bool, bool, Info]:
-        mask = self._started_mask()
-        point = checked_action(action, self._points)
-        if mask[point] or self._batch.episodes["winner"][0] != NOBODY:
-            return self._advance(point)
-        reason = why_illegal(self.game, point)
-        if self._options.on_illegal == "raise":
-            raise IllegalMoveError(reason)
-        result = self._advance(point)
+        with self._batch.lock:
+            mask = self._mask or self._started_mask()
+            point = checked_action(action, self._points)
+            if mask[point] or self._batch.episodes["winner"][0] != NOBODY:
+                return self._advance(point)
+            reason = self._batch.why_illegal(0, point)
+            if self.options.on_illegal == "raise":
+                raise IllegalMoveError(reason)
+            result = self._advance(point)
         result[4]["illegal_move"] = reason
         return result
 
     def _advance(self, action: int) -> tuple[Any, float, bool, bool, Info]:
-        self._action[0] = action
+        self._action[0], self._mask = action, None
         observations, masks = self._batch.step(self._action)
         self._mask = masks.tobytes()
         outcome = OUTCOME.unpack_from(self._batch.episode_bytes)
@@ -93,13 +111,14 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
             info["winner"] = winner
         if self.render_mode == "human":
             self.render()
-        observation = self._options.packed(observations[0], info["action_mask"])
+        observation = self.options.packed(observations[0], info["action_mask"])
         return observation, reward, winner != NOBODY, False, info
 
     def _started_mask(self) -> bytes:
-        if self._mask is None:
-            raise ResetNeeded("call reset() first")
-        return self._mask
+        with self._batch.lock:
+            if self._mask is None:
+                raise ResetNeeded(RESET_NEEDED)
+            return self._mask
 
     def action_masks(self) -> NDArray[np.bool_]:
         """True at each legal action, as sb3-contrib expects."""
@@ -111,13 +130,16 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
 
     def get_state(self) -> EnvState:
         """A snapshot for `set_state`, the random state of seats and opponents included."""
-        self._started_mask()
-        return self._batch.get_state(0)
+        with self._batch.lock:
+            self._started_mask()
+            return self._batch.get_state(0)
 
     def set_state(self, state: EnvState) -> tuple[Any, Info]:
         """Go back to a snapshot, and return its observation and info."""
-        self._batch.set_states([state])
-        observation, _, _, _, info = self._advance(OBSERVE)
+        with self._batch.lock:
+            self._batch.set_states([state])
+            self._seeded = True
+            observation, _, _, _, info = self._advance(OBSERVE)
         return observation, info
 
     def render(self) -> Any:
@@ -125,3 +147,6 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
 
     def close(self) -> None:
         self._renderer.close()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(with_own_arrays(state))

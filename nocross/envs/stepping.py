@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from nocross.encoding.flat import write_flat_from
 from nocross.encoding.observation import Observations
-from nocross.encoding.planes import write_planes
 from nocross.encoding.rewards import ILLEGAL, TERMS, RewardTerms, add_segment_terms
 from nocross.encoding.segment_plane import extend_segment_plane
 from nocross.game.bitboard import Board, capacity, prefetch, unpack, word
@@ -38,6 +37,7 @@ EPISODE = np.dtype(
         ("to_move", "i8"),
         ("seat", "i8"),
         ("wanted_seat", "i8"),
+        ("steps", "i8"),  # the caller's actions since the episode began
         ("drawn", "i8"),  # the vertices that the kept segment plane shows
         ("rng", "u8", (1,)),
         ("legal", "i8", (12,)),
@@ -57,6 +57,7 @@ class Episode(Protocol):
     to_move: int
     seat: int
     wanted_seat: int
+    steps: int
     drawn: int
     rng: RandomState
     legal: NDArray[np.int64]
@@ -91,6 +92,7 @@ def _apply(
     if action >= 0:
         if episode.winner != NOBODY or episode.seat != 1 - mover(pos):
             _clear_terms(episode)  # an opponent's reply adds to the step that it answers
+            episode.steps += 1
         if episode.winner != NOBODY:
             return empty(geo)
         if episode.legal[action >> 6] >> (action & 63) & 1:
@@ -99,7 +101,7 @@ def _apply(
     elif action != OBSERVE:
         if action == RESTART:
             pos.length = 0
-        episode.winner, episode.seat = NOBODY, episode.wanted_seat
+        episode.winner, episode.seat, episode.steps = NOBODY, episode.wanted_seat, 0
         if episode.seat == RANDOM_SEAT:
             episode.seat = random_below(episode.rng, 2)
     return legal_moves(geo, pos) if episode.winner == NOBODY else empty(geo)
@@ -126,9 +128,11 @@ def step_rows(
     actions: NDArray[np.int64],
     masks: NDArray[np.int8],
     flat_out: Observations | None,
-    planes_out: Observations | None,
 ) -> None:
-    """Step rows `start` to `stop`. Numba compiles nothing for an argument that is None."""
+    """Step rows `start` to `stop`. Numba compiles nothing for an argument that is None.
+
+    Only `flat` is written here, since it builds on the segment plane of the step before.
+    """
     for row in range(start, stop):
         pos, episode, action = positions[row], episodes[row], actions[row]
         if action == SKIP:
@@ -150,13 +154,11 @@ def step_rows(
             episode.legal[index] = word(moves, index)
         unpack(moves, masks[row])
     # A pass of its own: the observations would push the geometry table out of the cache.
-    for row in range(start, stop):
-        if actions[row] == SKIP:
-            continue
-        pos = positions[row]
-        _prefetch_after(positions, row, stop)
-        if flat_out is not None:
+    if flat_out is not None:
+        for row in range(start, stop):
+            if actions[row] == SKIP:
+                continue
+            pos = positions[row]
+            _prefetch_after(positions, row, stop)
             extend_segment_plane(pos, episodes[row].drawn, segment_sums[row], segments[row])
             write_flat_from(pos, segments[row], flat_out[row])
-        if planes_out is not None:
-            write_planes(geo, pos, planes_out[row])

@@ -10,25 +10,37 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from nocross.encoding.observation import Observations
-from nocross.encoding.rewards import ILLEGAL
-from nocross.envs.batch import ActionMasks, Actions, Batch, EnvState
-from nocross.envs.options import EnvOptions
+from nocross.envs.batch import (
+    RESET_NEEDED,
+    ActionMasks,
+    Actions,
+    Batch,
+    EnvState,
+    Seed,
+)
+from nocross.envs.options import EnvOptions, reset_options
 from nocross.envs.stepping import ADOPT, NOBODY, OBSERVE, RESTART, SKIP
-from nocross.game.game import Game, IllegalMoveError, checked_action, why_illegal
+from nocross.envs.vector_info import (
+    Flags,
+    Info,
+    SameStepResetInfo,
+    batch_info,
+    explain_forfeits,
+    only_rows,
+)
+from nocross.game.game import Game, IllegalMoveError, checked_action
 from nocross.render.renderer import FRAMES_PER_SECOND, Renderer
 from nocross.support.errors import NocrossError
 
-Info = dict[str, Any]
-Flags = NDArray[np.bool_]
-
 MAX_ENVS = 2**20
+_MAX_STEPS = 2**63 - 1
 
 
 class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
     """`num_envs` copies of `NoCrossLinesEnv`, stepped by one compiled call.
 
-    It takes that env's keywords, plus `autoreset_mode` and `threads` (by default, as many of the
-    available cores as the batch can keep busy).
+    It takes that env's keywords, plus `autoreset_mode`, `max_episode_steps` and `threads` (by
+    default, as many of the available cores as the batch can keep busy).
     """
 
     metadata: dict[str, Any] = {  # noqa: RUF012 (Gymnasium declares it so)
@@ -42,157 +54,170 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         threads: int | None = None,
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        self._options = EnvOptions.from_keywords(options)
+        self.options = EnvOptions.from_keywords(options)
         self.num_envs = _checked_count("num_envs", num_envs, MAX_ENVS)
         threads = None if threads is None else _checked_count("threads", threads, 1024)
-        self._batch = Batch(self._options, self.num_envs, threads)
+        self._max_steps = None
+        if max_episode_steps not in (None, -1):  # Gymnasium's two ways to say "no limit"
+            self._max_steps = _checked_count("max_episode_steps", max_episode_steps, _MAX_STEPS)
+        self._batch = Batch(self.options, self.num_envs, threads)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self.render_mode = self._options.render_mode
+        self.render_mode = self.options.render_mode
         if self.render_mode == "human":
             raise NocrossError("a vector env renders as 'rgb_array' or 'ansi', not 'human'")
         self._renderer = Renderer(self.render_mode)
-        self.single_action_space = self._options.action_space()
-        self.single_observation_space = self._options.observation_space()
+        self.single_action_space = self.options.action_space()
+        self.single_observation_space = self.options.observation_space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self._seeded = np.zeros(self.num_envs, np.bool_)
-        self._started = False
+        self._seeded = False
+        self._ready = False  # also false while a step or a reset is unfinished
 
     @property
     def games(self) -> list[Game]:
         """Copies of the games as they stand."""
         return [self._batch.game(row) for row in range(self.num_envs)]
 
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Assigning a generator seeds every env's seats and opponent from it, at once."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        with self._batch.lock:
+            for row in range(self.num_envs):
+                self._batch.seed(row, generator)
+            self._np_random, self._np_random_seed, self._seeded = generator, -1, True
+
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Any, Info]:
         """Env `i` gets `seed + i`. The options are `moves` and `reset_mask`."""
-        options = options or {}
-        chosen = np.asarray(options.get("reset_mask", np.ones(self.num_envs, np.bool_)))
+        given = reset_options(options, "moves", "reset_mask")
+        chosen = np.asarray(given.get("reset_mask", np.ones(self.num_envs, np.bool_)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
             raise NocrossError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
-        if not chosen.all():
-            self._require_started()
-        opening = None if options.get("moves") is None else self._batch.opening(options["moves"])
-        seeds = self._row_seeds(seed)
-        for row in np.flatnonzero(chosen).tolist():
-            if seeds[row] is not None or not self._seeded[row]:
-                self._batch.seed(row, seeds[row])
-            if opening is not None:
-                self._batch.place(row, opening)
-        self._seeded |= chosen
-        self._started = True
-        return self._command(np.where(chosen, RESTART if opening is None else ADOPT, OBSERVE))
+        opening = None if given.get("moves") is None else self._batch.opening(given["moves"])
+        with self._batch.lock:
+            if not chosen.all():
+                self._require_ready()
+            seeds = self._row_seeds(seed)
+            self._ready = False
+            for row in np.flatnonzero(chosen).tolist():
+                if seeds[row] is not None:
+                    self._batch.seed(row, seeds[row])
+                if opening is not None:
+                    self._batch.place(row, opening)
+            commands = np.where(chosen, RESTART if opening is None else ADOPT, OBSERVE)
+            observations, info = self._command(commands, chosen)
+        same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        return observations, SameStepResetInfo(info) if same_step else info
 
-    def _row_seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
-        if seed is None:
+    def _row_seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[Seed]:
+        """None where a row goes on with the random state that it has."""
+        if seed is None and self._seeded:
             return [None] * self.num_envs
-        if isinstance(seed, int | np.integer):
-            super().reset(seed=int(seed))
-            return range(seed, int(seed) + self.num_envs)
+        if seed is None or isinstance(seed, int | np.integer):
+            super().reset(seed=None if seed is None else int(seed))
+            first = self.np_random_seed or 0
+            return range(first, first + self.num_envs)
         if len(seed) != self.num_envs:
             raise NocrossError(f"there are {len(seed)} seeds for {self.num_envs} envs")
-        return seed
+        own = [None if each is None else np.random.default_rng(each) for each in seed]
+        defaults = self._row_seeds(None)
+        self._np_random_seed = -1  # Gymnasium's mark for "no one seed replays this"
+        return [given or default for given, default in zip(own, defaults, strict=True)]
 
-    def _command(self, commands: Actions) -> tuple[Any, Info]:
+    def _command(self, commands: Actions, rows: Flags | None = None) -> tuple[Any, Info]:
+        self._seeded, self._ready = True, False
         observations, masks = self._batch.step(commands)
-        return self._options.packed(observations, masks), self._info(masks)
+        self._ready = True
+        return self.options.packed(observations, masks), batch_info(self._batch, masks, rows)
 
     def step(self, actions: Any) -> tuple[Any, NDArray[np.float64], Flags, Flags, Info]:
-        self._require_started()
-        episodes = self._batch.episodes
-        commands = self._commands_for(actions)
-        observations, masks = self._batch.step(commands)
-        rewards, info = episodes["reward"].copy(), self._info(masks)
-        terminated = info["_winner"].copy()
-        penalties = episodes["terms"][:, ILLEGAL]
-        if np.count_nonzero(penalties):
-            self._explain_forfeits(penalties != 0, commands, info)
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and terminated.any():
-            info = self._reset_at_once(terminated, observations, masks, info)
-        truncated = np.zeros(self.num_envs, np.bool_)
-        return self._options.packed(observations, masks), rewards, terminated, truncated, info
+        with self._batch.lock:
+            self._require_ready()
+            commands = self._commands_for(actions)
+            self._ready = False
+            observations, masks = self._batch.step(commands)
+            rewards, info = self._batch.episodes["reward"].copy(), batch_info(self._batch, masks)
+            terminated, truncated = info["_winner"].copy(), self._out_of_steps()
+            explain_forfeits(self._batch, commands, info)
+            if self.autoreset_mode is AutoresetMode.SAME_STEP:
+                info = self._reset_at_once(terminated | truncated, observations, masks, info)
+            self._ready = True
+        return self.options.packed(observations, masks), rewards, terminated, truncated, info
+
+    def _out_of_steps(self) -> Flags:
+        if self._max_steps is None:
+            return np.zeros(self.num_envs, np.bool_)
+        spent: Flags = self._batch.episodes["steps"] >= self._max_steps
+        return spent
 
     def _commands_for(self, actions: Any) -> Actions:
         """The checked actions, with RESTART where an episode is due to begin."""
-        given, points = np.asarray(actions), self._options.rules.points
+        given, points = np.asarray(actions), self.options.rules.points
         if given.shape != (self.num_envs,):
             raise NocrossError(f"expected {self.num_envs} actions, not an array of {given.shape}")
-        finished = self._batch.episodes["winner"] != NOBODY
+        restarts = self.autoreset_mode is AutoresetMode.NEXT_STEP
+        unheard = self._batch.episodes["winner"] != NOBODY
+        if restarts and self._max_steps is not None:
+            unheard |= self._out_of_steps()
         if given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= points:
-            for action in given[~finished] if given.dtype.kind in "iu" else given:
+            for action in given[~unheard] if given.dtype.kind in "iu" else given:
                 checked_action(action, points)
-            given = np.where(finished, 0, given)
+            given = np.where(unheard, 0, given)
         commands = given.astype(np.int64)
-        if self._options.on_illegal == "raise":
-            for row in np.flatnonzero(~(finished | self._batch.allows(commands)))[:1].tolist():
-                reason = why_illegal(self._batch.game(row), int(commands[row]))
+        if self.options.on_illegal == "raise":
+            for row in np.flatnonzero(~(unheard | self._batch.allows(commands)))[:1].tolist():
+                reason = self._batch.why_illegal(row, int(commands[row]))
                 raise IllegalMoveError(f"env {row}: {reason}")
-        if self.autoreset_mode is AutoresetMode.NEXT_STEP:
-            commands[finished] = RESTART
+        if restarts:
+            due = unheard.nonzero()[0]
+            # A game that the opponent ended inside `reset` has yet to be reported by a step.
+            commands[due[self._batch.episodes["steps"][due] > 0]] = RESTART
         return commands
 
-    def _info(self, masks: ActionMasks) -> Info:
-        """Laid out as Gymnasium's own vector envs would: `_key` marks the rows that have `key`."""
-        episodes = self._batch.episodes
-        pressure, blunder, kill, win = episodes["terms"].T[:ILLEGAL].copy()
-        winners, everywhere = episodes["winner"].copy(), np.ones((7, self.num_envs), np.bool_)
-        terms = {"pressure": pressure, "blunder": blunder, "kill": kill, "win": win}
-        terms.update(zip(("_pressure", "_blunder", "_kill", "_win"), everywhere, strict=False))
-        return {
-            "action_mask": masks,
-            "_action_mask": everywhere[4],
-            "to_move": episodes["to_move"].copy(),
-            "_to_move": everywhere[5],
-            "reward_terms": terms,
-            "_reward_terms": everywhere[6],
-            "winner": winners,
-            "_winner": winners != NOBODY,
-        }
-
-    def _explain_forfeits(self, forfeits: Flags, commands: Actions, info: Info) -> None:
-        reasons = np.full(self.num_envs, None)
-        for row in np.flatnonzero(forfeits).tolist():
-            reasons[row] = why_illegal(self._batch.game(row), int(commands[row]))
-        info |= {"illegal_move": reasons, "_illegal_move": forfeits}
-        penalties = self._batch.episodes["terms"][:, ILLEGAL].copy()
-        info["reward_terms"] |= {"illegal": penalties, "_illegal": forfeits.copy()}
-
     def _reset_at_once(
-        self, rows: Flags, observations: Observations, masks: ActionMasks, final_info: Info
+        self, rows: Flags, observations: Observations, masks: ActionMasks, info: Info
     ) -> Info:
-        final_info["action_mask"] = masks.copy()
+        if not rows.any():
+            return info
         final = np.full(self.num_envs, None)
         for row in np.flatnonzero(rows).tolist():
-            final[row] = self._options.packed(observations[row].copy(), masks[row])
+            final[row] = self.options.packed(observations[row].copy(), masks[row])
+        finals = {"final_obs": final, "final_info": only_rows(info, rows)}
         self._batch.step_into(np.where(rows, RESTART, SKIP), observations, masks)
-        finals = {"final_obs": final, "final_info": final_info}
-        return self._info(masks) | finals | {f"_{key}": rows.copy() for key in finals}
+        return batch_info(self._batch, masks) | finals | {f"_{key}": rows.copy() for key in finals}
 
-    def _require_started(self) -> None:
-        if not self._started:
-            raise ResetNeeded("call reset() on every env first")
+    def _require_ready(self) -> None:
+        if not self._ready:
+            raise ResetNeeded(f"{RESET_NEEDED}, on every env")
 
     def action_masks(self) -> Flags:
-        """[num_envs, n*n], true at each legal action."""
-        self._require_started()
-        return self._batch.legal_masks()
+        """A row for each env, true at each legal action."""
+        with self._batch.lock:
+            self._require_ready()
+            return self._batch.legal_masks()
 
     def get_state(self) -> list[EnvState]:
         """A snapshot of each env, interchangeable with a single env's."""
-        self._require_started()
-        return [self._batch.get_state(row) for row in range(self.num_envs)]
+        with self._batch.lock:
+            self._require_ready()
+            return [self._batch.get_state(row) for row in range(self.num_envs)]
 
     def set_state(self, states: Sequence[EnvState]) -> tuple[Any, Info]:
         """Put each env in its snapshot, and return the observations and info."""
         if len(states) != self.num_envs:
             raise NocrossError(f"there are {len(states)} states for {self.num_envs} envs")
-        self._batch.set_states(states)
-        self._seeded[:] = self._started = True
-        return self._command(np.full(self.num_envs, OBSERVE))
+        with self._batch.lock:
+            self._batch.set_states(states)
+            return self._command(np.full(self.num_envs, OBSERVE))
 
     def render(self) -> tuple[Any, ...]:
         return tuple(self._renderer.render(game) for game in self.games)
