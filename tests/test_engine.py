@@ -1,6 +1,8 @@
 import copy
 import math
 import pickle
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import asdict
 
 import numpy as np
@@ -202,3 +204,16 @@ def test_games_of_many_sizes_share_their_tables():
     games = [Game(Rules(n)) for n in range(3, 10)]
     for game in games * 2:
         assert compiled(game.copy())[0] is compiled(Game(game.rules))[0] is compiled(game)[0]
+
+
+def test_threads_that_share_a_game_leave_it_legal():
+    game = Game(Rules(4))
+
+    def meddle(seed):
+        for action in np.random.default_rng(seed).integers(20, size=3000).tolist():
+            with suppress(IllegalMoveError, IndexError):
+                game.push(action) if action < 16 else game.pop()
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(meddle, range(4)))
+    assert Game.from_moves(game.moves, game.rules).energies == game.energies

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.encoding.segment_plane import write_segment_plane
+from nocross.encoding.squash import squashed
 from nocross.game import engine
 from nocross.game.bitboard import Board, scratch
 from nocross.game.engine import MAX_POINTS, Position
@@ -36,12 +37,6 @@ PLANES = MOVE_GROUP + GROUP * (1 + TIGHT_REPLIES)
 TIGHT_ROOM = 12  # a reply that leaves more room than this gets no group
 _NEAR = 2  # the squared distance of a point's eight neighbours
 _NO_REPLY = 1 << 62
-
-
-@inline
-def _squashed(count: float) -> float:
-    """A count squeezed into [0, 1), keeping the small values, which decide games, far apart."""
-    return count / (count + 4.0)
 
 
 @kernel
@@ -82,7 +77,7 @@ def _write_board(pos: Position, legal: Board, flat: NDArray[np.float32]) -> None
         across, along = min(x, n - 1 - x), min(y, n - 1 - y)
         out = flat[move * PLANES :]
         out[LEGAL] = 1.0
-        out[NEAR_WALL], out[FAR_WALL] = _squashed(min(across, along)), _squashed(max(across, along))
+        out[NEAR_WALL], out[FAR_WALL] = squashed(min(across, along)), squashed(max(across, along))
     if pos.length > 0:
         flat[engine.pen(pos) * PLANES + PEN] = 1.0
         mine = engine.mover_energy(pos) / pos.emax
@@ -110,14 +105,14 @@ def _write_group(
 ) -> None:
     """The segment just pushed and the `moves` after it. `before` were its alternatives."""
     pen = engine.pen(pos)
-    out[SCARCITY] = 1 - _squashed(len(moves))
-    out[NEW], out[SHARED] = _squashed(len(moves & ~before)), _squashed(len(moves & legal))
-    out[FAR] = _squashed(len(moves & ~disc(geo, pen, _NEAR)))
-    out[SIGHT] = _squashed(len(all_points(geo) & ~(hidden | single(geo, pen))))
+    out[SCARCITY] = 1 - squashed(len(moves))
+    out[NEW], out[SHARED] = squashed(len(moves & ~before)), squashed(len(moves & legal))
+    out[FAR] = squashed(len(moves & ~disc(geo, pen, _NEAR)))
+    out[SIGHT] = squashed(len(all_points(geo) & ~(hidden | single(geo, pen))))
     end, start = pos.path[pos.length - 1], pos.path[pos.length - 2]
     dx, dy = end.x - start.x, end.y - start.y
     length = math.sqrt(dx * dx + dy * dy)
-    out[LENGTH] = _squashed(length)
+    out[LENGTH] = squashed(length)
     if pos.length > 2:
         earlier = pos.path[pos.length - 3]
         ex, ey = start.x - earlier.x, start.y - earlier.y
@@ -128,7 +123,7 @@ def _write_group(
         sum_x, sum_y, longest = sum_x + x, sum_y + y, max(longest, x * x + y * y)
     if longest > 0:
         scale = len(moves) * math.sqrt(longest)
-        out[LONGEST] = _squashed(math.sqrt(longest))
+        out[LONGEST] = squashed(math.sqrt(longest))
         out[FOCUS] = math.sqrt(sum_x * sum_x + sum_y * sum_y) / scale
         out[HEADING] = max(0.0, 1 + (sum_x * dx + sum_y * dy) / (length * scale)) / 2
 
@@ -165,11 +160,11 @@ def _write_rooms(
             key = room << 44 | new << 33 | far << 22 | (x * x + y * y) << 11 | reply
             for rank in range(TIGHT_REPLIES):
                 tightest[rank], key = min(tightest[rank], key), max(tightest[rank], key)
-    out[MEAN_ROOM], out[MOST_ROOM] = _squashed(total / len(replies)), _squashed(most)
-    out[TOTAL_ROOM] = _squashed(len(anywhere))
-    out[ROOM_1], out[ROOM_2] = _squashed(up_to_1), _squashed(up_to_2)
-    out[ROOM_4], out[ROOM_8] = _squashed(up_to_4), _squashed(up_to_8)
-    out[LEAST_NEW_ROOM], out[LEAST_FAR_ROOM] = _squashed(least_new), _squashed(least_far)
+    out[MEAN_ROOM], out[MOST_ROOM] = squashed(total / len(replies)), squashed(most)
+    out[TOTAL_ROOM] = squashed(len(anywhere))
+    out[ROOM_1], out[ROOM_2] = squashed(up_to_1), squashed(up_to_2)
+    out[ROOM_4], out[ROOM_8] = squashed(up_to_4), squashed(up_to_8)
+    out[LEAST_NEW_ROOM], out[LEAST_FAR_ROOM] = squashed(least_new), squashed(least_far)
     if tightest[0] >> 44 == 0:
         out[BLUNDER] = 1.0
         return

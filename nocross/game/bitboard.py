@@ -33,6 +33,13 @@ class Board(Protocol):
     def __iter__(self) -> Iterator[int]: ...
 
 
+class Boards(Protocol):
+    """What `scratch` gives for a board."""
+
+    def __getitem__(self, index: int) -> Board: ...
+    def __setitem__(self, index: int, board: Board) -> None: ...
+
+
 class _BoardType(types.IterableType):  # type: ignore[misc]
     def __init__(self, words: int) -> None:
         self.words = words

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
@@ -14,7 +14,7 @@ from nocross.game.geometry import Geometry, geometry
 from nocross.game.notation import path_text, point_name
 from nocross.game.rules import Rules
 from nocross.support.errors import NocrossError
-from nocross.support.jit import kernel
+from nocross.support.jit import exclusive_kernel, kernel
 
 _BOOLS = (bool, np.bool_)
 
@@ -83,8 +83,7 @@ class Game:
 
     def legal_mask(self) -> NDArray[np.bool_]:
         """True at each legal action."""
-        mask = np.zeros(self._rules.points, np.bool_)
-        _mark_legal(self._geo, self._positions, mask)
+        mask: NDArray[np.bool_] = legal_masks(self._rules, self._positions)[0]
         return mask
 
     def legal_moves(self) -> list[int]:
@@ -100,10 +99,8 @@ class Game:
 
     def pop(self) -> int:
         """Take back the last action, restoring the position exactly, and return it."""
-        if self.phase == 0:
+        if (action := _pop(self._geo, self._positions)) < 0:
             raise IndexError("there is no move to take back")
-        action = self.moves[-1]
-        self._positions["length"] -= 1
         return action
 
     def copy(self) -> "Game":
@@ -121,6 +118,19 @@ class Game:
 def compiled(game: Game) -> tuple[Geometry, Positions]:
     """A kernel's first two arguments. The position is a copy, so the kernel may search on it."""
     return game._geo, copy_positions(game._positions)
+
+
+def stacked(games: Sequence[Game]) -> Positions:
+    """Copies of the games' positions in one array. The games share one board size."""
+    data = bytearray().join(game._positions.view(np.uint8).data for game in games)
+    return np.frombuffer(data, games[0]._positions.dtype)
+
+
+def legal_masks(rules: Rules, positions: Positions) -> NDArray[np.bool_]:
+    """[positions, n*n], true at each legal action."""
+    masks = np.zeros((len(positions), rules.points), np.bool_)
+    _mark_legal(geometry(rules.n), positions, masks)
+    return masks
 
 
 def game_at(rules: Rules, positions: Positions) -> Game:
@@ -145,6 +155,7 @@ def checked_action(action: Any, points: int) -> int:
 
 def why_illegal(game: Game, action: int) -> str | None:
     """What forbids an action that is on the board, or None if it is legal."""
+    game = game.copy()  # another thread may be playing on it
     if game.legal_mask()[action]:
         return None
     n, moves = game.rules.n, game.moves
@@ -181,12 +192,23 @@ def _summary(geo: Geometry, positions: Positions) -> tuple[int, tuple[float, flo
 
 
 @kernel
-def _mark_legal(geo: Geometry, positions: Positions, mask: NDArray[np.bool_]) -> None:
-    for move in engine.legal_moves(geo, positions[0]):
-        mask[move] = True
+def _mark_legal(geo: Geometry, positions: Positions, masks: NDArray[np.bool_]) -> None:
+    for row in range(len(positions)):
+        for move in engine.legal_moves(geo, positions[row]):
+            masks[row, move] = True
 
 
-@kernel
+@exclusive_kernel
+def _pop(geo: Geometry, positions: Positions) -> int:
+    pos: Position = positions[0]
+    if pos.length == 0:
+        return -1
+    action = engine.pen(pos)
+    engine.pop(pos)
+    return action
+
+
+@exclusive_kernel
 def _push_if_legal(geo: Geometry, positions: Positions, action: int) -> bool:
     legal = action in engine.legal_moves(geo, positions[0])
     if legal:

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.encoding.observation import Encoding, Masks, Observations
+from nocross.encoding.observation import Logits as Logits
 from nocross.game.rules import Rules
 from nocross.support.errors import NocrossError
 
 MASKED_LOGIT = -1e9
 
-Logits = NDArray[np.float32]  # [batch, n*n]
 Values = NDArray[np.float32]  # [batch], for the player to move
 
 

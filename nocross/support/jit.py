@@ -24,8 +24,22 @@ def inline(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, **_INLINE)(function))
 
 
+def subroutine(function: Function) -> Function:
+    """The same for a large helper with several callers. It is cached, and not inlined."""
+    return _cached(function, _INLINE)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python may call. It releases the GIL and is cached on disk."""
-    dispatcher = numba.njit(nogil=True, **_KERNEL)(function)
+    return _cached(function, {**_KERNEL, "nogil": True})
+
+
+def exclusive_kernel(function: Function) -> Function:
+    """A kernel that keeps the GIL, so that no other thread changes its data half-way."""
+    return _cached(function, _KERNEL)
+
+
+def _cached(function: Function, options: dict[str, Any]) -> Function:
+    dispatcher = numba.njit(**options)(function)
     cache_in(KernelCache(Path(function.__code__.co_filename), function.__name__), dispatcher)
     return cast(Function, dispatcher)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import extending
+from numba import extending, types
 
 from nocross.support.numba_internals import cgutils
 
@@ -29,3 +29,13 @@ def lanes(indices: Any) -> Any:
 def splat(builder: Any, value: Any, vector: Any) -> Any:
     first = builder.insert_element(vector(None), value, LANE(0))
     return builder.shuffle_vector(first, first, lanes([0] * vector.count))
+
+
+@intrinsic
+def address_of(typing: Any, array: Any) -> Any:
+    """A pointer to a contiguous array's first item. Its indices never count from the end."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.make_array(array)(context, builder, args[0]).data
+
+    return types.CPointer(array.dtype)(array), generate

@@ -37,10 +37,10 @@ class BatchedMcts:
         self._leaves_a_tree, self._prior_temperature = leaves_a_tree, prior_temperature
         self._playouts = 0 if value_kind == "result" else PLAYOUTS
         slots = most_trees * leaves_a_tree
-        self._slots, self._leaves = np.arange(slots), np.zeros(slots, LEAF)
+        self._leaves = np.zeros(slots, LEAF)
         self._positions = new_positions(rules, slots)
         self._masks = np.zeros((slots, rules.points), np.bool_)
-        self._observations = np.empty((slots, *evaluator.encoding.shape(rules)), np.float32)
+        self._rules = rules
 
     def grow(
         self,
@@ -59,8 +59,7 @@ class BatchedMcts:
         while count := gather_leaves(
             geo, roots, trees, searches, self._leaves_a_tree, leaves, positions, self._masks
         ):
-            observations, masks = self._observations[:count], self._masks[:count]
-            evaluator.encoding.write(geo, positions, self._slots[:count], observations)
+            observations, masks = evaluator.encoding.observe(self._rules, positions[:count])
             logits, values = (
                 np.ascontiguousarray(part, np.float32) for part in evaluator(observations, masks)
             )

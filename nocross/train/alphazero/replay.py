@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.encoding.observation import Encoding, Masks, Observations
-from nocross.game.geometry import geometry
 from nocross.game.rules import Rules
 from nocross.game.symmetry import symmetries
 from nocross.train.alphazero.experience import Experience, replayed
@@ -29,14 +28,13 @@ class ReplayWindow:
     def batches(self, count: int, size: int, rng: np.random.Generator) -> Iterator[Batch]:
         """Positions are kept as paths and encoded anew: an encoding need not be symmetric."""
         rules, stored = self._rules, Experience.joined(self.generations)
-        geo, maps, every_row = geometry(rules.n), symmetries(rules.n), np.arange(size)
+        maps = symmetries(rules.n)
         order = np.resize(rng.permutation(len(stored)), (count, size))
         for rows in order:
             images = maps[rng.integers(len(maps), size=size)]
             paths = np.take_along_axis(images, stored.paths[rows], axis=1).astype(np.int16)
             policies = np.empty((size, rules.points), np.float32)
             np.put_along_axis(policies, images, stored.policies[rows], axis=1)
-            positions, masks = replayed(rules, paths, stored.lengths[rows])
-            observations = np.empty((size, *self._encoding.shape(rules)), np.float32)
-            self._encoding.write(geo, positions, every_row, observations)
+            positions = replayed(rules, paths, stored.lengths[rows])[0]
+            observations, masks = self._encoding.observe(rules, positions)
             yield Batch(observations, masks, policies, stored.values[rows])

@@ -1,0 +1,65 @@
+"""What the beginning of a line hides and blocks, kept for all the positions that go on from it.
+
+A search looks at thousands of positions that differ in their last few segments. With the rest in a
+backdrop, the work for each no longer grows with the length of the game.
+"""
+
+from typing import Any, NamedTuple
+
+from nocross.game.bitboard import Board, Boards, scratch
+from nocross.game.engine import MAX_POINTS, Position, ray_behind, segments_shadow
+from nocross.game.geometry import Geometry, empty
+from nocross.game.short_steps import DIRECTIONS, cut_steps, free_all_steps
+from nocross.support.jit import inline
+
+_LAST = MAX_POINTS  # the place in `drawn` of the backdrop's own last vertex
+_PLACES = MAX_POINTS + 1
+
+
+class Backdrop(NamedTuple):
+    shadows: Boards  # what is hidden from each point, worked out when it is first asked for
+    drawn: Any  # for each point, the last vertex that its shadow takes in, or -1
+    free_steps: Boards
+
+
+@inline
+def new_backdrop(geo: Geometry) -> Backdrop:
+    """On the caller's stack. `clear_backdrop` has to follow."""
+    board = empty(geo)
+    return Backdrop(scratch(board, MAX_POINTS), scratch(0, _PLACES), scratch(board, DIRECTIONS))
+
+
+@inline
+def clear_backdrop(geo: Geometry, pos: Position, backdrop: Backdrop) -> None:
+    for point in range(pos.n * pos.n):
+        backdrop.drawn[point] = -1
+    backdrop.drawn[_LAST] = 0
+    free_all_steps(geo, backdrop.free_steps)
+
+
+@inline
+def extend_backdrop(geo: Geometry, pos: Position, backdrop: Backdrop) -> None:
+    """Take in the whole line, which must go on from the backdrop's."""
+    for end in range(backdrop.drawn[_LAST] + 1, pos.length):
+        cut_steps(geo, pos, end, backdrop.free_steps, backdrop.free_steps)
+        backdrop.drawn[_LAST] = end
+
+
+@inline
+def hidden_from(geo: Geometry, pos: Position, backdrop: Backdrop, eye: int) -> Board:
+    """What the line hides from `eye`, given that it goes on from its pen."""
+    drawn, last = backdrop.drawn[eye], backdrop.drawn[_LAST]
+    if drawn < 0:
+        backdrop.shadows[eye], drawn = ray_behind(geo, eye, pos.path[0].point), 0
+    if drawn < last:
+        backdrop.shadows[eye] |= segments_shadow(geo, pos, eye, drawn, last)
+    backdrop.drawn[eye] = last
+    return backdrop.shadows[eye] | segments_shadow(geo, pos, eye, last, pos.length - 1)
+
+
+@inline
+def write_free_steps(geo: Geometry, pos: Position, backdrop: Backdrop, out: Boards) -> None:
+    for step in range(DIRECTIONS):
+        out[step] = backdrop.free_steps[step]
+    for end in range(backdrop.drawn[_LAST] + 1, pos.length):
+        cut_steps(geo, pos, end, out, out)
