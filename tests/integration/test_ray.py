@@ -81,7 +81,8 @@ with started_workers(1, "local") as workers:
     config = Path(asker.environ()["HOME"], "ray_bootstrap_config.yaml")
     print(config.is_file() and not config.is_symlink() and config.parent != Path.home())
     print(*workers.map(lambda name: (Path.home() / name).read_text(), ["notes"]), Path.home())
-print(config.parent.exists())
+with started_workers(1, "local") as again:
+    print(*again.map(Path.exists, [config.parent]))
 """
     (tmp_path / "notes").write_text("mine")
     assert output(start("python", "-c", code)).split() == ["True", "mine", str(tmp_path), "False"]

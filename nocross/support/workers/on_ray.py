@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import socket
 import tempfile
 from collections import deque
@@ -15,6 +16,7 @@ from nocross.support.errors import NocrossError
 from nocross.support.workers.protocol import LOCAL_RAY, RETRIES, Job, Result
 
 _CONNECT_SECONDS = 5
+_TOKEN = Path(".ray/auth_token")  # with which the processes of a cluster know each other
 
 
 class RayWorkers:
@@ -87,17 +89,25 @@ def _home_of_a_local_cluster(home: Path) -> Iterator[None]:
     running. Only a cluster config in its home folder stops that.
     """
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-    with suppress(OSError):
-        (Path.home() / ".ray").mkdir(exist_ok=True)  # so that its token outlasts `home`
-    for entry in Path.home().glob("*"):
+    variable, usual = "USERPROFILE" if os.name == "nt" else "HOME", Path.home()
+    (home / _TOKEN).parent.mkdir()  # Ray refuses a link here
+    _copy_token(usual, home)
+    for entry in usual.glob("*"):
         with suppress(OSError):
             (home / entry.name).symlink_to(entry)
-    variable, usual = "USERPROFILE" if os.name == "nt" else "HOME", Path.home()
     os.environ[variable] = str(home)
     try:
         yield
     finally:
         os.environ[variable] = str(usual)
+        _copy_token(home, usual)  # Ray remembers a new one, and expects it there the next time
+
+
+def _copy_token(source: Path, target: Path) -> None:
+    with suppress(OSError):
+        if (source / _TOKEN).exists() and not (target / _TOKEN).exists():
+            (target / _TOKEN).parent.mkdir(mode=0o700, exist_ok=True)
+            shutil.copy(source / _TOKEN, target / _TOKEN)
 
 
 def _require_listener(address: str) -> None:
