@@ -36,7 +36,7 @@ def assert_same(ours, theirs):
     [
         ("NoCrossLines-v0", {}),
         ("NoCrossLines-v0", {"n": 5, "encoding": "planes", "dict_obs": "rllib"}),
-        ("NoCrossLines-v0", {"n": 4, "max_episode_steps": 6}),
+        ("NoCrossLines-v0", {"n": 4, "max_episode_steps": 6, "reward_terms": False}),
         ("NoCrossLinesVs-v0", {}),
         ("NoCrossLinesVs-v0", {"n": 6, "opponent": "uct:10", "reward": "shaped"}),
         ("NoCrossLinesVs-v0", {"n": 6, "opponent": "uct:10", "max_episode_steps": 3}),

@@ -53,7 +53,7 @@ class Batch:
     """
 
     def __init__(self, options: EnvOptions, size: int, threads: int | None = None) -> None:
-        self.rules, self.size = options.rules, size
+        self.options, self.rules, self.size = options, options.rules, size
         self.lock = RLock()
         self._layout, self._is_flat = options.layout, options.layout.name == "flat"
         useful_threads = size // (

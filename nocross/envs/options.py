@@ -37,6 +37,7 @@ class EnvOptions:
     encoding_version: int = Encoding.version
     reward: str = "shaped"
     reward_weights: dict[str, float] | None = None
+    reward_terms: bool = True  # whether `info` has them; TorchRL cannot read a dict in `final_info`
     opponent: str | PathLike[str] | Agent | None = None
     seat: int | str | None = None  # 0 when there is an opponent
     on_illegal: str = "forfeit"
@@ -54,6 +55,8 @@ class EnvOptions:
             value = getattr(self, name)
             if isinstance(value, bool) or value not in allowed:
                 raise NocrossError(f"{name} must be one of {allowed}, not {value!r}")
+        if not isinstance(self.reward_terms, bool):
+            raise NocrossError(f"reward_terms must be True or False, not {self.reward_terms!r}")
         if self.opponent is None and self.seat is not None:
             raise NocrossError("seat needs an opponent: without one you play both seats")
 

@@ -103,10 +103,12 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
         self._mask = masks.tobytes()
         outcome = OUTCOME.unpack_from(self._batch.episode_bytes)
         reward, pressure, blunder, kill, win, illegal, winner, to_move = outcome
-        reward_terms = {"pressure": pressure, "blunder": blunder, "kill": kill, "win": win}
+        terms = {"pressure": pressure, "blunder": blunder, "kill": kill, "win": win}
         if illegal:
-            reward_terms["illegal"] = illegal
-        info = {"action_mask": masks[0], "to_move": to_move, "reward_terms": reward_terms}
+            terms["illegal"] = illegal
+        info = {"action_mask": masks[0], "to_move": to_move, "reward_terms": terms}
+        if not self.options.reward_terms:
+            del info["reward_terms"]
         if winner != NOBODY:
             info["winner"] = winner
         if self.render_mode == "human":

@@ -23,7 +23,6 @@ from nocross.envs.stepping import ADOPT, NOBODY, OBSERVE, RESTART, SKIP
 from nocross.envs.vector_info import (
     Flags,
     Info,
-    SameStepResetInfo,
     batch_info,
     explain_forfeits,
     only_rows,
@@ -114,9 +113,7 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
                 if opening is not None:
                     self._batch.place(row, opening)
             commands = np.where(chosen, RESTART if opening is None else ADOPT, OBSERVE)
-            observations, info = self._command(commands, chosen)
-        same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
-        return observations, SameStepResetInfo(info) if same_step else info
+            return self._command(commands, chosen)
 
     def _row_seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[Seed]:
         """None where a row goes on with the random state that it has."""

@@ -12,29 +12,28 @@ from nocross.envs.stepping import NOBODY
 Info = dict[str, Any]
 Flags = NDArray[np.bool_]
 
-_PAYMENT_KEYS = ("reward_terms", "_reward_terms")
-
 
 def batch_info(batch: Batch, masks: ActionMasks, rows: Flags | None = None) -> Info:
     """Every row's values, of which `rows` are marked: by default, all."""
     episodes = batch.episodes
-    pressure, blunder, kill, win = episodes["terms"].T[:ILLEGAL].copy()
     winners, marks = episodes["winner"].copy(), np.ones((8, batch.size), np.bool_)
     marks[7] = winners != NOBODY
     if rows is not None:
         marks &= rows
-    terms = {"pressure": pressure, "blunder": blunder, "kill": kill, "win": win}
-    terms.update(zip(("_pressure", "_blunder", "_kill", "_win"), marks, strict=False))
-    return {
+    info: Info = {
         "action_mask": masks,
         "_action_mask": marks[4],
         "to_move": episodes["to_move"].copy(),
         "_to_move": marks[5],
-        "reward_terms": terms,
-        "_reward_terms": marks[6],
         "winner": winners,
         "_winner": marks[7],
     }
+    if batch.options.reward_terms:
+        pressure, blunder, kill, win = episodes["terms"].T[:ILLEGAL].copy()
+        terms = {"pressure": pressure, "blunder": blunder, "kill": kill, "win": win}
+        terms.update(zip(("_pressure", "_blunder", "_kill", "_win"), marks, strict=False))
+        info["reward_terms"], info["_reward_terms"] = terms, marks[6]
+    return info
 
 
 def explain_forfeits(batch: Batch, actions: Actions, info: Info) -> None:
@@ -46,7 +45,8 @@ def explain_forfeits(batch: Batch, actions: Actions, info: Info) -> None:
     for row in np.flatnonzero(penalties).tolist():
         reasons[row] = batch.why_illegal(row, int(actions[row]))
     info |= {"illegal_move": reasons, "_illegal_move": penalties != 0}
-    info["reward_terms"] |= {"illegal": penalties.copy(), "_illegal": penalties != 0}
+    if batch.options.reward_terms:
+        info["reward_terms"] |= {"illegal": penalties.copy(), "_illegal": penalties != 0}
 
 
 def only_rows(info: Info, rows: Flags) -> Info:
@@ -61,17 +61,3 @@ def only_rows(info: Info, rows: Flags) -> Info:
             kept[key] = np.zeros_like(value)
             kept[key][rows] = value[rows]
     return kept
-
-
-class SameStepResetInfo(Info):
-    """The info of `reset`, which gives its all-zero `reward_terms` only when asked by name.
-
-    TorchRL follows every key that `reset` lists into `final_info`, where it cannot read a dict.
-    """
-
-    def __init__(self, info: Info) -> None:
-        super().__init__(info)
-        self._unlisted = {key: self.pop(key) for key in _PAYMENT_KEYS}
-
-    def __missing__(self, key: str) -> Any:
-        return self._unlisted[key]
