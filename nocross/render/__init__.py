@@ -1,1 +1,1 @@
-"""A position as text or on matplotlib axes."""
+"""A position as text, as SVG or on matplotlib axes."""

@@ -11,11 +11,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
 
 from nocross.game.game import Game
+from nocross.render.palette import NUMBER_COLOURS
+from nocross.render.palette import PLAYER_COLOURS as PLAYER_COLOURS
 
-# From the Okabe-Ito palette, which colour-blind readers can tell apart. Shapes differ as well.
-PLAYER_COLOURS = ("#0072B2", "#E69F00")
 PLAYER_MARKERS = ("o", "s")
-_NUMBER_COLOURS = ("white", "black")
 
 # Each kind of mark: its diameter in cells, and its style.
 _MARKS: dict[str, tuple[float, dict[str, Any]]] = {
@@ -73,7 +72,7 @@ def draw_position(axes: Axes, game: Game, marked: dict[str, list[int]] | None = 
             x,
             y,
             str(number),
-            color=_NUMBER_COLOURS[player] if number else "black",
+            color=NUMBER_COLOURS[player] if number else "black",
             fontsize=cell * (0.32 if number < 100 else 0.23),
             ha="center",
             va="center_baseline",

@@ -1,5 +1,6 @@
 """Gymnasium's render modes. Matplotlib is imported at the first picture, not before."""
 
+import time
 import warnings
 from typing import TYPE_CHECKING, Any
 
@@ -7,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.game.game import Game
+from nocross.render.notebook import NotebookScreen, in_notebook
 from nocross.render.text import board_text, status_text
-from nocross.support.plotting import import_matplotlib
+from nocross.support.plotting import import_matplotlib, window_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,6 +23,8 @@ class Renderer:
     def __init__(self, mode: str | None) -> None:
         self._mode = mode
         self._figure: Figure | None = None
+        self._notebook: NotebookScreen | None = None
+        self._is_open = False
 
     def render(self, game: Game) -> str | NDArray[np.uint8] | None:
         if self._mode is None:
@@ -28,43 +32,52 @@ class Renderer:
             return None
         if self._mode == "ansi":
             return board_text(game)
-        import_matplotlib()
-        from nocross.render.board import draw_board
-
-        figure = self._figure = self._figure or self._new_figure()
-        figure.clear()
-        axes = figure.add_axes((0.07, 0.06, 0.88, 0.88))
-        draw_board(axes, game)
-        axes.set_title(status_text(game))
-        canvas: Any = figure.canvas
-        canvas.draw()
-        if self._mode == "rgb_array":
-            return np.array(canvas.buffer_rgba())[..., :3].copy()
-        if canvas.required_interactive_framework:
+        if not self._is_open:
+            self._open()
+        if self._notebook:
+            self._notebook.show(game)
+            time.sleep(1 / FRAMES_PER_SECOND)
+        elif self._figure:
+            canvas = _draw(self._figure, game)
+            if self._mode == "rgb_array":
+                return np.array(canvas.buffer_rgba())[..., :3].copy()
             canvas.start_event_loop(1 / FRAMES_PER_SECOND)
         return None
 
-    def _new_figure(self) -> "Figure":
+    def _open(self) -> None:
+        import_matplotlib()
         if self._mode == "rgb_array":
             from matplotlib.backends.backend_agg import FigureCanvasAgg
             from matplotlib.figure import Figure
 
-            return FigureCanvasAgg(Figure(_INCHES, dpi=100)).figure
-        from matplotlib import pyplot
-
-        figure = pyplot.figure(figsize=_INCHES)
-        if figure.canvas.required_interactive_framework:
+            self._figure = FigureCanvasAgg(Figure(_INCHES, dpi=100)).figure
+        elif figure := window_figure(figsize=_INCHES):
             figure.show()
+            self._figure = figure
+        elif in_notebook():
+            self._notebook = NotebookScreen()
         else:
             warnings.warn("there is no display for 'human': try 'rgb_array'", stacklevel=4)
-        return figure
+        self._is_open = True
 
     def close(self) -> None:
         if self._figure is not None and self._mode == "human":
             from matplotlib import pyplot
 
             pyplot.close(self._figure)
-        self._figure = None
+        self._figure, self._notebook, self._is_open = None, None, False
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Renderer, (self._mode,)
+
+
+def _draw(figure: "Figure", game: Game) -> Any:
+    """The figure's canvas, with the position on it."""
+    from nocross.render.board import draw_board
+
+    figure.clear()
+    axes = figure.add_axes((0.07, 0.06, 0.88, 0.88))
+    draw_board(axes, game)
+    axes.set_title(status_text(game))
+    figure.canvas.draw()
+    return figure.canvas

@@ -25,6 +25,11 @@ def status_text(game: Game, players: tuple[str, str] | None = None) -> str:
     return f"{player_text(game.to_move, players)} {task}"
 
 
+def energy_text(game: Game) -> str:
+    first, second = game.energies
+    return f"Energy: {first:z.2f} and {second:z.2f}"
+
+
 def board_text(game: Game, players: tuple[str, str] | None = None) -> str:
     """The vertices numbered from the start point (0), the pen in brackets, legal points as `+`."""
     n, moves = game.rules.n, game.moves
@@ -41,6 +46,5 @@ def board_text(game: Game, players: tuple[str, str] | None = None) -> str:
     ]
     if moves:
         lines.append(f"Line: {path_text(moves, n)}")
-    first, second = game.energies
-    lines.append(f"{status_text(game, players)}. Energy: {first:z.2f} and {second:z.2f}")
+    lines.append(f"{status_text(game, players)}. {energy_text(game)}")
     return "\n".join(lines) + "\n"

@@ -1,8 +1,12 @@
-"""Importing matplotlib whatever `MPLBACKEND` says."""
+"""Using matplotlib whatever `MPLBACKEND` says."""
 
 import os
 import sys
 from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def import_matplotlib() -> None:
@@ -20,3 +24,17 @@ def import_matplotlib() -> None:
         os.environ["MPLBACKEND"] = backend
     with suppress(ValueError):
         matplotlib.rcParams["backend"] = backend
+
+
+def window_figure(**options: Any) -> "Figure | None":
+    """`pyplot.figure(**options)` in a window of its own, or None where there is no display."""
+    from matplotlib import pyplot
+
+    try:
+        figure = pyplot.figure(**options)
+    except Exception:  # each toolkit has its own error for a display that does not answer
+        return None
+    if figure.canvas.required_interactive_framework:
+        return figure
+    pyplot.close(figure)
+    return None
