@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from nocross import IllegalMoveError, Rules
 from nocross.game.notation import path_text
 from nocross.game.record import Record
-from nocross.game.records import load_game, parse_moves, read_records, write_records
+from nocross.game.records import load_game, parse_moves, read_records, save_record, write_records
 from nocross.support.errors import NocrossError
 
 from support import named, random_positions
@@ -73,6 +73,9 @@ def saved(tmp_path):
         "| x | y |\n|---|---|\n| 6 | 6 |\n| 7 | 8 |\n| 9 | 7 |",
         "# y x\n6.000e+00 6\n8 7\n7 9",
         "#,x,y\n1,6,6\n2,7,8\n3,9,7",
+        'x,y,note\n6,6,"two\n\nlines"\n7,8,"or ""else""\n1,2"\n9,7,',
+        '"my\nnote";x;y\r\n"see\r\nhttp://a.b";6;6\r\n"not # j8";7;8\r\n;9;7',
+        'x,y,note\n6,6,"never closed\n7,8,\n9,7,"fine"',
         "x  y\n6  6\n7  8\n9  7",
     ],
 )
@@ -104,6 +107,8 @@ def test_typed_forms_give_the_same_game(text):
         ("1. g7\n2.\n3. j8", "line 2: move number 2 is out of place"),
         ("(6,6)\n(7.5,8)", "line 2: expected a whole number, not '7.5'"),
         ("x,y\n6,6\n7,", "line 3, column y"),
+        ('x,y,note\n6,6,"two\nlines"\n7,,', "line 4, column y"),
+        ('x,y\n"6\n7",6', "line 2, column x"),
         ("x,y\n#N/A,6\n7,8", "line 2, column x"),
         ("6,6\n#VALUE!,8", "line 2: cannot read 'value'"),
         ("x,y\n6,6,7,8", "line 2: the row has more cells"),
@@ -135,6 +140,28 @@ def test_any_text_gives_a_game_or_a_message(text):
 @pytest.mark.parametrize("text", ["g7\nh9\nj8\n", json.dumps(RECORD, indent=1)])
 def test_files_saved_on_windows(saved, text, encoding):
     assert load_game(saved(text.replace("\n", "\r\n"), encoding=encoding)).moves == MOVES
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("g7 h9 j8", "utf-16-be"),
+        ("第3局\ng7 h9 j8", "utf-16-le"),
+        ("g7 h9 j8", "utf-32"),
+        ("g7 → h9 → j8", "utf-8"),
+        ("MZ against AB\ng7 h9 j8", "utf-8"),
+        ("José\ng7–h9–j8", "cp1252"),
+    ],
+)
+def test_short_files_that_mislead_a_detector_of_encodings(saved, text, encoding):
+    assert load_game(saved(text, encoding=encoding)).moves == MOVES
+
+
+def test_a_path_may_be_a_string(tmp_path):
+    record = Record.of(parse_moves("g7 h9 j8"))
+    write_records(str(tmp_path / "games.jsonl"), [record, record])
+    assert list(read_records(str(tmp_path / "games.jsonl"))) == [record, record]
+    assert load_game(str(save_record(record, str(tmp_path / "game.json")))).moves == MOVES
 
 
 @pytest.mark.parametrize(

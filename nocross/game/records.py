@@ -11,7 +11,14 @@ from nocross.game.record import Record
 from nocross.game.rules import Rules
 from nocross.game.typed_text import MAX_CHARACTERS, MAX_DEPTH, TOO_DEEP, read_moves
 from nocross.support.errors import NocrossError
-from nocross.support.files import CODE_FENCE, atomic_path, read_text, require_new_file, unused_path
+from nocross.support.files import (
+    CODE_FENCE,
+    PathLike,
+    atomic_path,
+    read_text,
+    require_new_file,
+    unused_path,
+)
 
 COLLECTION_SUFFIX = ".jsonl"
 MAX_COLLECTION_BYTES = 2**27
@@ -21,14 +28,14 @@ _JSON_START = re.compile(r"""^[ \t\[]*+\{\s*+(?:["'“}]|\w++\s*+:|\Z)""", re.MU
 _BETWEEN_RECORDS = re.compile(r"[\s,]*+")
 
 
-def parse_moves(text: str, rules: Rules) -> Game:
+def parse_moves(text: str, rules: Rules | None = None) -> Game:
     """The game after typed moves such as `g7 h9`, `(6,6) (7,8)` or `[90, 119]`."""
-    return _typed_record(text, rules).game()
+    return _typed_record(text, rules or Rules()).game()
 
 
-def load_game(path: Path, rules: Rules | None = None) -> Game:
+def load_game(path: PathLike, rules: Rules | None = None) -> Game:
     """The only game in a file. `rules` are for typed text; a record's own must equal them."""
-    records = read_records(path, rules or Rules())
+    records = read_records(path, rules)
     record = next(records)
     if next(records, None):
         raise NocrossError(f"{path} holds more than one game: copy one line to a file of its own")
@@ -40,25 +47,26 @@ def load_game(path: Path, rules: Rules | None = None) -> Game:
         raise type(error)(f"{path}: {error}") from None
 
 
-def read_records(path: Path, rules: Rules) -> Iterator[Record]:
+def read_records(path: PathLike, rules: Rules | None = None) -> Iterator[Record]:
     """The file's games, at least one. `rules` serve where a record has none of its own."""
+    path = Path(path)
     is_collection = path.suffix.lower() == COLLECTION_SUFFIX
     text = read_text(path, MAX_COLLECTION_BYTES if is_collection else MAX_CHARACTERS)
     try:
-        yield from _records(text, rules)
+        yield from _records(text, rules or Rules())
     except NocrossError as error:
         raise NocrossError(f"{path}: {error}") from None
 
 
-def write_records(path: Path, records: Iterable[Record]) -> None:
+def write_records(path: PathLike, records: Iterable[Record]) -> None:
     """A game a line, which for one game is plain JSON."""
-    with atomic_path(path) as partial, partial.open("w", encoding="utf-8") as file:
+    with atomic_path(Path(path)) as partial, partial.open("w", encoding="utf-8") as file:
         file.writelines(record.to_json() + "\n" for record in records)
 
 
-def save_record(record: Record, path: Path | None = None) -> Path:
+def save_record(record: Record, path: PathLike | None = None) -> Path:
     """Write the record to a new file, and return its path."""
-    path = path or unused_path("game", ".json")
+    path = Path(path or unused_path("game", ".json"))
     require_new_file(path)
     write_records(path, [record])
     return path

@@ -58,6 +58,9 @@ _PROSE = re.compile(r"[^\W\d_]{3}|\b[^\W\d_]{2}\b|[\u3040-\u9fff\uac00-\ud7a3]|\
 _DATE_OR_TIME = re.compile(r"\b\d{1,4}(?:[-/.:]\d{1,4}){2}|\b\d\d?:\d\d")
 _STATED_RULE = re.compile(rf"\b(n|m|alpha|emax) ?[=:] ?({_NUMBER})", re.IGNORECASE)
 _DELIMITERS = ("\t", ";", ",", "|", " ")
+_QUOTED_CELL = re.compile(r'(?<![^\n\t;,|])"(?:[^"]|"")*+"(?![^\n\t;,|])')
+_ROW = re.compile(rf"^(?:{_QUOTED_CELL.pattern}|.)*+", re.MULTILINE)
+_INERT_IN_CELL = re.compile(r'\s|(?<!^")(?:#(?=\s)|//)')  # no line's end and no comment's start
 
 
 def read_moves(text: str, rules: Rules) -> list[Move]:
@@ -71,7 +74,7 @@ def read_moves(text: str, rules: Rules) -> list[Move]:
     depths = accumulate(1 if mark in "([{" else -1 for mark in re.findall(r"[][(){}]", text))
     if any(depth > MAX_DEPTH for depth in depths):
         raise NocrossError(TOO_DEEP)
-    lines = [_without_comment(line, rules) for line in enumerate(text.splitlines(), 1)]
+    lines = [_without_comment(line, rules) for line in _lines(text)]
     lines = [line for line in lines if re.search(r"[\w\[\]()]", line[1])]
     for index, (number, line) in enumerate(lines):
         if delimiter := _table_delimiter(line):
@@ -87,6 +90,16 @@ def off_board(move: Move, n: int) -> str | None:
     """The complaint, if the board does not have the move's point."""
     on_board = all(0 <= coordinate < n for coordinate in move.point)
     return None if on_board else f"{move.spelling} is off the {n}×{n} board"
+
+
+def _lines(text: str) -> list[Line]:
+    """In a table, a line is a row, which goes on past a line break in a quoted cell."""
+    lines = text.splitlines()
+    rows, number = [], 1
+    for row in _ROW.findall("\n".join(lines)):
+        rows.append((number, _QUOTED_CELL.sub(lambda cell: _INERT_IN_CELL.sub(" ", cell[0]), row)))
+        number += row.count("\n") + 1
+    return rows if any(_table_delimiter(row) for _, row in rows) else list(enumerate(lines, 1))
 
 
 def _possible_move(text: str, n: int) -> str | None:

@@ -14,6 +14,8 @@ from typing import Any
 
 from nocross.support.errors import NocrossError
 
+PathLike = str | os.PathLike[str]  # what a public call takes for a path
+
 PARTIAL_SUFFIX = ".partial"
 CODE_FENCE = re.compile(r"^ *+```\w*+ *+$", re.MULTILINE)  # left on text copied from Markdown
 
@@ -52,6 +54,7 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def _likely_encodings(data: bytes) -> tuple[str, ...]:
+    """Game files are too short for the statistical detectors, which misread many of them."""
     for mark, encoding in _BYTE_ORDER_MARKS:
         if data.startswith(mark):
             return (encoding,)
