@@ -1,8 +1,13 @@
 """Where nocross keeps what it can make or fetch again."""
 
-import os
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 
 def user_cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111 (never raises)
+    """Raises `OSError` for a user who has no home folder, as in some containers."""
+    try:
+        return user_cache_path()
+    except RuntimeError as error:
+        raise OSError(error) from None

@@ -47,14 +47,13 @@ def runtime_files(
     """By name in the site: from `folder` if there is one, else from the cache or the registry."""
     if folder:
         return _read_folder(folder)
-    cache = cache_folder()
-    with suppress(NocrossError):  # a missing or damaged copy is fetched again
-        return _read_folder(cache)
+    with suppress(NocrossError, OSError):  # a missing or damaged copy is fetched again
+        return _read_folder(cache_folder())
     on_fetch()
     files = _fetch()
-    with suppress(NocrossError):  # a cache that cannot be written only costs time
+    with suppress(NocrossError, OSError):  # a cache that cannot be written only costs time
         for file in FILES:
-            with atomic_path(cache / file.name) as partial:
+            with atomic_path(cache_folder() / file.name) as partial:
                 partial.write_bytes(files[file.name_in_site])
     return files
 

@@ -3,18 +3,18 @@
 import ipaddress
 import os
 import socket
-import sys
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
+from itertools import chain
 from pathlib import PurePosixPath
 from socketserver import ThreadingTCPServer
 from typing import Any
 
+import psutil
+
 from nocross.support.errors import NocrossError
 from nocross.web.site import MEDIA_TYPES, Site, fingerprint
-
-_SIOCGIFADDR = 0x8915
 
 
 class SiteServer(ThreadingTCPServer):
@@ -51,20 +51,8 @@ def hosts_to_open(bound: str) -> list[str]:
 
 
 def own_addresses() -> list[str]:
-    addresses: list[str] = []
-    if sys.platform == "linux":  # where the host's name often stands for loopback alone
-        import fcntl
-
-        with socket.socket() as handle:
-            for _, interface in socket.if_nameindex():
-                with suppress(OSError):  # it has no address
-                    request = os.fsencode(interface).ljust(40, b"\0")
-                    reply = fcntl.ioctl(handle, _SIOCGIFADDR, request)
-                    addresses.append(socket.inet_ntoa(reply[20:24]))
-    else:
-        with suppress(OSError, ValueError):
-            addresses = socket.gethostbyname_ex(socket.gethostname())[2]
-    return addresses
+    addresses = chain.from_iterable(psutil.net_if_addrs().values())
+    return [entry.address for entry in addresses if entry.family == socket.AF_INET]
 
 
 class _Handler(BaseHTTPRequestHandler):
