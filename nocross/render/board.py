@@ -24,7 +24,7 @@ _MARKS: dict[str, tuple[float, dict[str, Any]]] = {
     "wins at once": (0.6, {"marker": "*", "mec": "black", "mfc": "#009E73", "mew": 0.5}),
     "blunder": (0.36, {"marker": "X", "color": "#D55E00", "mew": 0}),
     "forces a win": (0.44, {"marker": "D", "mec": "#009E73", "mfc": "none", "mew": 1.8}),
-    "hint": (0.44, {"marker": "D", "mec": "#009E73", "mfc": "none", "mew": 1.8}),
+    "hint": (0.5, {"marker": "p", "mec": "#CC79A7", "mfc": "none", "mew": 1.8}),
 }
 _LARGEST_CELL = 42  # in printer's points: marks grow no further on small boards
 
