@@ -1,8 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLES_BIN := .venv-examples/bin
+LOWEST_BIN := .venv-lowest/bin
 
-.PHONY: train test lint lint-web test-integrations test-install bench
+IS_NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+PRINT_LOWEST := -c 'import tomllib; \
+	needs = tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"]; \
+	print(*(need.replace(">=", "==") for need in needs))'
+
+# Gives the target's folder a virtual environment. One whose Python is too old or gone is replaced.
+define virtual_environment
+@$(@D)/bin/python $(IS_NEW_ENOUGH) 2>/dev/null || { \
+	$(PYTHON) $(IS_NEW_ENOUGH) || { \
+		echo "nocross needs Python 3.11 or later, which $(PYTHON) is not." \
+			"Name another: make $(or $(MAKECMDGOALS),train) PYTHON=python3.12" >&2; exit 1; }; \
+	$(PYTHON) -m venv --clear $(@D); }
+@test -x $(@D)/bin/pip || $(@D)/bin/python -m venv $(@D)
+endef
+
+.PHONY: train test lint lint-web test-integrations test-install test-lowest test-slow bench
 
 train: .venv/.train
 	$(BIN)/nocross train $(ARGS)
@@ -26,12 +42,23 @@ test-integrations: .venv-examples/.ready
 test-install: .venv/.dev
 	$(BIN)/pytest tests/integration/test_install.py $(ARGS)
 
+test-lowest: .venv-lowest/.ready
+	$(LOWEST_BIN)/pytest --noconftest tests/integration/test_lowest.py $(ARGS)
+
+# Every other file in tests/integration/, so that a new one cannot be left out of CI.
+test-slow: .venv/.dev
+	$(BIN)/pytest -n 2 --dist worksteal tests/integration \
+		$(foreach name,examples ray install lowest,--ignore tests/integration/test_$(name).py) $(ARGS)
+
 bench: .venv/.bench
 	$(BIN)/python benchmarks/speed.py $(ARGS)
 	$(BIN)/python benchmarks/scale.py
 
-.venv/.train: pyproject.toml constraints.txt
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+# A link to a Python that is gone counts as missing, and so as a reason to install again.
+$(BIN)/python $(EXAMPLES_BIN)/python $(LOWEST_BIN)/python: ;
+
+.venv/.train: pyproject.toml constraints.txt $(BIN)/python
+	$(virtual_environment)
 	$(BIN)/pip install -c constraints.txt -e ".[train]"
 	touch $@
 
@@ -43,9 +70,14 @@ bench: .venv/.bench
 	$(BIN)/pip install -c constraints.txt open_spiel pgx
 	touch $@
 
-.venv-examples/.ready: pyproject.toml examples/constraints.txt
-	test -x $(EXAMPLES_BIN)/pip || $(PYTHON) -m venv .venv-examples
+.venv-examples/.ready: pyproject.toml examples/constraints.txt $(EXAMPLES_BIN)/python
+	$(virtual_environment)
 	$(EXAMPLES_BIN)/pip install -c examples/constraints.txt -e ".[all]" tianshou torchrl pytest
+	touch $@
+
+.venv-lowest/.ready: pyproject.toml $(LOWEST_BIN)/python
+	$(virtual_environment)
+	$(LOWEST_BIN)/pip install -e . pytest $$($(LOWEST_BIN)/python $(PRINT_LOWEST))
 	touch $@
 
 node_modules/.ready: package.json package-lock.json
