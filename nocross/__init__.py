@@ -10,21 +10,60 @@ from nocross.envs.registry import register_envs
 
 if TYPE_CHECKING:
     from nocross.agents.spec import make_agent
+    from nocross.arena.exam import grade
+    from nocross.arena.fairness import fairness
+    from nocross.arena.head_to_head import match
+    from nocross.arena.round_robin import rate
+    from nocross.encoding.encode import encode
     from nocross.envs.single import NoCrossLinesEnv
     from nocross.game.game import Game, IllegalMoveError
+    from nocross.game.records import load_game
     from nocross.game.rules import Rules
     from nocross.game.symmetry import symmetries
+    from nocross.search.solver import solve
+    from nocross.study.bulk_check import check, check_random
+    from nocross.support.errors import NocrossError
+    from nocross.support.progress import Interrupted
 
 __version__ = "0.1.0"
-__all__ = ["Game", "IllegalMoveError", "NoCrossLinesEnv", "Rules", "make_agent", "symmetries"]
+__all__ = [
+    "Game",
+    "IllegalMoveError",
+    "Interrupted",
+    "NoCrossLinesEnv",
+    "NocrossError",
+    "Rules",
+    "check",
+    "check_random",
+    "encode",
+    "fairness",
+    "grade",
+    "load_game",
+    "make_agent",
+    "match",
+    "rate",
+    "solve",
+    "symmetries",
+]
 
 # Resolved on first use, so that `nocross --help` does not wait for numba.
 _HOMES = {
     "Game": "nocross.game.game",
     "IllegalMoveError": "nocross.game.game",
+    "Interrupted": "nocross.support.progress",
     "NoCrossLinesEnv": "nocross.envs.single",
+    "NocrossError": "nocross.support.errors",
     "Rules": "nocross.game.rules",
+    "check": "nocross.study.bulk_check",
+    "check_random": "nocross.study.bulk_check",
+    "encode": "nocross.encoding.encode",
+    "fairness": "nocross.arena.fairness",
+    "grade": "nocross.arena.exam",
+    "load_game": "nocross.game.records",
     "make_agent": "nocross.agents.spec",
+    "match": "nocross.arena.head_to_head",
+    "rate": "nocross.arena.round_robin",
+    "solve": "nocross.search.solver",
     "symmetries": "nocross.game.symmetry",
 }
 

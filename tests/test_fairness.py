@@ -3,12 +3,11 @@ import json
 import numpy as np
 import pytest
 
-from nocross import Rules
-from nocross.arena.fairness import measure_fairness
+from nocross import Rules, fairness
 
 
 def test_random_play_has_the_known_share_and_length():
-    result = measure_fairness("random", 1960, Rules())
+    result = fairness("random", 1960, rules=Rules())
     low, high = result.match.interval
     assert low < 0.499 < high < low + 0.06
     assert result.lengths.mean() + 1 == pytest.approx(26.2, abs=0.8)
@@ -18,19 +17,19 @@ def test_random_play_has_the_known_share_and_length():
 
 def test_the_heat_map_shows_which_starts_win():
     # With unit steps on 3×3, the first to draw wins from the points of the smaller chess colour.
-    result = measure_fairness("lookahead:9", 36, Rules(n=3, m=1, alpha=0))
+    result = fairness("lookahead:9", 36, rules=Rules(n=3, m=1, alpha=0))
     assert result.pooled_shares().tolist() == [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
 
 
 def test_pooling_adds_up_mirror_images():
-    result = measure_fairness("random", 320, Rules(n=4))
+    result = fairness("random", 320, rules=Rules(n=4))
     (wins, _), (pooled, games) = result.by_start(), result.by_start(pooled=True)
     assert pooled[0, 0] == wins[::3, ::3].sum()
     assert games[:2, :2].tolist() == [[80, 160], [160, 80]]
 
 
 def test_repeated_games_do_not_narrow_the_interval():
-    low, high = measure_fairness("random", 2000, Rules(n=2, m=1, alpha=0)).match.interval
+    low, high = fairness("random", 2000, rules=Rules(n=2, m=1, alpha=0)).match.interval
     assert low < 0.9 < high
 
 

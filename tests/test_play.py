@@ -7,9 +7,11 @@ import pytest
 
 from nocross import Game, Rules
 from nocross.game.records import load_game, parse_moves
+from nocross.play import play
 from nocross.play.duel import Duel, hint
 from nocross.play.terminal import play_in_terminal
 from nocross.play.window import PlayWindow
+from nocross.render.board import legend_mark
 from nocross.search.solver import solve
 from nocross.support.errors import NocrossError
 
@@ -47,7 +49,7 @@ def test_a_game_by_clicking():
     press(window, "s")
     while not duel.game.is_over:
         press(window, "h")
-        click(window, *marks(window, "hint"))
+        click(window, *marks(window, "forces a win") | marks(window, "hint"))
     assert "You win" in window.message.get_text()
     press(window, "s")
     assert [path.name for path in Path().iterdir()] == ["game.json"]
@@ -96,11 +98,31 @@ def test_a_hint_that_claims_a_win_keeps_it():
     claims = 0
     for game in random_positions(Rules(n=3), games=3):
         if game.phase and not game.is_over:
-            action, text = hint(game)
+            action, text, wins = hint(game)
             game.push(action)
             claims += "forces a win" in text
-            assert ("forces a win" in text) == (solve(game).verdict == "loss")
+            assert ("forces a win" in text) == wins == (solve(game).verdict == "loss")
     assert claims
+
+
+def test_only_a_proven_hint_carries_the_mark_of_a_forced_win(monkeypatch):
+    def hinted(game):
+        window = PlayWindow(lazy_figure(), Duel(game, LowestPoint(), "lowest", game.to_move))
+        press(window, "h")
+        return [len(marks(window, kind)) for kind in ("forces a win", "hint")]
+
+    assert hinted(parse_moves("a1", Rules(n=3))) == [1, 0]
+    assert hinted(parse_moves("a1 c1", Rules(n=3))) == [0, 1]  # lost
+    monkeypatch.setattr("nocross.study.forced_wins.NODES", 100)
+    assert hinted(parse_moves("g7 h9", Rules())) == [0, 1]  # unknown
+    assert legend_mark("hint").get_marker() != legend_mark("forces a win").get_marker()
+
+
+def test_a_program_plays_its_own_function_from_its_own_position(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("c1"))
+    start = parse_moves("a1", Rules(n=3))
+    left = play(lambda game: game.legal_moves()[0], start, terminal=True)
+    assert (start.moves, left.moves) == ([0], named("a1 c1 a2", 3))
 
 
 def test_a_game_by_typing(type_in):

@@ -4,11 +4,11 @@ import math
 import numpy as np
 import pytest
 
-from nocross import Rules
+from nocross import Rules, rate
 from nocross.arena.elo import fit_elo
 from nocross.arena.jobs import job_sizes
-from nocross.arena.ladder import Ladder, build_ladder, plan_round_robin, play_job
-from nocross.viz.ratings import save_ratings
+from nocross.arena.ladder import build_ladder, plan_round_robin, play_job
+from nocross.viz import plot
 
 
 def expected_wins(elos, games):
@@ -54,13 +54,13 @@ def test_jobs_hold_whole_opening_pairs(games):
 
 
 def test_a_seed_gives_the_same_result_with_any_number_of_workers(cli):
-    def rate(*args):
+    def rated(*args):
         out = cli("rate", "lookahead:2", "lookahead:1", "--games", 20, "--json", *args).out
         report = json.loads(out)
         assert all(agent.pop("seconds_per_move") > 0 for agent in report["agents"])
         return report["agents"], report["matches"]
 
-    assert rate("--workers", 1) == rate("--workers", 2) != rate("--workers", 1, "--seed", 1)
+    assert rated("--workers", 1) == rated("--workers", 2) != rated("--workers", 1, "--seed", 1)
 
 
 def test_another_entrant_leaves_a_pairing_as_it_was():
@@ -72,12 +72,12 @@ def test_another_entrant_leaves_a_pairing_as_it_was():
 
 
 def test_the_table_ranks_the_baselines_with_random_at_0(cli, tmp_path):
-    plot = tmp_path / "ladder.png"
-    out = cli("rate", "lookahead:2", "lookahead:4", "--workers", 1, "--plot", plot).out
+    picture = tmp_path / "ladder.png"
+    out = cli("rate", "lookahead:2", "lookahead:4", "--workers", 1, "--plot", picture).out
     rows = [line.split() for line in out.splitlines()[2:5]]
     assert [row[1] for row in rows] == ["lookahead:4", "lookahead:2", "random"]
     assert int(rows[0][2]) > int(rows[1][2]) > int(rows[2][2]) == 0
-    assert plot.read_bytes().startswith(b"\x89PNG")
+    assert picture.read_bytes().startswith(b"\x89PNG")
 
 
 def test_an_open_end_is_null_in_json(cli):
@@ -87,11 +87,8 @@ def test_an_open_end_is_null_in_json(cli):
 
 
 def test_names_in_a_plot_are_not_read_as_markup(tmp_path):
-    real = build_ladder(map(play_job, plan_round_robin(["lookahead:4"], 4, Rules())))
-    name = r"$\frac{$ <b>.onnx"
-    ratings = {name: real.ratings["lookahead:4"], "random": real.ratings["random"]}
-    matches = {(name, "random"): real.matches["lookahead:4", "random"]}
-    save_ratings(Ladder(ratings, {}, matches), "title", tmp_path / "ladder.svg")
+    ladder = rate({r"$\frac{$ <b>.onnx": "lookahead:4"}, games=4)
+    plot(ladder, save=tmp_path / "ladder.svg")
     assert r"$\frac{$ &lt;b&gt;.onnx" in (tmp_path / "ladder.svg").read_text()
 
 
@@ -115,6 +112,6 @@ def test_the_picture_is_saved_though_the_output_is_closed(cli, tmp_path, monkeyp
         raise BrokenPipeError
 
     monkeypatch.setattr(f"nocross.cli.{command[0]}.print_table", refuse)
-    with pytest.raises(BrokenPipeError):
-        cli(*command, "--games", 2, "--workers", 1, "--plot", tmp_path / "plot.svg")
+    outcome = cli(*command, "--games", 2, "--workers", 1, "--plot", tmp_path / "plot.svg")
+    assert (outcome.code, outcome.err) == (1, "")
     assert "<svg" in (tmp_path / "plot.svg").read_text()

@@ -9,17 +9,18 @@ import pytest
 from PIL import Image
 
 from nocross import Game, Rules
-from nocross.encoding.observation import Encoding
+from nocross.agents.policy import PolicyAgent
 from nocross.game.notation import point_name
 from nocross.game.record import Record
 from nocross.game.records import load_game, parse_moves
 from nocross.study import forced_wins
+from nocross.study.adviser import Adviser
 from nocross.study.check import check_record
 from nocross.viz.ending import draw_ending
 from nocross.viz.lettering import plain
 from nocross.viz.viewer import Viewer
 
-from support import actions, named, vectors
+from support import StubNetwork, actions, named, vectors
 from window_events import click, click_at, click_button, fire, lazy_figure, marks, press
 
 GAME = "a1 c1 b2 c2 c3 b3 a2 a3"
@@ -95,18 +96,24 @@ def test_the_marks_and_numbers_are_the_positions(viewer):
     assert plane[0].tolist() == pytest.approx([0.8, 0.4, 0.8])
 
 
+def dashboard_with(value, value_kind):
+    logits = np.log([1, 1, 1, 1, 1, 1, 1, 3, 1])
+    model = StubNetwork(Rules(n=3), logits, lambda flat: np.full(len(flat), value))
+    model.value_kind = value_kind
+    return Viewer(lazy_figure(), verdict_of(), 0, Adviser(PolicyAgent(model), "stub")).dashboard
+
+
 def test_a_models_policy_and_value_are_shown():
-    class LikesB3:
-        name, rules, encoding = "likes b3", Rules(n=3), Encoding("flat")
-
-        def __call__(self, observations, masks):
-            logits = np.zeros(masks.shape, np.float32)
-            logits[:, 7] = np.log(3)
-            return logits, np.full(len(masks), 0.5, np.float32)
-
-    dashboard = Viewer(lazy_figure(), verdict_of(), 0, LikesB3()).dashboard
+    dashboard = dashboard_with(0.5, "result")
     assert dashboard.maps["policy"].images[0].get_array()[2, 1] == pytest.approx(3 / 11)
     assert dashboard.charts["value"].lines[0].get_ydata()[:4].tolist() == [0.5, 0.5, -0.5, 0.5]
+
+
+def test_a_result_stays_within_its_bounds_and_a_shaped_value_is_called_one():
+    assert dashboard_with(1.08, "result").charts["value"].get_title() == "Value for player 0: +1.00"
+    chart = dashboard_with(2.5, "shaped").charts["value"]
+    assert chart.get_title() == "Mover's shaped return: +2.50"
+    assert {value for line in chart.lines[:2] for value in line.get_ydata()} == {2.5}
 
 
 def test_forced_wins_are_marked_only_where_proven(monkeypatch):

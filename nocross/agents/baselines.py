@@ -1,30 +1,39 @@
 """The yardsticks. Their behaviour is frozen, so that results stay comparable."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from nocross.agents.protocol import require_unfinished
-from nocross.game.game import Game, compiled
+from nocross.game.game import Game
 from nocross.game.sampling import new_random_state
 from nocross.search import uct
-from nocross.search.lookahead import choose_by_lookahead
+from nocross.search.deep_lookahead import lookahead_choice
 from nocross.search.tree import children_of_root
 
 
-class LookaheadAgent:
+class _Seeded:
+    def __init__(self, seed: int | None) -> None:
+        self._rng = new_random_state(seed)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _rng=state["_rng"].copy())  # it may arrive in a read-only buffer
+
+
+class LookaheadAgent(_Seeded):
     """`lookahead:D`, and `random` as its depth 0."""
 
     def __init__(self, plies: int, seed: int | None = None) -> None:
+        super().__init__(seed)
         self.plies = plies
-        self._rng = new_random_state(seed)
 
     def select_move(self, game: Game) -> int:
         require_unfinished(game)
-        return choose_by_lookahead(*compiled(game), self.plies, self._rng)
+        return lookahead_choice(game, self.plies, self._rng)
 
 
-class UctAgent:
+class UctAgent(_Seeded):
     """`uct:N` and `uct:0.5s`. Each move is searched on a new tree."""
 
     def __init__(
@@ -33,13 +42,13 @@ class UctAgent:
         seconds: float = math.inf,
         seed: int | None = None,
     ) -> None:
+        super().__init__(seed)
         self.simulations, self.seconds = simulations, seconds
-        self._rng = new_random_state(seed)
 
     def select_move(self, game: Game) -> int:
         require_unfinished(game)
         if game.phase == 0:
-            return choose_by_lookahead(*compiled(game), 0, self._rng)
+            return lookahead_choice(game, 0, self._rng)
         children = children_of_root(uct.search(game, self._rng, self.simulations, self.seconds))
         wins = children["winner"] == game.to_move
         open_ = children["winner"] != 1 - game.to_move

@@ -12,6 +12,8 @@ from nocross.support.errors import NocrossError
 
 MOVE_NODES = 5_000_000
 _TIE_NODES = 500_000  # for finding more winning moves once there is one
+_FULL_BUDGET_POINTS = 36  # with more left to reach, a proof is either short or out of reach
+_LEAST_NODES = 10_000
 
 
 class PerfectAgent:
@@ -23,7 +25,7 @@ class PerfectAgent:
     def __init__(self, seed: int | None = None, nodes: int = MOVE_NODES) -> None:
         self.nodes = nodes
         self._rng = np.random.default_rng(seed)
-        self._prover: Prover | None = None
+        self._idle_provers: list[Prover] = []  # one is taken out for each thread that is solving
 
     def select_move(self, game: Game) -> int:
         require_unfinished(game)
@@ -35,24 +37,40 @@ class PerfectAgent:
         legal = game.legal_moves()
         if len(legal) == 1:
             return legal
-        if self._prover is None or self._prover.rules != game.rules:
-            self._prover = Prover(game.rules)
-        budget = Budget(self.nodes)
+        try:
+            prover = self._idle_provers.pop()
+        except IndexError:
+            prover = Prover(game.rules)
+        if prover.rules != game.rules:
+            prover = Prover(game.rules)
+        try:
+            return self._solve(prover, game)
+        finally:
+            self._idle_provers.append(prover)
+
+    def _solve(self, prover: Prover, game: Game) -> list[int]:
+        share = min(_FULL_BUDGET_POINTS / prover.open_points(game), 1) ** 2
+        allowed = min(max(round(share * self.nodes), _LEAST_NODES), self.nodes)
+        budget, reserve = Budget(allowed), self.nodes - allowed  # for once there is a verdict
         outcomes: dict[int, Outcome] = {}
-        for found in self._prover.outcomes(game, budget):
+        for found in prover.outcomes(game, budget):
             outcomes |= found
             if any(outcome.wins for outcome in found.values()):
-                budget.nodes = min(budget.nodes, _TIE_NODES)
+                budget.nodes, reserve = min(budget.nodes + reserve, _TIE_NODES), 0
         moves: list[int] | None = sorted(move for move in outcomes if outcomes[move].wins)
-        if not moves and len(outcomes) == len(legal):
-            moves = longest_resistance(self._prover, game, outcomes, budget)
+        if not moves and len(outcomes) == len(game.legal_moves()):
+            budget.nodes, allowed = budget.nodes + reserve, self.nodes
+            moves = longest_resistance(prover, game, outcomes, budget)
         if not moves:
             n = game.rules.n
             raise NocrossError(
-                f"perfect cannot solve this {n}×{n} position within {self.nodes:,} nodes: "
+                f"perfect cannot solve this {n}×{n} position within {allowed:,} nodes: "
                 "it plays whole games on boards up to 5×5 (--n 5), and only endgames on larger ones"
             )
         return moves
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_prover": None}
+        return {**vars(self), "_idle_provers": []}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _idle_provers=[])

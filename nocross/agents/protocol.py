@@ -1,9 +1,15 @@
-"""What an agent is."""
+"""What an agent is, what else it may offer, and asking one for a move."""
 
-from collections.abc import Sequence
-from typing import Protocol, runtime_checkable
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, SupportsIndex, cast, runtime_checkable
 
-from nocross.game.game import Game
+from nocross.encoding.observation import Encoding
+from nocross.game.game import Game, checked_action, why_illegal
+from nocross.game.notation import path_text
+from nocross.game.rules import Rules
+from nocross.inference.evaluator import Evaluator
 from nocross.support.errors import NocrossError
 
 
@@ -14,12 +20,88 @@ class Agent(Protocol):
         ...
 
 
-def select_moves(agent: Agent, games: Sequence[Game]) -> list[int]:
-    """A move for each game, in one batch if the agent has a `select_moves` of its own."""
-    batched = getattr(agent, "select_moves", None)
-    return batched(games) if batched else [agent.select_move(game) for game in games]
+@runtime_checkable
+class BatchedAgent(Agent, Protocol):
+    """An agent that is quicker on many games at once."""
+
+    def select_moves(self, games: Sequence[Game]) -> list[int]: ...
+
+
+@runtime_checkable
+class ModelAgent(Agent, Protocol):
+    """An agent that plays by a network, and so only on that network's board."""
+
+    @property
+    def evaluator(self) -> Evaluator: ...
+
+
+@runtime_checkable
+class _Model(Protocol):
+    rules: Rules
+    encoding: Encoding
+
+
+@dataclass(frozen=True)
+class FunctionAgent:
+    """A function from a game to an action, as an agent."""
+
+    function: Callable[[Game], SupportsIndex]
+
+    def select_move(self, game: Game) -> int:
+        return cast(int, self.function(game))
+
+
+def model_of(agent: Agent) -> Evaluator | None:
+    """The agent's network. A user's own class may mean something else by `evaluator`."""
+    if isinstance(agent, ModelAgent) and isinstance(agent.evaluator, _Model):
+        return agent.evaluator
+    return None
+
+
+def agent_name(agent: Agent) -> str:
+    """What to call an agent that no spec names."""
+    named: Any = agent.function if isinstance(agent, FunctionAgent) else agent
+    return named.__name__ if inspect.isroutine(named) else type(named).__name__
+
+
+def checked_move(agent: Agent, game: Game, name: str | None = None) -> int:
+    """The agent's move, sure to be legal. A wrong answer is an error that gives the position."""
+    try:
+        answer = agent.select_move(game.copy())
+    except Exception as error:
+        error.add_note(f"{name or agent_name(agent)} was to move {_position(game)}")
+        raise
+    return _legal(answer, game, agent, name)
+
+
+def select_moves(agent: Agent, games: Sequence[Game], name: str | None = None) -> list[int]:
+    """A checked move for each game, in one batch where the agent takes batches."""
+    # Python caches the answer for a class, and takes many microseconds over an instance.
+    if not issubclass(type(agent), BatchedAgent):
+        return [checked_move(agent, game, name) for game in games]
+    answers = cast(BatchedAgent, agent).select_moves([game.copy() for game in games])
+    if len(answers) != len(games):
+        raise NocrossError(
+            f"{name or agent_name(agent)} gave {len(answers)} moves for {len(games)} games"
+        )
+    return [_legal(*pair, agent, name) for pair in zip(answers, games, strict=True)]
 
 
 def require_unfinished(game: Game) -> None:
     if game.is_over:
         raise NocrossError("the game is over: there is no move to select")
+
+
+def _legal(answer: object, game: Game, agent: Agent, name: str | None) -> int:
+    try:
+        action = checked_action(answer, game.rules.points)
+        if not (fault := why_illegal(game, action)):
+            return action
+    except (NocrossError, TypeError) as error:
+        fault = str(error)
+    raise NocrossError(f"{name or agent_name(agent)} chose a bad move {_position(game)}: {fault}")
+
+
+def _position(game: Game) -> str:
+    moves = path_text(game.moves, game.rules.n)
+    return f"{f'after {moves}' if moves else 'on the empty board'} ({game.rules})"

@@ -1,9 +1,9 @@
 """Solver-labelled critical positions: those in which some moves win and some lose."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from nocross.agents.baselines import LookaheadAgent
@@ -61,18 +61,16 @@ def _from_the_end(prover: Prover, game: Game) -> Iterator[CriticalPosition]:
             return
 
 
-def generate_positions(
-    rules: Rules, count: int, seed: int = 0, on_progress: Callable[[int], None] = lambda found: None
-) -> list[CriticalPosition]:
-    """Distinct positions from games of `lookahead:2`; fewer than `count` if they run out.
+def critical_positions(rules: Rules, seed: int = 0) -> Iterator[CriticalPosition]:
+    """Distinct positions from games of `lookahead:2`, until they run out.
 
     A game gives one position, so that they are independent: that of the rarest depth so far.
     """
     player, prover = LookaheadAgent(2, seed), Prover(rules)
-    found: dict[tuple[int, ...], CriticalPosition] = {}
+    found: set[tuple[int, ...]] = set()
     depths: Counter[int] = Counter()
     barren = 0
-    while len(found) < count and barren < _BARREN_GAMES:
+    while barren < _BARREN_GAMES:
         game = Game(rules)
         while not game.is_over:
             game.push(player.select_move(game))
@@ -80,12 +78,16 @@ def generate_positions(
         barren = 0 if new else barren + 1
         if new:
             chosen = min(new, key=lambda position: (depths[position.depth], -position.depth))
-            found[tuple(chosen.game.moves)] = chosen
+            found.add(tuple(chosen.game.moves))
             depths[chosen.depth] += 1
-            on_progress(len(found))
+            yield chosen
     if not found:
         raise NocrossError(f"found no critical position that the solver can label under {rules}")
-    return list(found.values())
+
+
+def generate_positions(rules: Rules, count: int, seed: int = 0) -> list[CriticalPosition]:
+    """Fewer than `count` if they run out."""
+    return list(islice(critical_positions(rules, seed), count))
 
 
 def read_games(path: Path, rules: Rules) -> list[Game]:
@@ -105,22 +107,15 @@ def read_games(path: Path, rules: Rules) -> list[Game]:
     return games
 
 
-def label_games(
-    games: list[Game], on_progress: Callable[[int], None] = lambda done: None
-) -> tuple[list[CriticalPosition], dict[str, int]]:
-    """The critical positions among the games, and how many were left out for each reason."""
-    prover_for, seen = cache(Prover), set()
-    positions, left_out = [], dict.fromkeys(REASONS, 0)
-    for done, game in enumerate(games, 1):
+def label_games(games: list[Game]) -> Iterator[CriticalPosition | str]:
+    """Each game's critical position, or the reason to leave it out. They share their rules."""
+    prover, seen = Prover(games[0].rules), set()
+    for game in games:
+        if (moves := tuple(game.moves)) in seen:
+            yield "repeated"
+            continue
+        seen.add(moves)
         try:
-            if (identity := (game.rules, *game.moves)) in seen:
-                left_out["repeated"] += 1
-            elif position := _label(prover_for(game.rules), game, FILE_NODES):
-                positions.append(position)
-            else:
-                left_out["not_critical"] += 1
+            yield _label(prover, game, FILE_NODES) or "not_critical"
         except _OutOfNodesError:
-            left_out["unsolved"] += 1
-        seen.add(identity)
-        on_progress(done)
-    return positions, left_out
+            yield "unsolved"

@@ -1,20 +1,22 @@
 """How often player 0 wins when an agent plays itself, over all and from each start point."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.agents.spec import make_agent
-from nocross.arena.jobs import job_sizes
+from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
+from nocross.arena.jobs import MAX_GAMES, job_sizes
 from nocross.arena.match import MatchResult, PlayedGame, finish_games, wilson_interval
 from nocross.game.game import Game
+from nocross.game.rule_choice import RuleChoice
 from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
 from nocross.game.symmetry import symmetries
+from nocross.support.counts import require_count
+from nocross.support.progress import Progress, gathered, no_progress
 from nocross.support.workers.launch import run_jobs
 
 Grid = NDArray[Any]  # [n, n], indexed by y and then x
@@ -22,8 +24,15 @@ Grid = NDArray[Any]  # [n, n], indexed by y and then x
 
 @dataclass(frozen=True)
 class Fairness:
+    player: str
     rules: Rules
+    seed: int
     match: MatchResult  # seen from player 0
+    partial: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.player} against itself ({self.rules})"
 
     @property
     def lengths(self) -> NDArray[np.int64]:
@@ -61,46 +70,59 @@ class Fairness:
         wins, played = self.by_start()
         lengths = Counter(self.lengths.tolist())
         shared = ("games", "wins", "win_rate", "interval", "distinct_games")
-        return {key: value for key, value in self.match.summary().items() if key in shared} | {
+        return {
+            "agent": self.player,
+            "rules": asdict(self.rules),
+            "seed": self.seed,
+            **{key: value for key, value in self.match.summary().items() if key in shared},
             "games_by_length": [lengths[length] for length in range(max(lengths) + 1)],
             "wins_by_start": wins.ravel().tolist(),
             "games_by_start": played.ravel().tolist(),
+            "partial": self.partial,
         }
 
 
 @dataclass(frozen=True)
 class SelfPlayJob:
-    spec: str
+    player: Player
     rules: Rules
     starts: tuple[int, ...]
     seeds: tuple[int, ...]  # one for each seat
 
 
 def play_job(job: SelfPlayJob) -> list[PlayedGame]:
-    first, second = (make_agent(job.spec, seed) for seed in job.seeds)
+    first, second = (as_agent(job.player, seed) for seed in job.seeds)
     boards = [Game.from_moves([start], job.rules) for start in job.starts]
-    finish_games((first, second), boards, [0] * len(boards))
+    finish_games((first, second), boards, [0] * len(boards), (player_name(job.player),) * 2)
     return [PlayedGame(tuple(board.moves), 1 - board.to_move, 0) for board in boards]
 
 
-def measure_fairness(
-    spec: str,
-    games: int,
-    rules: Rules,
+def fairness(
+    player: Player = "random",
+    games: int = 2000,
     *,
     seed: int = 0,
+    rules: RuleChoice = None,
     workers: int | None = 1,
-    on_progress: Callable[[int], None] = lambda finished: None,
+    on_progress: Progress = no_progress,
 ) -> Fairness:
-    """Self-play that goes round the start points in a random order, two games at each."""
+    """Self-play that goes round the start points in a random order, two games at each.
+
+    `workers=None` uses every core. Ctrl-C raises `Interrupted`.
+    """
+    require_count("games", games, 1, MAX_GAMES)
+    require_count("seed", seed, 0)
+    agent = as_agent(player)
+    rules = rules_for(rules, agent)
+    require_board(rules, agent)
     starts = np.resize(np.random.default_rng(seed).permutation(rules.points).repeat(2), games)
     shares = np.split(starts, np.cumsum(job_sizes(games))[:-1])
     jobs = [
-        SelfPlayJob(spec, rules, tuple(share.tolist()), tuple(derived_seeds(2, seed, index)))
+        SelfPlayJob(player, rules, tuple(share.tolist()), tuple(derived_seeds(2, seed, index)))
         for index, share in enumerate(shares)
     ]
-    played: list[PlayedGame] = []
-    for result in run_jobs(play_job, jobs, workers):
-        played += result
-        on_progress(len(played))
-    return Fairness(rules, MatchResult(tuple(played)))
+
+    def conclude(played: list[PlayedGame], partial: bool) -> Fairness:
+        return Fairness(player_name(player), rules, seed, MatchResult(tuple(played)), partial)
+
+    return gathered(run_jobs(play_job, jobs, workers), conclude, "Playing", games, on_progress)

@@ -1,6 +1,6 @@
 """Counting an agent's mistakes against the exact solver."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -12,16 +12,19 @@ from nocross.agents.protocol import Agent, select_moves
 from nocross.arena.critical import CriticalPosition
 from nocross.arena.match import (
     MatchResult,
-    PlayedGame,
     finish_games,
+    finished_pairs,
     random_opening,
     wilson_interval,
 )
 from nocross.game.rules import Rules
 from nocross.search.proof.prover import Prover
 from nocross.search.solver import solve
+from nocross.support.progress import Interrupted
 
 _AT_ONCE = 64
+
+Answer = tuple[CriticalPosition, int]  # and the move that was picked there
 
 
 @dataclass(frozen=True)
@@ -52,25 +55,23 @@ class Grade:
         return self.overall.summary() | {"by_depth": by_depth}
 
 
-def grade_agent(
-    agent: Agent,
-    positions: Sequence[CriticalPosition],
-    on_progress: Callable[[int], None] = lambda done: None,
-) -> Grade:
+def grade_agent(agent: Agent, positions: Sequence[CriticalPosition]) -> Grade:
     """How often the agent picks a winning move. The positions can be used again."""
     picks: list[int] = []
     for start in range(0, len(positions), _AT_ONCE):
         picks += select_moves(agent, [item.game for item in positions[start : start + _AT_ONCE]])
-        on_progress(len(picks))
-    answers = list(zip(positions, picks, strict=True))
-    depths = sorted({position.depth for position in positions})
+    return mark_answers(list(zip(positions, picks, strict=True)))
+
+
+def mark_answers(answers: list[Answer]) -> Grade:
+    depths = sorted({position.depth for position, _ in answers})
     return Grade(
         _score(answers),
         {depth: _score([pair for pair in answers if pair[0].depth == depth]) for depth in depths},
     )
 
 
-def _score(answers: list[tuple[CriticalPosition, int]]) -> Score:
+def _score(answers: list[Answer]) -> Score:
     return Score(
         len(answers),
         sum(pick in position.winning_moves for position, pick in answers),
@@ -78,7 +79,9 @@ def _score(answers: list[tuple[CriticalPosition, int]]) -> Score:
     )
 
 
-def play_won_games(agent: Agent, games: int, rules: Rules, seed: int = 0) -> MatchResult:
+def play_won_games(
+    agent: Agent, games: int, rules: Rules, seed: int = 0, name: str | None = None
+) -> MatchResult:
     """Games against `perfect` from random starts, the agent in the seat that can force the win."""
     rng, prover = np.random.default_rng(seed), Prover(rules)
     openings = [random_opening(rules, 0, rng) for _ in range(0, games, 2)]
@@ -89,10 +92,10 @@ def play_won_games(agent: Agent, games: int, rules: Rules, seed: int = 0) -> Mat
     }
     boards = [openings[index // 2].copy() for index in range(games)]
     seats = [seat_at[board.moves[0]] for board in boards]
-    finish_games((agent, PerfectAgent(int(rng.integers(2**32)))), boards, seats)
-    return MatchResult(
-        tuple(
-            PlayedGame(tuple(board.moves), 1 - board.to_move, seat)
-            for board, seat in zip(boards, seats, strict=True)
-        )
-    )
+    try:
+        finish_games((agent, PerfectAgent(int(rng.integers(2**32)))), boards, seats, (name, None))
+    except KeyboardInterrupt:
+        if finished := finished_pairs(boards, seats):
+            raise Interrupted(MatchResult(tuple(finished))) from None
+        raise
+    return MatchResult(tuple(finished_pairs(boards, seats)))

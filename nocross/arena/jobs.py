@@ -1,5 +1,6 @@
 """Splitting games into jobs for workers."""
 
+MAX_GAMES = 10**7
 _JOBS_A_PAIRING = 32
 _MOST_GAMES_A_JOB = 256
 

@@ -1,10 +1,11 @@
-"""A round robin, and the ratings that follow from it."""
+"""The jobs of a round robin, and the ratings that follow from them."""
 
 import math
+import os
 import time
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
@@ -12,10 +13,11 @@ from typing import Any
 
 import numpy as np
 
+from nocross.agents.players import ImportedPlayer, Player, as_agent, player_name
 from nocross.agents.protocol import Agent, select_moves
 from nocross.agents.spec import make_agent
 from nocross.arena.elo import Rating, fit_elo
-from nocross.arena.jobs import job_sizes
+from nocross.arena.jobs import MAX_GAMES, job_sizes
 from nocross.arena.match import MatchResult, PlayedGame, play_match
 from nocross.game.game import Game
 from nocross.game.rules import Rules
@@ -24,16 +26,17 @@ from nocross.support.errors import NocrossError
 
 ANCHOR = "random"
 MAX_AGENTS = 40
-MAX_GAMES = 10**7
 
 Pairing = tuple[str, str]
+Players = Iterable[Player] | Mapping[str, Player]
 
 
 @dataclass(frozen=True)
 class MatchJob:
-    """Part of a pairing's games. Its result depends on nothing else."""
+    """Part of a pairing's games. Between specs, its result depends on nothing else."""
 
-    specs: Pairing
+    specs: Pairing  # the players' names
+    players: tuple[Player, Player]
     games: int
     rules: Rules
     opening_plies: int
@@ -54,10 +57,13 @@ class Ladder:
     seconds_per_move: dict[str, float]
     matches: dict[Pairing, MatchResult]  # each pairing once
 
-    def win_rate(self, spec: str, opponent: str) -> float:
-        if (spec, opponent) in self.matches:
-            return self.matches[spec, opponent].win_rate
-        return 1 - self.matches[opponent, spec].win_rate
+    def win_rate(self, name: str, opponent: str) -> float:
+        """NaN where the two have not met."""
+        if (name, opponent) in self.matches:
+            return self.matches[name, opponent].win_rate
+        if (opponent, name) in self.matches:
+            return 1 - self.matches[opponent, name].win_rate
+        return math.nan
 
     def summary(self) -> dict[str, Any]:
         agents = [
@@ -75,44 +81,63 @@ class Ladder:
         return {"agents": agents, "matches": matches}
 
 
-def entrants(specs: Iterable[str]) -> list[str]:
-    """The specs, with `random` among them."""
-    names = [ANCHOR if spec.strip().lower() == ANCHOR else spec.strip() for spec in specs]
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise NocrossError(f"{name} is named {count} times: name each agent once")
-    names += [] if ANCHOR in names else [ANCHOR]
-    if not 2 <= len(names) <= MAX_AGENTS:
+def entrants(players: Players) -> dict[str, Player]:
+    """The players by name, with `random` among them."""
+    if isinstance(players, str):
+        raise TypeError(f"players must be a list or a dict, as in [{players!r}]")
+    named = dict(players) if isinstance(players, Mapping) else _by_name(players)
+    if named.setdefault(ANCHOR, ANCHOR) != ANCHOR:
+        raise NocrossError(f"the name {ANCHOR} is kept for the player that is rated 0")
+    if not 2 <= len(named) <= MAX_AGENTS:
         raise NocrossError(f"name from 1 to {MAX_AGENTS - 1} agents besides {ANCHOR}")
-    return names
+    return named
+
+
+def _by_name(players: Iterable[Player]) -> dict[str, Player]:
+    """Objects of one class, and lambdas, are told apart by a number."""
+    named: dict[str, Player] = {}
+    counts: Counter[str] = Counter()
+    for player in players:
+        name = player_name(player).strip()
+        if isinstance(player, str) and name.lower() == ANCHOR:
+            name = player = ANCHOR
+        counts[name] += 1
+        if counts[name] > 1 and isinstance(player, str | os.PathLike | ImportedPlayer):
+            raise NocrossError(f"{name} is named more than once: name each agent once")
+        named[name if counts[name] == 1 else f"{name} #{counts[name]}"] = player
+    return named
 
 
 def plan_round_robin(
-    specs: Iterable[str], games: int, rules: Rules, *, seed: int = 0, opening_plies: int = 0
+    players: Players, games: int, rules: Rules, *, seed: int = 0, opening_plies: int = 0
 ) -> list[MatchJob]:
-    """Jobs for `games` games a pairing. Seeds follow the names, whoever else takes part."""
-    pairings = list(combinations(sorted(entrants(specs)), 2))
+    """Jobs for `games` games a pairing. Seeds follow the names, whoever else takes part.
+
+    The pairings take turns, those with the anchor first, so that any first part can be rated.
+    """
+    named = entrants(players)
+    pairings = sorted(combinations(sorted(named), 2), key=lambda pairing: ANCHOR not in pairing)
     if games * len(pairings) > MAX_GAMES:
         raise NocrossError(f"that is more than the limit of {MAX_GAMES:,} games in all")
+    keys = {name: zlib.crc32(name.encode(errors="backslashreplace")) for name in named}
     jobs = []
-    for pairing in pairings:
-        keys = [zlib.crc32(spec.encode(errors="backslashreplace")) for spec in pairing]
-        for index, size in enumerate(job_sizes(games)):
-            seeds = tuple(derived_seeds(3, seed, *keys, index))
-            jobs.append(MatchJob(pairing, size, rules, opening_plies, seeds))
+    for index, size in enumerate(job_sizes(games)):
+        for a, b in pairings:
+            seeds = tuple(derived_seeds(3, seed, keys[a], keys[b], index))
+            jobs.append(MatchJob((a, b), (named[a], named[b]), size, rules, opening_plies, seeds))
     return jobs
 
 
 class _Timed:
-    def __init__(self, agent: Agent) -> None:
-        self.agent, self.seconds, self.moves = agent, 0.0, 0
+    def __init__(self, agent: Agent, name: str) -> None:
+        self.agent, self.name, self.seconds, self.moves = agent, name, 0.0, 0
 
     def select_move(self, game: Game) -> int:
         return self.select_moves([game])[0]
 
     def select_moves(self, games: Sequence[Game]) -> list[int]:
         began = time.process_time()
-        actions = select_moves(self.agent, games)
+        actions = select_moves(self.agent, games, self.name)
         self.seconds += time.process_time() - began
         self.moves += len(games)
         return actions
@@ -125,29 +150,28 @@ def _warm_up(spec: str, rules: Rules) -> None:
 
 
 def play_job(job: MatchJob) -> JobResult:
-    for spec in job.specs:
-        _warm_up(spec, job.rules)
-    a, b = (_Timed(make_agent(*named)) for named in zip(job.specs, job.seeds, strict=False))
+    for player in job.players:
+        if isinstance(player, str):
+            _warm_up(player, job.rules)
+    agents = map(as_agent, job.players, job.seeds)
+    a, b = map(_Timed, agents, job.specs)
     match = play_match(
         a, b, job.games, job.rules, seed=job.seeds[2], opening_plies=job.opening_plies
     )
     return JobResult(job.specs, match.games, (a.seconds, b.seconds), (a.moves, b.moves))
 
 
-def build_ladder(
-    results: Iterable[JobResult], on_progress: Callable[[int], None] = lambda jobs: None
-) -> Ladder:
+def build_ladder(results: Iterable[JobResult]) -> Ladder:
     """The ratings from the results of a plan's jobs, given in the plan's order."""
     games: defaultdict[Pairing, list[PlayedGame]] = defaultdict(list)
     seconds: defaultdict[str, float] = defaultdict(float)
     moves: Counter[str] = Counter()
-    for done, result in enumerate(results, 1):
+    for result in results:
         games[result.specs] += result.games
         for spec, spent, made in zip(result.specs, result.seconds, result.moves, strict=True):
             seconds[spec] += spent
             moves[spec] += made
-        on_progress(done)
-    matches = {pairing: MatchResult(tuple(played)) for pairing, played in games.items()}
+    matches = {pairing: MatchResult(tuple(games[pairing])) for pairing in sorted(games)}
     specs = sorted(seconds)
     wins = np.zeros((len(specs), len(specs)))
     for (a, b), match in matches.items():

@@ -2,13 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from nocross.agents.protocol import Agent, select_moves
+from nocross.agents.protocol import Agent, BatchedAgent, select_moves
 from nocross.agents.spec import make_agent
 from nocross.game.game import Game
 from nocross.game.rules import Rules
@@ -18,6 +19,8 @@ from nocross.support.errors import NocrossError
 Z_95 = 1.959964
 _GAMES_AT_ONCE = 256  # for agents that evaluate positions in batches
 _OPENING_TRIES = 1000
+
+Names = tuple[str | None, str | None]  # for the message about a wrong answer
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,9 @@ class MatchResult:
             "distinct_games": len({game.moves for game in self.games}),
         }
 
+    def __repr__(self) -> str:
+        return f"<MatchResult: {self}>"
+
     def __str__(self) -> str:
         low, high = self.interval
         return f"{self.win_rate:.1%} of {len(self.games):,} games (95%: {low:.1%} to {high:.1%})"
@@ -107,16 +113,55 @@ def random_opening(rules: Rules, plies: int, rng: np.random.Generator) -> Game:
     )
 
 
-def finish_games(agents: tuple[Agent, Agent], games: Sequence[Game], seats: Sequence[int]) -> None:
+def finish_games(
+    agents: tuple[Agent, Agent],
+    games: Sequence[Game],
+    seats: Sequence[int],
+    names: Names = (None, None),
+) -> None:
     """Play the games to the end side by side, the first agent sitting at `seats[i]` in game i."""
     running = [(game, seat) for game, seat in zip(games, seats, strict=True) if not game.is_over]
     while running:
         for index, agent in enumerate(agents):
             due = [game for game, seat in running if game.to_move == seat ^ index]
             if due:
-                for game, action in zip(due, select_moves(agent, due), strict=True):
+                for game, action in zip(due, select_moves(agent, due, names[index]), strict=True):
                     game.push(action)
                 running = [(game, seat) for game, seat in running if not game.is_over]
+
+
+def finished_pairs(games: Sequence[Game], seats: Sequence[int]) -> list[PlayedGame]:
+    """The games 2k and 2k + 1, wherever both are over."""
+    return [
+        PlayedGame(tuple(games[index].moves), 1 - games[index].to_move, seats[index])
+        for start in range(0, len(games), 2)
+        if all(game.is_over for game in games[start : start + 2])
+        for index in range(start, min(start + 2, len(games)))
+    ]
+
+
+def played_games(
+    agents: tuple[Agent, Agent],
+    games: int,
+    rules: Rules,
+    seed: int | None,
+    opening_plies: int,
+    names: Names = (None, None),
+) -> Iterator[list[PlayedGame]]:
+    """A match's games in batches. After Ctrl-C, the pairs that were over still come first."""
+    rng = np.random.default_rng(seed)
+    at_once = _GAMES_AT_ONCE if any(isinstance(agent, BatchedAgent) for agent in agents) else 2
+    for start in range(0, games, at_once):
+        count = min(at_once, games - start)
+        openings = [random_opening(rules, opening_plies, rng) for _ in range(0, count, 2)]
+        boards = [openings[index // 2].copy() for index in range(count)]
+        seats = [index % 2 for index in range(count)]
+        try:
+            finish_games(agents, boards, seats, names)
+        except KeyboardInterrupt:
+            yield finished_pairs(boards, seats)
+            raise
+        yield finished_pairs(boards, seats)
 
 
 def play_match(
@@ -127,24 +172,10 @@ def play_match(
     *,
     seed: int | None = None,
     opening_plies: int = 0,
-    on_progress: Callable[[int], None] = lambda finished: None,
 ) -> MatchResult:
-    rng = np.random.default_rng(seed)
-    batched = any(hasattr(agent, "select_moves") for agent in (first, second))
-    at_once = _GAMES_AT_ONCE if batched else 2
-    played: list[PlayedGame] = []
-    while len(played) < games:
-        count = min(at_once, games - len(played))
-        openings = [random_opening(rules, opening_plies, rng) for _ in range(0, count, 2)]
-        boards = [openings[index // 2].copy() for index in range(count)]
-        seats = [index % 2 for index in range(count)]
-        finish_games((first, second), boards, seats)
-        played += [
-            PlayedGame(tuple(game.moves), 1 - game.to_move, seat)
-            for game, seat in zip(boards, seats, strict=True)
-        ]
-        on_progress(len(played))
-    return MatchResult(tuple(played))
+    """A match between agents that have their seeds already. `seed` is the openings'."""
+    batches = played_games((first, second), games, rules, seed, opening_plies)
+    return MatchResult(tuple(chain.from_iterable(batches)))
 
 
 def play_seeded_match(

@@ -1,8 +1,6 @@
 """`nocross fairness`."""
 
-import json
 import math
-from dataclasses import asdict
 from pathlib import Path
 from string import ascii_lowercase
 from typing import TYPE_CHECKING, Annotated
@@ -10,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nocross.cli import options
-from nocross.cli.progress import progress_bar
-from nocross.cli.reporting import Workers, print_table, require_picture_path
+from nocross.cli.long_work import run_and_report
+from nocross.cli.outputs import require_picture_path, save_plot
+from nocross.cli.reporting import Workers, print_table, printer
 
 if TYPE_CHECKING:
     from nocross.arena.fairness import Fairness
@@ -26,43 +25,33 @@ def fairness(
     workers: Workers = None,
     plot: Annotated[Path | None, typer.Option(help="Save a picture, .png or .svg.")] = None,
     as_json: options.AsJson = False,
-    n: options.Side = None,
-    m: options.Refill = None,
-    alpha: options.Keep = None,
-    emax: options.Cap = None,
+    *,
+    rules: options.GivenRules,
 ) -> None:
     """Measure player 0's share of the wins in self-play, over all and by start point."""
-    from nocross.agents.spec import make_agent
-    from nocross.arena.fairness import measure_fairness
+    from nocross.arena.fairness import fairness as measure
 
     require_picture_path(plot)
-    rules = options.chosen_rules(n, m, alpha, emax, make_agent(agent))
-    with progress_bar("Playing", games) as advance:
-        result = measure_fairness(
-            agent, games, rules, seed=seed or 0, workers=workers, on_progress=advance
-        )
-    title = f"{agent} against itself ({rules})"
-    try:
-        if as_json:
-            print(
-                json.dumps(
-                    {"agent": agent, "rules": asdict(rules), "seed": seed} | result.summary()
-                )
-            )
-        else:
-            print(title)
-            _print_fairness(result)
-    finally:  # a reader that stops early, such as head, must not cost the picture
-        if plot:
-            from nocross.viz.fairness import save_fairness
-
-            save_fairness(result, title, plot)
+    run_and_report(
+        lambda on_progress: measure(
+            options.typed_player(agent),
+            games,
+            seed=seed or 0,
+            rules=rules,
+            workers=workers,
+            on_progress=on_progress,
+        ),
+        printer(as_json, _describe),
+        plot,
+        save_plot,
+    )
 
 
-def _print_fairness(result: "Fairness") -> None:
+def _describe(result: "Fairness") -> None:
     import numpy as np
 
     lengths, n = result.lengths, result.rules.n
+    print(result.title)
     print(f"Player 0 wins {result.match}")
     print(f"  distinct games: {len({game.moves for game in result.match.games}):,}")
     print(

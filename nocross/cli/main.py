@@ -1,8 +1,10 @@
 """The `nocross` command."""
 
+import io
+import os
 import sys
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -12,7 +14,7 @@ from nocross.cli.export import export
 from nocross.cli.fairness import fairness
 from nocross.cli.grade import grade
 from nocross.cli.match import match
-from nocross.cli.options import with_ray_address
+from nocross.cli.options import with_ray_address, with_rule_options
 from nocross.cli.play import play
 from nocross.cli.plot import plot
 from nocross.cli.rate import rate
@@ -50,12 +52,39 @@ def main(args: list[str] | None = None, only: Callable[..., None] | None = None)
         callback=None if only else _overview,
     )
     for command in [only] if only else COMMANDS:
-        app.command()(command)
+        app.command()(with_rule_options(command))
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a name must not cost the result
     try:
-        app(
-            with_ray_address(sys.argv[1:] if args is None else args),
-            prog_name=None if only else "nocross",
-        )
+        try:
+            app(
+                with_ray_address(sys.argv[1:] if args is None else args),
+                prog_name=None if only else "nocross",
+            )
+        finally:
+            _flush_output()
     except (NocrossError, MissingExtraError) as error:
-        print("error:", " ".join(str(error).splitlines()), file=sys.stderr)
-        sys.exit(2)
+        _refuse(str(error))
+    except BrokenPipeError:  # the reader, such as head, has all that it wants
+        sys.exit(1)
+    except OSError as error:
+        cause = error.strerror or str(error)
+        _refuse(
+            f"{error.filename}: {cause}" if error.filename else f"input or output failed: {cause}"
+        )
+
+
+def _flush_output() -> None:
+    """Fail here if the output cannot be written, and not once more as Python exits."""
+    try:
+        if sys.stdout is not None:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
+def _refuse(message: str) -> NoReturn:
+    print("error:", " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(2)

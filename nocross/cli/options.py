@@ -1,14 +1,16 @@
 """Options that several commands share."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nocross.game.rules import Rules
+from nocross.support.imports import is_import_name
 
 if TYPE_CHECKING:
-    from nocross.agents.protocol import Agent
+    from nocross.agents.players import Player
 
 MAX_SEED = 2**32 - 1
 
@@ -18,6 +20,9 @@ Keep = Annotated[
     float | None, typer.Option("--alpha", help="Share of unspent energy kept. Normally 0.8.")
 ]
 Cap = Annotated[float | None, typer.Option("--emax", "--Emax", help="Energy cap. Normally 12.")]
+_RULE_OPTIONS = {"n": Side, "m": Refill, "alpha": Keep, "Emax": Cap}
+GivenRules = dict[str, float]  # a parameter `rules` of this type stands for the options above
+
 Seed = Annotated[
     int | None, typer.Option(min=0, max=MAX_SEED, help="The same seed gives the same result.")
 ]
@@ -31,6 +36,29 @@ Ray = Annotated[
 OpeningPlies = Annotated[
     int, typer.Option(min=0, help="Random segments after each opening's random start point.")
 ]
+GameNumber = Annotated[
+    int | None, typer.Option("--game", min=1, help="Which game of a .jsonl file, from 1.")
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Let --save replace a file.")]
+
+
+def with_rule_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as typer should see it, with an option for each rule in the place of `rules`."""
+    signature = inspect.signature(command)
+    parameters = dict(signature.parameters)
+    if parameters.pop("rules", None) is None:
+        return command
+    for name, option in _RULE_OPTIONS.items():
+        kind = inspect.Parameter.KEYWORD_ONLY
+        parameters[name] = inspect.Parameter(name, kind, default=None, annotation=option)
+
+    @wraps(command, assigned=("__name__", "__doc__"))
+    def run(**values: Any) -> None:
+        rules = {name: value for name in _RULE_OPTIONS if (value := values.pop(name)) is not None}
+        command(**values, rules=rules)
+
+    run.__signature__ = signature.replace(parameters=list(parameters.values()))  # type: ignore[attr-defined]
+    return run
 
 
 def with_ray_address(args: list[str]) -> list[str]:
@@ -40,19 +68,18 @@ def with_ray_address(args: list[str]) -> list[str]:
     from nocross.agents.spec import looks_like_spec
     from nocross.support.workers.protocol import LOCAL_RAY
 
+    def is_address(text: str) -> bool:
+        return not (text.startswith("-") or looks_like_spec(text) or is_import_name(text))
+
     return [
-        f"--ray={LOCAL_RAY}"
-        if arg == "--ray" and (following.startswith("-") or looks_like_spec(following))
-        else arg
+        f"--ray={LOCAL_RAY}" if arg == "--ray" and not is_address(following) else arg
         for arg, following in zip(args, [*args[1:], "-"], strict=True)
     ]
 
 
-def chosen_rules(
-    n: int | None, m: float | None, alpha: float | None, emax: float | None, *agents: "Agent"
-) -> Rules:
-    """The rules that the options give. Those left out are the first model's, else the defaults."""
-    models = [agent.evaluator for agent in agents if hasattr(agent, "evaluator")]
-    given: dict[str, object] = {"n": n, "m": m, "alpha": alpha, "Emax": emax}
-    changes = {name: value for name, value in given.items() if value is not None}
-    return replace(models[0].rules if models else Rules(), **changes)
+def typed_player(text: str) -> "Player":
+    """A spec, or the user's own `module:attr`."""
+    from nocross.agents.players import ImportedPlayer
+    from nocross.agents.spec import looks_like_spec
+
+    return ImportedPlayer(text) if is_import_name(text) and not looks_like_spec(text) else text

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from nocross.cli.outputs import noting_replacement
+
 
 def plot(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders to compare.")],
@@ -13,14 +15,15 @@ def plot(
     ] = None,
 ) -> None:
     """Draw training runs' learning curves and gate results."""
+    from nocross import viz
     from nocross.support.files import unused_path
-    from nocross.viz.curves import draw_curves, save_curves
     from nocross.viz.window import open_window, wait_until_closed
 
     if save is None and (window := open_window("nocross plot")):
-        draw_curves(window, runs)
+        viz.plot(runs, figure=window)
         wait_until_closed()
         return
     output = save or unused_path("curves", ".png")
-    save_curves(runs, output)
+    with noting_replacement(output):
+        viz.plot(runs, save=output)
     print(f"Wrote {output}" if save else f"There is no display, so the picture is in {output}")

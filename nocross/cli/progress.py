@@ -1,16 +1,34 @@
 """A progress bar on standard error that shows only in a terminal."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+
+from nocross.support.progress import Progress, no_progress
 
 
 @contextmanager
-def progress_bar(description: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function to call with the amount done so far."""
+def progress_bar() -> Iterator[Progress]:
+    """Yield a call's `on_progress`. The bar is gone once a stage is done."""
+    from rich import progress
     from rich.console import Console
-    from rich.progress import Progress
 
     console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task(description, total=total)
-        yield lambda done: progress.update(task, completed=done)
+    if not console.is_terminal:
+        yield no_progress
+        return
+    bar = progress.Progress(console=console, transient=True)
+    task = bar.add_task("")
+
+    def show(stage: str, done: int, total: int) -> None:
+        if done == 0:
+            bar.reset(task)
+        bar.update(task, description=stage, completed=done, total=total)
+        if done < total:
+            bar.start()
+        else:
+            bar.stop()
+
+    try:
+        yield show
+    finally:
+        bar.stop()

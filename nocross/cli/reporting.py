@@ -1,8 +1,8 @@
-"""What `rate`, `grade` and `fairness` share."""
+"""What the commands that measure share."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Annotated
+import json
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, Protocol, TypeVar
 
 import typer
 
@@ -10,6 +10,31 @@ Workers = Annotated[
     int | None,
     typer.Option(min=1, max=1024, help="Processes; normally one a core. The result is the same."),
 ]
+PARTIAL_NOTE = "Partial result: it was stopped before the end."
+
+
+class Report(Protocol):
+    @property
+    def partial(self) -> bool: ...
+
+    def summary(self) -> dict[str, Any]: ...
+
+
+Result = TypeVar("Result", bound=Report)
+
+
+def printer(as_json: bool, describe: Callable[[Result], None]) -> Callable[[Result], None]:
+    """What prints a result: as JSON, or in words."""
+
+    def show(result: Result) -> None:
+        if as_json:
+            print(json.dumps(result.summary()))
+            return
+        describe(result)
+        if result.partial:
+            print(PARTIAL_NOTE)
+
+    return show
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -20,13 +45,3 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     for first, *others in (header, *rows):
         cells = [text.rjust(width) for text, width in zip(others, widths[1:], strict=True)]
         print("  ".join([first + " " * (widths[0] - cell_len(first)), *cells]))
-
-
-def require_picture_path(path: Path | None) -> None:
-    """Refuse a picture that could not be saved before the games, not after them."""
-    if path:
-        from nocross.support.files import require_new_file
-        from nocross.viz.pictures import picture_format
-
-        picture_format(path)
-        require_new_file(path, overwrite=True)

@@ -1,22 +1,25 @@
 """`nocross solve`."""
 
 import json
+import os
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nocross.cli import options
-from nocross.cli.progress import progress_bar
+from nocross.cli.long_work import run_and_report
+from nocross.cli.reporting import PARTIAL_NOTE
 from nocross.game.notation import path_text
+from nocross.game.rule_choice import chosen_rules
 
 if TYPE_CHECKING:
     from nocross.game.game import Game
     from nocross.search.solver import Solution
 
 DEFAULT_SECONDS = 10.0
-_INTERRUPTED = 130
 
 
 def solve(
@@ -28,40 +31,29 @@ def solve(
     ] = None,
     nodes: Annotated[int | None, typer.Option(help="A limit on the positions searched.")] = None,
     as_json: options.AsJson = False,
-    n: options.Side = None,
-    m: options.Refill = None,
-    alpha: options.Keep = None,
-    emax: options.Cap = None,
+    *,
+    rules: options.GivenRules,
 ) -> None:
     """Prove who wins a position, and by which moves. Ctrl-C prints what is proven so far."""
     from nocross.game.records import load_game, parse_moves
-    from nocross.search.proof.prover import Budget, Outcome, Prover
-    from nocross.search.solver import conclude
+    from nocross.search import solver
 
-    rules, text = options.chosen_rules(n, m, alpha, emax), " ".join(moves or [])
+    text = " ".join(moves or [])
     if _names_a_file(text):
-        game = load_game(Path(text).expanduser(), None if {n, m, alpha, emax} == {None} else rules)
+        path = Path(os.path.expanduser(text))  # noqa: PTH111 (never raises)
+        game = load_game(path, chosen_rules(rules) if rules else None)
     else:
-        game = parse_moves(text, rules)
-    prover = Prover(game.rules)
-    budget = Budget(nodes, DEFAULT_SECONDS if seconds is None and nodes is None else seconds)
-    outcomes: dict[int, Outcome] = {}
-    interrupted = False
-    try:
-        with progress_bar("Deciding moves", len(game.legal_moves())) as advance:
-            for found in prover.outcomes(game, budget):
-                outcomes |= found
-                advance(len(outcomes))
-    except KeyboardInterrupt:
-        interrupted = True
-    solution = conclude(prover, game, outcomes, prover.nodes_searched)
-    if as_json:
-        position = {"rules": asdict(game.rules), "moves": game.moves, "to_move": game.to_move}
-        print(json.dumps(position | asdict(solution)))
-    else:
-        _describe(game, solution)
-    if interrupted:
-        raise typer.Exit(_INTERRUPTED)
+        game = parse_moves(text, chosen_rules(rules))
+    limit = DEFAULT_SECONDS if seconds is None and nodes is None else seconds
+    run_and_report(
+        lambda on_progress: solver.solve(game, nodes=nodes, seconds=limit, on_progress=on_progress),
+        partial(_print_json if as_json else _describe, game),
+    )
+
+
+def _print_json(game: "Game", solution: "Solution") -> None:
+    position = {"rules": asdict(game.rules), "moves": game.moves, "to_move": game.to_move}
+    print(json.dumps(position | asdict(solution)))
 
 
 def _names_a_file(text: str) -> bool:
@@ -85,3 +77,5 @@ def _describe(game: "Game", solution: "Solution") -> None:
     if solution.undecided_moves:
         print(f"  undecided moves: {len(solution.undecided_moves)} (raise --seconds or --nodes)")
     print(f"  nodes: {solution.nodes:,}")
+    if solution.partial:
+        print(PARTIAL_NOTE)

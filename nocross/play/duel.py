@@ -3,8 +3,9 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from nocross.agents.protocol import Agent
+from nocross.agents.protocol import Agent, checked_move
 from nocross.agents.spec import make_agent
 from nocross.game.game import Game
 from nocross.game.notation import point_name
@@ -38,6 +39,9 @@ class Duel:
         """The person's move."""
         self.require_own_turn()
         self.push(action)
+
+    def reply_to(self, game: Game) -> int:
+        return checked_move(self.opponent, game, self.opponent_name)
 
     def push(self, action: int) -> None:
         self.game.push(action)
@@ -74,8 +78,13 @@ class Duel:
         return f"{self.opponent_name} wins: you have no move."
 
 
-def hint(game: Game) -> tuple[int, str]:
-    """A move, and a sentence that says how far to trust it."""
+class Hint(NamedTuple):
+    action: int
+    text: str  # says how far to trust it
+    wins: bool  # by proof
+
+
+def hint(game: Game) -> Hint:
     solution = quick_solution(game)
     action = make_agent(_ADVISER, seed=0).select_move(game)
     candidates = solution.winning_moves or solution.undecided_moves
@@ -86,4 +95,5 @@ def hint(game: Game) -> tuple[int, str]:
         "loss": "holds out, but every move loses to best play",
         "unknown": "is not known to win or to lose",
     }
-    return action, f"Hint: {point_name(action, game.rules.n)} {reasons[solution.verdict]}."
+    text = f"Hint: {point_name(action, game.rules.n)} {reasons[solution.verdict]}."
+    return Hint(action, text, solution.verdict == "win")

@@ -41,7 +41,7 @@ def _let_opponent_move(duel: Duel) -> None:
     while duel.awaits_opponent:
         print(f"{duel.opponent_name} is thinking...", flush=True)
         try:
-            action = duel.opponent.select_move(duel.game)
+            action = duel.reply_to(duel.game)
         except NocrossError as error:
             print(f"{error}. You can undo, save or quit.")
             return
@@ -59,7 +59,7 @@ def _obey(duel: Duel, line: str) -> bool:
             duel.undo()
         case "hint" | "h", "":
             duel.require_own_turn()
-            print(hint(duel.game)[1])
+            print(hint(duel.game).text)
         case ("save", name) | ("s", "" as name):
             # Unlike Path's, this leaves an unknown `~user` as it is.
             path = Path(os.path.expanduser(name)) if name else None  # noqa: PTH111

@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from nocross.game.notation import point_name
-from nocross.play.duel import Duel, hint
+from nocross.play.duel import Duel, Hint, hint
 from nocross.render import board
 from nocross.viz.panels import draw_legend
 from nocross.viz.window import Window
@@ -43,7 +43,7 @@ class PlayWindow(Window):
         self.redraw()
         if duel.awaits_opponent:
             self.say(f"{duel.opponent_name} is thinking…")
-            self.in_background(lambda: duel.opponent.select_move(game), self._reply)
+            self.in_background(lambda: duel.reply_to(game), self._reply)
         elif game.is_over:
             self.say(news + duel.outcome())
         else:
@@ -65,6 +65,7 @@ class PlayWindow(Window):
         self.say("Looking for a hint…")
         self.in_background(lambda: hint(game), self._show_hint)
 
-    def _show_hint(self, advice: tuple[int, str]) -> None:
-        board.draw_marks(self.board, self.duel.game.rules.n, "hint", advice[:1])
-        self.say(advice[1])
+    def _show_hint(self, advice: Hint) -> None:
+        kind = "forces a win" if advice.wins else "hint"
+        board.draw_marks(self.board, self.duel.game.rules.n, kind, [advice.action])
+        self.say(advice.text)

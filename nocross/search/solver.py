@@ -1,10 +1,11 @@
 """The exact solver: verdicts, winning moves, lines and the length of best play."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from nocross.game.game import Game
 from nocross.search.proof.prover import Budget, Outcome, Prover
+from nocross.support.progress import Interrupted, Progress, no_progress
 
 Verdict = Literal["win", "loss", "unknown"]
 
@@ -21,6 +22,7 @@ class Solution:
     undecided_moves: list[int]
     line: list[int]  # play that bears the verdict out, though not always the fastest
     nodes: int  # visited in deciding the moves
+    partial: bool = False  # Ctrl-C came before the budget was spent
 
 
 def solve(
@@ -29,18 +31,30 @@ def solve(
     nodes: int | None = None,
     seconds: float | None = None,
     prover: Prover | None = None,
+    on_progress: Progress = no_progress,
 ) -> Solution:
     """Decide every legal move, as far as the budget goes. With none, run until all are decided.
 
-    A `prover` brings the proofs of its earlier searches with it.
+    A `prover` brings the proofs of its earlier searches with it. Ctrl-C raises `Interrupted`.
     """
-    prover = prover or Prover(game.rules)
+    if not isinstance(game, Game):
+        raise TypeError(f"solve needs a nocross.Game, such as load_game gives, not {game!r}")
+    game, prover = game.copy(), prover or Prover(game.rules)
     budget, before = Budget(nodes, seconds), prover.nodes_searched
-    outcomes = decide_moves(prover, game, budget)
-    return conclude(prover, game, outcomes, prover.nodes_searched - before)
+    outcomes: dict[int, Outcome] = {}
+    moves = len(game.legal_moves())
+    try:
+        on_progress("Deciding moves", 0, moves)
+        for found in prover.outcomes(game, budget):
+            outcomes |= found
+            on_progress("Deciding moves", len(outcomes), moves)
+    except KeyboardInterrupt:
+        so_far = _conclude(prover, game, outcomes, prover.nodes_searched - before)
+        raise Interrupted(replace(so_far, partial=True)) from None
+    return _conclude(prover, game, outcomes, prover.nodes_searched - before)
 
 
-def conclude(prover: Prover, game: Game, outcomes: dict[int, Outcome], nodes: int) -> Solution:
+def _conclude(prover: Prover, game: Game, outcomes: dict[int, Outcome], nodes: int) -> Solution:
     """What the moves decided so far amount to."""
     winning = sorted(move for move, outcome in outcomes.items() if outcome.wins)
     losing = sorted(move for move, outcome in outcomes.items() if not outcome.wins)

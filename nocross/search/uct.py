@@ -29,19 +29,26 @@ from nocross.support.jit import inline, kernel
 
 EXPLORATION = 0.7
 MAX_SIMULATIONS = 2**24  # float32 totals are exact up to here
-_CHUNK = 1000  # simulations between looks at the clock and at Ctrl-C
+_CHUNK = 1000  # the most simulations between looks at the clock and at Ctrl-C
 _TRAIL = MAX_POINTS + 1
 
 
 def search(game: Game, rng: RandomState, simulations: int, seconds: float = math.inf) -> Tree:
     """The tree when either budget is spent, or the root is proven."""
-    deadline = time.monotonic() + seconds
     tree = new_tree(min(simulations * game.rules.points, MAX_NODES))
     geo, positions = compiled(game)
-    for done in range(0, simulations, _CHUNK):
-        proven = _simulate(geo, positions, tree, min(_CHUNK, simulations - done), rng)
-        if proven or time.monotonic() >= deadline:
+    _simulate(geo, positions, tree, 0, rng)  # compiles or loads it before the clock starts
+    began, done = time.monotonic(), 0
+    chunk = _CHUNK if seconds == math.inf else 1
+    while done < simulations:
+        count = min(chunk, simulations - done)
+        proven = _simulate(geo, positions, tree, count, rng)
+        done, spent = done + count, time.monotonic() - began
+        if proven or spent >= seconds:
             break
+        # Half of what should still fit. The chunks' sizes have no bearing on the tree.
+        fitting = done * (seconds - spent) / max(spent, 1e-9)
+        chunk = int(min(max(fitting / 2, 1), 4 * chunk, _CHUNK))
     return tree
 
 

@@ -1,1 +1,10 @@
 """Matplotlib windows and plots."""
+
+from nocross.support.plotting import import_matplotlib
+
+import_matplotlib()
+
+from nocross.viz.plots import plot  # noqa: E402
+from nocross.viz.validator import view  # noqa: E402
+
+__all__ = ["plot", "view"]

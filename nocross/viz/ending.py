@@ -13,6 +13,7 @@ from nocross.viz.lettering import plain
 from nocross.viz.panels import MARK_KINDS, Players, draw_legend, fact_rows, move_text, write_rows
 from nocross.viz.window import WARNING_COLOUR
 
+MAX_PANELS = 12
 _COLUMNS = 4
 _PANEL_WIDTH, _PANEL_HEIGHT, _HEADER = 3.5, 5.6, 0.7  # inches
 

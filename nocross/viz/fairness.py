@@ -1,30 +1,27 @@
 """A picture of how fair the game is: a heat map by start point, and game lengths."""
 
-from pathlib import Path
 from string import ascii_lowercase
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from nocross.arena.fairness import Fairness
-from nocross.render.board import PLAYER_COLOURS
+from nocross.render.palette import PLAYER_COLOURS
 from nocross.viz.lettering import plain
-from nocross.viz.pictures import offscreen_figure, save_picture
 
 _MARGINS_TO_FULL_COLOUR = 3  # so that sampling noise stays pale
 
 
-def save_fairness(result: Fairness, title: str, output: Path) -> None:
-    figure = offscreen_figure()
+def draw_fairness(figure: Figure, result: Fairness) -> None:
     figure.set_size_inches(10, 4.8)
     figure.set_layout_engine("constrained")
     starts, lengths = figure.subplots(1, 2, width_ratios=[1.15, 1])
     _draw_starts(starts, result)
     _draw_lengths(lengths, result)
-    figure.suptitle("").set(**plain(f"{title}\nPlayer 0 wins {result.match}"))
-    save_picture(figure, output)
+    figure.suptitle("").set(**plain(f"{result.title}\nPlayer 0 wins {result.match}"))
 
 
 def _draw_starts(axes: Axes, result: Fairness) -> None:

@@ -3,7 +3,7 @@
 from nocross.game.game import Game
 from nocross.render.board import draw_marks
 from nocross.search.solver import Solution
-from nocross.study.forced_wins import NODES
+from nocross.study import forced_wins
 from nocross.viz.panels import Dashboard
 
 
@@ -13,6 +13,6 @@ def draw_solution(dashboard: Dashboard, game: Game, solution: Solution) -> None:
     texts = {
         "win": f"player {game.to_move} forces a win (proven moves: {wins}, unknown: {undecided})",
         "loss": f"player {game.to_move} loses whatever they play",
-        "unknown": f"unknown after {NODES:,} nodes (undecided moves: {undecided})",
+        "unknown": f"unknown after {forced_wins.NODES:,} nodes (undecided moves: {undecided})",
     }
     dashboard.note(f"Solver: {texts[solution.verdict]}", row=1)

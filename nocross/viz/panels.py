@@ -9,14 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from scipy.special import softmax
 
-from nocross.agents.policy import evaluate
 from nocross.game.game import Game
 from nocross.game.notation import point_name
-from nocross.inference.evaluator import Evaluator
 from nocross.render import board
 from nocross.render.text import player_text, status_text
+from nocross.study.adviser import Adviser
 from nocross.study.audit import Auditor, Step
 from nocross.viz.lettering import plain, plain_legend
 from nocross.viz.window import WARNING_COLOUR
@@ -77,7 +75,7 @@ class Dashboard:
         figure: Figure,
         auditor: Auditor,
         players: Players,
-        model: Evaluator | None,
+        model: Adviser | None,
         footer: float = 0.0,
         forced_wins: bool = True,
     ) -> None:
@@ -123,7 +121,8 @@ class Dashboard:
         self._draw_maps(step)
         self._draw_energies(steps)
         if self._model:
-            self._draw_model(self._model, steps, index)
+            self._draw_policy(self._model, step.game)
+            self._draw_values(self._model, steps, index)
         for axes in self.charts.values():
             axes.axvline(step.number, color="0.3", lw=0.8)
             axes.set_xlim(-1.3, max(steps[-1].number, 1) + 0.3)
@@ -169,20 +168,30 @@ class Dashboard:
             axes.plot(numbers, energies, color=colour, marker=board.PLAYER_MARKERS[player], ms=3)
         axes.set_ylim(0, 1.1 * max(1, *(max(step.energies) for step in steps)))
 
-    def _draw_model(self, model: Evaluator, steps: Sequence[Step], index: int) -> None:
-        live = [step for step in steps if not step.game.is_over]
-        logits, values = evaluate(model, [step.game for step in live])
-        game, n = steps[index].game, self._auditor.rules.n
-        policy, title = np.zeros(n * n), "Policy: no move"
+    def _draw_policy(self, model: Adviser, game: Game) -> None:
+        n, source = game.rules.n, "Search" if model.searches else "Policy"
+        shares, title = np.zeros(n * n, np.float32), f"{source}: no move"
         if not game.is_over:
-            policy = softmax(logits[index])
-            title = f"Policy: {point_name(int(policy.argmax()), n)} {policy.max():.0%}"
-        self._draw_map("policy", title, policy.reshape(n, n), "Purples", policy.max() or 1, game)
-        axes = self.charts["value"]
-        values = np.where([step.game.to_move for step in live], -values, values)
-        axes.plot([step.number for step in live], values, color="#6A51A3", marker=".")
+            advice = model.advice(game)
+            shares = advice.shares
+            title = f"{source}: {point_name(advice.best, n)} {shares[advice.best]:.0%}"
+        self._draw_map("policy", title, shares.reshape(n, n), "Purples", shares.max() or 1, game)
+
+    def _draw_values(self, model: Adviser, steps: Sequence[Step], index: int) -> None:
+        axes, live = self.charts["value"], [step for step in steps if not step.game.is_over]
+        values = model.values([step.game for step in live])
+        numbers, movers = np.array([(step.number, step.game.to_move) for step in live]).T
+        if model.values_are_results:
+            title, values = "Value for player 0", np.where(movers, -values, values)
+            axes.plot(numbers, values, color="#6A51A3", marker=".")
+        else:  # one player's shaped return need not be the other's loss
+            title = "Mover's shaped return"
+            for player, colour in enumerate(board.PLAYER_COLOURS):
+                turns, marker = movers == player, board.PLAYER_MARKERS[player]
+                axes.plot(numbers[turns], values[turns], color=colour, marker=marker, ms=3)
         axes.axhline(0, color="0.7", lw=0.8)
-        now = "" if game.is_over else f": {values[index]:+z.2f}"
-        axes.set_title(f"Value for player 0{now}", fontsize=9)
+        axes.set_title(
+            f"{title}: {values[index]:+z.2f}" if index < len(live) else title, fontsize=9
+        )
         extent = 1.1 * np.abs(values[np.isfinite(values)]).max(initial=1)
         axes.set_ylim(-extent, extent)

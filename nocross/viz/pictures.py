@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from nocross.support.errors import NocrossError
-from nocross.support.files import atomic_path
+from nocross.support.files import atomic_path, require_writable
 
 STILL_FORMATS = (".png", ".svg")
 ALL_FORMATS = (*STILL_FORMATS, ".gif")
@@ -29,6 +29,12 @@ def picture_format(path: Path, formats: tuple[str, ...] = STILL_FORMATS) -> str:
     if path.suffix.lower() not in formats:
         raise NocrossError(f"cannot save {path}: the name must end in {' or '.join(formats)}")
     return path.suffix.lower().removeprefix(".")
+
+
+def require_picture_path(path: Path, formats: tuple[str, ...] = STILL_FORMATS) -> None:
+    """Refuse a picture that could not be saved before the work, not after it."""
+    picture_format(path, formats)
+    require_writable(path)
 
 
 def save_picture(figure: Figure, path: Path) -> None:

@@ -1,20 +1,20 @@
 """A picture of a rating ladder."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from nocross.arena.ladder import Ladder
-from nocross.render.board import PLAYER_COLOURS
+from nocross.arena.round_robin import RoundRobin
+from nocross.render.palette import PLAYER_COLOURS
 from nocross.viz.lettering import plain
-from nocross.viz.pictures import offscreen_figure, save_picture
 
 _LONGEST_NAME = 40
 
 
-def save_ratings(ladder: Ladder, title: str, output: Path) -> None:
+def draw_ratings(figure: Figure, ladder: RoundRobin) -> None:
     """The ratings with their intervals, beside the cross table."""
     count = len(ladder.ratings)
     names = [
@@ -22,7 +22,6 @@ def save_ratings(ladder: Ladder, title: str, output: Path) -> None:
         for spec in ladder.ratings
     ]
     table_width = 0.6 + 0.55 * count
-    figure = offscreen_figure()
     figure.set_size_inches(5.5 + 0.08 * max(map(len, names)) + table_width, 1.5 + 0.45 * count)
     figure.set_layout_engine("constrained")
     ratings, table = figure.subplots(1, 2, sharey=True, width_ratios=[5, table_width])
@@ -32,8 +31,7 @@ def save_ratings(ladder: Ladder, title: str, output: Path) -> None:
     ratings.set_yticks(range(count), [label["text"] for label in labels])
     for text, label in zip(ratings.get_yticklabels(), labels, strict=True):
         text.set(**label)
-    figure.suptitle(title)
-    save_picture(figure, output)
+    figure.suptitle(ladder.title)
 
 
 def _draw_ratings(axes: Axes, ladder: Ladder) -> None:
@@ -56,7 +54,7 @@ def _draw_ratings(axes: Axes, ladder: Ladder) -> None:
 
 def _draw_cross_table(axes: Axes, ladder: Ladder) -> None:
     specs = list(ladder.ratings)
-    rates = np.array([[np.nan if a == b else ladder.win_rate(a, b) for b in specs] for a in specs])
+    rates = np.array([[ladder.win_rate(a, b) for b in specs] for a in specs])
     axes.imshow(rates, cmap="RdBu", vmin=-0.5, vmax=1.5, aspect="auto")
     for row, column in np.argwhere(np.isfinite(rates)):
         axes.text(column, row, f"{100 * rates[row, column]:.1f}", ha="center", va="center")

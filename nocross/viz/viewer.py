@@ -8,8 +8,8 @@ from matplotlib.widgets import Slider
 from nocross.game.game import why_illegal
 from nocross.game.record import Record
 from nocross.game.records import save_record
-from nocross.inference.evaluator import Evaluator
 from nocross.search.solver import Solution
+from nocross.study.adviser import Adviser
 from nocross.study.audit import Auditor, disagreements
 from nocross.study.check import CheckedGame
 from nocross.study.forced_wins import quick_solution
@@ -23,7 +23,7 @@ def save_view(
     figure: Figure,
     checked: CheckedGame,
     index: int,
-    model: Evaluator | None,
+    model: Adviser | None,
     forced_wins: bool,
     path: Path,
 ) -> None:
@@ -52,7 +52,7 @@ class Viewer(Window):
         figure: Figure,
         checked: CheckedGame,
         index: int = 0,
-        model: Evaluator | None = None,
+        model: Adviser | None = None,
         forced_wins: bool = False,
     ) -> None:
         self._checked, self._auditor = checked, Auditor(checked.record.rules)
@@ -91,7 +91,7 @@ class Viewer(Window):
             return
         moves = [*game.moves, action]
         if moves != self.steps[-1].game.moves[: len(moves)]:
-            recorded = self._checked.game.moves
+            recorded = list(self._checked.moves)
             if moves == recorded[: len(moves)]:
                 self.steps, self._branch_index = self._checked.steps, None
             else:

@@ -6,12 +6,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import Event, KeyEvent, MouseButton, MouseEvent
 from matplotlib.figure import Figure
 from matplotlib.widgets import Button
 
 from nocross.support.errors import NocrossError
+from nocross.support.plotting import window_figure
 from nocross.viz.lettering import plain
 
 WARNING_COLOUR = "#B34700"
@@ -22,18 +24,8 @@ _POLL_MILLISECONDS = 40
 
 def open_window(title: str) -> Figure | None:
     """A figure in a window of its own, or None where there is no display."""
-    import matplotlib
-    from matplotlib import pyplot
-
-    try:
-        with matplotlib.rc_context({"toolbar": "None"}):
-            figure = pyplot.figure(title)
-    except Exception:  # each toolkit has its own error for a display that does not answer
-        return None
-    if figure.canvas.required_interactive_framework:
-        return figure
-    pyplot.close(figure)
-    return None
+    with matplotlib.rc_context({"toolbar": "None"}):
+        return window_figure(num=title)
 
 
 def require_window(title: str, alternative: str) -> Figure:

@@ -1,21 +1,24 @@
 """Deciding moves with the compiled proof search, within a budget."""
 
 import math
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from nocross.game.engine import MAX_POINTS
+from nocross.game.bitboard import Table
+from nocross.game.engine import MAX_POINTS, Positions, pen
 from nocross.game.game import Game, compiled
-from nocross.game.geometry import geometry
+from nocross.game.geometry import Geometry, geometry
 from nocross.game.rules import Rules
 from nocross.game.symmetry import symmetries
 from nocross.search.proof import proof_number as search
 from nocross.search.proof.proofs import FAR, PROOF, copy_proofs
-from nocross.search.proof.region import new_sight
+from nocross.search.proof.region import Words, new_sight, seen_from, survey
 from nocross.support.errors import NocrossError
+from nocross.support.jit import kernel
 
 PATIENCE = 2.0
 DEFAULT_SLOTS = 2**22
@@ -57,6 +60,8 @@ class Prover:
         if slots < 4 * MAX_POINTS or slots & (slots - 1):
             raise NocrossError(f"slots must be a power of two from 4096 up, not {slots}")
         self.rules, self.patience, self.nodes_searched = rules, patience, 0
+        # The compiled search trusts its tree, so no two searches may ever mix in it.
+        self._turn, self._searching = threading.Lock(), object()
         self._table = np.zeros(min(slots, _FIRST_SLOTS), PROOF)
         self._space = search.Workspace(
             *new_sight(geometry(rules.n), rules.points),
@@ -78,29 +83,42 @@ class Prover:
         """Yield batches of decided moves, likely wins first, until all are or the budget is spent.
 
         With `within`, a deadline in plies, the player who would not make the last of them wins by
-        holding out. One iterator is live at a time: starting another discards this one's tree.
+        holding out. One iterator is live at a time: once another starts, this one raises.
         """
         if game.rules != self.rules:
             raise NocrossError(f"this solver is for {self.rules}, not for {game.rules}")
-        twins = symmetric_groups(game, game.legal_moves() if moves is None else moves)
+        game = game.copy()
+        legal = game.legal_moves()
+        moves = legal if moves is None else list(moves)
+        if illegal := set(moves).difference(legal):
+            raise NocrossError(f"these actions are not legal here: {sorted(illegal)}")
+        twins = symmetric_groups(game, moves)
         geo, positions = compiled(game)
         nodes, pool = self._space.nodes, self._space.pool
         roots = nodes[search.FIRST_ROOT : search.FIRST_POOLED]
-        roots["child"], roots["work"], pool[0] = search.NONE, 0, (0, search.FIRST_POOLED, 0)
+        with self._turn:
+            this_search = self._searching = object()
+            roots["child"], roots["work"], pool[0] = search.NONE, 0, (0, search.FIRST_POOLED, 0)
         edge = 0 if within is None else (FAR - within + 1) * (1 if within % 2 else -1)
         # After the start point the same player moves again.
         again = game.phase == 0
         to_win, to_lose = (roots[name] for name in ("disproof", "proof")[:: -1 if again else 1])
 
+        def require_live() -> None:
+            if self._searching is not this_search:
+                raise NocrossError("a Prover runs one search at a time: give each thread its own")
+
         def advance(move: int, limit: float) -> None:
-            if pool["live"][0] + search.FIRST_POOLED + MAX_POINTS > len(nodes):
-                search.thin_out(nodes, pool)
-            self._grow_table()
             limits = (limit, math.inf) if again else (math.inf, limit)
             allowance = int(max(1, min(_SLICE, budget.nodes)))
             arguments = move, edge, limits, self.patience, allowance
-            visited = search.advance(geo, positions, self._space, self._table, *arguments)
-            self.nodes_searched += visited
+            with self._turn:
+                require_live()
+                if pool["live"][0] + search.FIRST_POOLED + MAX_POINTS > len(nodes):
+                    search.thin_out(nodes, pool)
+                self._grow_table()
+                visited = search.advance(geo, positions, self._space, self._table, *arguments)
+                self.nodes_searched += visited
             budget.nodes -= visited
 
         def decided(tried: list[int]) -> dict[int, Outcome]:
@@ -110,6 +128,7 @@ class Prover:
                     needed = int(roots["edge"][move])
                     outcome = Outcome(not to_win[move], FAR + needed + 1 if needed < 0 else None)
                     found |= dict.fromkeys(twins.pop(move), outcome)
+            require_live()
             return found
 
         # One look at every move finds the known and the trivial ones.
@@ -128,6 +147,13 @@ class Prover:
             if found := decided([best]):
                 yield found
 
+    def open_points(self, game: Game) -> int:
+        """How many points the pen may yet reach."""
+        if game.rules != self.rules or game.phase == 0:
+            return game.rules.points
+        with self._turn:
+            return _open_points(*compiled(game), self._space.sight, self._space.words)
+
     def _grow_table(self) -> None:
         # A small table suits the many short searches: it is quick to clear and stays in cache.
         most = len(self._space.nodes)
@@ -135,6 +161,19 @@ class Prover:
             larger = np.zeros(min(4 * len(self._table), most), PROOF)
             copy_proofs(self._table, larger)
             self._table = larger
+
+
+@kernel
+def _open_points(geo: Geometry, positions: Positions, sight: Table, words: Words) -> int:
+    pos = positions[0]
+    survey(geo, sight, words, pos, 0)
+    reached = frontier = seen_from(sight, pos, 0, pen(pos))
+    while frontier:
+        found = reached
+        for point in frontier:
+            found |= seen_from(sight, pos, 0, point)
+        reached, frontier = found, found & ~reached
+    return len(reached)
 
 
 def symmetric_groups(game: Game, moves: Iterable[int]) -> dict[int, list[int]]:

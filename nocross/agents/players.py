@@ -1,0 +1,69 @@
+"""Players: a spec, an agent or a function, wherever one is asked for."""
+
+import inspect
+import os
+import reprlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import SupportsIndex
+
+from nocross.agents.policy import require_same_board
+from nocross.agents.protocol import Agent, FunctionAgent, agent_name, model_of
+from nocross.agents.spec import make_agent
+from nocross.game.game import Game
+from nocross.game.rule_choice import RuleChoice, chosen_rules
+from nocross.game.rules import Rules
+from nocross.support.errors import NocrossError
+from nocross.support.imports import import_named
+
+
+@dataclass(frozen=True)
+class ImportedPlayer:
+    """The player that `module:attr` names. No spec stands for one: a spec may come from a file."""
+
+    name: str
+
+
+Spec = str | os.PathLike[str]
+Player = Spec | Agent | Callable[[Game], SupportsIndex] | type[Agent] | ImportedPlayer
+
+
+def as_agent(player: Player, seed: int | None = None) -> Agent:
+    """Any player as an agent. Only a spec's agent takes the seed."""
+    if isinstance(player, str | os.PathLike):
+        return make_agent(player, seed)
+    if isinstance(player, ImportedPlayer):
+        try:
+            return as_agent(import_named(player.name), seed)
+        except TypeError as error:
+            raise NocrossError(f"{player.name} cannot play: {error}") from error
+    found: object = player() if inspect.isclass(player) else player
+    if isinstance(found, Agent):
+        return found
+    if callable(found):
+        return FunctionAgent(found)
+    raise TypeError(
+        "a player must be a spec such as 'uct:1000', an object with select_move(game), "
+        f"or a function from a game to an action, not {reprlib.repr(player)}"
+    )
+
+
+def player_name(player: Player) -> str:
+    if isinstance(player, str | os.PathLike):
+        return os.fspath(player)
+    if isinstance(player, ImportedPlayer):
+        return player.name
+    return player.__name__ if inspect.isclass(player) else agent_name(as_agent(player))
+
+
+def rules_for(choice: RuleChoice, *agents: Agent) -> Rules:
+    """The rules that are asked for. Those left out are the first model's, else the defaults."""
+    models = [model for agent in agents if (model := model_of(agent)) is not None]
+    return chosen_rules(choice, models[0].rules if models else Rules())
+
+
+def require_board(rules: Rules, *agents: Agent) -> None:
+    """Refuse a model for another board now, and not at its first move."""
+    for agent in agents:
+        if (model := model_of(agent)) is not None:
+            require_same_board(model, rules)

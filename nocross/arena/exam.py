@@ -1,0 +1,111 @@
+"""`nocross.grade`: a player's answers in solved positions, and its won games against `perfect`."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
+from nocross.agents.protocol import checked_move
+from nocross.arena import critical
+from nocross.arena.critical import CriticalPosition
+from nocross.arena.grading import Answer, Grade, mark_answers, play_won_games
+from nocross.arena.head_to_head import require_collection_path
+from nocross.arena.match import MatchResult
+from nocross.game.record import Record
+from nocross.game.records import write_records
+from nocross.game.rule_choice import RuleChoice, require_as_chosen
+from nocross.game.rules import Rules
+from nocross.game.sampling import derived_seeds
+from nocross.support.counts import require_count
+from nocross.support.errors import NocrossError
+from nocross.support.progress import Interrupted, Progress, gathered, no_progress
+
+DEFAULT_POSITIONS = 300
+
+
+@dataclass(frozen=True)
+class Exam(Grade):
+    player: str
+    rules: Rules
+    seed: int
+    positions: list[CriticalPosition] = field(repr=False)
+    left_out: dict[str, int]  # how many of a file's positions, for each reason
+    won_games: MatchResult | None = None  # played only on boards that are solved in a moment
+    partial: bool = False
+
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write the positions to a .jsonl file, a record a line."""
+        require_collection_path(Path(path), len(self.positions), overwrite)
+        write_records(Path(path), (Record.of(position.game) for position in self.positions))
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "agent": self.player,
+            "rules": asdict(self.rules),
+            "seed": self.seed,
+            **super().summary(),
+            "left_out": self.left_out,
+            "won_games": self.won_games.summary() if self.won_games else None,
+            "partial": self.partial,
+        }
+
+
+def grade(
+    player: Player,
+    positions: int | str | os.PathLike[str] = DEFAULT_POSITIONS,
+    *,
+    games: int = 100,
+    seed: int = 0,
+    rules: RuleChoice = None,
+    on_progress: Progress = no_progress,
+) -> Exam:
+    """Count how often the player picks a winning move where some moves win and some lose.
+
+    `positions` is how many to generate, or a file of game records. Up to 5×5, `games` won games
+    against `perfect` follow. Ctrl-C raises `Interrupted`.
+    """
+    require_count("games", games, 0)
+    require_count("seed", seed, 0)
+    agent_seed, positions_seed, games_seed = derived_seeds(3, seed)
+    agent, name = as_agent(player, agent_seed), player_name(player)
+    played_under = rules_for(rules, agent)
+    labels: Iterator[CriticalPosition | str]
+    if isinstance(positions, str | os.PathLike):
+        read = critical.read_games(Path(positions), played_under)
+        played_under, total, labels = read[0].rules, len(read), critical.label_games(read)
+        require_as_chosen(rules, played_under, positions)
+    else:
+        require_count("positions", positions, 1, critical.MAX_POSITIONS)
+        total = positions
+        labels = islice(critical.critical_positions(played_under, positions_seed), total)
+    require_board(played_under, agent)
+
+    def answer(label: CriticalPosition | str) -> Answer | str:
+        return label if isinstance(label, str) else (label, checked_move(agent, label.game, name))
+
+    def conclude(items: list[Answer | str], partial: bool) -> Exam:
+        answers = [item for item in items if not isinstance(item, str)]
+        left_out = {reason: items.count(reason) for reason in critical.REASONS}
+        if not answers:
+            refusal = f"{positions} has no position to grade: {reasons_text(left_out)}"
+            raise KeyboardInterrupt if partial else NocrossError(refusal)
+        marks, asked = mark_answers(answers), [position for position, _ in answers]
+        setup = name, played_under, seed
+        return Exam(marks.overall, marks.by_depth, *setup, asked, left_out, partial=partial)
+
+    exam = gathered(([answer(label)] for label in labels), conclude, "Grading", total, on_progress)
+    if not games or played_under.n > critical.SMALL_BOARD:
+        return exam
+    try:
+        on_progress("Playing perfect", 0, games)
+        return replace(exam, won_games=play_won_games(agent, games, played_under, games_seed, name))
+    except KeyboardInterrupt as stop:
+        finished = stop.result if isinstance(stop, Interrupted) else None
+        raise Interrupted(replace(exam, won_games=finished, partial=True)) from None
+
+
+def reasons_text(left_out: dict[str, int]) -> str:
+    return ", ".join(f"{count} {why.replace('_', ' ')}" for why, count in left_out.items() if count)

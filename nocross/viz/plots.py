@@ -1,0 +1,41 @@
+"""`nocross.viz.plot`: the picture of a result, or of training runs."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from nocross.arena.fairness import Fairness
+from nocross.arena.round_robin import RoundRobin
+from nocross.viz.curves import draw_curves
+from nocross.viz.fairness import draw_fairness
+from nocross.viz.pictures import offscreen_figure, require_picture_path, save_picture
+from nocross.viz.ratings import draw_ratings
+
+Folder = str | os.PathLike[str]
+
+
+def plot(
+    subject: RoundRobin | Fairness | Folder | Sequence[Folder],
+    *,
+    save: str | os.PathLike[str] | None = None,
+    figure: Figure | None = None,
+) -> Figure:
+    """Draw a result of `rate` or of `fairness`, or the curves of one or more run folders.
+
+    It needs no display, unless `figure` is one of pyplot's. `save` names a .png or .svg file.
+    """
+    if save is not None:
+        require_picture_path(Path(save))
+    figure = figure or offscreen_figure()
+    if isinstance(subject, RoundRobin):
+        draw_ratings(figure, subject)
+    elif isinstance(subject, Fairness):
+        draw_fairness(figure, subject)
+    else:
+        folders = [subject] if isinstance(subject, str | os.PathLike) else subject
+        draw_curves(figure, [Path(folder) for folder in folders])
+    if save is not None:
+        save_picture(figure, Path(save))
+    return figure
