@@ -43,10 +43,10 @@ def cli(capsys):
 @pytest.fixture(scope="session")
 def tiny_run(tmp_path_factory):
     """A finished run, for tests to read and to compare with."""
-    from nocross.train.launch import start_run
+    from nocross.train import train
 
     from runs import write_config
 
     folder = tmp_path_factory.mktemp("tiny")
-    start_run(write_config(folder), {}, folder / "run")
+    train(write_config(folder), out=folder / "run")
     return folder / "run"

@@ -11,8 +11,8 @@ import pytest
 from nocross import Rules, make_agent
 from nocross.arena.grading import play_won_games
 from nocross.cli.options import with_ray_address
+from nocross.train import training
 from nocross.train.alphazero.learner import AlphaZeroLearner
-from nocross.train.launch import Hardware, start_run
 
 from runs import TINY_ALPHAZERO, log, weights, write_config
 
@@ -25,7 +25,7 @@ def train(cli, folder, *args, **changes):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("alphazero")
-    start_run(write_config(folder, TINY_ALPHAZERO), {}, folder / "run", Hardware(workers=1))
+    training.train(write_config(folder, TINY_ALPHAZERO), out=folder / "run", workers=1)
     return folder / "run"
 
 

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -33,16 +34,29 @@ def test_each_logged_number_and_each_opponent_has_a_panel(tmp_path):
     draw_curves(figure, [first, second])
     figure.canvas.draw()
     curves = {axes.get_title(): axes.lines[0].get_xydata().tolist() for axes in figure.axes}
+    assert curves.pop("Gate: wins against the best so far")[::2] == [[10, 0.7], [20, 0.4]]
     assert curves == {
-        "Gate: wins against the best": [[10, 0.7], [20, 0.4]],
         "Wins against lookahead:2": [[10, 0.7]],
         "entropy": [[10, 3], [20, 2]],
         "novel": [],
     }
     assert figure.axes[3].lines[1].get_xydata().tolist() == [[5, 1]]
-    promoted, kept = figure.axes[0].collections[1].get_facecolors().tolist()
+    promoted, kept = figure.axes[1].collections[1].get_facecolors().tolist()
     assert promoted != kept == [1, 1, 1, 1]
     assert figure.legends[0].get_texts()[0].get_text() == "_$\\bad$"
+
+
+def test_strength_starts_at_step_0_and_no_line_joins_gates_against_different_opponents(tmp_path):
+    promotions = {10: False, 20: True, 30: False, 40: False}
+    gates = [{"step": step, "promoted": won, **MATCH} for step, won in promotions.items()]
+    run = make_run(tmp_path / "run", [{"step": 40}], gates)
+    lines = (json.dumps({"step": step, "baselines": {"random": MATCH}}) for step in (0, 20))
+    (run / "strength.jsonl").write_text("\n".join(lines))
+    figure = offscreen_figure()
+    draw_curves(figure, [run])
+    strength, gate = (axes.lines[0].get_xdata() for axes in figure.axes)
+    np.testing.assert_array_equal(strength, [0, 20])
+    np.testing.assert_array_equal(gate, [10, 20, np.nan, 30, 40])
 
 
 def test_without_a_display_the_picture_goes_to_a_new_file(cli, tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ import torch
 
 from nocross import Game, NoCrossLinesEnv, Rules, make_agent
 from nocross.encoding.observation import Encoding
-from nocross.export.onnx_export import export_onnx
+from nocross.export.onnx_export import write_onnx
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.networks.model_file import Model, load_model, read_zip, write_zip
 from nocross.networks.network import Network, NetworkSpec, TorchEvaluator
@@ -29,7 +29,7 @@ def test_the_file_keeps_the_contract(tmp_path, encoding, opset):
     model, path = fresh_model(encoding), tmp_path / "policy.onnx"
     for parameter in model.network.parameters():
         parameter.data += 0.05 * torch.randn_like(parameter)
-    export_onnx(model, path, opset)
+    write_onnx(model, path, opset)
     assert list(tmp_path.iterdir()) == [path]
     graph, session = onnx.load(path), onnxruntime.InferenceSession(path)
     assert [entry.version for entry in graph.opset_import] == [opset]
@@ -117,7 +117,7 @@ def test_bad_model_files_get_one_line(cli, tmp_path, tiny_run):
 
 
 def without_metadata(model, path):
-    export_onnx(model, path)
+    write_onnx(model, path)
     graph = onnx.load(path)
     del graph.metadata_props[:]
     onnx.save(graph, path)

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -67,11 +68,14 @@ def killed_writing(name):
 
 
 def assert_resumes_as_if_unbroken(cli, run, unbroken):
+    for path in run.glob("tensorboard/events.*"):  # they are read in the order of their seconds
+        time.sleep(max(0, int(path.name.split(".")[3]) + 1 - time.time()))
     outcome = cli("train", "--resume", run)
     assert outcome.code == 0, outcome.err
     for model in ("final_model.zip", "best_model.zip"):
         assert weights(run / model) == weights(unbroken / model)
-    assert (log(run), log(run, "gates")) == (log(unbroken), log(unbroken, "gates"))
+    for name in ("metrics", "gates", "strength"):
+        assert log(run, name) == log(unbroken, name)
     assert (run / "policy.card.json").exists()
     events = EventAccumulator(str(run / "tensorboard")).Reload().Scalars("train/value_loss")
     assert [event.step for event in events] == [entry["step"] for entry in log(unbroken)]

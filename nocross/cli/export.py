@@ -5,23 +5,30 @@ from typing import Annotated
 
 import typer
 
-from nocross.export import DEFAULT_OPSET
 from nocross.support.errors import require_extra
+from nocross.support.files import require_writable
 
 
 def export(
     source: Annotated[Path, typer.Argument(help="A run folder (its best model) or a model's zip.")],
     output: Annotated[Path, typer.Option("--output", "-o")] = Path("policy.onnx"),
     opset: Annotated[
-        int, typer.Option(min=13, max=20, help="The ONNX opset to write.")
-    ] = DEFAULT_OPSET,
+        int | None, typer.Option(min=13, max=20, help="The ONNX opset to write; normally 17.")
+    ] = None,
+    network: Annotated[
+        str | None,
+        typer.Option(metavar="MODULE:ATTR", help="The network, if the run trained your own."),
+    ] = None,
 ) -> None:
     """Export a trained model as one self-contained ONNX file, checked against torch."""
     require_extra("train")
-    from nocross.export.onnx_export import export_onnx
-    from nocross.networks.model_file import load_model
-    from nocross.train.run_folder import model_path
+    replaces = require_writable(output)
+    from nocross.export import export_onnx
+    from nocross.networks.model_file import model_path
 
     path = model_path(source)
-    difference = export_onnx(load_model(path), output, opset)
-    print(f"Wrote {output} from {path} (opset {opset}, within {difference:.1e} of torch)")
+    written = export_onnx(path, output, opset=opset, network=network)
+    print(
+        f"Wrote {output} from {path} (opset {written.opset}, within {written.difference:.1e} of "
+        f"torch){', and replaced the file that was there' if replaces else ''}"
+    )

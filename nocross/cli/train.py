@@ -1,13 +1,13 @@
 """`nocross train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from nocross.cli import options
 from nocross.cli.reporting import Workers
-from nocross.support.errors import NocrossError, require_extra
+from nocross.support.errors import require_extra
 
 
 def train(
@@ -24,6 +24,10 @@ def train(
     device: Annotated[str | None, typer.Option(help="auto, cpu, cuda or cuda:N.")] = None,
     encoding: Annotated[
         str | None, typer.Option(help="What the network sees: planes, compact or flat.")
+    ] = None,
+    network: Annotated[
+        str | None,
+        typer.Option(metavar="MODULE:ATTR", help="Your own torch module, or its class."),
     ] = None,
     reward: Annotated[str | None, typer.Option(help="shaped or sparse.")] = None,
     checkpoint_every: Annotated[
@@ -47,25 +51,19 @@ def train(
 ) -> None:
     """Train a policy by self-play, and export it as policy.onnx."""
     require_extra("train")
-    from nocross.train.settings import resolve_config
+    from nocross.train import train as train_policy
 
     given = {"preset": preset, "steps": steps, "minutes": minutes, "seed": seed, "device": device}
     given |= {"reward": reward, "checkpoint_every": checkpoint_every, "init": init}
     given |= {"encoding": encoding, "n": n, "m": m, "alpha": alpha, "Emax": emax}
-    overrides = {name: value for name, value in given.items() if value is not None}
-    if resume is None:
-        resolve_config(config, overrides)  # a mistake is named before torch takes seconds to load
-        from nocross.train.launch import Hardware, start_run
-
-        finished = start_run(config, overrides, out, Hardware(workers, ray))
-    elif config or out or overrides.keys() - {"device"}:
-        raise NocrossError(
-            "--resume continues a run as it was set up and takes only --device, --workers "
-            "and --ray; to train on with other settings, use --init"
-        )
-    else:
-        from nocross.train.launch import Hardware, resume_run
-
-        finished = resume_run(resume, device, Hardware(workers, ray))
-    if not finished:
-        raise typer.Exit(130)
+    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    train_policy(
+        config,
+        network=network,
+        out=out,
+        resume=resume,
+        verbose=True,
+        workers=workers,
+        ray=ray,
+        **settings,
+    )

@@ -1,3 +1,12 @@
-"""ONNX export, its parity check, and model cards."""
+"""ONNX export, its checks, and model cards."""
 
-DEFAULT_OPSET = 17  # here, so that the command can show it without loading torch
+from nocross.support.errors import require_extra
+
+try:
+    from nocross.export.models import export_onnx
+    from nocross.export.onnx_export import Exported
+except ModuleNotFoundError:
+    require_extra("train")
+    raise
+
+__all__ = ["Exported", "export_onnx"]

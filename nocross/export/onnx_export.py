@@ -1,104 +1,114 @@
 """Writing a model as one ONNX file, and reading its weights back."""
 
-import io
-import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import onnx
 import torch
+from torch import nn
 
-from nocross.encoding.observation import Masks, Observations
-from nocross.export import DEFAULT_OPSET
-from nocross.game.game import Game
-from nocross.inference.onnx_policy import INPUTS, OUTPUTS, OnnxPolicy, policy_metadata
+from nocross.export.checks import TOLERANCE, largest_difference, real_inputs, require_contract
+from nocross.export.exporters import current_graph, legacy_graph, store_each_weight
+from nocross.inference.onnx_policy import OnnxPolicy, policy_metadata
 from nocross.networks.model_file import Model, described_model
-from nocross.networks.network import NetworkSpec, TorchEvaluator
+from nocross.networks.own_network import OwnNetwork
 from nocross.support.errors import NocrossError
 from nocross.support.files import atomic_path
 
-TOLERANCE = 1e-3
-_PARITY_POSITIONS = 96
 _DESCRIPTION_KEY = "model"
+_TRACED_BATCH = 3
 
 
-def export_onnx(model: Model, path: Path, opset: int = DEFAULT_OPSET) -> float:
-    """Write the file if onnxruntime agrees with torch, and return their largest difference."""
-    if path.suffix.lower() != ".onnx":
-        raise NocrossError(f"the output's name must end in .onnx, and {path} does not")
-    data = onnx_bytes(model, opset)
-    difference = _largest_difference(model, OnnxPolicy(data, str(path)))
-    if not difference <= TOLERANCE:
-        raise NocrossError(
-            f"onnxruntime and torch differ by {difference:.2g}; {path} was not written"
-        )
+@dataclass(frozen=True)
+class Exported:
+    path: Path
+    opset: int
+    difference: float  # the largest between torch's outputs and the file's
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+def write_onnx(model: Model, path: Path, opset: int | None = None) -> Exported:
+    data, difference = checked_onnx(model, opset)
     with atomic_path(path) as partial:
         partial.write_bytes(data)
-    return difference
+    return Exported(path, _opset_of(onnx.load_from_string(data)), difference)
 
 
-def onnx_bytes(model: Model, opset: int = DEFAULT_OPSET) -> bytes:
-    spec, buffer = model.network.spec, io.BytesIO()
-    device = next(model.network.parameters()).device
-    with warnings.catch_warnings(action="ignore"):
-        # Only the TorchScript exporter writes a true opset 13.
-        torch.onnx.export(
-            model.network,
-            tuple(torch.as_tensor(part, device=device) for part in _real_positions(spec, 3)),
-            buffer,  # type: ignore[arg-type]
-            input_names=INPUTS,
-            output_names=OUTPUTS,
-            dynamic_axes={name: {0: "batch"} for name in INPUTS + OUTPUTS},
-            opset_version=opset,
-            dynamo=False,
-            do_constant_folding=False,  # so that the weights keep their names, for `import_onnx`
+def checked_onnx(model: Model, opset: int | None = None) -> tuple[bytes, float]:
+    """The file if onnxruntime agrees with torch, and their largest difference."""
+    with evaluating(model.network):
+        if isinstance(model.network, OwnNetwork):
+            require_contract(model.network)
+        data = onnx_bytes(model, opset)
+        difference = largest_difference(model.network, OnnxPolicy(data, "the exported network"))
+    if not difference <= TOLERANCE:
+        raise NocrossError(
+            f"the network cannot be exported: onnxruntime and torch differ by {difference:.2g}. "
+            "Is its forward random, or does it branch on a tensor's values?"
         )
-    graph = onnx.load_from_string(buffer.getvalue())
-    for output, width in zip(graph.graph.output, (spec.rules.points, 1), strict=True):
+    return data, difference
+
+
+def onnx_bytes(model: Model, opset: int | None = None) -> bytes:
+    """From the first of torch's exporters whose graph runs. Each weight keeps its name."""
+    failures = []
+    for name, exporter in (("legacy", legacy_graph), ("current", current_graph)):
+        try:
+            with evaluating(model.network):
+                graph = exporter(model.network, real_inputs(model.network, _TRACED_BATCH), opset)
+            return _finished(graph, model, opset)
+        except Exception as error:  # the exporters pass on whatever their parts raise
+            cause = str(error.__cause__ or error).strip().partition("\n")[0]
+            failures.append(f"torch's {name} exporter: {cause[:300]}")
+    raise NocrossError(f"the network cannot be exported to ONNX ({'; '.join(failures)})")
+
+
+def _finished(graph: onnx.ModelProto, model: Model, opset: int | None) -> bytes:
+    spec = model.network.spec
+    observations, masks = (part.cpu().numpy() for part in real_inputs(model.network, 2))
+    if opset not in (None, _opset_of(graph)):
+        raise NocrossError(f"it did not write opset {opset}")
+    for output, width in zip(graph.graph.output, (masks.shape[1], 1), strict=True):
         output.type.tensor_type.shape.dim[1].dim_value = width
+    for tensor in (*graph.graph.input, *graph.graph.output):
+        tensor.type.tensor_type.shape.dim[0].dim_param = "batch"
     metadata = policy_metadata(spec.rules, spec.encoding, model.value_kind)
     onnx.helper.set_model_props(graph, {**metadata, _DESCRIPTION_KEY: model.description()})
     onnx.checker.check_model(graph)
-    if [entry.version for entry in graph.opset_import] != [opset]:
-        raise NocrossError(f"torch did not write opset {opset}")
     data: bytes = graph.SerializeToString()
+    # Tracing can fix the batch's size, as `len(obs)` does, so try another.
+    OnnxPolicy(data, "its graph")(observations, masks)
     return data
 
 
-def import_onnx(path: Path) -> Model:
-    """The torch model behind a file that `export_onnx` wrote."""
+def _opset_of(graph: onnx.ModelProto) -> int:
+    return next(int(entry.version) for entry in graph.opset_import if not entry.domain)
+
+
+@contextmanager
+def evaluating(network: nn.Module) -> Iterator[None]:
+    """Without dropout and the like. Each part gets its own mode back."""
+    modes = {part: part.training for part in network.modules()}
+    network.eval()
+    try:
+        yield
+    finally:
+        for part, training in modes.items():
+            part.training = training
+
+
+def import_onnx(path: Path, own: nn.Module | None = None) -> Model:
+    """The torch model behind a file that `write_onnx` wrote."""
     description = OnnxPolicy(path).metadata.get(_DESCRIPTION_KEY)
     if description is None:
         raise NocrossError(f"{path} was not exported by nocross, so its network is unknown")
     graph = onnx.load(path, load_external_data=False).graph
+    store_each_weight(graph)
     weights = {
         item.name: torch.tensor(onnx.numpy_helper.to_array(item)) for item in graph.initializer
     }
-    for node in graph.node:  # equal tensors are stored once
-        if node.op_type == "Identity" and node.input[0] in weights:
-            weights[node.output[0]] = weights[node.input[0]]
-    return described_model(description, weights, path)
-
-
-def _real_positions(spec: NetworkSpec, count: int) -> tuple[Observations, Masks]:
-    """Positions of random games, from the empty board to the end."""
-    rng = np.random.default_rng(0)
-    games = [Game(spec.rules)]
-    while len(games) < count:
-        moves = games[-1].legal_moves()
-        path = [*games[-1].moves, rng.choice(moves)] if moves else []
-        games.append(Game.from_moves(path, spec.rules))
-    return spec.encoding.encode(games)
-
-
-def _largest_difference(model: Model, exported: OnnxPolicy) -> float:
-    """Over a whole batch, and over each position alone."""
-    observations, masks = _real_positions(model.network.spec, _PARITY_POSITIONS)
-    expected = TorchEvaluator(model.network)(observations, masks)
-    batches = [slice(None), *(slice(row, row + 1) for row in range(len(masks)))]
-    differences = [
-        np.abs(actual - wanted[rows]).max()
-        for rows in batches
-        for actual, wanted in zip(exported(observations[rows], masks[rows]), expected, strict=True)
-    ]
-    return float(np.max(differences))
+    return described_model(description, weights, path, own)

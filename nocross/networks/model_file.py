@@ -1,20 +1,26 @@
 """Model files: a zip with `nocross.json` and the weights in `policy.pth`.
 
-A PPO model is also an SB3 archive. Its `data` entry holds pickles, and is never read here.
+A PPO model is also an SB3 archive. The pickles in its `data` entry are never opened here.
 """
 
 import io
 import json
+import os
 import zipfile
 import zlib
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch import nn
 
+from nocross.encoding.observation import Encoding
+from nocross.game.rules import Rules
 from nocross.networks.network import Network, NetworkSpec
+from nocross.networks.own_network import OwnNetwork
 from nocross.support.errors import NocrossError
 from nocross.support.files import atomic_path, read_bytes
 from nocross.support.formats import Format
@@ -23,6 +29,14 @@ FORMAT = Format("nocross-model", 1)
 DESCRIPTION = "nocross.json"
 WEIGHTS = "policy.pth"
 MAX_BYTES = 4 * 2**30
+
+# Where a run folder keeps its models.
+BEST_MODEL = "best_model.zip"
+FINAL_MODEL = "final_model.zip"
+CHECKPOINT = "checkpoints/step_{:0>12}.zip"
+
+_OWN = "own"
+_SB3_DATA = "data"
 
 Entries = dict[str, bytes]  # a zip's content by name
 
@@ -34,22 +48,54 @@ class Model:
     origin: dict[str, Any]  # the run's config, its steps and CPU time so far, and its parents
 
     def description(self) -> str:
-        head = {**FORMAT.header, "network": asdict(self.network.spec)}
+        head = {**FORMAT.header, "network": network_fields(self.network)}
         return json.dumps({**head, "value_kind": self.value_kind, **self.origin}, indent=2)
 
 
-def described_model(description: str | bytes, weights: Mapping[str, Any], name: object) -> Model:
+def network_fields(network: Network) -> dict[str, Any]:
+    """A user's class is named only for people to read: it is never imported."""
+    fields = asdict(network.spec)
+    if isinstance(network, OwnNetwork):
+        return {"rules": fields["rules"], "encoding": fields["encoding"], _OWN: network.class_name}
+    return fields
+
+
+def described_model(
+    description: str | bytes, weights: Mapping[str, Any], name: object, own: nn.Module | None = None
+) -> Model:
+    """A copy of `own` takes the weights of a network that was a user's."""
     try:
         fields = json.loads(description)
         FORMAT.require_readable(fields.pop("format"), fields.pop("version"))
-        spec, value_kind = NetworkSpec.from_dict(fields.pop("network")), fields.pop("value_kind")
+        layout, value_kind = fields.pop("network"), fields.pop("value_kind")
+        rules, encoding = Rules(**layout["rules"]), Encoding(**layout["encoding"])
+        spec = None if _OWN in layout else NetworkSpec.from_dict(layout)
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise NocrossError(f"{name} has an unusable description: {error}") from None
-    return Model(network_with(spec, weights, name), value_kind, fields)
+    require_same_maker(name, layout.get(_OWN), own)
+    if spec is not None:
+        return Model(network_with(spec, weights, name), value_kind, fields)
+    assert own is not None
+    network = _loaded(OwnNetwork(deepcopy(own), rules, encoding), weights, name)
+    return Model(network.eval(), value_kind, fields)
+
+
+def require_same_maker(name: object, class_name: object, own: object) -> None:
+    """What was stored with a user's network, of `class_name`, opens only with one."""
+    if class_name is not None and own is None:
+        raise NocrossError(
+            f"{name} has a network of your own ({class_name}), and no code is ever loaded from a "
+            "run or a model: name it again, with --network module:attr or network="
+        )
+    if class_name is None and own is not None:
+        raise NocrossError(f"{name} has one of nocross's networks, so it cannot go with your own")
 
 
 def network_with(spec: NetworkSpec, weights: Mapping[str, Any], name: object) -> Network:
-    network = Network(spec)
+    return _loaded(Network(spec), weights, name)
+
+
+def _loaded(network: Network, weights: Mapping[str, Any], name: object) -> Network:
     try:
         network.load_state_dict({key: weights[key] for key in network.state_dict()})
     except (KeyError, IndexError, RuntimeError, TypeError):
@@ -63,15 +109,43 @@ def is_finite(network: Network) -> bool:
     return all(bool(parameter.isfinite().all()) for parameter in network.parameters())
 
 
-def load_model(path: Path) -> Model:
-    return model_in(read_zip(path), path)
+def model_path(source: Path) -> Path:
+    """A model's zip as it is; for a run folder its best model, else its final or latest one."""
+    if not os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises for too long a name)
+        return source
+    for path in (source / BEST_MODEL, source / FINAL_MODEL, *checkpoints_in(source)):
+        if path.is_file():
+            return path
+    raise NocrossError(f"{source} holds no model: is it a run folder?")
 
 
-def model_in(entries: Entries, name: object) -> Model:
-    for entry in (DESCRIPTION, WEIGHTS):
-        if entry not in entries:
-            raise NocrossError(f"{name} is not a nocross model: it has no {entry}")
-    return described_model(entries[DESCRIPTION], tensors_from(entries[WEIGHTS], name), name)
+def checkpoints_in(run: Path) -> list[Path]:
+    """Newest first."""
+    return sorted(run.glob(CHECKPOINT.format("[0-9]" * 12)), reverse=True)
+
+
+def load_model(path: Path, own: nn.Module | None = None) -> Model:
+    return model_in(read_zip(path), path, own)
+
+
+def model_in(entries: Entries, name: object, own: nn.Module | None = None) -> Model:
+    if WEIGHTS not in entries and _SB3_DATA not in entries:
+        raise NocrossError(f"{name} is not a nocross model: it has no {WEIGHTS}")
+    description = entries.get(DESCRIPTION) or _description_from_sb3(entries, name)
+    return described_model(description, tensors_from(entries.get(WEIGHTS, b""), name), name, own)
+
+
+def _description_from_sb3(entries: Entries, name: object) -> str:
+    """SB3's `save` drops our description from a run's model, but keeps the network's spec."""
+    try:
+        spec = json.loads(entries[_SB3_DATA])["policy_kwargs"]["spec"]
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise NocrossError(
+            f"{name} is not a nocross model: it has no {DESCRIPTION}. Opening another SB3 zip runs "
+            "its code, so if you trust it, load it in Python and call "
+            'nocross.export.export_onnx(model, "policy.onnx", env=env)'
+        ) from None
+    return json.dumps({**FORMAT.header, "network": spec, "value_kind": "shaped"})
 
 
 def tensors_from(data: bytes, name: object) -> Any:

@@ -1,1 +1,13 @@
-"""Training runs: their settings, folder, loop and learners."""
+"""Training by self-play: `train`, its settings and its results."""
+
+from nocross.support.errors import require_extra
+
+try:
+    from nocross.train.results import Progress, TrainResult
+    from nocross.train.settings import AlphaZeroConfig, PpoConfig
+    from nocross.train.training import train
+except ModuleNotFoundError:
+    require_extra("train")
+    raise
+
+__all__ = ["AlphaZeroConfig", "PpoConfig", "Progress", "TrainResult", "train"]

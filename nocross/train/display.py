@@ -1,77 +1,113 @@
-"""What a run prints: a progress bar in a terminal, and a line for each gate or generation."""
+"""What a run prints when asked to: a bar in a terminal, and a line for each gate or generation."""
 
-import shlex
-import shutil
+import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
+from rich import progress as bars
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-
-def command_line(*args: object) -> str:
-    """A nocross command as it can be typed, also where `make train` left nocross off the PATH."""
-    program = ["nocross"] if shutil.which("nocross") else [sys.executable, "-m", "nocross"]
-    beside_python = Path(sys.executable).with_name("nocross")
-    if len(program) > 1 and beside_python.exists() and beside_python.is_relative_to(Path.cwd()):
-        program = [str(beside_python.relative_to(Path.cwd()))]
-    return shlex.join([*program, *map(str, args)])
+from nocross.support.shell import command_line
+from nocross.train.results import Progress
+from nocross.train.settings import TrainConfig
 
 
 class Display:
-    def __init__(self) -> None:
-        self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-        self._bar = Progress(
-            BarColumn(),
-            TaskProgressColumn(),
-            TextColumn("{task.description}"),
+    def __init__(self, verbose: bool, network: object = None) -> None:
+        """`network` is the user's own, if any, which the commands that go on have to name."""
+        self._verbose = verbose
+        self._console = Console(quiet=not verbose, force_jupyter=False)
+        named = network if isinstance(network, str) else "MODULE:ATTR"
+        self._network_option = () if network is None else ("--network", named)
+        self._bar = bars.Progress(
+            bars.BarColumn(),
+            bars.TaskProgressColumn(),
+            bars.TextColumn("{task.description}"),
             console=self._console,
             transient=True,
-            disable=not self._console.is_terminal,
+            disable=not (verbose and self._console.is_terminal),
         )
         self._task = self._bar.add_task("compiling and starting", total=1)
         self._start = time.monotonic(), 0.0
 
     def say(self, text: str) -> None:
-        self._console.print(text)
+        """Output that cannot be written, as after `| head`, is no reason to stop training."""
+        if not self._verbose:
+            return
+        encoding = self._console.encoding
+        try:
+            print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+        except OSError:
+            with Path(os.devnull).open("w") as nowhere:
+                os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
     @contextmanager
-    def bar(self, progress: float) -> Iterator[None]:
-        self._start = time.monotonic(), progress
-        with self._bar:
+    def training(self, path: Path, config: TrainConfig, fraction: float) -> Iterator[None]:
+        budgets = [f"{config.steps:,} steps"] if config.steps else []
+        budgets += [f"{config.minutes:g} minutes"] if config.minutes else []
+        self.say(f"Training for {' or '.join(budgets)} in {path} ({config.rules})")
+        self._start = time.monotonic(), fraction
+        if self._bar.disable:
             yield
+        else:
+            with self._bar:
+                yield
 
-    def advance(self, progress: float, steps: int) -> None:
-        description = f"{steps:,} steps, ETA {self._time_left(progress)}"
-        self._bar.update(self._task, completed=progress, description=description)
+    def show(self, progress: Progress) -> None:
+        left = f"ETA {self._time_left(progress.fraction)}"
+        for line in (_generation(progress), _games(progress)):
+            if line:
+                self.say(f"step {progress.steps:>10,}: {line}; {left}")
+        description = f"{progress.steps:,} steps, {left}"
+        self._bar.update(self._task, completed=progress.fraction, description=description)
 
-    def generation(self, entry: dict[str, Any], progress: float) -> None:
-        accuracy = entry["solver_accuracy"]
-        self.say(
-            f"step {entry['step']:>10,}: policy loss {entry['policy_loss']:.3f}, "
-            f"value loss {entry['value_loss']:.3f}, {entry['game_length']:.0f} moves a game"
-            f"{'' if accuracy is None else f', solver accuracy {accuracy:.0%}'}; "
-            f"ETA {self._time_left(progress)}"
-        )
+    def train_command(self, *args: object) -> str:
+        return command_line("train", *args, *self._network_option)
 
-    def gate(self, entry: dict[str, Any], progress: float) -> None:
-        best = {None: "random", 0: "its parent"}.get(entry["best_step"], "the best")
-        baselines = ", ".join(
-            f"{result['win_rate']:.0%} against {name}"
-            for name, result in entry["baselines"].items()
-        )
-        self.say(
-            f"step {entry['step']:>10,}: {entry['win_rate']:.0%} against {best}, "
-            f"{'promoted' if entry['promoted'] else 'not promoted'}; {baselines}; "
-            f"ETA {self._time_left(progress)}"
-        )
+    def already_finished(self, path: Path, config: TrainConfig) -> None:
+        self.say(f"{path} has finished. To train it further: {self._further(path, config)}")
 
-    def _time_left(self, progress: float) -> timedelta:
+    def next_steps(self, path: Path, policy: Path, config: TrainConfig) -> None:
+        player = f"{policy}:200" if config.algorithm == "alphazero" else policy
+        self.say("\nTry next:")
+        for args in (
+            ("play", "--vs", player),
+            ("view", "--first", policy, "--second", "lookahead:4", "--model", policy),
+            ("match", player, "uct:1000"),
+        ):
+            self.say(f"  {command_line(*args)}")
+        self.say(f"  {self._further(path, config)} --minutes 30")
+
+    def _further(self, path: Path, config: TrainConfig) -> str:
+        preset = () if config.preset == "quick" else ("--preset", config.preset)
+        return self.train_command(*preset, "--init", path)
+
+    def _time_left(self, fraction: float) -> timedelta:
         started, initial = self._start
-        pace = (time.monotonic() - started) / max(progress - initial, 1e-9)
-        return timedelta(seconds=round(min(pace * (1 - progress), 1e9)))
+        pace = (time.monotonic() - started) / max(fraction - initial, 1e-9)
+        return timedelta(seconds=round(min(pace * (1 - fraction), 1e9)))
+
+
+def _generation(progress: Progress) -> str:
+    metrics = progress.metrics
+    if "generation" not in metrics:
+        return ""
+    accuracy = metrics.get("solver_accuracy")
+    return (
+        f"policy loss {metrics['policy_loss']:.3f}, value loss {metrics['value_loss']:.3f}, "
+        f"{metrics['game_length']:.0f} moves a game"
+        f"{'' if accuracy is None else f', solver accuracy {accuracy:.0%}'}"
+    )
+
+
+def _games(progress: Progress) -> str:
+    parts = [f"{rate:.0%} against {name}" for name, rate in progress.strength.items()]
+    if gate := progress.gate:
+        best = {None: "random", 0: "its parent"}.get(gate["best_step"], "the best")
+        verdict = "promoted" if gate["promoted"] else "not promoted"
+        parts.insert(0, f"{gate['win_rate']:.0%} against {best}, {verdict}")
+    return "; ".join(parts)

@@ -1,31 +1,39 @@
-"""TensorBoard scalars, written at once.
+"""A run's TensorBoard scalars."""
 
-torch's SummaryWriter writes on a thread of its own, which a full disk kills with a traceback.
-"""
-
-import time
+import threading
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any
 
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
+from torch.utils.tensorboard import SummaryWriter
 
 
 class EventLog:
     def __init__(self, folder: Path, first_step: int) -> None:
         """TensorBoard drops what earlier files hold from `first_step` on."""
-        folder.mkdir(exist_ok=True)
-        self._path = folder / f"events.out.tfevents.{time.time_ns()}"
-        self._append(file_version="brain.Event:2")
-        self._append(step=first_step, session_log=SessionLog(status=SessionLog.START))
+        _hush_writer_threads()
+        self._writer = SummaryWriter(str(folder), purge_step=first_step)
 
     def add(self, step: int, scalars: Mapping[str, float | None]) -> None:
-        known = {name: value for name, value in scalars.items() if value is not None}
-        values = [Summary.Value(tag=name, simple_value=value) for name, value in known.items()]
-        self._append(step=step, summary=Summary(value=values))
+        for name, value in scalars.items():
+            if value is not None:
+                self._writer.add_scalar(name, value, step)
+        self._writer.flush()
 
-    def _append(self, **fields: Any) -> None:
-        with self._path.open("ab") as file:
-            RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())
+    def close(self) -> None:
+        with suppress(OSError):  # `add` has raised it already
+            self._writer.close()
+
+
+@cache
+def _hush_writer_threads() -> None:
+    """On a full disk the writer's thread prints its error, besides handing it to our next call."""
+    usual = threading.excepthook
+
+    def hook(args: threading.ExceptHookArgs) -> None:
+        in_writer = type(args.thread).__module__.startswith("tensorboard.")
+        if not (in_writer and isinstance(args.exc_value, OSError)):
+            usual(args)
+
+    threading.excepthook = hook

@@ -2,6 +2,7 @@
 
 import math
 import os
+import warnings
 from typing import Protocol
 
 import torch
@@ -55,9 +56,7 @@ def network_spec(config: TrainConfig) -> NetworkSpec:
 
 def set_up_torch(config: TrainConfig, observations: int, holder: str) -> torch.device:
     """The device to train on, if it exists and memory has room for `holder`'s observations."""
-    found = torch.cuda.device_count()
-    if config.device.startswith("cuda") and int(config.device.partition(":")[2] or 0) >= found:
-        raise NocrossError(f"device = {config.device!r}, but torch sees {found} CUDA devices")
+    device = _device(config.device)
     needed = 4 * observations * math.prod(network_spec(config).encoding.shape(config.rules))
     if hasattr(os, "sysconf") and needed > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE"):
         raise NocrossError(
@@ -65,6 +64,27 @@ def set_up_torch(config: TrainConfig, observations: int, holder: str) -> torch.d
         )
     if config.threads:
         torch.set_num_threads(config.threads)
-    if config.device == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    return torch.device(config.device)
+    return device
+
+
+def _device(name: str) -> torch.device:
+    if name == "cpu":
+        return torch.device(name)
+    trouble = _cuda_trouble(int(name.partition(":")[2] or 0))
+    if name == "auto":
+        return torch.device("cpu" if trouble else "cuda")
+    if trouble:
+        raise NocrossError(f"device = {name!r}, but {trouble}")
+    return torch.device(name)
+
+
+def _cuda_trouble(index: int) -> str | None:
+    """torch counts a GPU even if it was built without kernels for it, so run one."""
+    with warnings.catch_warnings(action="ignore"):
+        if index >= (found := torch.cuda.device_count()):
+            return f"torch sees {found} CUDA devices"
+        try:
+            torch.ones(1, device=f"cuda:{index}").add(1).item()
+        except RuntimeError as error:
+            return f"torch cannot run on it: {str(error).splitlines()[0]}"
+    return None

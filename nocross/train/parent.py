@@ -4,18 +4,20 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from torch import nn
+
 from nocross.agents.shipped import shipped_model
 from nocross.export.onnx_export import import_onnx
-from nocross.networks.model_file import Model, load_model
+from nocross.networks.model_file import Model, load_model, model_path
+from nocross.networks.own_network import OwnNetwork
 from nocross.support.errors import NocrossError
-from nocross.train.run_folder import model_path
 from nocross.train.settings import TrainConfig
 
 
-def load_parent(source: str) -> Model:
+def load_parent(source: str, own: nn.Module | None = None) -> Model:
     """`source` is a shipped model's name, an exported policy, a model's zip or a run folder."""
     path = shipped_model(source) or model_path(Path(source).expanduser())
-    return import_onnx(path) if path.suffix.lower() == ".onnx" else load_model(path)
+    return import_onnx(path, own) if path.suffix.lower() == ".onnx" else load_model(path, own)
 
 
 def inherited_settings(parent: Model, algorithm: str) -> dict[str, Any]:
@@ -37,6 +39,8 @@ def require_same_network(parent: Model, config: TrainConfig) -> None:
 
 def _network_settings(parent: Model) -> dict[str, Any]:
     spec = parent.network.spec
+    if isinstance(parent.network, OwnNetwork):
+        return {"encoding": spec.encoding.name, "encoding_version": spec.encoding.version}
     settings = {
         "encoding": spec.encoding.name,
         "encoding_version": spec.encoding.version,

@@ -2,9 +2,14 @@
 
 import json
 import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
+
+from torch import nn
 
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.spec import make_agent
@@ -21,15 +26,16 @@ from nocross.networks.model_file import (
     write_zip,
 )
 from nocross.networks.network import Network, TorchEvaluator
+from nocross.networks.own_network import OwnNetwork
 from nocross.support.errors import NocrossError
-from nocross.train.display import Display
+from nocross.support.files import read_log
 from nocross.train.event_log import EventLog
-from nocross.train.interruption import Interruption
 from nocross.train.learner import DivergedError, Learner
+from nocross.train.results import Progress
 from nocross.train.run_folder import RunFolder, append_to_log
 from nocross.train.settings import TrainConfig
 
-GATE_BASELINE = "lookahead:4"  # a fixed yardstick for the learning curve
+YARDSTICK = "lookahead:4"  # the fixed opponent of the learning curve
 _RUN_STATE = "run.json"
 _BEST = "best/"
 
@@ -56,6 +62,11 @@ class Run:
         by_steps = self.learner.steps / steps if steps else 0.0
         return min(1.0, max(by_steps, self.state.seconds / (60 * minutes) if minutes else 0.0))
 
+    @property
+    def own_module(self) -> nn.Module | None:
+        network = self.learner.network
+        return network.module if isinstance(network, OwnNetwork) else None
+
     def inherit(self, parent: Model, name: str) -> None:
         """Start from a parent's weights. It is the best so far, and has to be beaten."""
         self.learner.network.load_state_dict(parent.network.state_dict())
@@ -64,33 +75,41 @@ class Run:
         self.state.parents = [{"name": name, **origin}, *ancestors]
         self._promote()
 
-    def train(self, display: Display, interruption: Interruption) -> None:
-        """Go on until the budget is spent or a signal arrives, and leave a checkpoint."""
+    @contextmanager
+    def logging(self) -> Iterator[None]:
+        """Open the logs for `advance`. A new run's begin with its strength before training."""
+        steps = self.learner.steps
+        with closing(EventLog(self.folder.tensorboard, steps + 1)) as self._events:
+            if steps == 0 and not read_log(self.folder.strength):
+                self._measure_strength()
+            yield
+
+    def advance(self) -> Progress:
+        """One update, with the games and the checkpoint that are then due."""
         config, learner = self.config, self.learner
-        events = EventLog(self.folder.tensorboard, learner.steps + 1)
-        while self.progress < 1 and not interruption.requested:
-            before, started, cpu_started = learner.steps, time.monotonic(), self._cpu_seconds()
-            metrics = learner.update(self.progress)
-            if not is_finite(learner.network):
-                raise DivergedError
-            elapsed = time.monotonic() - started
-            self.state.seconds += elapsed
-            metrics["steps_per_second"] = (learner.steps - before) / elapsed
-            entry = {"step": learner.steps, "seconds": self.state.seconds, **metrics}
-            append_to_log(self.folder.metrics, entry)
-            scalars = {f"train/{name}": value for name, value in metrics.items()}
-            if "generation" in metrics:
-                display.generation(entry, self.progress)
-            gate_is_due = self.progress == 1 or self._passed_multiple(config.gate_every, before)
-            if config.is_gated and gate_is_due:
-                scalars |= self._gate(display)
-                self.state.seconds += time.monotonic() - started - elapsed
-            self.state.cpu_seconds += self._cpu_seconds() - cpu_started
-            events.add(learner.steps, scalars)
-            if self._passed_multiple(config.checkpoint_every, before):
-                self.save_checkpoint()
-            display.advance(self.progress, learner.steps)
-        if not self.folder.checkpoint(learner.steps).exists():
+        before, started, cpu_started = learner.steps, time.monotonic(), self._cpu_seconds()
+        metrics = learner.update(self.progress)
+        if not is_finite(learner.network):
+            raise DivergedError
+        elapsed = time.monotonic() - started
+        self.state.seconds += elapsed
+        metrics["steps_per_second"] = (learner.steps - before) / elapsed
+        entry = {"step": learner.steps, "seconds": self.state.seconds, **metrics}
+        append_to_log(self.folder.metrics, entry)
+        self._events.add(learner.steps, {f"train/{name}": x for name, x in metrics.items()})
+        gate, baselines = None, {}
+        if self.progress == 1 or self._passed_multiple(config.gate_every, before):
+            baselines = self._measure_strength()
+            gate = self._gate(baselines) if config.is_gated else None
+            self.state.seconds += time.monotonic() - started - elapsed
+        self.state.cpu_seconds += self._cpu_seconds() - cpu_started
+        if self._passed_multiple(config.checkpoint_every, before):
+            self.save_checkpoint()
+        strength = {name: match["win_rate"] for name, match in baselines.items()}
+        return Progress(learner.steps, self.progress, metrics, gate, strength)
+
+    def keep_progress(self) -> None:
+        if not self.folder.checkpoint(self.learner.steps).exists():
             self.save_checkpoint()
 
     def _cpu_seconds(self) -> float:
@@ -99,7 +118,17 @@ class Run:
     def _passed_multiple(self, interval: int, before: int) -> bool:
         return self.learner.steps // interval > before // interval
 
-    def _gate(self, display: Display) -> dict[str, float | None]:
+    def _measure_strength(self) -> dict[str, dict[str, Any]]:
+        config, step = self.config, self.learner.steps
+        agent = PolicyAgent(TorchEvaluator(self.learner.network))
+        seed = derived_seeds(3, config.seed, step)[2]
+        match = play_seeded_match(agent, YARDSTICK, config.gate_games // 2, config.rules, seed)
+        baselines = {YARDSTICK: match.summary()}
+        append_to_log(self.folder.strength, {"step": step, "baselines": baselines})
+        self._events.add(step, {f"gate/{YARDSTICK}": match.win_rate})
+        return baselines
+
+    def _gate(self, baselines: dict[str, dict[str, Any]]) -> dict[str, Any]:
         config, step = self.config, self.learner.steps
         seeds = derived_seeds(3, config.seed, step)
         candidate = PolicyAgent(TorchEvaluator(self.learner.network))
@@ -109,23 +138,20 @@ class Run:
             else make_agent("random", seeds[0])
         )
         gate = run_gate(candidate, best, config.rules, seeds[1], config.gate_games)
-        yardstick = play_seeded_match(
-            candidate, GATE_BASELINE, config.gate_games // 2, config.rules, seeds[2]
-        )
         entry = {
             "step": step,
             "promoted": gate.promoted,
             "p_value": gate.p_value,
             "best_step": self.state.best_step,
             **gate.match.summary(),
-            "baselines": {GATE_BASELINE: yardstick.summary()},
+            "baselines": baselines,
         }
         if gate.promoted:
             self._promote()
             write_zip(self.folder.best_model, self._best_entries)
         append_to_log(self.folder.gates, entry)
-        display.gate(entry, self.progress)
-        return {"gate/best": gate.match.win_rate, f"gate/{GATE_BASELINE}": yardstick.win_rate}
+        self._events.add(step, {"gate/best": gate.match.win_rate})
+        return entry
 
     def _promote(self) -> None:
         self._best, self._best_entries = deepcopy(self.learner.network), self.model_entries()
@@ -149,29 +175,32 @@ class Run:
         write_zip(self.folder.checkpoint(self.learner.steps), entries)
         self.folder.prune_checkpoints()
 
-    def restore(self, display: Display) -> None:
+    def restore(self, say: Callable[[str], None]) -> None:
         """Go back to the newest whole checkpoint, and put the folder as it was then."""
-        damaged = []
+        damaged: dict[Path, NocrossError] = {}
         for path in self.folder.checkpoints():
             try:
                 self._load(read_zip(path), str(path))
                 break
             except NocrossError as error:
-                display.say(f"{error}; falling back to the checkpoint before it")
-                damaged.append(path)
+                damaged[path] = error
         else:
-            raise NocrossError(f"{self.folder.path} has no usable checkpoint; nothing was changed")
-        for path in damaged:
+            cause = f" ({next(iter(damaged.values()))})" if damaged else ""
+            raise NocrossError(
+                f"{self.folder.path} has no usable checkpoint{cause}; nothing was changed"
+            )
+        for path, trouble in damaged.items():
+            say(f"{trouble}; falling back to the checkpoint before it")
             path.replace(path.with_suffix(".damaged"))
         if self.state.best_step:
             write_zip(self.folder.best_model, self._best_entries)
         self.folder.rewind(self.learner.steps)
 
     def _load(self, entries: Entries, name: str) -> None:
-        model_in(entries, name)  # checks the format's version and the weights
+        model_in(entries, name, self.own_module)  # checks the format's version and the weights
         best = {key.removeprefix(_BEST): entries[key] for key in entries if key.startswith(_BEST)}
         device = next(self.learner.network.parameters()).device
-        self._best = model_in(best, name).network.to(device) if best else None
+        self._best = model_in(best, name, self.own_module).network.to(device) if best else None
         self._best_entries = best
         try:
             self.state = RunState(**json.loads(entries[_RUN_STATE]))

@@ -1,6 +1,8 @@
 """The folder that holds a run: its config, logs, checkpoints and models."""
 
+import errno
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -10,14 +12,18 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from nocross.export.card import card_path
+from nocross.networks.model_file import BEST_MODEL, CHECKPOINT, FINAL_MODEL, checkpoints_in
 from nocross.support.errors import NocrossError
-from nocross.support.files import PARTIAL_SUFFIX, read_log, read_text, write_text
+from nocross.support.files import PARTIAL_SUFFIX, read_log, read_text, require_writable, write_text
 from nocross.support.formats import Format, NewerFormatError
 from nocross.train.settings import MAX_CONFIG_BYTES, TrainConfig, checked_config
 
 FORMAT = Format("nocross-run", 1)
 CHECKPOINTS_KEPT = 3
 _LOCK = ".lock"
+_NO_LOCKS = {errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP}  # as on some NFS and Lustre mounts
+_OWN_NETWORK = "own_network"
 
 
 class RunFolder:
@@ -26,23 +32,30 @@ class RunFolder:
         self.config = path / "config.json"
         self.metrics = path / "metrics.jsonl"
         self.gates = path / "gates.jsonl"
+        self.strength = path / "strength.jsonl"
         self.tensorboard = path / "tensorboard"
-        self.best_model = path / "best_model.zip"
-        self.final_model = path / "final_model.zip"
+        self.best_model = path / BEST_MODEL
+        self.final_model = path / FINAL_MODEL
         self.policy = path / "policy.onnx"
         self.curves = path / "curves.png"
 
+    @property
+    def is_finished(self) -> bool:
+        return card_path(self.policy).exists() and self.policy.exists()
+
     def require_unused(self) -> None:
-        if self.config.exists():
+        if require_writable(self.config):
             raise NocrossError(
                 f"{self.path} already holds a run: continue it with --resume, or pick another --out"
             )
-        if self.path.is_file() or any(item.name != _LOCK for item in self.path.glob("*")):
+        # A run that was killed as it began leaves only these.
+        leftovers = {self.path / _LOCK, *self._half_written()}
+        if set(self.path.glob("*")) - leftovers:
             raise NocrossError(f"{self.path} exists and is not empty: pick another --out")
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Hold the folder for this process. The system lets go of it if the process dies."""
+    def locked(self) -> Iterator[bool]:
+        """Hold the folder until this process lets go or dies. False where nothing can be locked."""
         lock = FileLock(self.path / _LOCK, blocking=False)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
@@ -50,18 +63,29 @@ class RunFolder:
         except Timeout:
             raise NocrossError(f"another process is training in {self.path}") from None
         except OSError as error:
-            raise NocrossError(f"cannot write in {self.path}: {error.strerror}") from None
+            if error.errno not in _NO_LOCKS:
+                raise NocrossError(f"cannot write in {self.path}: {error.strerror}") from None
         try:
-            yield
+            yield lock.is_locked
         finally:
             lock.release()
 
-    def write_config(self, config: TrainConfig) -> None:
+    def write_config(self, config: TrainConfig, class_name: str | None = None) -> None:
+        """`class_name` is that of a user's network."""
         content = {**FORMAT.header, "config": config.model_dump()}
+        content |= {_OWN_NETWORK: class_name} if class_name else {}
+        self._remove_half_written()
         write_text(self.config, json.dumps(content, indent=2) + "\n")
 
     def read_config(self) -> TrainConfig:
-        if not self.config.is_file():
+        return checked_config(self._stored()[0], lambda key: self.config)
+
+    def own_network(self) -> object:
+        """The class's name, if the run trains a user's network."""
+        return self._stored()[1]
+
+    def _stored(self) -> tuple[dict[str, Any], object]:
+        if not os.path.isfile(self.config):  # noqa: PTH113 (Path.is_file raises for a long name)
             raise NocrossError(f"{self.path} is not a run folder: it has no {self.config.name}")
         text = read_text(self.config, MAX_CONFIG_BYTES)
         try:
@@ -72,14 +96,13 @@ class RunFolder:
             raise
         except (KeyError, TypeError, ValueError, RecursionError):
             raise NocrossError(f"{self.config} is damaged, or is not a nocross run's") from None
-        return checked_config(values, lambda key: self.config)
+        return values, content.get(_OWN_NETWORK)
 
     def checkpoint(self, step: int) -> Path:
-        return self.path / "checkpoints" / f"step_{step:012d}.zip"
+        return self.path / CHECKPOINT.format(step)
 
     def checkpoints(self) -> list[Path]:
-        """Newest first."""
-        return sorted(self.path.glob(f"checkpoints/step_{'[0-9]' * 12}.zip"), reverse=True)
+        return checkpoints_in(self.path)
 
     def prune_checkpoints(self) -> None:
         for path in self.checkpoints()[CHECKPOINTS_KEPT:]:
@@ -87,10 +110,16 @@ class RunFolder:
 
     def rewind(self, step: int) -> None:
         """Drop what was logged or half written after `step`, so that no step appears twice."""
-        for log in (self.metrics, self.gates):
+        for log in (self.metrics, self.gates, self.strength):
             kept = [entry for entry in read_log(log) if entry["step"] <= step]
             write_text(log, "".join(map(_log_line, kept)))
-        for partial in self.path.rglob(f".*{PARTIAL_SUFFIX}"):
+        self._remove_half_written()
+
+    def _half_written(self) -> list[Path]:
+        return [*self.path.glob(pattern := f".*{PARTIAL_SUFFIX}"), *self.path.glob(f"*/{pattern}")]
+
+    def _remove_half_written(self) -> None:
+        for partial in self._half_written():
             partial.unlink()
 
 
@@ -107,14 +136,3 @@ def fresh_run_path(preset: str) -> Path:
     stem = f"{preset}-{datetime.now():%Y%m%d-%H%M%S}"
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     return next(path for name in names if not (path := Path("saved_models", name)).exists())
-
-
-def model_path(source: Path) -> Path:
-    """A model's zip as it is; for a run folder its best model, else its final or latest one."""
-    if not source.is_dir():
-        return source
-    run = RunFolder(source)
-    for path in (run.best_model, run.final_model, *run.checkpoints()):
-        if path.is_file():
-            return path
-    raise NocrossError(f"{source} holds no model: is it a run folder?")

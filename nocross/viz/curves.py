@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+from numpy.typing import NDArray
 
 from nocross.game.rules import is_finite_number
 from nocross.support.errors import NocrossError
@@ -33,6 +34,7 @@ class _Run:
     name: str
     metrics: list[Entry]
     gates: list[Entry]
+    strength: list[Entry]  # matches against fixed opponents
 
 
 def save_curves(folders: Sequence[Path], output: Path) -> None:
@@ -43,39 +45,44 @@ def save_curves(folders: Sequence[Path], output: Path) -> None:
 
 
 def draw_curves(figure: Figure, folders: Sequence[Path]) -> None:
-    """A panel for the gate, for each baseline and for each logged number; a colour for each run."""
+    """A panel for each fixed opponent, the gate and each logged number; a colour for each run."""
     names = [folder.resolve().name for folder in folders]
     if len(set(names)) < len(names):
         names = [os.fspath(folder) for folder in folders]
     runs = [_read_run(folder, name) for folder, name in zip(folders, names, strict=True)]
-    gates = [gate for run in runs for gate in run.gates]
-    opponents = list(dict.fromkeys(name for gate in gates for name in _results(gate)))
+    measured = [entry for run in runs for entry in run.strength]
+    opponents = list(dict.fromkeys(name for entry in measured for name in _baselines(entry)))
+    has_gates = any(run.gates for run in runs)
     keys = {key: None for run in runs for entry in run.metrics for key in _numbers(entry)}
     quantities = [key for key in keys if key not in ("step", "seconds", "generation")]
-    count = len(opponents) + len(quantities)
+    titles = [f"Wins against {name}" for name in opponents]
+    titles += ["Gate: wins against the best so far"] * has_gates + quantities
+    count = len(titles)
     if count > MAX_PANELS:
         raise NocrossError(f"the logs hold {count} curves, more than the limit of {MAX_PANELS}")
     panels = _panels(figure, count, last_step=max(_last_step(run) for run in runs))
     for run, colour in zip(runs, cycle(_COLOURS), strict=False):
         for axes, opponent in zip(panels, opponents, strict=False):
-            _draw_wins(axes, run.gates, opponent, colour)
-        for axes, key in zip(panels[len(opponents) :], quantities, strict=True):
+            _draw_strength(axes, run.strength, opponent, colour)
+        if has_gates:
+            _draw_gates(panels[len(opponents)], run.gates, colour)
+        for axes, key in zip(panels[len(opponents) + has_gates :], quantities, strict=True):
             _draw_metric(axes, run.metrics, key, colour)
-    titles = [
-        f"Wins against {name}" if name else "Gate: wins against the best" for name in opponents
-    ]
-    for axes, title in zip(panels, titles + quantities, strict=True):
+    for axes, title in zip(panels, titles, strict=True):
         axes.set_title("", fontsize=10).update(plain(title[:60]))
-    _draw_legend(figure, names, bool(gates))
+    _draw_legend(figure, names, has_gates, bool(opponents))
 
 
 def _read_run(folder: Path, name: str) -> _Run:
     if not (folder / "metrics.jsonl").is_file():
         raise NocrossError(f"{folder} is not a run folder: it has no metrics.jsonl")
-    metrics, gates = (read_log(folder / f"{log}.jsonl") for log in ("metrics", "gates"))
+    logs = ("metrics", "gates", "strength")
+    metrics, gates, strength = (read_log(folder / f"{log}.jsonl") for log in logs)
     if not metrics and not gates:
         raise NocrossError(f"{folder} has logged nothing yet")
-    return _Run(name, metrics, gates)
+    # Older runs have these matches only in their gates.
+    by_step = {entry["step"]: entry for entry in gates + strength}
+    return _Run(name, metrics, gates, [by_step[step] for step in sorted(by_step)])
 
 
 def _last_step(run: _Run) -> int:
@@ -86,15 +93,13 @@ def _numbers(entry: Entry) -> list[str]:
     return [key for key, value in entry.items() if is_finite_number(value)]
 
 
-def _results(gate: Entry) -> dict[str, Entry]:
-    """A gate's matches by opponent. The best model so far has the empty name."""
-    baselines = gate.get("baselines")
-    matches = {"": gate} | (baselines if isinstance(baselines, dict) else {})
-    return {
-        name: match
-        for name, match in matches.items()
-        if isinstance(match, dict) and is_finite_number(match.get("win_rate"))
-    }
+def _is_match(match: object) -> bool:
+    return isinstance(match, dict) and is_finite_number(match.get("win_rate"))
+
+
+def _baselines(entry: Entry) -> dict[str, Entry]:
+    matches = entry["baselines"] if isinstance(entry.get("baselines"), dict) else {}
+    return {name: match for name, match in matches.items() if _is_match(match)}
 
 
 def _panels(figure: Figure, count: int, last_step: int) -> list[Axes]:
@@ -104,7 +109,7 @@ def _panels(figure: Figure, count: int, last_step: int) -> list[Axes]:
     figure.set_layout_engine("constrained")
     panels = [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
     for axes in panels:
-        axes.set_xlim(0, 1.04 * max(last_step, 1))
+        axes.set_xlim(-0.03 * max(last_step, 1), 1.04 * max(last_step, 1))
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.tick_params(labelsize=8)
@@ -115,15 +120,35 @@ def _panels(figure: Figure, count: int, last_step: int) -> list[Axes]:
     return panels
 
 
-def _draw_wins(axes: Axes, gates: list[Entry], opponent: str, colour: str) -> None:
-    played = [(gate, _results(gate)[opponent]) for gate in gates if opponent in _results(gate)]
-    steps, rates = [gate["step"] for gate, _ in played], [match["win_rate"] for _, match in played]
-    axes.plot(steps, rates, color=colour, lw=1.3)
-    spans = [(gate["step"], *span) for gate, match in played if (span := _interval(match))]
+def _draw_strength(axes: Axes, entries: list[Entry], opponent: str, colour: str) -> None:
+    played = [
+        {**match, "step": entry["step"]}
+        for entry in entries
+        if (match := _baselines(entry).get(opponent))
+    ]
+    axes.plot(*_wins(played), color=colour, lw=1.3, marker=".")
+    _draw_intervals(axes, played, colour)
+
+
+def _draw_gates(axes: Axes, gates: list[Entry], colour: str) -> None:
+    """A line joins only gates against one opponent, so it ends at each promotion."""
+    played = list(filter(_is_match, gates))
+    ends = [index + 1 for index, gate in enumerate(played) if gate.get("promoted")]
+    axes.plot(*np.insert(_wins(played), ends, np.nan, axis=1), color=colour, lw=1.3)
+    _draw_intervals(axes, played, colour)
+    faces = [colour if gate.get("promoted") else "white" for gate in played]
+    axes.scatter(*_wins(played), s=22, facecolors=faces, edgecolors=colour, zorder=3)
+
+
+def _wins(played: list[Entry]) -> NDArray[np.float64]:
+    """A row of steps and a row of win rates."""
+    return np.array([[match[key] for match in played] for key in ("step", "win_rate")], float)
+
+
+def _draw_intervals(axes: Axes, played: list[Entry], colour: str) -> None:
+    spans = [(match["step"], *span) for match in played if (span := _interval(match))]
     if spans:
         axes.vlines(*zip(*spans, strict=True), color=colour, alpha=0.4, lw=2)
-    faces = [colour if gate.get("promoted") else "white" for gate, _ in played]
-    axes.scatter(steps, rates, s=22, facecolors=faces, edgecolors=colour, zorder=3)
     axes.axhline(0.5, color="0.5", lw=0.8, ls=":")
     axes.set_ylim(-0.03, 1.03)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -145,11 +170,13 @@ def _draw_metric(axes: Axes, metrics: list[Entry], key: str, colour: str) -> Non
     axes.plot(*points.T, color=colour, lw=1.3, marker="." if len(points) < 10 else "")
 
 
-def _draw_legend(figure: Figure, names: list[str], has_gates: bool) -> None:
+def _draw_legend(figure: Figure, names: list[str], has_gates: bool, has_matches: bool) -> None:
     handles = [Line2D([], [], color=c) for _, c in zip(names, cycle(_COLOURS), strict=False)]
     labels = [name[-60:] for name in names]
     if has_gates:
         handles += [Line2D([], [], color="0.3", marker="o", ls="", mfc=c) for c in ("0.3", "white")]
+        labels += ["promoted: the next gate's opponent", "not promoted"]
+    if has_gates or has_matches:
         handles.append(Line2D([], [], color="0.6", marker="|", ms=10, mew=2, ls=""))
-        labels += ["promoted", "not promoted", "95% interval"]
+        labels.append("95% interval")
     plain_legend(figure, handles, labels, loc="outside upper center", ncols=4)

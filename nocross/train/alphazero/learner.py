@@ -54,7 +54,10 @@ class AlphaZeroLearner:
             group["lr"] = rate
         count = math.ceil(config.replays * len(self.window.generations[-1]) / config.batch_size)
         batches = self.window.batches(count, config.batch_size, np.random.default_rng(batch_seed))
+        torch.manual_seed(batch_seed)  # for a user's dropout, so that a resumed run is the same
+        self.network.train()
         policy_loss, value_loss, entropy = np.mean([self._learn(b) for b in batches], 0).tolist()
+        self.network.eval()
         return {
             "generation": self.generation,
             "policy_loss": policy_loss,

@@ -1,0 +1,84 @@
+"""torch's two ONNX exporters, made to write graphs of one kind."""
+
+import io
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from nocross.inference.onnx_policy import INPUTS, OUTPUTS
+
+_LEGACY_OPSET = 17
+_CURRENT_OPSET = 18  # the oldest that this exporter writes
+
+
+def legacy_graph(
+    network: nn.Module, inputs: tuple[Tensor, ...], opset: int | None
+) -> onnx.ModelProto:
+    """By TorchScript, which is many times quicker, and alone writes opsets below 18."""
+    buffer = io.BytesIO()
+    with _hushed():
+        torch.onnx.export(
+            network,
+            inputs,
+            buffer,  # type: ignore[arg-type]
+            input_names=INPUTS,
+            output_names=OUTPUTS,
+            dynamic_axes={name: {0: "batch"} for name in INPUTS + OUTPUTS},
+            opset_version=opset or _LEGACY_OPSET,
+            dynamo=False,
+            do_constant_folding=False,  # so that the weights keep their names
+        )
+    model = onnx.load_from_string(buffer.getvalue())
+    store_each_weight(model.graph)
+    return model
+
+
+def current_graph(
+    network: nn.Module, inputs: tuple[Tensor, ...], opset: int | None
+) -> onnx.ModelProto:
+    """By `torch.export`."""
+    with _hushed():
+        program = torch.onnx.export(
+            network,
+            inputs,
+            input_names=INPUTS,
+            output_names=OUTPUTS,
+            dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}] * len(inputs),
+            opset_version=opset or _CURRENT_OPSET,
+            dynamo=True,
+            optimize=False,  # so that the weights keep their names
+            verbose=False,
+        )
+    assert program is not None
+    model: onnx.ModelProto = program.model_proto
+    del model.graph.value_info[:]
+    for node in model.graph.node:
+        del node.metadata_props[:]  # stack traces, with the paths of this machine
+    return model
+
+
+def store_each_weight(graph: onnx.GraphProto) -> None:
+    """The legacy exporter stores equal weights once, and gives the others' names to copies."""
+    stored = {tensor.name: tensor for tensor in graph.initializer}
+    for node in list(graph.node):
+        if node.op_type == "Identity" and node.input[0] in stored:
+            copy = graph.initializer.add()
+            copy.CopyFrom(stored[node.input[0]])
+            copy.name = node.output[0]
+            graph.node.remove(node)
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    disabled = logging.root.manager.disable
+    logging.disable()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(disabled)

@@ -1,0 +1,32 @@
+"""What a run tells its caller, on the way and at the end."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nocross.train.settings import TrainConfig
+
+
+@dataclass(frozen=True)
+class Progress:
+    """After one PPO update or AlphaZero generation."""
+
+    steps: int
+    fraction: float  # of the budget
+    metrics: dict[str, float | None]  # as in metrics.jsonl
+    gate: dict[str, Any] | None  # the line of gates.jsonl, if a gate was played
+    strength: dict[str, float]  # win rates against fixed opponents, if they were measured
+
+
+OnProgress = Callable[[Progress], bool | None]  # False stops the run
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    folder: Path
+    policy: Path  # the ONNX file
+    config: TrainConfig
+    steps: int
+    finished: bool  # False if `on_progress` stopped the run, which can then be resumed
+    strength: dict[str, float]  # the policy's win rates by opponent, once the run has finished
