@@ -19,15 +19,15 @@ def read_model(path: Path) -> bytes:
     try:
         model = onnx.load_model_from_string(content)
         onnx.load_external_data_for_model(model, str(path.resolve().parent))
-        content = model.SerializeToString()
+        whole: bytes = model.SerializeToString()
     except DecodeError:
         raise NocrossError(f"{path} cannot be loaded: it is cut off, or not an ONNX file") from None
     except (EncodeError, OSError, RuntimeError, ValueError, onnx.checker.ValidationError) as error:
         raise NocrossError(
             f"{path} keeps its weights in another file, which must lie whole in its folder: {error}"
         ) from None
-    if len(content) > MAX_FILE_BYTES:
+    if len(whole) > MAX_FILE_BYTES:
         raise NocrossError(
             f"{path} with its weights is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB"
         )
-    return content
+    return whole

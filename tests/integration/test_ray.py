@@ -73,10 +73,12 @@ def test_a_local_ray_has_a_cluster_config_of_its_own_and_the_users_files(start, 
     """Ray asks cloud metadata addresses unless it finds one. The test's own is only a net."""
     code = """
 from pathlib import Path
-import psutil
+import psutil, signal
 from nocross.support.workers.launch import started_workers
 
+signal.signal(signal.SIGTERM, print)
 with started_workers(1, "local") as workers:
+    assert signal.getsignal(signal.SIGTERM) is print
     (asker,) = (p for p in psutil.Process().children() if "dashboard.py" in " ".join(p.cmdline()))
     config = Path(asker.environ()["HOME"], "ray_bootstrap_config.yaml")
     print(config.is_file() and not config.is_symlink() and config.parent != Path.home())

@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+import signal
 import socket
 import tempfile
 from collections import deque
@@ -38,6 +39,7 @@ class RayWorkers:
 
         # Ray's messages would go to stdout, in the middle of --json.
         quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+        handler = signal.getsignal(signal.SIGTERM)
         with ExitStack() as stack:
             try:
                 if self._address == LOCAL_RAY:
@@ -50,6 +52,9 @@ class RayWorkers:
                 raise NocrossError(f"cannot use Ray at {self._address}: {error}") from None
             stack.callback(ray.shutdown)
             self._close = stack.pop_all().close
+        # Ray's own would exit at once, where the caller's saves its work first.
+        if callable(handler) and signal.getsignal(signal.SIGTERM) is not handler:
+            signal.signal(signal.SIGTERM, handler)
         return self
 
     def __exit__(self, *_: object) -> None:
