@@ -37,18 +37,23 @@ def web(
     """Play in a browser: serve the game, or write it as a static site."""
     if out and (host, port) != (None, None):
         raise NocrossError("--out writes the site and serves nothing: drop --host and --port")
-    from nocross.web.folder import write_site
-    from nocross.web.runtime import PACKAGE, runtime_files
+    from nocross.support.files import require_writable
+    from nocross.web.folder import LEDGER, write_site
+    from nocross.web.runtime import PACKAGE
     from nocross.web.server import SiteServer
-    from nocross.web.site import DEFAULT_MODEL, build_site, model_files
+    from nocross.web.site import DEFAULT_MODEL, make_site
 
-    site = build_site(
-        model_files(DEFAULT_MODEL if model is None else model),
-        runtime_files(runtime, on_fetch=lambda: _progress(f"Fetching {PACKAGE} with npm...")),
+    if out:
+        require_writable(out / LEDGER)
+    site = make_site(
+        DEFAULT_MODEL if model is None else model,
+        runtime,
+        on_fetch=lambda: _progress(f"Fetching {PACKAGE} with npm..."),
     )
     if out:
-        write_site(site, out)
-        print(f"Wrote {out}: {len(site)} files, {sum(map(len, site.values())) / 1e6:.1f} MB")
+        replaced = write_site(site, out)
+        size = f"{len(site)} files, {sum(map(len, site.values())) / 1e6:.1f} MB"
+        print(f"Wrote {out}: {size}" + (f"; replaced {len(replaced)} of them" if replaced else ""))
         return
     address = DEFAULT_HOST if host is None else host, DEFAULT_PORT if port is None else port
     with SiteServer(site, *address) as server, suppress(KeyboardInterrupt):

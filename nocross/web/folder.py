@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 
 from nocross.support.errors import NocrossError
-from nocross.support.files import atomic_path, read_text, write_text
+from nocross.support.files import PathLike, atomic_path, read_text, write_text
 from nocross.support.formats import Format
 from nocross.web.site import Site, fingerprint
 
@@ -18,14 +18,15 @@ FORMAT = Format("nocross-site", 1)
 Ledger = dict[str, list[str]]  # the fingerprints that each file may have
 
 
-def write_site(site: Site, folder: Path) -> None:
+def write_site(site: Site, folder: PathLike) -> list[str]:
+    """Write the site, and return the names of the earlier site's files that it replaced."""
     try:
-        _write(site, folder)
+        return _write(site, Path(folder))
     except OSError as error:
         raise NocrossError(f"cannot write {error.filename or folder}: {error.strerror}") from None
 
 
-def _write(site: Site, folder: Path) -> None:
+def _write(site: Site, folder: Path) -> list[str]:
     ledger = _read_ledger(folder / LEDGER)
     wanted = {name: fingerprint(content) for name, content in site.items()}
     found = {name: _fingerprint_of(folder / name) for name in {*site, *ledger}}
@@ -47,6 +48,7 @@ def _write(site: Site, folder: Path) -> None:
         if (folder / name).resolve().is_relative_to(folder.resolve()):
             (folder / name).unlink(missing_ok=True)
     _write_ledger(folder / LEDGER, {name: [wanted[name]] for name in site if name in ours})
+    return [name for name in changed if found[name] is not None]
 
 
 def _fingerprint_of(path: Path) -> str | None:

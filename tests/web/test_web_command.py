@@ -4,6 +4,7 @@ import http.client
 import io
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -19,7 +20,14 @@ import pytest
 
 from nocross.support.errors import NocrossError
 from nocross.web import folder, runtime, server
-from nocross.web.site import build_site, fingerprint, model_files
+from nocross.web.site import (
+    BROWSER_ENCODINGS,
+    STATIC,
+    build_site,
+    fingerprint,
+    make_site,
+    model_files,
+)
 
 from headless import serving
 
@@ -165,14 +173,33 @@ def test_bad_options_are_refused(web, args, message):
     assert not Path("site").exists()
 
 
+def test_an_unwritable_folder_is_refused_before_the_download(cli, registry):
+    assert "name too long" in cli("web", "--out", "x" * 300).error
+    assert registry.requests == 0
+
+
+def test_only_encodings_that_the_client_has_are_taken(web, monkeypatch):
+    client = (STATIC / "encoding/observation.js").read_text()
+    assert tuple(re.findall(r'"(\w+/\d+)": ', client)) == BROWSER_ENCODINGS
+    monkeypatch.setattr("nocross.web.site.BROWSER_ENCODINGS", ("flat/1",))
+    refused = web("--out", "site", "--model", TESTS / "stored/v1/planes.onnx")
+    assert "uses the encoding planes/1, and the browser has only flat/1" in refused.error
+
+
+def test_a_program_writes_the_same_site(web):
+    web("--out", "site")
+    assert folder.write_site(make_site(runtime="package"), "site") == []
+    assert "model.onnx" in folder.write_site(make_site("ppo", "package"), "site")
+
+
 def test_out_leaves_other_files_alone_and_can_be_repeated(web):
     Path("site/ui").mkdir(parents=True)
     Path("site/CNAME").write_text("mine")
-    assert web("--out", "site").code == 0
+    assert web("--out", "site").out.endswith(" MB\n")
     first = contents("site")
     assert web("--out", "site", "--model", TESTS / "stored/v1/planes.onnx").code == 0
     assert Path("site/service-worker.js").read_bytes() != first[Path("site/service-worker.js")]
-    assert web("--out", "site").code == 0
+    assert web("--out", "site").out.endswith(" MB; replaced 3 of them\n")
     assert contents("site") == first
     assert first[Path("site/CNAME")] == b"mine"
 
