@@ -191,6 +191,12 @@ def test_an_opponent_that_cheats_is_reported():
         env.step(1)
 
 
+def test_a_function_is_an_opponent():
+    env = NoCrossLinesEnv(opponent=lambda game: game.legal_moves()[-1], seat=1)
+    env.reset()
+    assert env.game.moves == named("n14 m14")
+
+
 def test_masks_are_fresh_and_of_the_types_that_libraries_want():
     env = NoCrossLinesEnv()
     first, _ = env.reset()
@@ -210,7 +216,7 @@ def finish(env):
     return env.game.moves
 
 
-@pytest.mark.parametrize("opponent", ["random", "lookahead:2", "uct:10"])
+@pytest.mark.parametrize("opponent", ["random", "lookahead:2", "lookahead:5", "uct:10"])
 def test_seeds_pickles_and_states_fix_the_future(opponent):
     env = NoCrossLinesEnv(opponent=opponent, seat="random")
     observation, _ = env.reset(seed=9)

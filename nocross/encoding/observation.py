@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.encoding import compact, planes
+from nocross.encoding import compact, planes, relative, steps
 from nocross.encoding.flat import flat_size, write_flat
 from nocross.game.engine import Positions
 from nocross.game.game import Game, legal_masks, stacked
@@ -19,7 +19,7 @@ Observations = NDArray[np.float32]
 Masks = NDArray[np.bool_]
 Logits = NDArray[np.float32]  # [batch, actions]
 
-VERSIONS = {"flat": (1,), "planes": (1,), "compact": (1,)}
+VERSIONS = {"flat": (1,), "planes": (1,), "compact": (1,), "relative": (1,)}
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,24 @@ class Encoding:
     def shape(self, rules: Rules) -> tuple[int, ...]:
         if self.name == "flat":
             return (flat_size(rules.n),)
+        if self.name == "relative":
+            return (relative.relative_size(rules),)
         return rules.n, rules.n, planes.PLANES if self.name == "planes" else compact.PLANES
+
+    @property
+    def has_steps(self) -> bool:
+        """Whether its actions are steps from the pen, rather than the points themselves."""
+        return self.name == "relative"
 
     def actions(self, rules: Rules) -> int:
         """The width of the masks and logits that go with these observations."""
-        return rules.points
+        return steps.step_count(rules) if self.has_steps else rules.points
+
+    def places(self, rules: Rules) -> NDArray[np.int64]:
+        """[actions, 2]: coordinates in which actions lie as far apart as their points do."""
+        if self.has_steps:
+            return steps.STEPS[: self.actions(rules)].copy()
+        return np.stack(np.divmod(np.arange(rules.points), rules.n), axis=1)
 
     def write(
         self, geo: Geometry, positions: Positions, rows: NDArray[np.int64], out: Observations
@@ -58,7 +71,7 @@ class Encoding:
         """Observations and legal masks, a row a position."""
         out = np.empty((len(positions), *self.shape(rules)), np.float32)
         self.write(geometry(rules.n), positions, np.arange(len(out)), out)
-        return out, legal_masks(rules, positions)
+        return out, self.by_action(rules, positions, legal_masks(rules, positions))
 
     def encode(self, games: Sequence[Game]) -> tuple[Observations, Masks]:
         """The same for games, which share one board size."""
@@ -66,7 +79,27 @@ class Encoding:
 
     def by_point(self, rules: Rules, positions: Positions, logits: Logits) -> Logits:
         """[positions, n*n]: the logit of each legal move at its point, and anything elsewhere."""
-        return logits
+        if not self.has_steps:
+            return logits
+        numbers = np.empty((len(positions), rules.points), np.int64)
+        steps.write_steps(positions, numbers)
+        return np.take_along_axis(logits, numbers.clip(max=logits.shape[1] - 1), axis=1)
+
+    def by_action(self, rules: Rules, positions: Positions, masks: Masks) -> Masks:
+        """[positions, actions], from masks over the points."""
+        if not self.has_steps:
+            return masks
+        out = np.zeros((len(positions), self.actions(rules)), np.bool_)
+        steps.write_masks(positions, masks, out)
+        return out
+
+    def points(self, positions: Positions, actions: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The point that each position's action names, or `steps.OFF_BOARD`."""
+        if not self.has_steps:
+            return actions
+        out = np.empty(len(positions), np.int64)
+        steps.write_points(positions, actions, out)
+        return out
 
 
 @kernel
@@ -93,4 +126,17 @@ def _write_compact_rows(
         compact.write_compact(geo, positions[rows[index]], out[index])
 
 
-_WRITERS = {"flat": _write_flat_rows, "planes": _write_planes_rows, "compact": _write_compact_rows}
+@kernel
+def _write_relative_rows(
+    geo: Geometry, positions: Positions, rows: NDArray[np.int64], out: Observations
+) -> None:
+    for index in range(len(rows)):
+        relative.write_relative(geo, positions[rows[index]], out[index])
+
+
+_WRITERS = {
+    "flat": _write_flat_rows,
+    "planes": _write_planes_rows,
+    "compact": _write_compact_rows,
+    "relative": _write_relative_rows,
+}

@@ -4,18 +4,18 @@ from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
 from threading import RLock
 from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.agents.baselines import LookaheadAgent
-from nocross.agents.protocol import Agent, select_moves
-from nocross.agents.spec import make_agent
+from nocross.agents.protocol import Agent
 from nocross.encoding.observation import Observations
 from nocross.encoding.rewards import term_weights
+from nocross.encoding.steps import OFF_BOARD
+from nocross.envs.nearest import move_to_nearest
+from nocross.envs.opponent import Opponent
 from nocross.envs.options import EnvOptions
 from nocross.envs.stepping import EPISODE, NOBODY, RANDOM_SEAT, SKIP, step_rows
 from nocross.game.engine import new_positions
@@ -56,10 +56,8 @@ class Batch:
         self.options, self.rules, self.size = options, options.rules, size
         self.lock = RLock()
         self._layout, self._is_flat = options.layout, options.layout.name == "flat"
-        useful_threads = size // (
-            _FLAT_ROWS_PER_THREAD if self._is_flat else _OTHER_ROWS_PER_THREAD
-        )
-        self.threads = threads or max(1, min(available_cores(), useful_threads))
+        rows_per_thread = _FLAT_ROWS_PER_THREAD if self._is_flat else _OTHER_ROWS_PER_THREAD
+        self.threads = threads or max(1, min(available_cores(), size // rows_per_thread))
         self.geo = geometry(self.rules.n)
         self.positions = new_positions(self.rules, size)
         self.episodes = np.zeros(size, EPISODE)
@@ -71,28 +69,21 @@ class Batch:
         self._segments = np.zeros((size, self.rules.points), np.float32)
         self._weights = term_weights(options.reward, options.reward_weights)
         self._shape = (size, *options.layout.shape(self.rules))
-        self._mask_shape = (size, self.rules.points)
-        self._shared_opponent: Agent | None = None
-        self._row_opponents: dict[int, Agent] = {}
-        self._spec: str | PathLike[str] | None = None
+        self._mask_shape = (size, options.actions)
+        self._places = self._layout.places(self.rules) if options.on_illegal == "nearest" else None
+        # The kernel knows only points. Where actions are steps, its masks go here.
+        has_steps = self._layout.has_steps
+        self._point_masks = np.zeros((size, self.rules.points), np.int8) if has_steps else None
+        self._opponent: Opponent | None = None  # one that replies from Python
         if options.opponent is not None:
-            self._seat_opponent(options.opponent, options.seat or 0)
+            self._seat_opponent(Opponent(options.opponent, self.rules), options.seat or 0)
 
-    def _seat_opponent(self, opponent: str | PathLike[str] | Agent, seat: int | str) -> None:
+    def _seat_opponent(self, opponent: Opponent, seat: int | str) -> None:
         self.episodes["wanted_seat"] = RANDOM_SEAT if seat == "random" else seat
-        if isinstance(opponent, Agent):
-            self._shared_opponent = opponent
-            return
-        agent = make_agent(opponent, seed=0)
-        if isinstance(agent, LookaheadAgent):
-            self.opponent_plies = np.full(self.size, agent.plies)
-            return
-        if hasattr(agent, "evaluator"):
-            agent.select_move(Game(self.rules))  # a model for another board fails now, not later
-        if hasattr(agent, "select_moves"):
-            self._shared_opponent = agent
+        if opponent.is_compiled:
+            self.opponent_plies = np.full(self.size, opponent.plies)
         else:
-            self._spec = opponent
+            self._opponent = opponent
 
     @cached_property
     def episode_bytes(self) -> memoryview:
@@ -101,15 +92,18 @@ class Batch:
     def seed(self, row: int, seed: Seed) -> None:
         rng = np.random.default_rng(seed)
         self.episodes["rng"][row] = new_random_state(rng)
-        if self._spec is not None:
-            self._row_opponents[row] = make_agent(self._spec, int(rng.integers(2**63)))
+        if self._opponent is not None:
+            self._opponent.seed(row, rng)
 
     def game(self, row: int) -> Game:
         with self.lock:
             return game_at(self.rules, self.positions[row : row + 1])
 
     def why_illegal(self, row: int, action: int) -> str | None:
-        return why_illegal(self.game(row), action)
+        point = self._layout.points(self.positions[row : row + 1], np.array([action], np.int64))[0]
+        if point == OFF_BOARD:
+            return f"step {action} is illegal: it leaves the board"
+        return why_illegal(self.game(row), int(point))
 
     def place(self, row: int, game: Game) -> None:
         """Put a position in a row. An ADOPT command has to follow."""
@@ -131,10 +125,17 @@ class Batch:
         return observations, masks
 
     def step_into(self, actions: Actions, observations: Observations, masks: ActionMasks) -> None:
-        flat_out = observations if self._is_flat else None
-        self._run_kernel(actions, flat_out, masks)
-        if self._shared_opponent is not None or self._spec is not None:
-            self._let_opponents_reply(actions, flat_out, masks)
+        if self._places is not None:
+            actions = actions.copy()
+            move_to_nearest(self.legal_masks(), self._places, actions)
+        flat_out, point_masks = observations if self._is_flat else None, masks
+        if self._point_masks is not None:
+            actions, point_masks = self._layout.points(self.positions, actions), self._point_masks
+        self._run_kernel(actions, flat_out, point_masks)
+        if self._opponent is not None:
+            self._let_opponent_reply(self._opponent, actions, flat_out, point_masks)
+        if point_masks is not masks:
+            masks[:] = self.legal_masks()
         if flat_out is None:
             self._observe((actions != SKIP).nonzero()[0], observations)
 
@@ -152,19 +153,24 @@ class Batch:
         if start < stop:
             self._layout.write(self.geo, self.positions, rows[start:stop], out[start:stop])
 
-    def _let_opponents_reply(
-        self, actions: Actions, flat_out: Observations | None, masks: ActionMasks
+    def _let_opponent_reply(
+        self,
+        opponent: Opponent,
+        actions: Actions,
+        flat_out: Observations | None,
+        masks: ActionMasks,
     ) -> None:
         while len(rows := self.rows_awaiting_opponent()):
-            replies = np.full(self.size, SKIP)
-            replies[rows] = self._opponent_moves(rows.tolist())
+            replies, games = np.full(self.size, SKIP), [self.game(row) for row in rows]
+            replies[rows] = opponent.moves(rows.tolist(), games, self.episodes["rng"])
             self._run_kernel(replies, flat_out, masks)
         starting = (actions < 0) & (actions != SKIP)
         self.episodes["terms"][starting] = self.episodes["reward"][starting] = 0
 
     def legal_masks(self) -> NDArray[np.bool_]:
         words = self.episodes["legal"].astype("<i8").view(np.uint8)
-        return np.unpackbits(words, 1, self.rules.points, "little").view(np.bool_)
+        by_point = np.unpackbits(words, 1, self.rules.points, "little").view(np.bool_)
+        return self._layout.by_action(self.rules, self.positions, by_point)
 
     def allows(self, actions: Actions) -> NDArray[np.bool_]:
         return self.legal_masks()[np.arange(self.size), actions]
@@ -173,20 +179,6 @@ class Batch:
         episodes = self.episodes
         waiting = (episodes["winner"] == NOBODY) & (episodes["seat"] == 1 - episodes["to_move"])
         return np.flatnonzero(waiting)
-
-    def _opponent_moves(self, rows: list[int]) -> list[int]:
-        games = [self.game(row) for row in rows]
-        if self._shared_opponent is not None:
-            moves = select_moves(self._shared_opponent, games)
-        else:
-            agents = [self._row_opponents[row] for row in rows]
-            moves = [agent.select_move(game) for agent, game in zip(agents, games, strict=True)]
-        for row, move in zip(rows, moves, strict=True):
-            try:
-                self.game(row).push(move)
-            except (NocrossError, TypeError) as error:
-                raise NocrossError(f"the opponent chose a bad move: {error}") from None
-        return moves
 
     def _run_kernel(
         self, actions: Actions, flat_out: Observations | None, masks: ActionMasks
@@ -209,7 +201,7 @@ class Batch:
             run_in_slices(step_rows, self.size, self.threads, *args)
 
     def get_state(self, row: int) -> EnvState:
-        opponent = deepcopy(self._row_opponents.get(row))
+        opponent = deepcopy(self._opponent.by_row.get(row)) if self._opponent else None
         moves = tuple(self.game(row).moves)
         return EnvState(self._setup(), moves, self.episodes[row].tobytes(), opponent)
 
@@ -223,11 +215,15 @@ class Batch:
         for row, state in enumerate(states):
             self.place(row, Game.from_moves(state.moves, self.rules))
             self.episodes[row] = np.frombuffer(state.episode, EPISODE)[0]
-            if state.opponent is not None:
-                self._row_opponents[row] = deepcopy(state.opponent)
+            if self._opponent is not None and state.opponent is not None:
+                self._opponent.by_row[row] = deepcopy(state.opponent)
 
     def _setup(self) -> tuple[Any, ...]:
-        return self.rules, int(self.episodes["wanted_seat"][0]), self._spec
+        return (
+            self.rules,
+            int(self.episodes["wanted_seat"][0]),
+            self._opponent and self._opponent.spec,
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         rebuilt = ("geo", "lock", "episode_bytes")
@@ -235,7 +231,6 @@ class Batch:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(with_own_arrays(state), geo=geometry(state["rules"].n), lock=RLock())
-        self._row_opponents = deepcopy(self._row_opponents)
 
 
 def with_own_arrays(state: dict[str, Any]) -> dict[str, Any]:

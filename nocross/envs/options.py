@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from functools import cached_property
-from os import PathLike
 from typing import Any, Self
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from nocross.agents.protocol import Agent
+from nocross.agents.players import Player
 from nocross.encoding.observation import Encoding, Observations
 from nocross.game.rules import Rules
 from nocross.support.errors import NocrossError
@@ -38,7 +37,7 @@ class EnvOptions:
     reward: str = "shaped"
     reward_weights: dict[str, float] | None = None
     reward_terms: bool = True  # whether `info` has them; TorchRL cannot read a dict in `final_info`
-    opponent: str | PathLike[str] | Agent | None = None
+    opponent: Player | None = None
     seat: int | str | None = None  # 0 when there is an opponent
     on_illegal: str = "forfeit"
     dict_obs: str | None = None
@@ -47,7 +46,7 @@ class EnvOptions:
     def __post_init__(self) -> None:
         choices: dict[str, tuple[Any, ...]] = {
             "seat": (None, 0, 1, "random"),
-            "on_illegal": ("forfeit", "raise"),
+            "on_illegal": ("forfeit", "raise", "nearest"),
             "dict_obs": (None, *_DICT_LAYOUTS),
             "render_mode": (None, *RENDER_MODES),
         }
@@ -75,15 +74,19 @@ class EnvOptions:
     def layout(self) -> Encoding:
         return Encoding(self.encoding, self.encoding_version)
 
+    @cached_property
+    def actions(self) -> int:
+        return self.layout.actions(self.rules)
+
     def action_space(self) -> "spaces.Discrete[np.int64]":  # generic from Gymnasium 1.2.2 only
-        return spaces.Discrete(self.rules.points)
+        return spaces.Discrete(self.actions)
 
     def observation_space(self) -> spaces.Space[Any]:
         box = spaces.Box(0.0, 1.0, self.layout.shape(self.rules), np.float32)
         if self.dict_obs is None:
             return box
         key, mask_key, dtype = _DICT_LAYOUTS[self.dict_obs]
-        return spaces.Dict({key: box, mask_key: spaces.Box(0, 1, (self.rules.points,), dtype)})
+        return spaces.Dict({key: box, mask_key: spaces.Box(0, 1, (self.actions,), dtype)})
 
     def packed(self, observations: Observations, masks: NDArray[np.int8]) -> Any:
         """What the observation space holds, for one position or for a batch."""

@@ -14,4 +14,6 @@ def _register(env_id: str, **defaults: str) -> None:
 
 def register_envs() -> None:
     _register("NoCrossLines-v0")
-    _register("NoCrossLinesVs-v0", opponent="random", seat="random", reward="sparse")
+    single_agent = {"opponent": "random", "seat": "random", "reward": "sparse"}
+    _register("NoCrossLinesVs-v0", **single_agent)
+    _register("NoCrossLinesRelative-v0", **single_agent, encoding="relative")

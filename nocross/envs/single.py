@@ -37,7 +37,7 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
         self.options = EnvOptions.from_keywords(options)
         self._batch = Batch(self.options, 1)
         self._renderer = Renderer(self.options.render_mode)
-        self._points = self.rules.points
+        self._actions, self._mends = self.options.actions, self.options.on_illegal == "nearest"
         self._action = np.zeros(1, np.int64)
         self._mask: bytes | None = (
             None  # None before the first reset, and while a step is unfinished
@@ -87,13 +87,13 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
     def step(self, action: SupportsIndex) -> tuple[Any, float, bool, bool, Info]:
         with self._batch.lock:
             mask = self._mask or self._started_mask()
-            point = checked_action(action, self._points)
-            if mask[point] or self._batch.episodes["winner"][0] != NOBODY:
-                return self._advance(point)
-            reason = self._batch.why_illegal(0, point)
+            chosen = checked_action(action, self._actions)
+            if mask[chosen] or self._mends or self._batch.episodes["winner"][0] != NOBODY:
+                return self._advance(chosen)
+            reason = self._batch.why_illegal(0, chosen)
             if self.options.on_illegal == "raise":
                 raise IllegalMoveError(reason)
-            result = self._advance(point)
+            result = self._advance(chosen)
         result[4]["illegal_move"] = reason
         return result
 

@@ -158,16 +158,16 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _commands_for(self, actions: Any) -> Actions:
         """The checked actions, with RESTART where an episode is due to begin."""
-        given, points = np.asarray(actions), self.options.rules.points
+        given, count = np.asarray(actions), self.options.actions
         if given.shape != (self.num_envs,):
             raise NocrossError(f"expected {self.num_envs} actions, not an array of {given.shape}")
         restarts = self.autoreset_mode is AutoresetMode.NEXT_STEP
         unheard = self._batch.episodes["winner"] != NOBODY
         if restarts and self._max_steps is not None:
             unheard |= self._out_of_steps()
-        if given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= points:
+        if given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= count:
             for action in given[~unheard] if given.dtype.kind in "iu" else given:
-                checked_action(action, points)
+                checked_action(action, count)
             given = np.where(unheard, 0, given)
         commands = given.astype(np.int64)
         if self.options.on_illegal == "raise":

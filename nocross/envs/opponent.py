@@ -1,0 +1,55 @@
+"""The opponent in each row of a batch."""
+
+from collections.abc import Sequence
+from os import PathLike
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nocross.agents.baselines import LookaheadAgent
+from nocross.agents.players import Player, as_agent, require_board
+from nocross.agents.protocol import Agent, BatchedAgent, checked_move, select_moves
+from nocross.game.game import Game
+from nocross.game.rules import Rules
+from nocross.search.deep_lookahead import QUICK_PLIES, lookahead_choice
+
+_NAME = "the opponent"
+
+
+class Opponent:
+    """One agent for all rows, unless it is a spec with a random state: then each row has its own.
+
+    `random` and `lookahead:D` need no agent at all, since they draw on the episode's random state.
+    """
+
+    def __init__(self, player: Player, rules: Rules) -> None:
+        self._agent = as_agent(player, seed=0)
+        require_board(rules, self._agent)
+        self.plies: int | None = None
+        self.spec: str | PathLike[str] | None = None  # what each row's agent is made from
+        self.by_row: dict[int, Agent] = {}
+        if isinstance(player, str | PathLike):
+            if isinstance(self._agent, LookaheadAgent):
+                self.plies = self._agent.plies
+            elif not isinstance(self._agent, BatchedAgent):
+                self.spec = player
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether it replies inside the step's kernel, which cannot hear Ctrl-C."""
+        return self.plies is not None and self.plies <= QUICK_PLIES
+
+    def seed(self, row: int, rng: np.random.Generator) -> None:
+        if self.spec is not None:
+            self.by_row[row] = as_agent(self.spec, int(rng.integers(2**63)))
+
+    def moves(
+        self, rows: Sequence[int], games: Sequence[Game], random_states: NDArray[np.uint64]
+    ) -> list[int]:
+        """A legal move for the game in each of these rows."""
+        pairs = zip(rows, games, strict=True)
+        if self.plies is not None:
+            return [lookahead_choice(game, self.plies, random_states[row]) for row, game in pairs]
+        if self.spec is not None:
+            return [checked_move(self.by_row[row], game, _NAME) for row, game in pairs]
+        return select_moves(self._agent, games, _NAME)
