@@ -11,8 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
 
 from nocross.game.game import Game
-from nocross.render.palette import NUMBER_COLOURS
-from nocross.render.palette import PLAYER_COLOURS as PLAYER_COLOURS
+from nocross.render.palette import NUMBER_COLOURS, PLAYER_COLOURS
 
 PLAYER_MARKERS = ("o", "s")
 

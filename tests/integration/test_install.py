@@ -16,7 +16,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from nocross.agents.shipped import SHIPPED
-from nocross.cli.play import DEFAULT_OPPONENT
+from nocross.play.session import DEFAULT_OPPONENT
 
 ROOT = Path(__file__).parents[2]
 
