@@ -1,6 +1,8 @@
 import json
+import pickle
 from bisect import bisect_left
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,8 +11,11 @@ from scipy.stats import binom, chisquare
 from nocross import Game, Rules, make_agent
 from nocross.arena.gate import GATE_GAMES, run_gate, sign_test
 from nocross.arena.match import MatchResult, PlayedGame, play_match
+from nocross.game.game import compiled
 from nocross.game.sampling import new_random_state
 from nocross.search import uct
+from nocross.search.deep_lookahead import lookahead_choice
+from nocross.search.lookahead import choose_by_lookahead
 from nocross.search.tree import ROOT, UNPROVEN, children_of_root, new_tree
 
 from support import actions, random_positions, vectors
@@ -45,6 +50,15 @@ def test_lookahead_plays_exactly_the_best_moves(plies):
         values = {move: outcome(game, move, plies) for move in game.legal_moves()}
         best = {move for move, value in values.items() if value == max(values.values())}
         assert {agent.select_move(game) for _ in range(80)} == best
+
+
+@pytest.mark.parametrize("plies", [5, 7, 8, 9])
+def test_lookahead_in_steps_plays_as_the_compiled_one(plies):
+    ours, theirs = new_random_state(plies), new_random_state(plies)
+    for game in random_positions(Rules(n=4), seed=plies, games=6):
+        if not game.is_over:
+            expected = choose_by_lookahead(*compiled(game), plies, theirs)
+            assert (lookahead_choice(game, plies, ours), ours) == (expected, theirs)
 
 
 @pytest.mark.parametrize("puzzle", vectors("puzzles"))
@@ -101,9 +115,27 @@ def test_uct_goes_on_in_a_full_tree(monkeypatch):
     assert children_of_root(tree)["visits"].sum() == 3000
 
 
-def test_timed_uct_moves():
+@pytest.mark.parametrize("seconds_each", [1e-6, 4e-5, 1e-3])
+def test_timed_uct_keeps_to_a_clock_that_starts_after_its_set_up(monkeypatch, seconds_each):
+    simulate, clock = uct._simulate, [0.0]
+
+    def slow(geo, positions, tree, count, rng):
+        clock[0] += count * seconds_each + (0 if clock[0] else 20)  # the first call compiles
+        return simulate(geo, positions, tree, count, rng)
+
+    monkeypatch.setattr(uct, "_simulate", slow)
+    monkeypatch.setattr(uct, "time", SimpleNamespace(monotonic=lambda: clock[0]))
     game = Game.from_moves([90, 91])
     assert make_agent("uct:0.01s").select_move(game) in game.legal_moves()
+    assert clock[0] - 20 == pytest.approx(0.01, abs=1.01 * seconds_each)
+
+
+@pytest.mark.parametrize("spec", ["lookahead:2", "uct:20", "perfect"])
+def test_an_agent_plays_on_from_read_only_buffers(spec):
+    agent, game, buffers = make_agent(spec, 0), Game.from_moves([0], Rules(n=4)), []
+    data = pickle.dumps(agent, 5, buffer_callback=buffers.append)
+    copy = pickle.loads(data, buffers=[bytes(buffer) for buffer in buffers])
+    assert copy.select_move(game) == agent.select_move(game)
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from nocross import NoCrossLinesEnv, Rules
+from nocross import NoCrossLinesEnv, Rules, check_random
 from nocross.encoding import rewards
 from nocross.game.records import read_records
+from nocross.study import bulk_check
 from nocross.study.reference import Reference
 
 from support import actions, vectors
@@ -125,6 +126,15 @@ def test_a_match_keeps_its_games(cli, tmp_path):
     assert (checked.code, checked.out.count(": Legal: ")) == (0, 6)
     fourth = json.loads(cli("check", path, "--game", 4, "--json").out)
     assert (fourth["game"], tuple(map(tuple, fourth["path"]))) == (4, records[3].path)
+
+
+def test_workers_check_the_same_games(monkeypatch):
+    monkeypatch.setattr(bulk_check, "_GAMES_WORTH_WORKERS", 1)
+    monkeypatch.setattr(bulk_check, "_JOBS_A_ROUND", 1)
+    done = []
+    result = check_random(50, rules={"n": 3}, workers=2, on_progress=lambda *at: done.append(at))
+    assert result == check_random(50, rules={"n": 3})
+    assert (result.games, done[0], done[-1]) == (50, ("Checking", 0, 50), ("Checking", 50, 50))
 
 
 def test_a_match_replaces_a_file_only_when_told_to(cli, tmp_path):

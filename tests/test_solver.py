@@ -1,6 +1,7 @@
 import math
 import pickle
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -11,6 +12,7 @@ from nocross.arena.match import play_match
 from nocross.game.symmetry import symmetries
 from nocross.search.proof.prover import Budget, Prover
 from nocross.search.solver import decide_moves, fastest_win, solve
+from nocross.study.reference import Reference
 from nocross.support.errors import NocrossError
 
 from support import actions, named, random_positions, vectors
@@ -198,3 +200,35 @@ def test_perfect_breaks_ties_at_random_and_by_its_seed():
 def test_perfect_says_when_its_budget_is_too_small():
     with pytest.raises(NocrossError, match="cannot solve this 14×14 position within 1,000 nodes"):
         PerfectAgent(0, nodes=1000).select_move(Game())
+
+
+def test_perfect_spends_little_on_an_open_board():
+    with pytest.raises(NocrossError, match="26×26 position within 14,180 nodes"):
+        PerfectAgent().select_move(Game(Rules(n=26)))
+
+
+def test_the_open_points_are_those_that_the_reference_can_reach():
+    rules = Rules(n=7, m=3, Emax=3)  # the count takes every hop to have full energy
+    prover, reference = Prover(rules), Reference(rules)
+    for game in list(random_positions(rules, seed=4))[1:]:
+        reference = reference.after(game.path[-1])
+        assert prover.open_points(game) == len(reference.reachable())
+
+
+def test_threads_can_share_perfect():
+    games = [Game.from_moves([start], Rules(n=4)) for start in range(16)] * 3
+    agent = PerfectAgent()
+    with ThreadPoolExecutor(4) as threads:
+        found = list(threads.map(agent.best_moves, games))
+    assert found == [solve(game).winning_moves for game in games[:16]] * 3
+
+
+def test_a_prover_never_mixes_two_searches():
+    prover, game = Prover(Rules(n=4)), Game.from_moves([0], Rules(n=4))
+    first = prover.outcomes(game, Budget())
+    next(first)
+    solve(Game.from_moves([5, 6], Rules(n=4)), prover=prover)
+    with pytest.raises(NocrossError, match="one search at a time"):
+        next(first)
+    with pytest.raises(NocrossError, match=r"not legal here: \[0, 9999\]"):
+        next(prover.outcomes(game, Budget(), [0, 1, 9999]))

@@ -15,7 +15,7 @@ from nocross.game.rule_choice import RuleChoice
 from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
 from nocross.game.symmetry import symmetries
-from nocross.support.counts import require_count
+from nocross.support.counts import require_count, require_workers
 from nocross.support.progress import Progress, gathered, no_progress
 from nocross.support.workers.launch import run_jobs
 
@@ -112,6 +112,7 @@ def fairness(
     """
     require_count("games", games, 1, MAX_GAMES)
     require_count("seed", seed, 0)
+    require_workers(workers)
     agent = as_agent(player)
     rules = rules_for(rules, agent)
     require_board(rules, agent)

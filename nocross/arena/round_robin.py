@@ -15,7 +15,7 @@ from nocross.arena.ladder import (
 )
 from nocross.game.rule_choice import RuleChoice
 from nocross.game.rules import Rules
-from nocross.support.counts import require_count
+from nocross.support.counts import require_count, require_workers
 from nocross.support.progress import Progress, gathered, no_progress
 from nocross.support.workers.launch import run_jobs
 
@@ -61,6 +61,7 @@ def rate(
     require_count("games", games, 2)
     require_count("opening_plies", opening_plies, 0)
     require_count("seed", seed, 0)
+    require_workers(workers)
     named = entrants(players)
     agents = [as_agent(player) for player in named.values()]
     rules = rules_for(rules, *agents)

@@ -6,9 +6,13 @@ from typing import Annotated, Any, Protocol, TypeVar
 
 import typer
 
+from nocross.support.counts import MAX_WORKERS
+
 Workers = Annotated[
     int | None,
-    typer.Option(min=1, max=1024, help="Processes; normally one a core. The result is the same."),
+    typer.Option(
+        min=1, max=MAX_WORKERS, help="Processes; normally one a core. The result is the same."
+    ),
 ]
 PARTIAL_NOTE = "Partial result: it was stopped before the end."
 

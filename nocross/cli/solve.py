@@ -57,10 +57,9 @@ def _print_json(game: "Game", solution: "Solution") -> None:
 
 
 def _names_a_file(text: str) -> bool:
-    try:
-        return Path(text).is_file() or text.lower().endswith((".json", ".jsonl", ".txt", ".csv"))
-    except OSError:  # a long game is too long for a file name
-        return False
+    # Unlike Path's, this takes a long game's moves for no file, and does not raise.
+    is_file = os.path.isfile(text)  # noqa: PTH113
+    return is_file or text.lower().endswith((".json", ".jsonl", ".txt", ".csv"))
 
 
 def _describe(game: "Game", solution: "Solution") -> None:

@@ -15,7 +15,7 @@ from nocross.game.rule_choice import RuleChoice, chosen_rules
 from nocross.game.rules import Rules
 from nocross.game.selection import GameSource, chosen_records
 from nocross.study.check import GameCheck, check_record
-from nocross.support.counts import require_count
+from nocross.support.counts import require_count, require_workers
 from nocross.support.progress import Interrupted, Progress, gathered, no_progress
 from nocross.support.threads import available_cores
 from nocross.support.workers.launch import started_workers
@@ -121,6 +121,7 @@ def _random_games(rules: Rules, count: int, seed: int) -> Iterator[Record]:
 def _checked(
     records: Iterator[Record], count: int, workers: int | None
 ) -> Generator[list[GameCheck], None, None]:
+    require_workers(workers)
     workers = (workers or available_cores()) if count >= _GAMES_WORTH_WORKERS else 1
     jobs = iter(lambda: list(islice(records, _GAMES_A_JOB)), [])
     with started_workers(workers) as pool:

@@ -5,9 +5,17 @@ from numbers import Integral
 
 from nocross.support.errors import NocrossError
 
+MAX_WORKERS = 1024
+
 
 def require_count(name: str, value: object, least: int, most: float = math.inf) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise NocrossError(f"{name} must be a whole number of at least {least}, not {value!r}")
     if int(value) > most:
         raise NocrossError(f"{name} is {value:,}, more than the limit of {most:,}")
+
+
+def require_workers(workers: int | None) -> None:
+    """None stands for one on each core."""
+    if workers is not None:
+        require_count("workers", workers, 1, MAX_WORKERS)

@@ -148,7 +148,7 @@ class Prover:
                 yield found
 
     def open_points(self, game: Game) -> int:
-        """How many points the pen may yet reach."""
+        """How many points the pen may yet reach, given full energy."""
         if game.rules != self.rules or game.phase == 0:
             return game.rules.points
         with self._turn:
