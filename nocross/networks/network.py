@@ -1,19 +1,20 @@
-"""The policy-value network: a features extractor for the encoding, and two heads."""
+"""A network that a model file can describe, and any network as an agent's evaluator."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import index
 from typing import Any, Self
 
 import torch
-from torch import Tensor, nn
+from gymnasium import spaces
+from torch import nn
 
 from nocross.encoding.observation import Encoding, Masks, Observations
 from nocross.game.rules import Rules
 from nocross.inference.evaluator import MASKED_LOGIT, Logits, Values
-from nocross.networks.flat_extractor import FlatExtractor
-from nocross.networks.layers import dense, orthogonal
-from nocross.networks.limits import MAX_BLOCKS, MAX_WIDTH, MIN_WIDTH
-from nocross.networks.planes_extractor import PlanesExtractor
+from nocross.networks.limits import require_possible_size
+from nocross.networks.two_branch import TwoBranchNetwork
 from nocross.support.errors import NocrossError
 
 
@@ -22,68 +23,86 @@ class NetworkSpec:
     rules: Rules
     encoding: Encoding
     width: int
-    blocks: int  # unused by `flat`
+    blocks: int  # unused under a dense head
+    dense_head: bool = True  # only `flat` can have one, and its first models all did
 
     def __post_init__(self) -> None:
-        if not (MIN_WIDTH <= self.width <= MAX_WIDTH and 1 <= self.blocks <= MAX_BLOCKS):
-            raise NocrossError(f"no network has width {self.width} and {self.blocks} blocks")
+        require_possible_size(self.width, self.blocks)
+        object.__setattr__(self, "dense_head", self.encoding.name == "flat" and self.dense_head)
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
         """The inverse of `dataclasses.asdict`."""
         rules, encoding = Rules(**fields["rules"]), Encoding(**fields["encoding"])
-        return cls(rules, encoding, index(fields["width"]), index(fields["blocks"]))
+        size = index(fields["width"]), index(fields["blocks"])
+        return cls(rules, encoding, *size, bool(fields.get("dense_head", cls.dense_head)))
 
 
-class Columns(nn.Module):
-    def __init__(self, start: int, stop: int) -> None:
-        super().__init__()
-        self.start, self.stop = start, stop
-
-    def forward(self, features: Tensor) -> Tensor:
-        return features[:, self.start : self.stop]
-
-
-class Network(nn.Module):
-    """Its three parts have SB3's names, so a MaskablePPO policy's weights load straight into it."""
-
+class Network(TwoBranchNetwork):
     def __init__(self, spec: NetworkSpec) -> None:
-        super().__init__()
+        space = spaces.Box(0, 1, spec.encoding.shape(spec.rules))
+        super().__init__(space, width=spec.width, blocks=spec.blocks, dense_head=spec.dense_head)
         self.spec = spec
-        n, points, width = spec.rules.n, spec.rules.points, spec.width
-        self.features_extractor: FlatExtractor | PlanesExtractor
-        if spec.encoding.name == "flat":
-            self.features_extractor = FlatExtractor(n, width)
-            half = width // 2
-            self.action_net = dense(half, width, half).append(
-                orthogonal(nn.Linear(half, points), 0.01)
-            )
-            self.value_net = dense(half, width, half).append(orthogonal(nn.Linear(half, 1), 1))
-        else:
-            self.features_extractor = PlanesExtractor(n, width, spec.blocks)
-            self.action_net = nn.Sequential(Columns(0, points))
-            self.value_net = nn.Sequential(
-                Columns(points, points + width), orthogonal(nn.Linear(width, 1), 0.1)
-            )
 
-    def forward(self, obs: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor]:
-        """Masked logits [batch, n*n] and values [batch, 1], for the player to move."""
-        features = self.features_extractor(obs)
-        logits = self.action_net(features).masked_fill(~action_mask, MASKED_LOGIT)
-        return logits, self.value_net(features)
+
+def described(network: TwoBranchNetwork, rules: Rules, encoding: Encoding) -> Network:
+    """A copy that knows its rules, which the spaces do not tell."""
+    with torch.random.fork_rng([]):  # so that a seeded run goes on as it would have
+        copy = Network(
+            NetworkSpec(rules, encoding, network.width, network.blocks, network.dense_head)
+        )
+    copy.load_state_dict(network.state_dict())
+    return copy
+
+
+@contextmanager
+def _evaluating(network: nn.Module) -> Iterator[None]:
+    """Without gradients or dropout. Each layer then returns to its own mode."""
+    training = [layer for layer in network.modules() if layer.training]
+    for layer in training:
+        layer.training = False
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for layer in training:
+            layer.training = True
 
 
 class TorchEvaluator:
-    """A network as an agent's evaluator."""
+    """Any module whose `forward(obs, action_mask)` gives logits and values, as an evaluator.
 
-    def __init__(self, network: Network, name: str = "the network") -> None:
-        self.network, self.name = network, name
-        self.rules, self.encoding = network.spec.rules, network.spec.encoding
+    A `Network` knows its rules and encoding. `value_kind` is "result" where the values estimate
+    the game's result, else "shaped".
+    """
 
-    @torch.inference_mode()
+    def __init__(
+        self,
+        network: nn.Module,
+        name: str = "the network",
+        *,
+        rules: Rules | None = None,
+        encoding: Encoding | None = None,
+        value_kind: str = "shaped",
+    ) -> None:
+        if isinstance(network, Network):
+            rules, encoding = rules or network.spec.rules, encoding or network.spec.encoding
+        if rules is None or encoding is None:
+            raise NocrossError(f"{name} does not know its rules and its encoding, so give both")
+        self.network, self.name, self.value_kind = network, name, value_kind
+        self.rules, self.encoding = rules, encoding
+
     def __call__(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]:
-        device = next(self.network.parameters()).device
-        logits, values = self.network(
-            torch.as_tensor(observations, device=device), torch.as_tensor(masks, device=device)
-        )
-        return logits.cpu().numpy(), values.cpu().numpy()[:, 0]
+        device = next((weight.device for weight in self.network.parameters()), None)
+        mask = torch.as_tensor(masks, device=device)
+        with _evaluating(self.network):
+            outputs = self.network(torch.as_tensor(observations, device=device), mask)
+        parts = outputs if isinstance(outputs, tuple | list) else [outputs]
+        shapes = [list(getattr(part, "shape", ())) for part in parts]
+        if shapes not in ([[*mask.shape], [len(mask), 1]], [[*mask.shape], [len(mask)]]):
+            raise NocrossError(
+                f"{self.name} must give logits {[*mask.shape]} and values {[len(mask), 1]}, "
+                f"and gave outputs of the shapes {shapes}"
+            )
+        logits, values = (part.detach().float() for part in parts)
+        return logits.masked_fill(~mask, MASKED_LOGIT).cpu().numpy(), values.cpu().numpy().ravel()

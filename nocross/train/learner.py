@@ -51,7 +51,7 @@ def between(start: float, end: float, progress: float) -> float:
 
 def network_spec(config: TrainConfig) -> NetworkSpec:
     encoding = Encoding(config.encoding, config.encoding_version)
-    return NetworkSpec(config.rules, encoding, config.width, config.blocks)
+    return NetworkSpec(config.rules, encoding, config.width, config.blocks, config.dense_head)
 
 
 def set_up_torch(config: TrainConfig, observations: int, holder: str) -> torch.device:

@@ -47,5 +47,7 @@ def _network_settings(parent: Model) -> dict[str, Any]:
         "width": spec.width,
         "blocks": spec.blocks,
     }
-    # Only the `flat` network's weights depend on the size of the board.
-    return settings | ({"n": spec.rules.n} if spec.encoding.name == "flat" else {})
+    if spec.encoding.name == "flat":
+        settings["dense_head"] = spec.dense_head
+    # Only a dense head's weights depend on the size of the board.
+    return settings | ({"n": spec.rules.n} if spec.dense_head else {})

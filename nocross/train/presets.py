@@ -6,7 +6,22 @@ Those defaults never change, since they give stored configs and recipes their me
 from typing import Any
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "quick": {},
+    "quick": {"dense_head": False},
+    "flat": {
+        "steps": 1_500_000,
+        "encoding": "flat",
+        "dense_head": False,
+        "width": 48,
+        "reward": "shaped",
+        # In the open, few moves kill or blunder, and this network has to learn to see those.
+        "random_starts": 0.1,
+        "endgame_starts": 0.85,
+        "learning_rate": 4e-3,
+        "ent_coef": 0.03,
+        "final_ent_coef": 0.005,
+        "gate_every": 500_000,
+        "checkpoint_every": 250_000,
+    },
     "large": {
         "steps": 5_000_000,
         "threads": 0,

@@ -94,6 +94,7 @@ class _SharedSettings(BaseModel):
     encoding_version: Literal[1] = 1
     width: Annotated[int, Field(ge=MIN_WIDTH, le=MAX_WIDTH)] = 64
     blocks: Annotated[int, Field(ge=1, le=MAX_BLOCKS)] = 1
+    dense_head: bool = True
 
     random_starts: Share = 0.5
     endgame_starts: Share = 0.0

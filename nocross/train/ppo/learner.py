@@ -3,28 +3,28 @@
 import io
 import json
 import math
+from copy import deepcopy
 from dataclasses import asdict
 from typing import Any, cast
 
 import numpy as np
 import torch
-from sb3_contrib import MaskablePPO
-from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.callbacks import CallbackList
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
 from nocross.networks.model_file import (
     WEIGHTS,
     Entries,
-    network_with,
     tensor_bytes,
     tensors_from,
     unzipped,
 )
 from nocross.networks.network import Network
 from nocross.train.learner import DivergedError, between, network_spec, set_up_torch
-from nocross.train.ppo.buffer import SignedRolloutBuffer
-from nocross.train.ppo.policy import TwoBranchPolicy
+from nocross.train.ppo.algorithm import SelfPlayPPO
+from nocross.train.ppo.policy import NetworkPolicy, TwoBranchPolicy
+from nocross.train.ppo.sb3_internals import LAST_OBSERVATIONS, continue_from
 from nocross.train.ppo.self_play import SelfPlayEnv
 from nocross.train.settings import TrainConfig
 
@@ -37,43 +37,34 @@ _SB3_SETTINGS = {
 }
 
 
-class _RecordSigns(BaseCallback):
-    """The buffer's `add` sees no infos, so the signs go round it."""
-
-    def _on_step(self) -> bool:
-        buffer = self.locals["rollout_buffer"]
-        buffer.signs[buffer.pos] = self.locals["env"].signs
-        return True
-
-
 class PpoLearner:
     worker_seconds = 0.0
 
-    def __init__(self, config: TrainConfig) -> None:
+    def __init__(self, config: TrainConfig, own: Network | None = None) -> None:
+        """`own` is a user's network, which learns in the place of ours."""
         self.config = config
         self.value_kind = "result" if config.reward == "sparse" else "shaped"
         device = set_up_torch(
             config, config.n_envs * config.n_steps, "a rollout of n_envs × n_steps"
         )
         self.env = SelfPlayEnv(config)
-        self.model = MaskablePPO(
-            TwoBranchPolicy,
+        self._own = own
+        optimizer = {"optimizer_kwargs": {"eps": config.adam_eps, "fused": True}}
+        self.model = SelfPlayPPO(
+            TwoBranchPolicy if own is None else NetworkPolicy,
             self.env,
-            rollout_buffer_class=SignedRolloutBuffer,
-            policy_kwargs={
-                "spec": asdict(network_spec(config)),
-                "optimizer_kwargs": {"eps": config.adam_eps, "fused": True},
-            },
+            policy_kwargs={"spec": asdict(network_spec(config)), **optimizer}
+            if own is None
+            else {"network": own.to(device), "current_masks": self.env.action_masks, **optimizer},
             device=device,
             **config.model_dump(include=_SB3_SETTINGS),
         )
         self.model.set_logger(Logger(None, []))
-        self.model._last_obs = self.env.reset()
-        self.model._last_episode_starts = np.ones(config.n_envs, np.bool_)
-        self.network = cast(TwoBranchPolicy, self.model.policy).network
+        continue_from(self.model, self.env.reset())
+        self.network = cast(Network, self.model.policy.network)
         self.pool: list[Network] = []
         # A callback holds a rollout's last observations in a reference cycle, so make only one.
-        self._callback = _RecordSigns()
+        self._callback = CallbackList([])
 
     @property
     def steps(self) -> int:
@@ -88,7 +79,11 @@ class PpoLearner:
         if self.pool:
             self.env.set_pool_opponent(self.pool[int(torch.randint(len(self.pool), ()))])
         self.env.finished.clear()
-        model.learn(1, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        try:
+            model.learn(1, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        except FloatingPointError:
+            raise DivergedError from None
+        model.policy.set_training_mode(False)
         logged = model.logger.name_to_value
         if not math.isfinite(logged["train/loss"]):
             raise DivergedError
@@ -112,8 +107,11 @@ class PpoLearner:
             self.pool = [*self.pool, best][-self.config.pool_size :]
 
     def model_entries(self) -> Entries:
+        if self._own is not None:  # an SB3 archive would have to pickle the user's class
+            parts = {WEIGHTS: self._own, _OPTIMIZER: self.model.policy.optimizer}
+            return {name: tensor_bytes(part.state_dict()) for name, part in parts.items()}
         archive = io.BytesIO()
-        self.model.save(archive, exclude=["_last_obs"])
+        self.model.save(archive, exclude=[LAST_OBSERVATIONS])
         return unzipped(archive.getvalue(), "the model")
 
     def state_entries(self) -> Entries:
@@ -131,13 +129,17 @@ class PpoLearner:
         weights, optimizer, tensors = (
             tensors_from(entries[name], name) for name in (WEIGHTS, _OPTIMIZER, _TENSORS)
         )
-        model.set_parameters({"policy": weights, "policy.optimizer": optimizer})
+        _loaded(self.network, weights)
+        model.policy.optimizer.load_state_dict(optimizer)
         model.num_timesteps = state["steps"]
-        model._last_obs = self.env.set_state(state["env"])
-        self.pool = [
-            network_with(self.network.spec, member, "the pool").to(model.device)
-            for member in tensors["pool"]
-        ]
-        torch.set_rng_state(tensors["rng"])  # last, since building a network draws from it
+        continue_from(model, self.env.set_state(state["env"]))
+        self.pool = [_loaded(deepcopy(self.network), member) for member in tensors["pool"]]
+        torch.set_rng_state(tensors["rng"])
         if model.device.type == "cuda" and "cuda_rng" in tensors:
             torch.cuda.set_rng_state(tensors["cuda_rng"], model.device)
+
+
+def _loaded(network: Network, weights: dict[str, torch.Tensor]) -> Network:
+    """An SB3 policy's weights hold the network's, and some of them again under other names."""
+    network.load_state_dict({key: weights[key] for key in network.state_dict()})
+    return network

@@ -1,93 +1,133 @@
-"""MaskablePPO's view of our network. Saved models name this class, so it cannot move."""
+"""MaskablePPO's view of a network. Saved models name `TwoBranchPolicy`, so it cannot move."""
 
-from functools import cached_property
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any
 
 import torch
 from gymnasium import spaces
-from sb3_contrib.common.maskable.distributions import (
-    MaskableCategoricalDistribution,
-    MaskableDistribution,
-)
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.type_aliases import Schedule
-from torch import Tensor
+from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.preprocessing import preprocess_obs
+from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
+from stable_baselines3.common.utils import ConstantSchedule
+from torch import Tensor, nn
 
-from nocross.inference.evaluator import MASKED_LOGIT
+from nocross.encoding.observation import Masks
 from nocross.networks.network import Network, NetworkSpec
-from nocross.train.learner import DivergedError
+from nocross.networks.two_branch import TwoBranchNetwork
+from nocross.support.errors import NocrossError
+from nocross.train.ppo.distribution import LeanCategorical
+from nocross.train.ppo.sb3_internals import SavablePolicy
+
+AnyMasks = Masks | Tensor | None
+
+_ADAM_DEFAULTS = {"eps": 1e-5}  # SB3's
 
 
-class _LeanCategorical(MaskableCategoricalDistribution):
-    """The same distribution from one log-softmax. The stock one took a fifth of all training."""
+class NetworkPolicy(SavablePolicy):
+    """Any module whose `forward(obs, action_mask)` gives masked logits and values.
 
-    def proba_distribution(self, action_logits: Tensor) -> Self:
-        self._logits = action_logits
-        self._masks: Tensor | None = None
-        vars(self).pop("_log_probs", None)
-        return self
-
-    def apply_masking(self, masks: Any) -> None:
-        self.proba_distribution(self._logits)
-        if masks is not None:
-            self._masks = torch.as_tensor(masks, dtype=torch.bool, device=self._logits.device)
-
-    @cached_property
-    def _log_probs(self) -> Tensor:
-        logits = self._logits
-        if self._masks is not None:
-            logits = logits.where(self._masks.reshape(logits.shape), MASKED_LOGIT)
-        return logits.log_softmax(1)
-
-    def log_prob(self, actions: Tensor) -> Tensor:
-        return self._log_probs.gather(1, actions.reshape(-1, 1))[:, 0]
-
-    def entropy(self) -> Tensor:
-        return -(self._log_probs.softmax(1) * self._log_probs).sum(1)
-
-    def sample(self) -> Tensor:
-        return sample_logits(self._log_probs)
-
-    def mode(self) -> Tensor:
-        return self._log_probs.argmax(1)
-
-
-def sample_logits(logits: Tensor) -> Tensor:
-    """One action a row, from one random number a row."""
-    cumulative = logits.softmax(1).cumsum(1)
-    # A draw in (0, total] never lands on an action of probability zero.
-    draws = (1 - torch.rand_like(cumulative[:, -1:])) * cumulative[:, -1:]
-    return torch.searchsorted(cumulative, draws)[:, 0]
-
-
-class TwoBranchPolicy(MaskableActorCriticPolicy):
-    network: Network
+    SB3 asks for the value after a rollout's last step without a mask. `current_masks` supplies it.
+    """
 
     def __init__(
         self,
         observation_space: spaces.Space[Any],
         action_space: spaces.Space[Any],
         lr_schedule: Schedule,
-        spec: dict[str, Any],
-        **kwargs: Any,
+        network: nn.Module,
+        current_masks: Callable[[], AnyMasks] | None = None,
+        optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
+        optimizer_kwargs: dict[str, Any] | None = None,
     ) -> None:
-        # Not a submodule: its parts become this policy's own, under the names that SB3 gives them.
-        vars(self)["network"] = Network(NetworkSpec.from_dict(spec))
-        super().__init__(observation_space, action_space, lr_schedule, net_arch=[], **kwargs)
+        if optimizer_kwargs is None:
+            optimizer_kwargs = _ADAM_DEFAULTS if optimizer_class is torch.optim.Adam else {}
+        # The classes between would build an extractor and heads of their own.
+        BasePolicy.__init__(
+            self,
+            observation_space,
+            action_space,
+            optimizer_class=optimizer_class,
+            optimizer_kwargs=dict(optimizer_kwargs),
+        )
+        self._current_masks = current_masks
+        self._adopt(network)
+        settings = {"lr": lr_schedule(1), **optimizer_kwargs}
+        self.optimizer = optimizer_class(network.parameters(), **settings)
 
-    def make_features_extractor(self) -> Any:
-        return self.network.features_extractor
+    def _adopt(self, network: nn.Module) -> None:
+        self.network = network
 
-    def _build(self, lr_schedule: Schedule) -> None:
-        self._build_mlp_extractor()
-        self.action_dist = _LeanCategorical(self.network.spec.rules.points)
-        self.action_net: Any = self.network.action_net
-        self.value_net: Any = self.network.value_net
-        settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
-        self.optimizer = self.optimizer_class(self.parameters(), **settings)
-
-    def _get_action_dist_from_latent(self, latent_pi: Tensor) -> MaskableDistribution:
-        logits = self.action_net(latent_pi)
+    def _outputs(self, obs: PyTorchObs, masks: AnyMasks) -> tuple[LeanCategorical, Tensor]:
+        if masks is not None:
+            masks = torch.atleast_2d(torch.as_tensor(masks, dtype=torch.bool, device=self.device))
+        logits, values = self.network(preprocess_obs(obs, self.observation_space), masks)
         if not logits.sum().isfinite():
-            raise DivergedError
-        return self.action_dist.proba_distribution(action_logits=logits)
+            raise FloatingPointError("the logits are not finite; try a lower learning_rate")
+        return LeanCategorical(logits), values
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: AnyMasks = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        distribution, values = self._outputs(obs, action_masks)
+        actions = distribution.get_actions(deterministic)
+        return actions, values, distribution.log_prob(actions)
+
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: AnyMasks = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        distribution, values = self._outputs(obs, action_masks)
+        return values, distribution.log_prob(actions), distribution.entropy()
+
+    def get_distribution(self, obs: PyTorchObs, action_masks: AnyMasks = None) -> LeanCategorical:
+        return self._outputs(obs, action_masks)[0]
+
+    def predict_values(self, obs: PyTorchObs) -> Tensor:
+        return self._outputs(obs, self._current_masks() if self._current_masks else None)[1]
+
+
+class TwoBranchPolicy(NetworkPolicy):
+    """`TwoBranchNetwork` as a policy for MaskablePPO and `SelfPlayPPO`, on any nocross env.
+
+    Its `policy_kwargs` are that network's keywords, `optimizer_class` and `optimizer_kwargs`. A
+    run's models have a `spec` instead, which also names their rules.
+    """
+
+    network: TwoBranchNetwork
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
+        lr_schedule: Schedule,
+        spec: dict[str, Any] | None = None,
+        optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
+        optimizer_kwargs: dict[str, Any] | None = None,
+        **size: Any,
+    ) -> None:
+        if spec is None:
+            network = TwoBranchNetwork(observation_space, **size)
+        else:
+            network = Network(NetworkSpec.from_dict(spec))
+        if action_space != spaces.Discrete(network.layout.actions):
+            raise NocrossError(
+                f"these observations go with {network.layout.actions} actions, not {action_space}"
+            )
+        arguments: dict[str, Any] = {
+            "observation_space": observation_space,
+            "action_space": action_space,
+            "optimizer_class": optimizer_class,
+            "optimizer_kwargs": optimizer_kwargs,
+        }
+        super().__init__(lr_schedule=lr_schedule, network=network, **arguments)
+        self.arguments = {**arguments, "lr_schedule": ConstantSchedule(0), "spec": spec, **size}
+
+    def _adopt(self, network: nn.Module) -> None:
+        """Not as a submodule: its parts become this policy's own, under SB3's names for them."""
+        vars(self).update(network=network, share_features_extractor=True)
+        for name in ("pi_features_extractor", "vf_features_extractor"):
+            setattr(self, name, network.features_extractor)
+        for name, part in network.named_children():
+            setattr(self, name, part)
+
+    def extract_features(self, obs: PyTorchObs, features_extractor: Any = None) -> Tensor:
+        return self.network.features(preprocess_obs(obs, self.observation_space))

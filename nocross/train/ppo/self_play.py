@@ -9,22 +9,21 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from stable_baselines3.common.vec_env import VecEnv
 
 from nocross.encoding.observation import Masks, Observations
 from nocross.envs.batch import Actions, Batch
 from nocross.envs.options import EnvOptions
 from nocross.envs.stepping import ADOPT, EXTERNAL, NOBODY, OBSERVE, RANDOM_SEAT, SKIP
+from nocross.game.game import Game
 from nocross.game.sampling import derived_seeds, new_random_state
 from nocross.networks.network import Network, TorchEvaluator
-from nocross.train.ppo.policy import sample_logits
+from nocross.train.ppo.distribution import sample_logits
+from nocross.train.ppo.vec_env import BatchedVecEnv
 from nocross.train.settings import TrainConfig
 from nocross.train.starts import set_up_starts
 
 
-class SelfPlayEnv(VecEnv):
-    render_mode = None
-
+class SelfPlayEnv(BatchedVecEnv):
     def __init__(self, config: TrainConfig) -> None:
         shared = config.model_dump(include={"n", "m", "alpha", "Emax", "reward"})
         options = EnvOptions(
@@ -32,7 +31,6 @@ class SelfPlayEnv(VecEnv):
         )
         self.config = config
         self.batch = Batch(options, config.n_envs)
-        self.signs = np.ones(config.n_envs, np.float32)
         self.finished: list[tuple[int, int]] = []  # length and winner of whole self-play games
         *row_seeds, start_seed = derived_seeds(config.n_envs + 1, config.seed)
         for row, seed in enumerate(row_seeds):
@@ -48,7 +46,11 @@ class SelfPlayEnv(VecEnv):
         self._plies = np.zeros(config.n_envs, np.int64)
         self._plies[:baseline_rows] = int(config.baseline.partition(":")[2] or 0)
         self.batch.opponent_plies = self._plies
-        super().__init__(config.n_envs, options.observation_space(), options.action_space())
+        super().__init__(config.n_envs, options)
+
+    @property
+    def games(self) -> list[Game]:
+        return [self.batch.game(row) for row in range(self.num_envs)]
 
     def set_pool_opponent(self, network: Network) -> None:
         """Until the first call, the pool's rows play against `random`."""
@@ -60,21 +62,18 @@ class SelfPlayEnv(VecEnv):
         self._restart(np.ones(self.num_envs, np.bool_), observations)
         return observations
 
-    def step_async(self, actions: NDArray[Any]) -> None:
-        self._actions = actions.astype(np.int64)
-
     def step_wait(self) -> tuple[Observations, NDArray[Any], NDArray[np.bool_], list[Any]]:
         episodes = self.batch.episodes
-        movers = episodes["to_move"].copy()
-        observations, self._masks = self.batch.step(self._actions)
+        observations, self._masks = self.batch.step(self.actions.astype(np.int64))
         self._let_pool_reply(observations)
         rewards, dones = episodes["reward"].astype(np.float32), episodes["winner"] != NOBODY
-        self.signs = np.where(episodes["to_move"] == movers, 1, -1).astype(np.float32)
         counted = dones & self._whole & (episodes["seat"] == NOBODY)
         lengths, winners = self.batch.positions["length"][counted], episodes["winner"][counted]
         self.finished += zip(lengths.tolist(), winners.tolist(), strict=True)
         self._restart(dones, observations)
-        return observations, rewards, dones, [{} for _ in dones]
+        # No game is cut short here, so the mover after a game's last step does not matter.
+        self.reset_infos = [{"to_move": mover} for mover in episodes["to_move"].tolist()]
+        return observations, rewards, dones, self.reset_infos
 
     def _restart(self, rows: NDArray[np.bool_], observations: Observations) -> None:
         batch, shares = self.batch, (self.config.random_starts, self.config.endgame_starts)
@@ -120,19 +119,3 @@ class SelfPlayEnv(VecEnv):
             self._whole[row] = saved["whole"]
         observations, self._masks = self.batch.step(np.full(self.num_envs, OBSERVE))
         return observations
-
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
-        """Methods here answer for every row at once."""
-        return getattr(self, method_name)(*args, **kwargs)[list(self._get_indices(indices))]
-
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
-
-    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        setattr(self, attr_name, value)
-
-    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
-
-    def close(self) -> None:
-        """There is nothing to release."""

@@ -1,0 +1,72 @@
+"""What an observation space tells a network, and where the observations show it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+from gymnasium import spaces
+from torch import Tensor
+
+from nocross.encoding import compact, flat, planes
+from nocross.support.errors import NocrossError
+
+Part = TypeVar("Part")
+Observation = Tensor | Mapping[str, Tensor]
+
+_MASK_KEYS = ("action_mask", "mask")
+_NAMES_BY_PLANES = {planes.PLANES: "planes", compact.PLANES: "compact"}
+
+
+def unpacked(obs: Part | Mapping[str, Part]) -> tuple[Part, Part | None]:
+    """The observation itself and, if it came in a `dict_obs`, its mask. Spaces unpack alike."""
+    if not isinstance(obs, Mapping):
+        return obs, None
+    masks = [obs[key] for key in obs if key in _MASK_KEYS]
+    others = [obs[key] for key in obs if key not in _MASK_KEYS]
+    if len(masks) != 1 or len(others) != 1:
+        raise NocrossError(f"expected an observation and its action mask, not the keys {[*obs]}")
+    return others[0], masks[0]
+
+
+@dataclass(frozen=True)
+class Layout:
+    encoding: str
+    actions: int
+
+    @property
+    def n(self) -> int:
+        """The board's side, where actions are points."""
+        return math.isqrt(self.actions)
+
+    @classmethod
+    def of(cls, observation_space: spaces.Space[Any]) -> Self:
+        if not isinstance(observation_space, spaces.Space):
+            raise TypeError(f"expected an env's observation space, not {observation_space!r}")
+        match unpacked(observation_space)[0].shape:
+            case (n, height, depth) if n == height and depth in _NAMES_BY_PLANES:
+                return cls(_NAMES_BY_PLANES[depth], n * n)
+            case (size,) if size == flat.flat_size(
+                n := math.isqrt(abs(size - flat.SCALARS) // flat.PLANES)
+            ):
+                return cls("flat", n * n)
+        raise NocrossError(
+            f"no nocross encoding has the observation space {observation_space}; "
+            "give that of a single env, with no wrapper that reshapes it"
+        )
+
+    def vertices(self, obs: Tensor) -> Tensor:
+        """[batch, n*n], true on each vertex of the line."""
+        if self.encoding == "flat":
+            return obs[:, flat.VERTICES * self.actions :][:, : self.actions] > 0
+        return obs[..., planes.ORDER if self.encoding == "planes" else compact.ORDER].flatten(1) > 0
+
+    def inputs(self, obs: Observation, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The observation itself, and the given mask or else the best one that it holds."""
+        box, packed_mask = unpacked(obs)
+        if (mask := packed_mask if mask is None else mask) is not None:
+            return box, mask.bool()
+        if self.encoding == "flat":  # it does not show the legal moves, but no vertex is one
+            return box, ~self.vertices(box)
+        plane = planes.LEGAL if self.encoding == "planes" else compact.LEGAL
+        return box, box[..., plane].flatten(1) > 0

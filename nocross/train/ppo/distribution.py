@@ -1,0 +1,56 @@
+"""The distribution over a position's moves."""
+
+from typing import Any, Self
+
+import torch
+from sb3_contrib.common.maskable.distributions import (
+    MaskableCategorical,
+    MaskableCategoricalDistribution,
+)
+from torch import Tensor
+
+from nocross.inference.evaluator import MASKED_LOGIT
+
+
+class LeanCategorical(MaskableCategoricalDistribution):
+    """The same distribution from one log-softmax. The stock one took a fifth of all training."""
+
+    def __init__(self, logits: Tensor) -> None:
+        self.action_dim = logits.shape[1]
+        self.proba_distribution(logits)
+
+    def proba_distribution(self, action_logits: Tensor) -> Self:
+        self._logits = action_logits
+        self.apply_masking(None)
+        return self
+
+    def apply_masking(self, masks: Any) -> None:
+        logits = self._logits
+        if masks is not None:
+            legal = torch.as_tensor(masks, dtype=torch.bool, device=logits.device)
+            logits = logits.where(legal.reshape(logits.shape), MASKED_LOGIT)
+        self._log_probs = logits.log_softmax(1)
+
+    @property
+    def distribution(self) -> MaskableCategorical:  # type: ignore[override]
+        return MaskableCategorical(logits=self._log_probs, validate_args=False)
+
+    def log_prob(self, actions: Tensor) -> Tensor:
+        return self._log_probs.gather(1, actions.reshape(-1, 1))[:, 0]
+
+    def entropy(self) -> Tensor:
+        return -(self._log_probs.softmax(1) * self._log_probs).sum(1)
+
+    def sample(self) -> Tensor:
+        return sample_logits(self._log_probs)
+
+    def mode(self) -> Tensor:
+        return self._log_probs.argmax(1)
+
+
+def sample_logits(logits: Tensor) -> Tensor:
+    """One action a row, from one random number a row."""
+    cumulative = logits.softmax(1).cumsum(1)
+    # A draw in (0, total] never lands on an action of probability zero.
+    draws = (1 - torch.rand_like(cumulative[:, -1:])) * cumulative[:, -1:]
+    return torch.searchsorted(cumulative, draws)[:, 0]
