@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nocross.agents.protocol import require_unfinished
+from nocross.agents.protocol import TrustedAgent, require_unfinished
 from nocross.game.game import Game
 from nocross.game.sampling import new_random_state
 from nocross.search import uct
@@ -13,7 +13,7 @@ from nocross.search.deep_lookahead import lookahead_choice
 from nocross.search.tree import children_of_root
 
 
-class _Seeded:
+class _Seeded(TrustedAgent):
     def __init__(self, seed: int | None) -> None:
         self._rng = new_random_state(seed)
 

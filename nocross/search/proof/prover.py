@@ -71,6 +71,8 @@ class Prover:
         )
         # Compile now, so that it is not charged to a time budget.
         list(self.outcomes(Game(rules), Budget(nodes=1), [0]))
+        copy_proofs(self._table[:0], self._table)
+        search.thin_out(self._space.nodes, self._space.pool)
         self.nodes_searched = 0
 
     def outcomes(
