@@ -9,7 +9,6 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from torch import Tensor
 
-from nocross.envs.vector import NoCrossLinesVectorEnv
 from nocross.networks.layout import Layout, Observation
 from nocross.networks.two_branch import BLOCKS, WIDTH, features_of, new_extractor
 from nocross.support.errors import NocrossError
@@ -32,9 +31,9 @@ def make_vec_env(
     The env's keywords can be given directly, or in `env_kwargs` as to SB3's own function.
     """
     keywords = {**(env_kwargs or {}), **options, "autoreset_mode": "SameStep"}
-    batch = gymnasium.make_vec(env_id, n_envs, "vector_entry_point", **keywords)
-    if not isinstance(batch, NoCrossLinesVectorEnv):
-        raise NocrossError(f"{env_id} is not one of nocross's envs")
+    if not isinstance(env_id, str) or "NoCrossLines" not in env_id:
+        raise NocrossError(f"{env_id!r} is not one of nocross's envs")
+    batch: Any = gymnasium.make_vec(env_id, n_envs, "vector_entry_point", **keywords)
     env = VecMonitor(NativeVecEnv(batch))
     env.seed(seed)
     return env

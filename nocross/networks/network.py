@@ -12,7 +12,7 @@ from torch import nn
 
 from nocross.encoding.observation import Encoding, Masks, Observations
 from nocross.game.rules import Rules
-from nocross.inference.evaluator import MASKED_LOGIT, Logits, Values
+from nocross.inference.evaluator import MASKED_LOGIT, Evaluator, Logits, Values
 from nocross.networks.limits import require_possible_size
 from nocross.networks.two_branch import TwoBranchNetwork
 from nocross.support.errors import NocrossError
@@ -56,20 +56,19 @@ def described(network: TwoBranchNetwork, rules: Rules, encoding: Encoding) -> Ne
 
 
 @contextmanager
-def _evaluating(network: nn.Module) -> Iterator[None]:
-    """Without gradients or dropout. Each layer then returns to its own mode."""
-    training = [layer for layer in network.modules() if layer.training]
-    for layer in training:
-        layer.training = False
+def evaluating(network: nn.Module) -> Iterator[None]:
+    """Without dropout and the like. Each part gets its own mode back."""
+    training = [part for part in network.modules() if part.training]
+    if training:
+        network.eval()
     try:
-        with torch.no_grad():
-            yield
+        yield
     finally:
-        for layer in training:
-            layer.training = True
+        for part in training:
+            part.training = True
 
 
-class TorchEvaluator:
+class TorchEvaluator(Evaluator):
     """Any module whose `forward(obs, action_mask)` gives logits and values, as an evaluator.
 
     A `Network` knows its rules and encoding. `value_kind` is "result" where the values estimate
@@ -83,7 +82,7 @@ class TorchEvaluator:
         *,
         rules: Rules | None = None,
         encoding: Encoding | None = None,
-        value_kind: str = "shaped",
+        value_kind: str = "result",
     ) -> None:
         if isinstance(network, Network):
             rules, encoding = rules or network.spec.rules, encoding or network.spec.encoding
@@ -92,10 +91,11 @@ class TorchEvaluator:
         self.network, self.name, self.value_kind = network, name, value_kind
         self.rules, self.encoding = rules, encoding
 
+    @torch.no_grad()
     def __call__(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]:
         device = next((weight.device for weight in self.network.parameters()), None)
         mask = torch.as_tensor(masks, device=device)
-        with _evaluating(self.network):
+        with evaluating(self.network):
             outputs = self.network(torch.as_tensor(observations, device=device), mask)
         parts = outputs if isinstance(outputs, tuple | list) else [outputs]
         shapes = [list(getattr(part, "shape", ())) for part in parts]
