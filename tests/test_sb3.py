@@ -12,7 +12,6 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common import env_util
 from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
-from stable_baselines3.common.monitor import load_results
 from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
 
 import nocross
@@ -145,7 +144,7 @@ def test_a_released_model_learns_on_with_the_signs(tmp_path, algorithm, encoding
 
 
 def test_maskable_ppo_refuses_to_guess_the_signs():
-    model = MaskablePPO.load(RELEASED / "planes.zip", VecNormalize(small(encoding="planes")))
+    model = MaskablePPO.load(RELEASED / "planes.zip", small(encoding="planes"), n_steps=1)
     with pytest.raises(NocrossError, match=r"SelfPlayPPO\.load"):
         model.learn(1)
 
@@ -161,7 +160,8 @@ def test_callbacks_monitors_saving_and_export(tmp_path):
     model = SelfPlayPPO(TwoBranchPolicy, env, policy_kwargs={"width": 16, "blocks": 2}, **BRIEF)
     model.learn(64, [judge, CheckpointCallback(16, tmp_path, "saved")])
     assert -1 <= judge.last_mean_reward <= 1
-    assert len(load_results(tmp_path)) == len(model.ep_info_buffer) > 0
+    _, _, *episodes = (tmp_path / "monitor.csv").read_text().splitlines()
+    assert len(episodes) == len(model.ep_info_buffer) > 0
 
     model = SelfPlayPPO.load(tmp_path / "saved_64_steps.zip", env).learn(32)
     model.policy.save(tmp_path / "policy.pt")
@@ -190,6 +190,7 @@ def test_self_play_learns_the_full_board(tmp_path):
     [
         (lambda: make_vec_env("CartPole-v1"), "not one of nocross's envs"),
         (lambda: make_vec_env(TWO_SEATS, 0), "from 1 to"),
+        (lambda: SelfPlayPPO(TwoBranchPolicy, VecNormalize(small())).learn(1), "norm_obs=False"),
         (lambda: small().env_method("reset"), "no reset"),
         (lambda: small().set_attr("n", 5), "cannot set n"),
         (lambda: MaskablePPO(TwoBranchPolicy, "CartPole-v1"), "no nocross encoding"),

@@ -9,6 +9,7 @@ from gymnasium import spaces
 from torch import Tensor
 
 from nocross.encoding import compact, flat, planes
+from nocross.game.rules import MAX_SIDE
 from nocross.support.errors import NocrossError
 
 Part = TypeVar("Part")
@@ -16,6 +17,7 @@ Observation = Tensor | Mapping[str, Tensor]
 
 _MASK_KEYS = ("action_mask", "mask")
 _NAMES_BY_PLANES = {planes.PLANES: "planes", compact.PLANES: "compact"}
+_FLAT_SIDES = {flat.flat_size(n): n for n in range(2, MAX_SIDE + 1)}
 
 
 def unpacked(obs: Part | Mapping[str, Part]) -> tuple[Part, Part | None]:
@@ -27,6 +29,15 @@ def unpacked(obs: Part | Mapping[str, Part]) -> tuple[Part, Part | None]:
     if len(masks) != 1 or len(others) != 1:
         raise NocrossError(f"expected an observation and its action mask, not the keys {[*obs]}")
     return others[0], masks[0]
+
+
+def require_unscaled(obs: Observation) -> None:
+    """The networks find the pen and the moves by their exact values. One row is enough to tell."""
+    if unpacked(obs)[0][:1].lt(0).any():
+        raise NocrossError(
+            "the two-branch network reads observations as the env gives them, and these are "
+            "rescaled; give VecNormalize norm_obs=False"
+        )
 
 
 @dataclass(frozen=True)
@@ -46,10 +57,8 @@ class Layout:
         match unpacked(observation_space)[0].shape:
             case (n, height, depth) if n == height and depth in _NAMES_BY_PLANES:
                 return cls(_NAMES_BY_PLANES[depth], n * n)
-            case (size,) if size == flat.flat_size(
-                n := math.isqrt(abs(size - flat.SCALARS) // flat.PLANES)
-            ):
-                return cls("flat", n * n)
+            case (size,) if size in _FLAT_SIDES:
+                return cls("flat", _FLAT_SIDES[size] ** 2)
         raise NocrossError(
             f"no nocross encoding has the observation space {observation_space}; "
             "give that of a single env, with no wrapper that reshapes it"
