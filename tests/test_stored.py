@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nocross import Game, Rules, make_agent
+from nocross import Game, make_agent, match
 from nocross.agents.policy import evaluate
 from nocross.agents.shipped import SHIPPED, shipped_model
-from nocross.arena.match import play_seeded_match
 from nocross.export.card import card_path
 from nocross.train.settings import TrainConfig, resolve_config
 
@@ -56,7 +55,7 @@ def test_a_shipped_model_is_what_its_card_and_recipe_say(name):
     assert path.stat().st_size <= 5e6
     assert card["sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
     assert TrainConfig(**card["config"]) == resolve_config(ROOT / f"train/recipes/{name}.toml", {})
-    low, high = play_seeded_match(make_agent(name), "lookahead:4", 200, Rules(), 0).interval
+    low, high = match(make_agent(name), "lookahead:4", 200).interval
     assert 0.5 < low < card["strength"]["lookahead:4"]["win_rate"] < high
 
 

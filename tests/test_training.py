@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
 
-from nocross import NoCrossLinesEnv, make_agent
+from nocross import NoCrossLinesEnv, make_agent, match
 from nocross.agents.policy import PolicyAgent
-from nocross.arena.match import play_seeded_match
 from nocross.networks.network import TorchEvaluator
 from nocross.train.ppo.learner import PpoLearner
 from nocross.train.settings import TrainConfig, resolve_config
@@ -41,7 +40,7 @@ def test_a_short_run_learns_a_small_board_and_promotes(cli, tmp_path):
     untrained = PolicyAgent(TorchEvaluator(PpoLearner(config).network))
     assert ", promoted" in cli("train", "--config", file, "--out", tmp_path / "run").out
     before, after = (
-        play_seeded_match(agent, "random", 1000, config.rules, 1).win_rate
+        match(agent, "random", 1000, seed=1, rules=config.rules).win_rate
         for agent in (untrained, make_agent(tmp_path / "run/policy.onnx"))
     )
     assert before < 0.6 < 0.72 < after

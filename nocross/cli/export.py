@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from nocross.cli.outputs import noting_replacement
 from nocross.support.errors import require_extra
-from nocross.support.files import require_writable
 
 
 def export(
@@ -22,13 +22,11 @@ def export(
 ) -> None:
     """Export a trained model as one self-contained ONNX file, checked against torch."""
     require_extra("train")
-    replaces = require_writable(output)
     from nocross.export import export_onnx
     from nocross.networks.model_file import model_path
 
     path = model_path(source)
-    written = export_onnx(path, output, opset=opset, network=network)
-    print(
-        f"Wrote {output} from {path} (opset {written.opset}, within {written.difference:.1e} of "
-        f"torch){', and replaced the file that was there' if replaces else ''}"
-    )
+    with noting_replacement(output):
+        written = export_onnx(path, output, opset=opset, network=network)
+    agreement = f"opset {written.opset}, within {written.difference:.1e} of torch"
+    print(f"Wrote {output} from {path} ({agreement})")

@@ -12,7 +12,8 @@ from nocross.support.errors import require_extra
 
 def train(
     preset: Annotated[
-        str | None, typer.Option(help="PPO: quick (the default), or large for a GPU. Or alphazero.")
+        str | None,
+        typer.Option(help="PPO: quick (the default), flat, or large for a GPU. Or alphazero."),
     ] = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
     out: Annotated[
@@ -42,12 +43,10 @@ def train(
     resume: Annotated[
         Path | None, typer.Option(metavar="RUN", help="Continue this run to its original total.")
     ] = None,
-    n: options.Side = None,
-    m: options.Refill = None,
-    alpha: options.Keep = None,
-    emax: options.Cap = None,
     workers: Workers = None,
     ray: options.Ray = None,
+    *,
+    rules: options.GivenRules,
 ) -> None:
     """Train a policy by self-play, and export it as policy.onnx."""
     require_extra("train")
@@ -55,7 +54,9 @@ def train(
 
     given = {"preset": preset, "steps": steps, "minutes": minutes, "seed": seed, "device": device}
     given |= {"reward": reward, "checkpoint_every": checkpoint_every, "init": init}
-    given |= {"encoding": encoding, "n": n, "m": m, "alpha": alpha, "Emax": emax}
+    given |= {
+        "encoding": encoding,
+    }
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     train_policy(
         config,
@@ -65,5 +66,5 @@ def train(
         verbose=True,
         workers=workers,
         ray=ray,
-        **settings,
+        **settings | rules,
     )

@@ -39,6 +39,6 @@ def write_card(policy: Path, model: Model, strength: Mapping[str, MatchResult], 
         "value_kind": model.value_kind,
         **model.origin,
         "strength_seed": seed,
-        "strength": {opponent: result.summary() for opponent, result in strength.items()},
+        "strength": {name: MatchResult.summary(result) for name, result in strength.items()},
     }
     write_text(card_path(policy), json.dumps(card, indent=2) + "\n")

@@ -1,8 +1,6 @@
 """A user's torch module in the place of one of our networks."""
 
-import sys
 from collections.abc import Callable
-from pkgutil import resolve_name
 
 from torch import Tensor, nn
 
@@ -12,6 +10,7 @@ from nocross.inference.evaluator import MASKED_LOGIT
 from nocross.networks.limits import MIN_WIDTH
 from nocross.networks.network import Network, NetworkSpec
 from nocross.support.errors import NocrossError
+from nocross.support.imports import import_named
 
 NetworkSource = nn.Module | Callable[[], nn.Module] | str
 
@@ -34,15 +33,13 @@ class OwnNetwork(Network):
 
 def own_module(source: NetworkSource) -> nn.Module:
     """`source` is a module, something to call for one, or "module:attr" for either."""
-    name = source if isinstance(source, str) else getattr(source, "__name__", repr(source))
-    try:
-        if isinstance(source, str):
-            sys.path.insert(0, "")
-        found: object = resolve_name(source) if isinstance(source, str) else source
-        if callable(found) and not isinstance(found, nn.Module):
+    found: object = import_named(source) if isinstance(source, str) else source
+    if callable(found) and not isinstance(found, nn.Module):
+        try:
             found = found()
-    except Exception as error:  # the user's own code
-        raise NocrossError(f"{name}() raised {type(error).__name__}: {error}") from error
+        except Exception as error:  # the user's own code
+            name = getattr(found, "__name__", source)
+            raise NocrossError(f"{name}() raised {type(error).__name__}: {error}") from error
     if not isinstance(found, nn.Module):
-        raise NocrossError(f"the network {name} is a {type(found).__name__}, not a torch module")
+        raise NocrossError(f"the network must be a torch module, not a {type(found).__name__}")
     return found

@@ -1,7 +1,7 @@
 """The end of a run: the exported policy, its strength, its card and the curves."""
 
 from nocross.agents.spec import make_agent
-from nocross.arena.match import play_seeded_match
+from nocross.arena.head_to_head import match
 from nocross.export.card import win_rates, write_card
 from nocross.export.onnx_export import write_onnx
 from nocross.networks.model_file import Model, load_model, model_in, write_zip
@@ -39,9 +39,7 @@ def finish(run: Run, display: Display) -> None:
     display.say(f"\nWrote {folder.policy} from {source}. With no search it wins:")
     policy, strength = make_agent(folder.policy), {}
     for name in BASELINES:
-        strength[name] = play_seeded_match(
-            policy, name, config.report_games, config.rules, config.seed
-        )
+        strength[name] = match(policy, name, config.report_games, seed=config.seed)
         display.say(f"  against {name:<12} {strength[name]}")
     save_curves([folder.path], folder.curves)
     write_card(folder.policy, model, strength, config.seed)

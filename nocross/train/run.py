@@ -14,7 +14,8 @@ from torch import nn
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.spec import make_agent
 from nocross.arena.gate import run_gate
-from nocross.arena.match import play_seeded_match
+from nocross.arena.head_to_head import match
+from nocross.arena.match import MatchResult
 from nocross.game.sampling import derived_seeds
 from nocross.networks.model_file import (
     DESCRIPTION,
@@ -98,14 +99,15 @@ class Run:
         append_to_log(self.folder.metrics, entry)
         self._events.add(learner.steps, {f"train/{name}": x for name, x in metrics.items()})
         gate, baselines = None, {}
-        if self.progress == 1 or self._passed_multiple(config.gate_every, before):
+        gate_is_due = self.progress == 1 or self._passed_multiple(config.gate_every, before)
+        if gate_is_due or self._passed_multiple(config.strength_every or config.gate_every, before):
             baselines = self._measure_strength()
-            gate = self._gate(baselines) if config.is_gated else None
+            gate = self._gate(baselines) if gate_is_due and config.is_gated else None
             self.state.seconds += time.monotonic() - started - elapsed
         self.state.cpu_seconds += self._cpu_seconds() - cpu_started
         if self._passed_multiple(config.checkpoint_every, before):
             self.save_checkpoint()
-        strength = {name: match["win_rate"] for name, match in baselines.items()}
+        strength = {name: games["win_rate"] for name, games in baselines.items()}
         return Progress(learner.steps, self.progress, metrics, gate, strength)
 
     def keep_progress(self) -> None:
@@ -122,10 +124,11 @@ class Run:
         config, step = self.config, self.learner.steps
         agent = PolicyAgent(TorchEvaluator(self.learner.network))
         seed = derived_seeds(3, config.seed, step)[2]
-        match = play_seeded_match(agent, YARDSTICK, config.gate_games // 2, config.rules, seed)
-        baselines = {YARDSTICK: match.summary()}
+        games = config.strength_games or config.gate_games // 2
+        played = match(agent, YARDSTICK, games, seed=seed, rules=config.rules)
+        baselines = {YARDSTICK: MatchResult.summary(played)}
         append_to_log(self.folder.strength, {"step": step, "baselines": baselines})
-        self._events.add(step, {f"gate/{YARDSTICK}": match.win_rate})
+        self._events.add(step, {f"gate/{YARDSTICK}": played.win_rate})
         return baselines
 
     def _gate(self, baselines: dict[str, dict[str, Any]]) -> dict[str, Any]:

@@ -25,6 +25,7 @@ from pydantic import (
     model_validator,
 )
 
+from nocross.arena.jobs import MAX_GAMES
 from nocross.game.rules import Rules
 from nocross.networks.limits import MAX_BLOCKS, MAX_WIDTH, MIN_WIDTH
 from nocross.support.errors import NocrossError
@@ -108,8 +109,10 @@ class _SharedSettings(BaseModel):
     max_grad_norm: Positive = 0.8
 
     gate_every: Count = 100_000
-    gate_games: Annotated[int, Field(ge=10)] = 400
-    report_games: Annotated[int, Field(ge=2)] = 400
+    gate_games: Annotated[int, Field(ge=10, le=MAX_GAMES)] = 400
+    strength_every: Count | None = None
+    strength_games: Annotated[int, Field(ge=2, le=MAX_GAMES)] | None = None
+    report_games: Annotated[int, Field(ge=2, le=MAX_GAMES)] = 400
     checkpoint_every: Count = 100_000
 
     @property

@@ -7,8 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from nocross import make_agent
-from nocross.arena.match import play_seeded_match
+from nocross import make_agent, match
 from nocross.export.card import write_card
 from nocross.export.onnx_export import import_onnx
 from nocross.train.report import BASELINES
@@ -23,6 +22,6 @@ if __name__ == "__main__":
     shutil.copyfile(run.policy, shipped)
     model, agent, strength = import_onnx(shipped), make_agent(shipped), {}
     for name in (*BASELINES, "uct:1000"):
-        strength[name] = play_seeded_match(agent, name, GAMES, model.network.spec.rules, SEED)
+        strength[name] = match(agent, name, GAMES, seed=SEED)
         print(f"against {name}: {strength[name]}", flush=True)
     write_card(shipped, model, strength, SEED)

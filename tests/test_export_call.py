@@ -1,0 +1,141 @@
+"""`nocross.export.export_onnx` with users' models, from every kind of env."""
+
+import gymnasium
+import numpy as np
+import onnx
+import pytest
+import torch
+from gymnasium import wrappers
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecMonitor, VecNormalize
+
+from nocross import NoCrossLinesEnv, Rules, make_agent, pettingzoo
+from nocross.export import export_onnx
+from nocross.export.onnx_export import import_onnx
+from nocross.inference.onnx_policy import OnnxPolicy
+
+from own_networks import PointNetwork
+
+ID = "NoCrossLinesVs-v0"
+OPTIONS = {"n": 5, "m": 2, "encoding": "compact"}
+SMALL = {"n_steps": 16, "batch_size": 16, "n_epochs": 1, "seed": 0, "device": "cpu"}
+
+
+def make(**options):
+    return gymnasium.make(ID, **OPTIONS | options)
+
+
+def assert_plays_like(model, env, path):
+    """The file's greedy move is the model's best legal action, all through a few games."""
+    agent, game_env = make_agent(path), env.unwrapped.envs[0].unwrapped
+    seen, moves = env.reset(), set()
+    for _ in range(20):
+        mask, expected = game_env.action_masks(), agent.select_move(game_env.game)
+        odds = model.policy.get_distribution(model.policy.obs_to_tensor(seen)[0]).distribution.probs
+        played = len(game_env.game.moves)
+        action = np.where(mask, odds.detach()[0], -1).argmax()
+        seen, _, done, _ = env.step([action])
+        assert done[0] or game_env.game.moves[played] == expected
+        moves.add(expected)
+    assert len(moves) > 3
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "policy", "make_env", "normalised"),
+    [
+        (MaskablePPO, "MlpPolicy", lambda: make(encoding="flat"), False),
+        (MaskablePPO, "MultiInputPolicy", lambda: make(dict_obs="tianshou"), True),
+        (MaskablePPO, "MlpPolicy", lambda: make(encoding="relative"), False),
+        (PPO, "MlpPolicy", lambda: wrappers.FlattenObservation(make()), True),
+        (PPO, "MlpPolicy", lambda: wrappers.FlattenObservation(make(dict_obs="rllib")), False),
+    ],
+    ids=["flat", "dict", "relative", "flattened", "flattened dict"],
+)
+def test_a_stock_sb3_model_plays_as_it_did(tmp_path, algorithm, policy, make_env, normalised):
+    env = VecMonitor(DummyVecEnv([make_env]))
+    env = VecNormalize(env) if normalised else env
+    model = algorithm(policy, env, **SMALL).learn(16)
+    env.training = False
+    assert_plays_like(model, env, export_onnx(model, str(tmp_path / "p.onnx")).path)
+
+
+@pytest.mark.parametrize(
+    "make_env",
+    [
+        lambda: NoCrossLinesEnv(reward="sparse", **OPTIONS),
+        lambda: wrappers.vector.RecordEpisodeStatistics(
+            gymnasium.make_vec(ID, 2, reward="sparse", **OPTIONS)
+        ),
+        lambda: gymnasium.make_vec(ID, 2, "sync", reward="sparse", dict_obs="rllib", **OPTIONS),
+        lambda: pettingzoo.env(**OPTIONS),
+    ],
+    ids=["single", "native vector", "sync vector", "pettingzoo"],
+)
+def test_a_module_gets_its_envs_rules_and_is_left_as_it_was(tmp_path, make_env):
+    module = PointNetwork()
+    module.norm.eval()
+    policy = OnnxPolicy(export_onnx(module, tmp_path / "p.onnx", env=make_env()).path)
+    assert (policy.rules, policy.encoding.name, policy.value_kind) == (
+        Rules(5, 2),
+        "compact",
+        "result",
+    )
+    assert (module.training, module.norm.training) == (True, False)
+
+
+def test_a_runs_model_goes_through_sb3_and_stays_ours(cli, tmp_path, tiny_run):
+    model = MaskablePPO.load(tiny_run / "best_model.zip")
+    export_onnx(model, tmp_path / "call.onnx", env=NoCrossLinesEnv(n=4, m=2, encoding="planes"))
+    assert import_onnx(tmp_path / "call.onnx").network.spec.rules == Rules(4, 2)
+    model.save(tmp_path / "saved.zip")
+    outcome = cli("export", tmp_path / "saved.zip", "-o", tmp_path / "call.onnx")
+    assert (outcome.code, outcome.err) == (0, f"Replaced the earlier {tmp_path / 'call.onnx'}\n")
+
+
+def test_the_command_points_to_the_call_for_a_foreign_zip(cli, tmp_path):
+    PPO("MlpPolicy", make(), **SMALL).save(tmp_path / "stock.zip")
+    assert "nocross.export.export_onnx(model" in cli("export", tmp_path / "stock.zip").error
+
+
+def test_equal_weights_are_each_stored_under_their_name(tmp_path):
+    module = PointNetwork()
+    module.value.load_state_dict(module.logit.state_dict())
+    graph = onnx.load(export_onnx(module, tmp_path / "p.onnx", env=make())).graph
+    names = {f"module.{name}" for name, _ in module.named_parameters()}
+    assert names <= {tensor.name for tensor in graph.initializer}
+
+
+class Contrary(ActorCriticPolicy):
+    def get_distribution(self, obs):
+        return self.action_dist.proba_distribution(torch.arange(25.0).expand(len(obs), 25))
+
+
+@pytest.mark.parametrize(
+    ("model", "env", "message"),
+    [
+        (PointNetwork, lambda: None, "pass env="),
+        (dict, make, "cannot export a dict"),
+        (PointNetwork, lambda: gymnasium.make("CartPole-v1"), "not CartPoleEnv"),
+        (PointNetwork, lambda: make(encoding="flat"), "with the flat encoding's obs"),
+        (
+            PointNetwork,
+            lambda: wrappers.NormalizeObservation(make()),
+            "NormalizeObservation changes",
+        ),
+        (PointNetwork, lambda: wrappers.FlattenObservation(make()), "as the bare env gives it"),
+        (
+            lambda: PPO("MlpPolicy", make()),
+            lambda: make(n=6),
+            "pass the env that it was trained on",
+        ),
+        (lambda: PPO("MlpPolicy", VecFrameStack(DummyVecEnv([make]), 2)), lambda: None, "shape"),
+        (lambda: PPO(Contrary, make()), make, "does not act through its action_net"),
+        (lambda: DQN("MlpPolicy", make(), buffer_size=1), make, "not DQNPolicy"),
+    ],
+)
+def test_what_could_not_play_as_it_did_is_refused(tmp_path, model, env, message):
+    with pytest.raises(ValueError, match=message):
+        export_onnx(model(), tmp_path / "p.onnx", env=env())
+    assert not list(tmp_path.iterdir())
