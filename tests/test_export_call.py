@@ -15,6 +15,7 @@ from nocross import NoCrossLinesEnv, Rules, make_agent, pettingzoo
 from nocross.export import export_onnx
 from nocross.export.onnx_export import import_onnx
 from nocross.inference.onnx_policy import OnnxPolicy
+from nocross.sb3 import TwoBranchPolicy, make_vec_env
 
 from own_networks import PointNetwork
 
@@ -92,6 +93,15 @@ def test_a_runs_model_goes_through_sb3_and_stays_ours(cli, tmp_path, tiny_run):
     model.save(tmp_path / "saved.zip")
     outcome = cli("export", tmp_path / "saved.zip", "-o", tmp_path / "call.onnx")
     assert (outcome.code, outcome.err) == (0, f"Replaced the earlier {tmp_path / 'call.onnx'}\n")
+
+
+def test_the_two_branch_policy_on_the_native_sb3_env_stays_ours(tmp_path):
+    model = MaskablePPO(TwoBranchPolicy, VecMonitor(make_vec_env(ID, 2, **OPTIONS)), **SMALL)
+    exported = import_onnx(export_onnx(model, tmp_path / "p.onnx").path).network
+    assert exported.spec.rules == Rules(5, 2)
+    torch.testing.assert_close(exported.state_dict(), model.policy.network.state_dict())
+    with pytest.raises(ValueError, match="with the planes encoding's obs"):
+        export_onnx(model, tmp_path / "p.onnx", env=make(encoding="planes"))
 
 
 def test_the_command_points_to_the_call_for_a_foreign_zip(cli, tmp_path):

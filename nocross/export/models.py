@@ -1,20 +1,19 @@
 """Exporting whatever holds a policy: a torch module, an SB3 model, a model's zip or a run."""
 
-from copy import copy
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from torch import nn
 
-from nocross.export.checks import real_inputs
+from nocross.export.checks import real_inputs, require_contract
 from nocross.export.env_layout import EnvLayout, layout_of
 from nocross.export.onnx_export import Exported, evaluating, write_onnx
 from nocross.export.sb3_policy import Sb3Policy, is_sb3_policy
 from nocross.networks.model_file import Model, load_model, model_path
-from nocross.networks.network import Network
+from nocross.networks.network import Network, described
 from nocross.networks.own_network import NetworkSource, OwnNetwork, own_module
+from nocross.networks.two_branch import TwoBranchNetwork
 from nocross.support.errors import NocrossError
 from nocross.support.files import require_writable
 
@@ -70,14 +69,12 @@ def _network(module: nn.Module, layout: EnvLayout) -> Network:
             "a torch module gets the observation as the bare env gives it: flatten or normalise "
             "it in forward, and pass the env without that wrapper"
         )
-    if isinstance(module, Network) and (module.spec.encoding, module.spec.rules.n) == (
-        encoding,
-        rules.n,
-    ):
-        ours = copy(module)  # so that it can be fine-tuned, under the env's rules
-        ours.spec = replace(module.spec, rules=rules)
-        return ours
-    return OwnNetwork(module, rules, encoding)
+    network = OwnNetwork(module, rules, encoding)
+    if type(module) not in (TwoBranchNetwork, Network):
+        return network
+    with evaluating(network):
+        require_contract(network)
+    return described(cast(TwoBranchNetwork, module), rules, encoding)  # which `--init` can open
 
 
 def _checked_policy(policy: Sb3Policy, layout: EnvLayout) -> Network:

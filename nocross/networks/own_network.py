@@ -26,7 +26,7 @@ class OwnNetwork(Network):
     def class_name(self) -> str:
         return type(self.module).__name__
 
-    def forward(self, obs: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, obs: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
         logits, values = self.module(obs, action_mask)
         return logits.masked_fill(~action_mask, MASKED_LOGIT), values.reshape(-1, 1)
 

@@ -127,7 +127,7 @@ class Launch:
             )
         from nocross.train.ppo.learner import PpoLearner
 
-        return PpoLearner(config) if own is None else PpoLearner(config, own)
+        return PpoLearner(config, own)
 
     def _train(self, run: Run) -> TrainResult:
         folder, display = run.folder, self._display

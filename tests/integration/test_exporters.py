@@ -1,4 +1,4 @@
-"""Export through torch's current exporter, which takes seconds a network, and from other processes."""
+"""Slow exports: by torch's current exporter, and with envs in other processes."""
 
 import gymnasium
 import numpy as np
