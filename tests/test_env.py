@@ -47,7 +47,7 @@ def expected_terms(moves, rules):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("encoding", ["flat", "planes"])
+@pytest.mark.parametrize("encoding", ["flat", "planes", "compact", "relative"])
 @pytest.mark.parametrize("env_id", IDS)
 def test_gymnasium_checker(env_id, encoding):
     env = gymnasium.make(env_id, encoding=encoding).unwrapped
@@ -60,7 +60,7 @@ def test_gymnasium_checker_on_the_render_modes():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # SB3 takes any 3-D Box for an 8-bit image
-@pytest.mark.parametrize("encoding", ["flat", "planes"])
+@pytest.mark.parametrize("encoding", ["flat", "planes", "compact", "relative"])
 @pytest.mark.parametrize("env_id", IDS)
 def test_sb3_checker(env_id, encoding):
     from stable_baselines3.common.env_checker import check_env

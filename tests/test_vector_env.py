@@ -37,7 +37,10 @@ def assert_same(ours, theirs):
         ("NoCrossLines-v0", {}),
         ("NoCrossLines-v0", {"n": 5, "encoding": "planes", "dict_obs": "rllib"}),
         ("NoCrossLines-v0", {"n": 4, "max_episode_steps": 6, "reward_terms": False}),
+        ("NoCrossLines-v0", {"n": 5, "encoding": "compact", "on_illegal": "nearest"}),
         ("NoCrossLinesVs-v0", {}),
+        ("NoCrossLinesRelative-v0", {"dict_obs": "tianshou"}),
+        ("NoCrossLinesRelative-v0", {"n": 6, "opponent": "uct:10", "on_illegal": "nearest"}),
         ("NoCrossLinesVs-v0", {"n": 6, "opponent": "uct:10", "reward": "shaped"}),
         ("NoCrossLinesVs-v0", {"n": 6, "opponent": "uct:10", "max_episode_steps": 3}),
     ],
@@ -133,7 +136,15 @@ def test_works_in_a_worker_forked_after_use():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # it dislikes dict observations on principle
-@pytest.mark.parametrize("options", [{}, {"encoding": "planes", "reward": "shaped", "n": 6}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"encoding": "planes", "reward": "shaped", "n": 6},
+        {"encoding": "compact", "n": 6},
+        {"encoding": "relative", "n": 6},
+    ],
+)
 def test_pettingzoo_checkers(options):
     api_test(nocross.pettingzoo.env(**options), num_cycles=200)
     seed_test(lambda: nocross.pettingzoo.env(**options), num_cycles=50)

@@ -46,6 +46,10 @@ class Encoding:
             return (relative.relative_size(rules),)
         return rules.n, rules.n, planes.PLANES if self.name == "planes" else compact.PLANES
 
+    def bounds(self, rules: Rules) -> tuple[Observations | float, Observations | float]:
+        """The least and the greatest value, of each cell or of all."""
+        return relative.relative_bounds(rules) if self.name == "relative" else (0.0, 1.0)
+
     @property
     def has_steps(self) -> bool:
         """Whether its actions are steps from the pen, rather than the points themselves."""

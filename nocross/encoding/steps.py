@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from nocross.game import engine
 from nocross.game.engine import Position, Positions
+from nocross.game.game import Game, compiled
 from nocross.game.rules import LENGTH_TOLERANCE, MAX_SIDE, Rules
 from nocross.support.jit import inline, kernel
 
@@ -38,6 +39,14 @@ def step_count(rules: Rules) -> int:
     fits = 2 * (rules.n - 1) ** 2 >= _SQUARED_LENGTHS
     starts = 2 * (rules.n // 2) ** 2 >= _SQUARED_LENGTHS
     return int(np.count_nonzero(affordable & fits | starts))
+
+
+def legal_steps(game: Game) -> dict[int, int]:
+    """The game's legal moves by their steps: `{step: y*n + x}`."""
+    steps = np.empty((1, game.rules.points), np.int64)
+    write_steps(compiled(game)[1], steps)
+    moves = game.legal_moves()
+    return dict(sorted(zip(steps[0, moves].tolist(), moves, strict=True)))
 
 
 class Frame(NamedTuple):

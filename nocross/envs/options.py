@@ -82,7 +82,8 @@ class EnvOptions:
         return spaces.Discrete(self.actions)
 
     def observation_space(self) -> spaces.Space[Any]:
-        box = spaces.Box(0.0, 1.0, self.layout.shape(self.rules), np.float32)
+        low, high = self.layout.bounds(self.rules)
+        box = spaces.Box(low, high, self.layout.shape(self.rules), np.float32)
         if self.dict_obs is None:
             return box
         key, mask_key, dtype = _DICT_LAYOUTS[self.dict_obs]

@@ -22,9 +22,10 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
 
     With `opponent=`, the opponent replies inside `step` and the task is single-agent.
 
-    Keywords: the rules `n`, `m`, `alpha`, `Emax`; `encoding` ("flat" or "planes") and
-    `encoding_version`; `reward` ("shaped" or "sparse") and `reward_weights`; `opponent` (an agent
-    or its spec) and `seat` (0, 1 or "random"); `on_illegal` ("forfeit" or "raise"); `dict_obs`
+    Keywords: the rules `n`, `m`, `alpha`, `Emax`; `encoding` ("flat", "planes", "compact" or
+    "relative", whose actions are steps from the pen) and `encoding_version`; `reward` ("shaped" or
+    "sparse"), `reward_weights` and `reward_terms`; `opponent` (a spec, an agent or a function) and
+    `seat` (0, 1 or "random"); `on_illegal` ("forfeit", "raise" or "nearest"); `dict_obs`
     ("pettingzoo", "rllib" or "tianshou"); `render_mode`.
     """
 
