@@ -60,7 +60,8 @@ def draw_curves(figure: Figure, folders: Sequence[Path]) -> None:
     count = len(titles)
     if count > MAX_PANELS:
         raise NocrossError(f"the logs hold {count} curves, more than the limit of {MAX_PANELS}")
-    panels = _panels(figure, count, last_step=max(_last_step(run) for run in runs))
+    legend_rows = _draw_legend(figure, names, has_gates, bool(opponents))
+    panels = _panels(figure, count, max(map(_last_step, runs)), legend_rows)
     for run, colour in zip(runs, cycle(_COLOURS), strict=False):
         for axes, opponent in zip(panels, opponents, strict=False):
             _draw_strength(axes, run.strength, opponent, colour)
@@ -69,8 +70,7 @@ def draw_curves(figure: Figure, folders: Sequence[Path]) -> None:
         for axes, key in zip(panels[len(opponents) + has_gates :], quantities, strict=True):
             _draw_metric(axes, run.metrics, key, colour)
     for axes, title in zip(panels, titles, strict=True):
-        axes.set_title("", fontsize=10).update(plain(title[:60]))
-    _draw_legend(figure, names, has_gates, bool(opponents))
+        axes.set_title("", fontsize=10, y=1).update(plain(title[:60]))
 
 
 def _read_run(folder: Path, name: str) -> _Run:
@@ -102,12 +102,18 @@ def _baselines(entry: Entry) -> dict[str, Entry]:
     return {name: match for name, match in matches.items() if _is_match(match)}
 
 
-def _panels(figure: Figure, count: int, last_step: int) -> list[Axes]:
+def _panels(figure: Figure, count: int, last_step: int, legend_rows: int) -> list[Axes]:
     columns = max(2, min(count, _COLUMNS))
     rows = max(1, math.ceil(count / columns))
-    figure.set_size_inches(3.3 * columns, 2.3 * rows + 0.6)
-    figure.set_layout_engine("constrained")
-    panels = [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+    # Fixed margins, in inches: a layout engine would take most of a short run's report.
+    top = 0.45 + 0.23 * legend_rows
+    width, height = 3.3 * columns, 2.3 * rows + top
+    figure.set_size_inches(width, height)
+    figure.set_layout_engine("none")
+    margins = {"left": 0.7 / width, "right": 1 - 0.15 / width}
+    margins |= {"bottom": 0.5 / height, "top": 1 - top / height}
+    grid = figure.add_gridspec(rows, columns, wspace=0.27, hspace=0.42, **margins)
+    panels = [figure.add_subplot(grid[index]) for index in range(count)]
     for axes in panels:
         axes.set_xlim(-0.03 * max(last_step, 1), 1.04 * max(last_step, 1))
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -170,7 +176,8 @@ def _draw_metric(axes: Axes, metrics: list[Entry], key: str, colour: str) -> Non
     axes.plot(*points.T, color=colour, lw=1.3, marker="." if len(points) < 10 else "")
 
 
-def _draw_legend(figure: Figure, names: list[str], has_gates: bool, has_matches: bool) -> None:
+def _draw_legend(figure: Figure, names: list[str], has_gates: bool, has_matches: bool) -> int:
+    """Returns the number of its rows."""
     handles = [Line2D([], [], color=c) for _, c in zip(names, cycle(_COLOURS), strict=False)]
     labels = [name[-60:] for name in names]
     if has_gates:
@@ -179,4 +186,5 @@ def _draw_legend(figure: Figure, names: list[str], has_gates: bool, has_matches:
     if has_gates or has_matches:
         handles.append(Line2D([], [], color="0.6", marker="|", ms=10, mew=2, ls=""))
         labels.append("95% interval")
-    plain_legend(figure, handles, labels, loc="outside upper center", ncols=4)
+    plain_legend(figure, handles, labels, loc="upper center", ncols=_COLUMNS)
+    return math.ceil(len(labels) / _COLUMNS)
