@@ -66,6 +66,13 @@ def test_a_stopped_alphazero_run_resumes(cli, tmp_path):
     assert (run / "policy.onnx").exists()
 
 
+def test_a_stopped_run_of_a_users_network_resumes(cli, tmp_path):
+    run = shutil.copytree(ROOT / "tests/stored/v1/own_network_run", tmp_path / "run")
+    said = cli("train", "--resume", run, "--network", "own_networks:PointNetwork").out
+    assert "Resuming from step 256" in said
+    assert (run / "policy.card.json").exists()
+
+
 @pytest.mark.parametrize("recipe", sorted(ROOT.glob("train/recipes/*.toml")), ids=lambda p: p.name)
 def test_a_recipe_starts_from_a_shipped_model_or_from_another_recipe(recipe):
     init = resolve_config(recipe, {}).init

@@ -8,10 +8,10 @@ from torch import nn
 
 from nocross.export.checks import real_inputs, require_contract
 from nocross.export.env_layout import EnvLayout, layout_of
-from nocross.export.onnx_export import Exported, evaluating, write_onnx
+from nocross.export.onnx_export import Exported, write_onnx
 from nocross.export.sb3_policy import Sb3Policy, is_sb3_policy
 from nocross.networks.model_file import Model, load_model, model_path
-from nocross.networks.network import Network, described
+from nocross.networks.network import Network, described, evaluating
 from nocross.networks.own_network import NetworkSource, OwnNetwork, own_module
 from nocross.networks.two_branch import TwoBranchNetwork
 from nocross.support.errors import NocrossError

@@ -1,7 +1,5 @@
 """Writing a model as one ONNX file, and reading its weights back."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +11,7 @@ from nocross.export.checks import TOLERANCE, largest_difference, real_inputs, re
 from nocross.export.exporters import current_graph, legacy_graph, store_each_weight
 from nocross.inference.onnx_policy import OnnxPolicy, policy_metadata
 from nocross.networks.model_file import Model, described_model
+from nocross.networks.network import evaluating
 from nocross.networks.own_network import OwnNetwork
 from nocross.support.errors import NocrossError
 from nocross.support.files import atomic_path
@@ -87,18 +86,6 @@ def _finished(graph: onnx.ModelProto, model: Model, opset: int | None) -> bytes:
 
 def _opset_of(graph: onnx.ModelProto) -> int:
     return next(int(entry.version) for entry in graph.opset_import if not entry.domain)
-
-
-@contextmanager
-def evaluating(network: nn.Module) -> Iterator[None]:
-    """Without dropout and the like. Each part gets its own mode back."""
-    modes = {part: part.training for part in network.modules()}
-    network.eval()
-    try:
-        yield
-    finally:
-        for part, training in modes.items():
-            part.training = training
 
 
 def import_onnx(path: Path, own: nn.Module | None = None) -> Model:

@@ -5,6 +5,8 @@ Only nocross itself is installed afresh. Its dependencies are borrowed from this
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -43,14 +45,32 @@ def test_the_wheel_holds_one_package(wheel):
     assert {path.relative_to(ROOT).as_posix() for path in client} < set(names)
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_trains_and_plays_beside_a_users_own_train_py(tmp_path, wheel, source):
+def install(target, tmp_path):
+    """A new environment's Python, its nocross command and its site-packages."""
     venv.create(tmp_path / "venv")
     python, nocross = tmp_path / "venv/bin/python", tmp_path / "venv/bin/nocross"
-    target = wheel if source == "wheel" else f"git+{ROOT.as_uri()}"
     run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", target)
     site = next(tmp_path.glob("venv/lib/*/site-packages"))
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    return python, nocross, site
+
+
+def test_a_short_script_trains_its_own_network_and_it_is_played(tmp_path, wheel):
+    python, nocross, site = install(wheel, tmp_path)
+    script = Path(shutil.copy(ROOT / "examples/own_network.py", tmp_path))
+    assert len(script.read_text().splitlines()) <= 30
+    assert str(site) in run(python, "-c", "import nocross; print(nocross.__file__)", cwd=tmp_path)
+    measured, hint = run(python, script, cwd=tmp_path).splitlines()
+    assert float(re.search(r"\(95%: ([\d.]+)%", measured)[1]) > 90, measured
+    command = hint.partition("nocross ")[2].split()
+    run(nocross, *command, "--model", command[2], "--save", "game.png", cwd=tmp_path)
+    assert (tmp_path / "game.png").stat().st_size
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_trains_and_plays_beside_a_users_own_train_py(tmp_path, wheel, source):
+    target = wheel if source == "wheel" else f"git+{ROOT.as_uri()}"
+    python, nocross, site = install(target, tmp_path)
     home = tmp_path / "project"
     home.mkdir()
     for name in ("train.py", "export.py", "viz.py"):
