@@ -1,5 +1,8 @@
 """The manual's examples run, and its links, anchors, excerpts and commands are real."""
 
+import importlib
+import inspect
+import pkgutil
 import re
 import textwrap
 from dataclasses import fields
@@ -7,11 +10,13 @@ from pathlib import Path
 
 import pytest
 
+from nocross.cli.main import COMMANDS
 from nocross.envs.options import EnvOptions
 from nocross.train.settings import TrainConfig
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+API = ROOT / "docs" / "api.md"
 CODE_BLOCK = re.compile(r"^```([^\n]*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -115,3 +120,21 @@ def test_every_setting_and_env_option_is_documented():
     ):
         text = "".join(read(ROOT / "docs" / page) for page in documented_in)
         assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def test_the_api_page_shows_real_calls_with_their_real_arguments():
+    for name, arguments in re.findall(r"`(nocross\.[\w.]+)(?:\((.*?)\))?`", prose(API)):
+        call = pkgutil.resolve_name(name)
+        if shown := set(re.findall(r"(?<![*\w])\w+", arguments)):
+            assert shown <= set(inspect.signature(call).parameters), name
+
+
+def test_the_api_page_has_every_public_name_and_every_command():
+    text = prose(API)
+    modules = ["", ".export", ".networks", ".play", ".sb3", ".train", ".viz"]
+    for module in (importlib.import_module(f"nocross{name}") for name in modules):
+        names = [f"{module.__name__}.{name}" for name in module.__all__]
+        assert [name for name in names if not re.search(f"`{name}[`(]", text)] == []
+    assert [
+        command.__name__ for command in COMMANDS if f"| `{command.__name__}` |" not in text
+    ] == []
