@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,6 +11,7 @@ import torch
 from nocross import Game, Rules, make_agent
 from nocross.networks.model_file import load_model
 from nocross.train import AlphaZeroConfig, PpoConfig, train
+from nocross.train.interruption import Interruption
 from nocross.train.presets import PRESETS
 from nocross.train.settings import TrainConfig, resolve_config
 
@@ -21,6 +23,12 @@ OWN = {
     "ppo": TINY | BRIEF | {"steps": 3 * UPDATE},
     "alphazero": TINY_ALPHAZERO | BRIEF | {"steps": 120, "generation_games": 8, "workers": 1},
 }
+
+
+@pytest.fixture(autouse=True)
+def without_curves(monkeypatch):
+    """They would take most of these runs' time, and other tests draw them."""
+    monkeypatch.setattr("nocross.train.report.save_curves", lambda folders, output: None)
 
 
 def own_weights(run):
@@ -141,6 +149,15 @@ def test_a_run_that_is_cut_short_is_saved(tmp_path, act, error):
     assert error is not KeyboardInterrupt or "Stopped and saved at step 256" in str(stop.value)
     assert load_model(tmp_path / "checkpoints/step_000000000256.zip").origin["steps"] == UPDATE
     assert (torch.get_num_threads(), signal.getsignal(signal.SIGTERM)) == (threads, handler)
+
+
+def test_a_later_signal_stops_at_once(monkeypatch):
+    with Interruption() as interruption:
+        signal.raise_signal(signal.SIGINT)
+        assert interruption.requested
+        monkeypatch.setattr(time, "monotonic", lambda later=time.monotonic() + 1: later)
+        with pytest.raises(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGTERM)
 
 
 def test_strength_is_measured_from_step_0_and_between_gates(tmp_path):

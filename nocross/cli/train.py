@@ -58,6 +58,7 @@ def train(
         "encoding": encoding,
     }
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    settings |= rules
     train_policy(
         config,
         network=network,
@@ -66,5 +67,5 @@ def train(
         verbose=True,
         workers=workers,
         ray=ray,
-        **settings | rules,
+        **settings,
     )

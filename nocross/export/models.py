@@ -17,6 +17,8 @@ from nocross.networks.two_branch import TwoBranchNetwork
 from nocross.support.errors import NocrossError
 from nocross.support.files import require_writable
 
+OPSETS = range(13, 21)
+
 
 def export_onnx(
     model: Any,
@@ -37,6 +39,8 @@ def export_onnx(
     path = Path(path)
     if path.suffix.lower() != ".onnx":
         raise NocrossError(f"the output's name must end in .onnx, and {path} does not")
+    if opset is not None and opset not in OPSETS:
+        raise NocrossError(f"opset must be from {OPSETS[0]} to {OPSETS[-1]}, not {opset!r}")
     require_writable(path)
     if isinstance(model, str | PathLike):
         own = None if network is None else own_module(network)

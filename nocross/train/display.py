@@ -20,7 +20,7 @@ class Display:
     def __init__(self, verbose: bool, network: object = None) -> None:
         """`network` is the user's own, if any, which the commands that go on have to name."""
         self._verbose = verbose
-        self._console = Console(quiet=not verbose, force_jupyter=False)
+        self._console = Console(quiet=not verbose, force_jupyter=False, soft_wrap=True)
         named = network if isinstance(network, str) else "MODULE:ATTR"
         self._network_option = () if network is None else ("--network", named)
         self._bar = bars.Progress(
