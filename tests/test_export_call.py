@@ -17,7 +17,7 @@ from nocross.export.onnx_export import import_onnx
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.sb3 import TwoBranchPolicy, make_vec_env
 
-from own_networks import PointNetwork
+from own_networks import Changed, PointNetwork
 
 ID = "NoCrossLinesVs-v0"
 OPTIONS = {"n": 5, "m": 2, "encoding": "compact"}
@@ -115,6 +115,15 @@ def test_equal_weights_are_each_stored_under_their_name(tmp_path):
     graph = onnx.load(export_onnx(module, tmp_path / "p.onnx", env=make())).graph
     names = {f"module.{name}" for name, _ in module.named_parameters()}
     assert names <= {tensor.name for tensor in graph.initializer}
+
+
+def test_a_users_weights_are_read_back_only_into_the_same_network(tmp_path):
+    module = PointNetwork()
+    path = export_onnx(module, tmp_path / "p.onnx", env=make()).path
+    found = import_onnx(path, PointNetwork()).network.module
+    torch.testing.assert_close(found.state_dict(), module.state_dict())
+    with pytest.raises(ValueError, match="do not fit"):
+        import_onnx(path, Changed(lambda logits, values: (logits, values + 1)))
 
 
 class Contrary(ActorCriticPolicy):

@@ -155,7 +155,8 @@ def test_a_later_signal_stops_at_once(monkeypatch):
     with Interruption() as interruption:
         signal.raise_signal(signal.SIGINT)
         assert interruption.requested
-        monkeypatch.setattr(time, "monotonic", lambda later=time.monotonic() + 1: later)
+        later = time.monotonic() + 1
+        monkeypatch.setattr(time, "monotonic", lambda: later)
         with pytest.raises(KeyboardInterrupt):
             signal.raise_signal(signal.SIGTERM)
 

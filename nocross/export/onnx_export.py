@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import onnx
 import torch
@@ -90,7 +91,8 @@ def _opset_of(graph: onnx.ModelProto) -> int:
 
 def import_onnx(path: Path, own: nn.Module | None = None) -> Model:
     """The torch model behind a file that `write_onnx` wrote."""
-    description = OnnxPolicy(path).metadata.get(_DESCRIPTION_KEY)
+    policy = OnnxPolicy(path)
+    description = policy.metadata.get(_DESCRIPTION_KEY)
     if description is None:
         raise NocrossError(f"{path} was not exported by nocross, so its network is unknown")
     graph = onnx.load(path, load_external_data=False).graph
@@ -98,4 +100,12 @@ def import_onnx(path: Path, own: nn.Module | None = None) -> Model:
     weights = {
         item.name: torch.tensor(onnx.numpy_helper.to_array(item)) for item in graph.initializer
     }
-    return described_model(description, weights, path, own)
+    if own is None:
+        return described_model(description, weights, path)
+    # The file lacks what playing does not use, so only its outputs show that it is this network.
+    unused = OwnNetwork(own, policy.rules, policy.encoding).state_dict()
+    model = described_model(description, unused | weights, path, own)
+    require_contract(cast(OwnNetwork, model.network))
+    if not largest_difference(model.network, policy) <= TOLERANCE:
+        raise NocrossError(f"{path} has weights that do not fit its network")
+    return model
