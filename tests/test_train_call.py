@@ -4,11 +4,13 @@ import json
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 import torch
 
-from nocross import Game, Rules, make_agent
+from nocross import Game, Rules, make_agent, match
 from nocross.networks.model_file import load_model
 from nocross.train import AlphaZeroConfig, PpoConfig, train
 from nocross.train.interruption import Interruption
@@ -166,6 +168,20 @@ def test_strength_is_measured_from_step_0_and_between_gates(tmp_path):
     games = {e["step"]: e["baselines"]["lookahead:4"]["games"] for e in log(tmp_path, "strength")}
     assert games == {0: 4, UPDATE: 4, 2 * UPDATE: 4}
     assert [gate["step"] for gate in log(tmp_path, "gates")] == [2 * UPDATE]
+
+
+def test_a_run_whose_time_ends_between_gates_still_ends_with_one(tmp_path, monkeypatch):
+    def slow_match(*args, **options):
+        clock.append(clock[-1] + 60)
+        return match(*args, **options)
+
+    clock = [0.0]
+    ticks = count()
+    fake_time = SimpleNamespace(monotonic=lambda: clock[-1] + next(ticks), process_time=float)
+    monkeypatch.setattr("nocross.train.run.time", fake_time)
+    monkeypatch.setattr("nocross.train.run.match", slow_match)
+    train(out=tmp_path, **TINY | {"steps": None, "minutes": 1, "strength_every": 1})
+    assert [gate["step"] for gate in log(tmp_path, "gates")] == [UPDATE]
 
 
 def test_a_typed_config_starts_from_its_preset_and_has_only_its_algorithms_settings():

@@ -54,9 +54,7 @@ def train(
 
     given = {"preset": preset, "steps": steps, "minutes": minutes, "seed": seed, "device": device}
     given |= {"reward": reward, "checkpoint_every": checkpoint_every, "init": init}
-    given |= {
-        "encoding": encoding,
-    }
+    given |= {"encoding": encoding}
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     settings |= rules
     train_policy(

@@ -101,9 +101,11 @@ class Run:
         gate, baselines = None, {}
         gate_is_due = self.progress == 1 or self._passed_multiple(config.gate_every, before)
         if gate_is_due or self._passed_multiple(config.strength_every or config.gate_every, before):
-            baselines = self._measure_strength()
-            gate = self._gate(baselines) if gate_is_due and config.is_gated else None
-            self.state.seconds += time.monotonic() - started - elapsed
+            with self._on_the_clock():
+                baselines = self._measure_strength()
+        if config.is_gated and (gate_is_due or self.progress == 1):  # those games take time too
+            with self._on_the_clock():
+                gate = self._gate(baselines)
         self.state.cpu_seconds += self._cpu_seconds() - cpu_started
         if self._passed_multiple(config.checkpoint_every, before):
             self.save_checkpoint()
@@ -113,6 +115,12 @@ class Run:
     def keep_progress(self) -> None:
         if not self.folder.checkpoint(self.learner.steps).exists():
             self.save_checkpoint()
+
+    @contextmanager
+    def _on_the_clock(self) -> Iterator[None]:
+        started = time.monotonic()
+        yield
+        self.state.seconds += time.monotonic() - started
 
     def _cpu_seconds(self) -> float:
         return time.process_time() + self.learner.worker_seconds
