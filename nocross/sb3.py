@@ -9,7 +9,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from torch import Tensor
 
-from nocross.networks.layout import Layout, Observation, require_unscaled
+from nocross.networks.layout import Layout, Observation
 from nocross.networks.two_branch import BLOCKS, WIDTH, features_of, new_extractor
 from nocross.support.errors import NocrossError
 from nocross.train.ppo.algorithm import SelfPlayPPO
@@ -53,5 +53,5 @@ class TwoBranchExtractor(BaseFeaturesExtractor):
         self.layout, self.branches = layout, new_extractor(layout, width, blocks)
 
     def forward(self, observations: Observation) -> Tensor:
-        require_unscaled(observations)
+        self.layout.require_unscaled(observations)
         return features_of(self.branches, *self.layout.inputs(observations))

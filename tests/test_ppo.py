@@ -9,10 +9,12 @@ import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 
-from nocross import Rules
+from nocross import Rules, match
+from nocross.agents.policy import PolicyAgent
 from nocross.encoding import planes
 from nocross.encoding.observation import Encoding
-from nocross.networks.network import Network, NetworkSpec
+from nocross.networks.network import Network, NetworkSpec, TorchEvaluator
+from nocross.networks.own_network import OwnNetwork
 from nocross.train.ppo.buffer import SignedRolloutBuffer
 from nocross.train.ppo.distribution import LeanCategorical
 from nocross.train.ppo.learner import PpoLearner
@@ -126,6 +128,38 @@ def test_schedules_reach_the_update():
     halfway = change_after_update(0.5, ent_coef=0.0, final_ent_coef=1.0, **rates)
     assert torch.equal(halfway, change_after_update(0, ent_coef=0.5, **rates))
     assert not torch.equal(halfway, change_after_update(0, ent_coef=0.0, **rates))
+
+
+@pytest.mark.parametrize("encoding", ["compact", "relative"])
+def test_a_restored_learner_goes_on_as_if_unbroken(encoding):
+    first, second = (PpoLearner(tiny(encoding=encoding)) for _ in range(2))
+    first.note_promotion(Network(first.network.spec))
+    first.update(0)
+    entries = first.model_entries() | first.state_entries()
+    expected = first.update(0.5)
+    second.restore(entries)
+    assert second.update(0.5) == expected
+
+
+def test_a_users_network_always_gets_the_true_mask():
+    class Checking(torch.nn.Linear):
+        def forward(self, obs, action_mask):
+            assert torch.equal(action_mask, obs[..., planes.LEGAL].flatten(1) > 0)
+            return super().forward(action_mask.float()).split([16, 1], 1)
+
+    own = OwnNetwork(Checking(16, 17), Rules(n=4), Encoding("planes"))
+    before = own.module.weight.detach().clone()
+    PpoLearner(tiny(), own).update(0)
+    assert not torch.equal(own.module.weight, before)
+
+
+def test_the_flat_preset_learns_the_full_board():
+    config = resolve_config(None, {"preset": "flat", "n_envs": 128})
+    learner = PpoLearner(config)
+    for update in range(15):
+        learner.update(update / 15)
+    agent = PolicyAgent(TorchEvaluator(learner.network))
+    assert match(agent, "random", 400, seed=0).win_rate > 0.65  # a dense head stays at 0.55
 
 
 def test_updates_leave_no_observations_for_the_garbage_collector():

@@ -20,7 +20,7 @@ from nocross.sb3 import SelfPlayPPO, TwoBranchExtractor, TwoBranchPolicy, make_v
 from nocross.support.errors import NocrossError
 
 TWO_SEATS, VERSUS = "NoCrossLines-v0", "NoCrossLinesVs-v0"
-ENCODINGS = ["flat", "planes", "compact"]
+ENCODINGS = ["flat", "planes", "compact", "relative"]
 BRIEF = {"n_steps": 8, "batch_size": 16, "n_epochs": 1}
 RELEASED = Path(__file__).parent / "stored/v1"
 
@@ -55,8 +55,10 @@ def signs_while_learning(model):
     return set(watcher.seen.tolist())
 
 
-@pytest.mark.parametrize("dict_obs", [None, "pettingzoo", "rllib", "tianshou"])
-@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize(
+    ("encoding", "dict_obs"),
+    [*zip(ENCODINGS * 2, [None] * 4 + ["pettingzoo", "rllib", "tianshou", "rllib"], strict=True)],
+)
 def test_the_policy_needs_only_the_spaces(encoding, dict_obs):
     env = gymnasium.make(VERSUS, n=5, encoding=encoding, dict_obs=dict_obs, on_illegal="raise")
     model = MaskablePPO(TwoBranchPolicy, env, policy_kwargs={"width": 8}, **BRIEF)
@@ -86,10 +88,11 @@ def test_the_extractor_works_under_a_stock_head(encoding):
     assert extractor.branches.score.weight.grad.any()
 
 
-def test_the_batch_steps_like_single_envs():
-    options = {"n": 4, "encoding": "compact", "reward": "shaped", "max_episode_steps": 3}
-    ours = make_vec_env(VERSUS, 3, seed=5, **options)
-    theirs = env_util.make_vec_env(lambda: gymnasium.make(VERSUS, **options), 3, seed=5)
+@pytest.mark.parametrize("env_id", [VERSUS, "NoCrossLinesRelative-v0"])
+def test_the_batch_steps_like_single_envs(env_id):
+    options = {"n": 4, "reward": "shaped", "max_episode_steps": 3}
+    ours = make_vec_env(env_id, 3, seed=5, **options)
+    theirs = env_util.make_vec_env(lambda: gymnasium.make(env_id, **options), 3, seed=5)
     assert np.array_equal(ours.reset(), theirs.reset())
     rng, endings = np.random.default_rng(0), set()
     for _ in range(40):

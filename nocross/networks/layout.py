@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 from gymnasium import spaces
 from torch import Tensor
 
-from nocross.encoding import compact, flat, planes
+from nocross.encoding import compact, flat, planes, relative
 from nocross.game.rules import MAX_SIDE
 from nocross.support.errors import NocrossError
 
@@ -16,7 +16,8 @@ Part = TypeVar("Part")
 Observation = Tensor | Mapping[str, Tensor]
 
 _MASK_KEYS = ("action_mask", "mask")
-_NAMES_BY_PLANES = {planes.PLANES: "planes", compact.PLANES: "compact"}
+_BOARDS = {"planes": planes, "compact": compact}
+_NAMES_BY_PLANES = {board.PLANES: name for name, board in _BOARDS.items()}
 _FLAT_SIDES = {flat.flat_size(n): n for n in range(2, MAX_SIDE + 1)}
 
 
@@ -29,15 +30,6 @@ def unpacked(obs: Part | Mapping[str, Part]) -> tuple[Part, Part | None]:
     if len(masks) != 1 or len(others) != 1:
         raise NocrossError(f"expected an observation and its action mask, not the keys {[*obs]}")
     return others[0], masks[0]
-
-
-def require_unscaled(obs: Observation) -> None:
-    """The networks find the pen and the moves by their exact values. One row is enough to tell."""
-    if unpacked(obs)[0][:1].lt(0).any():
-        raise NocrossError(
-            "the two-branch network reads observations as the env gives them, and these are "
-            "rescaled; give VecNormalize norm_obs=False"
-        )
 
 
 @dataclass(frozen=True)
@@ -59,23 +51,40 @@ class Layout:
                 return cls(_NAMES_BY_PLANES[depth], n * n)
             case (size,) if size in _FLAT_SIDES:
                 return cls("flat", _FLAT_SIDES[size] ** 2)
+            case (size,) if size in range(relative.SUMMARY, size + 1, relative.PER_STEP)[1:]:
+                return cls("relative", (size - relative.SUMMARY) // relative.PER_STEP)
         raise NocrossError(
             f"no nocross encoding has the observation space {observation_space}; "
             "give that of a single env, with no wrapper that reshapes it"
         )
 
     def vertices(self, obs: Tensor) -> Tensor:
-        """[batch, n*n], true on each vertex of the line."""
+        """[batch, actions], true on each vertex of the line. `relative` shows none."""
+        if self.encoding in _BOARDS:
+            return obs[..., _BOARDS[self.encoding].ORDER].flatten(1) > 0
         if self.encoding == "flat":
             return obs[:, flat.VERTICES * self.actions :][:, : self.actions] > 0
-        return obs[..., planes.ORDER if self.encoding == "planes" else compact.ORDER].flatten(1) > 0
+        return obs.new_zeros(len(obs), self.actions).bool()
 
     def inputs(self, obs: Observation, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The observation itself, and the given mask or else the best one that it holds."""
         box, packed_mask = unpacked(obs)
-        if (mask := packed_mask if mask is None else mask) is not None:
-            return box, mask.bool()
-        if self.encoding == "flat":  # it does not show the legal moves, but no vertex is one
-            return box, ~self.vertices(box)
-        plane = planes.LEGAL if self.encoding == "planes" else compact.LEGAL
-        return box, box[..., plane].flatten(1) > 0
+        mask = packed_mask if mask is None else mask
+        return box, self._possible_actions(box) if mask is None else mask.bool()
+
+    def _possible_actions(self, obs: Tensor) -> Tensor:
+        if self.encoding in _BOARDS:
+            return obs[..., _BOARDS[self.encoding].LEGAL].flatten(1) > 0
+        if self.encoding == "flat":
+            return ~self.vertices(obs)
+        scarcity = obs[:, relative.SUMMARY + relative.SCARCITY :: relative.PER_STEP]
+        return scarcity + obs[:, relative.START, None] > 0
+
+    def require_unscaled(self, obs: Observation) -> None:
+        """The networks find the pen and the moves by their exact values. One row is enough."""
+        row = unpacked(obs)[0][:1]
+        if (row[:, : relative.SUMMARY] if self.encoding == "relative" else row).lt(0).any():
+            raise NocrossError(
+                "the two-branch network reads observations as the env gives them, and these are "
+                "rescaled; give VecNormalize norm_obs=False"
+            )

@@ -13,6 +13,7 @@ from nocross.networks.layers import dense, orthogonal
 from nocross.networks.layout import Layout, Observation
 from nocross.networks.limits import require_possible_size
 from nocross.networks.planes_extractor import PlanesExtractor
+from nocross.networks.relative_extractor import RelativeExtractor
 from nocross.support.errors import NocrossError
 
 WIDTH = 64
@@ -24,14 +25,15 @@ _EXTRACTORS = {"flat": FlatExtractor, "planes": PlanesExtractor, "compact": Comp
 def new_extractor(layout: Layout, width: int, blocks: int) -> nn.Module:
     """It gives a score for each action, followed by `width` features of the whole position."""
     require_possible_size(width, blocks)
+    if layout.encoding == "relative":
+        return RelativeExtractor(layout.actions, width, blocks)
     extractor: nn.Module = _EXTRACTORS[layout.encoding](layout.n, width, blocks)
     return extractor
 
 
 def features_of(extractor: nn.Module, obs: Tensor, mask: Tensor) -> Tensor:
-    features: Tensor = (
-        extractor(obs, mask) if isinstance(extractor, FlatExtractor) else extractor(obs)
-    )
+    needs_mask = isinstance(extractor, FlatExtractor | RelativeExtractor)
+    features: Tensor = extractor(obs, mask) if needs_mask else extractor(obs)
     return features
 
 
@@ -81,7 +83,7 @@ class TwoBranchNetwork(nn.Module):
     def forward(self, obs: Observation, action_mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Masked logits [batch, actions] and values [batch, 1], for the player to move.
 
-        Only a bare `flat` observation needs the mask: the others show the legal moves.
+        The mask can be left out with `planes`, `compact` and any `dict_obs`, which show it.
         """
         obs, mask = self.layout.inputs(obs, action_mask)
         features = features_of(self.features_extractor, obs, mask)

@@ -91,7 +91,7 @@ class _SharedSettings(BaseModel):
     alpha: float = Rules.alpha
     Emax: float = Rules.Emax
 
-    encoding: Literal["flat", "planes", "compact"] = "planes"
+    encoding: Literal["flat", "planes", "compact", "relative"] = "planes"
     encoding_version: Literal[1] = 1
     width: Annotated[int, Field(ge=MIN_WIDTH, le=MAX_WIDTH)] = 64
     blocks: Annotated[int, Field(ge=1, le=MAX_BLOCKS)] = 1
@@ -173,6 +173,8 @@ class TrainConfig(AlphaZeroSettings, PpoSettings, _SharedSettings):
         _ = self.rules
         if self.steps is None and self.minutes is None:
             raise ValueError("a run needs steps or minutes")
+        if self.algorithm == "alphazero" and self.encoding == "relative":
+            raise ValueError("alphazero learns on points, and the relative encoding has steps")
         if self.n_envs * self.n_steps < 2:
             raise ValueError("n_envs × n_steps must be at least 2")
         if (self.temperature_plies or 0) >= self.rules.points:

@@ -12,7 +12,6 @@ from stable_baselines3.common.utils import ConstantSchedule
 from torch import Tensor, nn
 
 from nocross.encoding.observation import Masks
-from nocross.networks.layout import require_unscaled
 from nocross.networks.network import Network, NetworkSpec
 from nocross.networks.two_branch import TwoBranchNetwork
 from nocross.support.errors import NocrossError
@@ -131,7 +130,7 @@ class TwoBranchPolicy(NetworkPolicy):
             setattr(self, name, part)
 
     def _outputs(self, obs: PyTorchObs, masks: AnyMasks) -> tuple[LeanCategorical, Tensor]:
-        require_unscaled(obs)
+        self.network.layout.require_unscaled(obs)
         return super()._outputs(obs, masks)
 
     def extract_features(self, obs: PyTorchObs, features_extractor: Any = None) -> Tensor:

@@ -1,0 +1,48 @@
+"""The features extractor for the `relative` encoding."""
+
+import torch
+from torch import Tensor, nn
+
+from nocross.encoding import relative
+from nocross.encoding.steps import STEPS
+from nocross.networks.layers import dense, orthogonal
+from nocross.networks.moves import SCORE_SCALE, MoveBlock, Moves
+
+_SCALES = {relative.OUTCOME: 4 / relative.DECISIVE, relative.SCARCITY: 8, relative.TIGHTEST: 4}
+_STEP_FEATURES = 3
+
+
+class RelativeExtractor(nn.Module):
+    """Gives a score for each step, followed by `width` features of the whole position.
+
+    One branch reads the summary, and the other each legal step with its length and direction.
+    The features do not depend on the mask, since SB3 asks for values without one.
+    """
+
+    scales: Tensor
+    geometry: Tensor
+
+    def __init__(self, actions: int, width: int, blocks: int) -> None:
+        super().__init__()
+        self.actions, self.features_dim = actions, actions + width
+        steps = torch.tensor(STEPS[:actions], dtype=torch.float32)
+        lengths = steps.norm(dim=1, keepdim=True)
+        geometry = torch.cat([lengths / 2 - 1.5, steps / lengths.clamp(min=1)], 1)
+        scales = torch.tensor([_SCALES[value] for value in range(relative.PER_STEP)])
+        self.register_buffer("geometry", geometry, persistent=False)
+        self.register_buffer("scales", scales, persistent=False)
+        self.view = dense(relative.SUMMARY, width)
+        self.embed = dense(relative.PER_STEP + _STEP_FEATURES, width)
+        self.blocks = nn.ModuleList(MoveBlock(width) for _ in range(blocks))
+        self.score = orthogonal(nn.Linear(width, 1), 0.01)
+        self.summary = dense(width, width)
+
+    def forward(self, obs: Tensor, legal: Tensor) -> Tensor:
+        view, moves = self.view(4 * obs[:, : relative.SUMMARY] - 1), Moves(legal)
+        values = obs[:, relative.SUMMARY :].reshape(-1, relative.PER_STEP)
+        values = values.index_select(0, moves.owner * self.actions + moves.point) * self.scales
+        rows = self.embed(torch.cat([values, self.geometry.index_select(0, moves.point)], 1))
+        for block in self.blocks:
+            rows = block(rows, view, moves)
+        scores = moves.on_board(SCORE_SCALE * self.score(rows)).flatten(1)
+        return torch.cat([scores, self.summary(view)], 1)
