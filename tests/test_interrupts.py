@@ -63,6 +63,12 @@ def test_a_batched_match_keeps_the_pairs_that_are_over(stop_at):
     assert set() < set(result.pairs) < set(whole.pairs)
 
 
+def test_a_search_finishes_its_games_pair_by_pair_even_against_a_batched_policy():
+    done = []
+    nocross.match("ppo:2", "ppo", 4, on_progress=lambda stage, games, total: done.append(games))
+    assert done == [0, 2, 4]
+
+
 def test_a_stop_before_any_result_writes_nothing(cli, stop_at, tmp_path):
     stop_at(1)
     outcome = cli("match", "random", "random", "--save", tmp_path / "games.jsonl")

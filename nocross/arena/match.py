@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nocross.agents.protocol import Agent, BatchedAgent, select_moves
+from nocross.agents.protocol import Agent, BatchedAgent, model_of, select_moves
 from nocross.agents.spec import make_agent
 from nocross.game.game import Game
 from nocross.game.rules import Rules
@@ -150,7 +150,7 @@ def played_games(
 ) -> Iterator[list[PlayedGame]]:
     """A match's games in batches. After Ctrl-C, the pairs that were over still come first."""
     rng = np.random.default_rng(seed)
-    at_once = _GAMES_AT_ONCE if any(isinstance(agent, BatchedAgent) for agent in agents) else 2
+    at_once = _games_at_once(agents)
     for start in range(0, games, at_once):
         count = min(at_once, games - start)
         openings = [random_opening(rules, opening_plies, rng) for _ in range(0, count, 2)]
@@ -162,6 +162,14 @@ def played_games(
             yield finished_pairs(boards, seats)
             raise
         yield finished_pairs(boards, seats)
+
+
+def _games_at_once(agents: tuple[Agent, Agent]) -> int:
+    """Batches save nothing beside a network's search, and no game would end for an hour."""
+    unbatched = [agent for agent in agents if not isinstance(agent, BatchedAgent)]
+    if len(unbatched) == 2 or any(model_of(agent) is not None for agent in unbatched):
+        return 2
+    return _GAMES_AT_ONCE
 
 
 def play_match(
