@@ -1,31 +1,65 @@
-"""RLlib's PPO with its action-masking module, on a local Ray with two env runners."""
+"""RLlib's PPO with its stock action-masking module, on the env whose actions are steps."""
+
+import argparse
 
 import gymnasium
-import ray
+import torch
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaskingTorchRLModule
 from ray.tune import register_env
 
+import nocross
+from nocross.encoding.steps import legal_steps
+from nocross.support.workers.on_ray import RayWorkers
+
+BATCH = 2048
+
 
 def make_env(options):
-    return gymnasium.make("nocross:NoCrossLinesVs-v0", dict_obs="rllib", **options)
+    return gymnasium.make("nocross:NoCrossLinesRelative-v0", dict_obs="rllib", **options)
 
 
-if __name__ == "__main__":
-    ray.init(address="local", num_cpus=2, include_dashboard=False)
+def train(steps, seed, runners):
     register_env("nocross", make_env)
+    module = RLModuleSpec(ActionMaskingTorchRLModule, model_config={"fcnet_hiddens": [256]})
     algorithm = (
         PPOConfig()
         .environment("nocross", env_config={"on_illegal": "raise"})
-        .env_runners(num_env_runners=2)
+        .env_runners(num_env_runners=runners, num_envs_per_env_runner=16)
         .fault_tolerance(restart_failed_env_runners=False)  # let an illegal move stop the run
-        .rl_module(rl_module_spec=RLModuleSpec(module_class=ActionMaskingTorchRLModule))
-        .training(train_batch_size_per_learner=1000, minibatch_size=250, num_epochs=2)
+        .rl_module(rl_module_spec=module)
+        .training(train_batch_size_per_learner=BATCH, minibatch_size=256, num_epochs=2)
+        .training(lr=1e-3, lambda_=0.8, use_kl_loss=False)
+        .debugging(seed=seed)
         .build_algo()
     )
-    for _ in range(2):
-        result = algorithm.train()["env_runners"]
-    print(f"steps: {result['num_env_steps_sampled_lifetime']:.0f}")
+    for _ in range(0, steps, BATCH):
+        algorithm.train()
+    trained = algorithm.get_module()
     algorithm.stop()
-    ray.shutdown()
+    return trained
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=60_000)
+    parser.add_argument("--games", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--runners", type=int, default=0, help="processes that step the envs")
+    args = parser.parse_args()
+    torch.set_num_threads(1)
+    # In place of ray.init(), which listens on the network and asks cloud metadata addresses.
+    with RayWorkers("local", max(args.runners, 1)):
+        module = train(args.steps, args.seed, args.runners)
+
+    @torch.no_grad()
+    def player(game):
+        observations = torch.as_tensor(nocross.encode(game, "relative"))[None]
+        moves, mask = legal_steps(game), torch.zeros(1, module.action_space.n)
+        mask[0, list(moves)] = 1
+        batch = {"obs": {"observations": observations, "action_mask": mask}}
+        return moves[int(module.forward_inference(batch)["action_dist_inputs"].argmax())]
+
+    for opponent in ("random", "lookahead:2"):
+        print(f"against {opponent}: {nocross.match(player, opponent, args.games, seed=args.seed)}")

@@ -1,26 +1,40 @@
-"""Stock MaskablePPO learns to beat `random` on a 5×5 board, in two spawned workers."""
+"""Stock MaskablePPO with its plain MLP, on the env whose actions are steps from the pen."""
 
-import gymnasium
+import argparse
+
+import torch
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.evaluation import evaluate_policy
-from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.vec_env import SubprocVecEnv
+
+import nocross
+from nocross.export import export_onnx
+from nocross.sb3 import make_vec_env
 
 
-def make_env():
-    return gymnasium.make("nocross:NoCrossLinesVs-v0", n=5, on_illegal="raise")
-
-
-def win_rate(model):
-    mean_reward, _ = evaluate_policy(model, make_vec_env(make_env, 20, seed=100), 2000)
-    return (mean_reward + 1) / 2
+def train(steps, seed):
+    envs = make_vec_env("NoCrossLinesRelative-v0", 64, on_illegal="raise")
+    model = MaskablePPO(
+        "MlpPolicy",
+        envs,
+        learning_rate=1e-3,
+        n_steps=32,
+        batch_size=256,
+        n_epochs=2,
+        gae_lambda=0.8,
+        policy_kwargs={"net_arch": [256]},
+        seed=seed,
+    )
+    return model.learn(steps)
 
 
 if __name__ == "__main__":
-    workers = {"vec_env_cls": SubprocVecEnv, "vec_env_kwargs": {"start_method": "spawn"}}
-    envs = make_vec_env(make_env, n_envs=2, seed=0, **workers)
-    model = MaskablePPO("MlpPolicy", envs, 2e-3, n_steps=1024, batch_size=256, n_epochs=4, seed=0)
-    print(f"before: {win_rate(model):.3f}")
-    model.learn(50_000)
-    print(f"after: {win_rate(model):.3f}")
-    envs.close()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=200_000)
+    parser.add_argument("--games", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", default="maskable_ppo.onnx")
+    args = parser.parse_args()
+    torch.set_num_threads(1)
+    export_onnx(train(args.steps, args.seed), args.out)
+    for opponent in ("random", "lookahead:2"):
+        result = nocross.match(args.out, opponent, args.games, seed=args.seed)
+        print(f"against {opponent}: {result}")
