@@ -69,8 +69,7 @@ def frame_of(pos: Position) -> Frame:
     """
     if pos.length == 0:
         return Frame(pos.n // 2, pos.n // 2, 1, 0, 0, 1)
-    pen = pos.path[pos.length - 1]
-    x, y, before = np.int64(pen.x), np.int64(pen.y), pos.path[max(pos.length - 2, 0)]
+    (x, y), before = engine.coordinates(pos, engine.pen(pos)), pos.path[max(pos.length - 2, 0)]
     dx, dy = x - before.x, y - before.y
     sign_x, sign_y = -1 if dx < 0 else 1, -1 if dy < 0 else 1
     steep = abs(dy) > abs(dx)

@@ -143,8 +143,8 @@ class Batch:
         if len(rows) == self.size and self.threads > 1:
             run_in_slices(self._encode, self.size, self.threads, rows, observations)
         elif len(rows) == self.size:
-            self._layout.write(self.geo, self.positions, rows, observations)
-        elif len(rows):
+            self._encode(0, self.size, rows, observations)
+        else:
             some = np.empty((len(rows), *self._shape[1:]), np.float32)
             self._encode(0, len(rows), rows, some)
             observations[rows] = some
@@ -219,11 +219,8 @@ class Batch:
                 self._opponent.by_row[row] = deepcopy(state.opponent)
 
     def _setup(self) -> tuple[Any, ...]:
-        return (
-            self.rules,
-            int(self.episodes["wanted_seat"][0]),
-            self._opponent and self._opponent.spec,
-        )
+        spec = self._opponent.spec if self._opponent else None
+        return self.rules, int(self.episodes["wanted_seat"][0]), spec
 
     def __getstate__(self) -> dict[str, Any]:
         rebuilt = ("geo", "lock", "episode_bytes")

@@ -38,11 +38,10 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
         self.options = EnvOptions.from_keywords(options)
         self._batch = Batch(self.options, 1)
         self._renderer = Renderer(self.options.render_mode)
-        self._actions, self._mends = self.options.actions, self.options.on_illegal == "nearest"
+        self._action_count = self.options.actions
+        self._plays_nearest = self.options.on_illegal == "nearest"
         self._action = np.zeros(1, np.int64)
-        self._mask: bytes | None = (
-            None  # None before the first reset, and while a step is unfinished
-        )
+        self._mask: bytes | None = None  # None until a reset, and while a step is unfinished
         self._seeded = False
         self.render_mode = self.options.render_mode
         self.action_space = self.options.action_space()
@@ -88,8 +87,8 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
     def step(self, action: SupportsIndex) -> tuple[Any, float, bool, bool, Info]:
         with self._batch.lock:
             mask = self._mask or self._started_mask()
-            chosen = checked_action(action, self._actions)
-            if mask[chosen] or self._mends or self._batch.episodes["winner"][0] != NOBODY:
+            chosen = checked_action(action, self._action_count)
+            if mask[chosen] or self._plays_nearest or self._batch.episodes["winner"][0] != NOBODY:
                 return self._advance(chosen)
             reason = self._batch.why_illegal(0, chosen)
             if self.options.on_illegal == "raise":

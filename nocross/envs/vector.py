@@ -10,23 +10,10 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from nocross.encoding.observation import Observations
-from nocross.envs.batch import (
-    RESET_NEEDED,
-    ActionMasks,
-    Actions,
-    Batch,
-    EnvState,
-    Seed,
-)
+from nocross.envs.batch import RESET_NEEDED, ActionMasks, Actions, Batch, EnvState, Seed
 from nocross.envs.options import EnvOptions, reset_options
 from nocross.envs.stepping import ADOPT, NOBODY, OBSERVE, RESTART, SKIP
-from nocross.envs.vector_info import (
-    Flags,
-    Info,
-    batch_info,
-    explain_forfeits,
-    only_rows,
-)
+from nocross.envs.vector_info import Flags, Info, batch_info, explain_forfeits, only_rows
 from nocross.game.game import Game, IllegalMoveError, checked_action
 from nocross.render.renderer import FRAMES_PER_SECOND, Renderer
 from nocross.support.errors import NocrossError
@@ -162,20 +149,20 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
         if given.shape != (self.num_envs,):
             raise NocrossError(f"expected {self.num_envs} actions, not an array of {given.shape}")
         restarts = self.autoreset_mode is AutoresetMode.NEXT_STEP
-        unheard = self._batch.episodes["winner"] != NOBODY
+        finished = self._batch.episodes["winner"] != NOBODY
         if restarts and self._max_steps is not None:
-            unheard |= self._out_of_steps()
+            finished |= self._out_of_steps()
         if given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= count:
-            for action in given[~unheard] if given.dtype.kind in "iu" else given:
+            for action in given[~finished] if given.dtype.kind in "iu" else given:
                 checked_action(action, count)
-            given = np.where(unheard, 0, given)
+            given = np.where(finished, 0, given)
         commands = given.astype(np.int64)
         if self.options.on_illegal == "raise":
-            for row in np.flatnonzero(~(unheard | self._batch.allows(commands)))[:1].tolist():
+            for row in np.flatnonzero(~(finished | self._batch.allows(commands)))[:1].tolist():
                 reason = self._batch.why_illegal(row, int(commands[row]))
                 raise IllegalMoveError(f"env {row}: {reason}")
         if restarts:
-            due = unheard.nonzero()[0]
+            due = finished.nonzero()[0]
             # A game that the opponent ended inside `reset` has yet to be reported by a step.
             commands[due[self._batch.episodes["steps"][due] > 0]] = RESTART
         return commands
