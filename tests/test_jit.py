@@ -130,6 +130,7 @@ def test_numbas_private_names_are_as_we_use_them():
     needed = {
         "Dispatcher._cache.load_overload": (dispatcher._cache, "load_overload"),
         "Dispatcher._cache.save_overload": (dispatcher._cache, "save_overload"),
+        "Dispatcher.get_call_template": (dispatcher, "get_call_template"),
         "Codegen.magic_tuple": (dispatcher.targetctx.codegen(), "magic_tuple"),
         "CompileResult._reduce": (result, "_reduce"),
         "CompileResult._rebuild": (result, "_rebuild"),

@@ -8,7 +8,7 @@ import numba
 
 from nocross.support.errors import NocrossError
 from nocross.support.kernel_cache import KernelCache
-from nocross.support.numba_internals import cache_in, kernel_options
+from nocross.support.numba_internals import cache_in, kernel_options, share_code
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,7 +21,7 @@ _KERNEL = {"error_model": "numpy", **kernel_options(callable_from_python=True)}
 
 def inline(function: Function) -> Function:
     """Compile a helper that only other compiled functions may call."""
-    return cast(Function, numba.njit(forceinline=True, **_INLINE)(function))
+    return cast(Function, _dispatcher(function, {**_INLINE, "forceinline": True}))
 
 
 def subroutine(function: Function) -> Function:
@@ -40,6 +40,12 @@ def exclusive_kernel(function: Function) -> Function:
 
 
 def _cached(function: Function, options: dict[str, Any]) -> Function:
-    dispatcher = numba.njit(**options)(function)
+    dispatcher = _dispatcher(function, options)
     cache_in(KernelCache(Path(function.__code__.co_filename), function.__name__), dispatcher)
     return cast(Function, dispatcher)
+
+
+def _dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    dispatcher = numba.njit(**options)(function)
+    share_code(dispatcher)
+    return dispatcher

@@ -10,7 +10,7 @@ import hashlib
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -27,7 +27,7 @@ WAIT_SECONDS = 60  # for another process's compilation, before doing it too
 _PACKAGE = Path(__file__).parents[1]
 _SUPPORT = _PACKAGE / "support"
 # The rest of support/ is plain Python, and no part of any kernel.
-_COMPILER = {_SUPPORT / f"{name}.py" for name in ("jit", "llvm", "numba_internals")}
+_COMPILER = {_SUPPORT / f"{name}.py" for name in ("atomic", "jit", "llvm", "numba_internals")}
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -111,7 +111,7 @@ def _imports(source: Path) -> set[Path]:
 def _cache_root() -> Path | None:
     """The first usable place, or None where every process has to compile for itself."""
     user = os.getuid() if hasattr(os, "getuid") else 0
-    places = (
+    places: tuple[Callable[[], Path], ...] = (
         lambda: Path(numba.config.CACHE_DIR or user_cache()) / "nocross",
         lambda: Path(tempfile.gettempdir()) / f"nocross-cache-{user}",
     )

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
+from numba import types
 from numba.core import cgutils
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.imputils import RefType, iternext_impl
 from numba.core.serialize import dumps, loads
 
-__all__ = ["CodeStore", "cache_in", "cgutils", "iterator_step", "kernel_options", "struct_value"]
+__all__ = ["cache_in", "cgutils", "iterator_step", "kernel_options", "share_code", "struct_value"]
 
 iterator_step = iternext_impl(RefType.UNTRACKED)
 
@@ -22,6 +23,17 @@ def kernel_options(*, callable_from_python: bool) -> dict[str, bool]:
 
 def struct_value(helper: Any) -> Any:
     return helper._getvalue()
+
+
+def share_code(dispatcher: Any) -> None:
+    """Compile once for all signed integers. Numba would for each width and for each constant."""
+    template: Callable[[Any, Any], Any] = dispatcher.get_call_template
+
+    def plain(kind: Any) -> Any:
+        kind = types.unliteral(kind)
+        return types.int64 if isinstance(kind, types.Integer) and kind.signed else kind
+
+    dispatcher.get_call_template = lambda args, keywords: template([*map(plain, args)], keywords)
 
 
 class CodeStore(Protocol):
