@@ -14,6 +14,7 @@ from nocross.export.onnx_export import import_onnx, onnx_bytes
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.networks.model_file import Model
 from nocross.networks.network import Network
+from nocross.search.limit import Limit
 
 POSITIONS = 1000
 SEED = 2005  # never use it for tuning
@@ -26,7 +27,7 @@ if __name__ == "__main__":
     for simulations in (4, 16, 64, 256):
         agents = {
             "alphazero": make_agent(f"alphazero:{simulations}"),
-            "untrained": GuidedAgent(untrained, "result", simulations),
+            "untrained": GuidedAgent(untrained, Limit(simulations)),
             "uct": make_agent(f"uct:{simulations}", SEED),
         }
         for name, agent in agents.items():

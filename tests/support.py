@@ -7,6 +7,7 @@ import numpy as np
 
 from nocross import Game, Rules
 from nocross.encoding.observation import Encoding
+from nocross.inference.evaluator import Evaluator
 
 VECTORS = Path(__file__).parent / "vectors"
 
@@ -35,7 +36,7 @@ def random_positions(rules=Rules(), seed=0, games=1):  # noqa: B008
             yield game.copy()
 
 
-class StubNetwork:
+class StubNetwork(Evaluator):
     """An evaluator on `flat` with fixed logits, which notes the size of each batch."""
 
     name, encoding = "the stub", Encoding("flat")

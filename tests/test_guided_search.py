@@ -1,6 +1,7 @@
 """Network-guided search, with evaluators whose answers the tests choose."""
 
 import pickle
+import threading
 from itertools import count
 
 import gymnasium
@@ -11,19 +12,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
+import nocross
 from nocross import Game, Rules, make_agent
-from nocross.agents import guided
 from nocross.agents.guided import GuidedAgent
 from nocross.agents.shipped import shipped_model
 from nocross.arena.critical import generate_positions
 from nocross.arena.grading import grade_agent
-from nocross.arena.match import play_seeded_match
-from nocross.game.game import compiled
+from nocross.encoding import compact
+from nocross.encoding.observation import Encoding
 from nocross.game.sampling import new_random_state
-from nocross.search.guided.batched_mcts import BatchedMcts, new_searches
+from nocross.search import limit
+from nocross.search.guided import endgame, subtrees
+from nocross.search.guided import tree as trees
+from nocross.search.guided.search import GuidedSearch
+from nocross.search.guided.tree import ROOT, UNPROVEN, new_tree, room_for, usage_of
 from nocross.search.guided.tree_reuse import TreeReuse
-from nocross.search.solver import solve
-from nocross.search.tree import ROOT, UNPROVEN, children_of_root, new_tree, nodes_used
+from nocross.search.limit import Clock, Limit
+from nocross.search.proof.prover import Budget, Prover
+from nocross.search.solver import decide_moves, longest_resistance, solve
 from nocross.support.errors import NocrossError
 
 from support import StubNetwork, named, random_positions
@@ -31,21 +37,34 @@ from support import StubNetwork, named, random_positions
 OPEN_BOARD = Game.from_moves(named("g7 h7"))
 
 
-def search(game, network, simulations, leaves=1, tree=None, **settings):
-    tree = new_tree((simulations + 1) * game.rules.points) if tree is None else tree
-    searches = new_searches(1, simulations)
-    for name, value in settings.items():
-        searches[name] = value
-    mcts = BatchedMcts(network, game.rules, 1, leaves, "result", new_random_state(0))
-    mcts.grow(compiled(game)[1], tree[None], searches)
-    return tree
+def guided(network, simulations, **options):
+    """Compiling for a new kind of network calls it, so that is done before a test counts calls."""
+    agent = GuidedAgent(network, Limit(simulations), **options)
+    agent.analyse(Game(network.rules), Limit(1))
+    network.batches.clear()
+    return agent
+
+
+def search(game, network, simulations, threads=1):
+    """The analysis, and the tree behind it."""
+    tree, clock = new_tree(*room_for(simulations, game.rules.points)), Clock(Limit(simulations))
+    running = GuidedSearch(network, game, tree, clock, threads, new_random_state(0))
+    return running.run(), running.tree
+
+
+@pytest.fixture
+def without_the_prover(monkeypatch):
+    for method in ("decide_if_enclosed", "shorten_proof"):
+        monkeypatch.setattr(endgame.Endgame, method, lambda self, tree: None)
 
 
 def test_priors_are_probabilities():
     logits = np.random.default_rng(0).normal(size=196) - 5
-    children = children_of_root(search(OPEN_BOARD, StubNetwork(logits=logits), 200))
-    np.testing.assert_allclose(children["bonus"], softmax(logits[children["move"]]), rtol=1e-4)
-    assert children["visits"].argmax() == children["bonus"].argmax()
+    moves = search(OPEN_BOARD, StubNetwork(logits=logits), 200)[0].moves
+    priors = [move.prior for move in moves]
+    np.testing.assert_allclose(priors, softmax(logits[[move.move for move in moves]]), rtol=1e-4)
+    assert priors[0] == max(priors)
+    assert [move.visits for move in moves] == sorted((move.visits for move in moves), reverse=True)
 
 
 @pytest.mark.parametrize("opening", ["", "g7", "g7 h7", "g7 h7 h6"])
@@ -59,71 +78,136 @@ def test_values_are_backed_up_for_the_right_player(opening, sign):
         return 0.8 * sign * pen_is_there * np.where(to_move == game.to_move, 1, -1)
 
     logits = 9.0 * (np.arange(196) == point)
-    children = children_of_root(search(game, StubNetwork(logits=logits, value=value), 1))
-    (child,) = children[children["visits"] > 0]
-    assert (child["move"], child["mean"]) == (point, pytest.approx(0.5 + 0.4 * sign))
+    analysis = search(game, StubNetwork(logits=logits, value=value), 1)[0]
+    (tried,) = [move for move in analysis.moves if move.chance is not None]
+    assert (tried.move, tried.chance) == (point, pytest.approx(0.5 + 0.4 * sign))
+    assert (analysis.best, analysis.chance, analysis.simulations) == (point, tried.chance, 1)
 
 
-@pytest.mark.parametrize("leaves", [1, 8])
-def test_every_mean_is_seen_from_its_player(leaves):
-    network = StubNetwork(value=lambda flat: np.where(flat[:, -1] == 0, 0.6, -0.6))
-    tree = search(Game(), network, 600, leaves)
-    nodes = tree[ROOT + 1 : nodes_used(tree)]
-    nodes = nodes[(nodes["visits"] > 0) & (nodes["winner"] == UNPROVEN)]
+@pytest.mark.parametrize(("simulations", "threads"), [(30, 1), (600, 1), (600, 3)])
+def test_every_mean_is_seen_from_its_player(simulations, threads):
+    network = StubNetwork(logits=-np.arange(196.0) / 4)
+    network.value = lambda flat: np.where(flat[:, -1] == 0, 0.6, -0.6)
+    analysis, tree = search(Game(), network, simulations, threads)
+    every = tree.nodes[ROOT + 1 : usage_of(tree)[0]]
+    nodes = every[(every["visits"] > 0) & (every["proof"] == UNPROVEN)]
     assert set(nodes["player"]) == {0, 1}
-    np.testing.assert_allclose(nodes["mean"], np.where(nodes["player"] == 0, 0.8, 0.2), atol=1e-5)
-    assert not tree["tried"][ROOT : nodes_used(tree)].any()
+    expected = np.where(nodes["player"] == 0, 0.8, 0.2)
+    np.testing.assert_allclose(nodes["chance"], expected, atol=1e-5)
+    assert not every["waiting"].any()
+    assert analysis.simulations == np.count_nonzero(every["visits"]) == simulations
 
 
-@given(st.integers(2, 5), st.integers(0, 1000), st.sampled_from([1, 8]), st.booleans())
-def test_proofs_agree_with_the_solver(n, seed, leaves, gumbel):
-    rules = Rules(n=n, m=1.5)
-    games = [game for game in random_positions(rules, seed) if not game.is_over]
-    for game in games[-5:]:
-        tree = search(game, StubNetwork(rules), 300, 1 if gumbel else leaves, gumbel=gumbel)
-        for child in children_of_root(tree):
-            if child["winner"] != UNPROVEN:
-                after = Game.from_moves([*game.moves, child["move"]], rules)
-                mover_wins = not after.is_over and solve(after).verdict == "win"
-                assert mover_wins == (child["winner"] == after.to_move)
-        if tree["winner"][ROOT] != UNPROVEN:
-            assert (solve(game).verdict == "win") == (tree["winner"][ROOT] == game.to_move)
-    assert tree["winner"][ROOT] == game.to_move  # the game's last move was a kill
+@pytest.mark.usefixtures("without_the_prover")
+@pytest.mark.parametrize(("n", "opening"), [(4, ""), (5, "b2"), (14, ""), (14, "g7 h9 j8 i5 f5")])
+def test_every_node_has_exactly_the_legal_moves_that_give_no_kill_away(n, opening):
+    game = Game.from_moves(named(opening, n), Rules(n))
+    tree = search(game, StubNetwork(game.rules, -np.arange(n * n) / 3), 250)[1]
+
+    def after(game, move):
+        return Game.from_moves([*game.moves, move], game.rules)
+
+    def visit(node, game):
+        moves, index = (
+            tree.edges["move"][node["first_edge"] :][: node["edges"]].tolist(),
+            node["first_child"],
+        )
+        while index:
+            child = tree.nodes[index]
+            moves.append(child["move"])
+            if child["visits"]:
+                visit(child, after(game, child["move"]))
+            index = child["sibling"]
+        blunders = Encoding("compact").encode([game])[0][..., compact.BLUNDER].ravel() > 0
+        assert sorted(moves) == np.flatnonzero(game.legal_mask() & ~blunders).tolist()
+
+    visit(tree.nodes[ROOT], game)
 
 
+def require_true_proofs(game, analysis):
+    assert sorted(move.move for move in analysis.moves) == game.legal_moves()
+    winning = solve(game).winning_moves
+    for move in analysis.moves:
+        Game.from_moves([*game.moves, *move.line], game.rules)
+        if move.proof:
+            assert move.proof.wins == (move.move in winning) == move.chance
+    if analysis.proof:
+        assert analysis.proof.wins == bool(winning)
+
+
+@pytest.mark.parametrize("prover", [False, True])
+def test_proofs_agree_with_the_solver(request, prover):
+    if not prover:
+        request.getfixturevalue("without_the_prover")
+
+    @given(st.integers(2, 5), st.integers(0, 1000), st.sampled_from([20, 300]), st.integers(1, 2))
+    def check(n, seed, simulations, threads):
+        rules = Rules(n=n, m=1.5)
+        games = [game for game in random_positions(rules, seed) if not game.is_over]
+        for game in games[-5:]:
+            analysis = search(game, StubNetwork(rules), simulations, threads)[0]
+            require_true_proofs(game, analysis)
+        assert str(analysis.proof) == "wins in 1"  # the game's last move was a kill
+
+    check()
+
+
+def test_the_prover_decides_an_enclosed_position():
+    game = Game.from_moves(named("b2 d4 d1", 5), Rules(5))
+    analysis = search(game, StubNetwork(game.rules), 2000)[0]
+    assert (analysis.simulations, analysis.chance) == (0, 1)
+    assert analysis.best in named("c1 c2", 5)
+
+
+def test_a_proven_loss_is_resisted_longest():
+    rules, choices = Rules(5), 0
+    prover = Prover(rules, 2**16)
+    for game in random_positions(rules, games=25):
+        if len(game.moves) < 4 or game.is_over:
+            continue
+        outcomes = decide_moves(prover, game, Budget())
+        if not any(outcome.wins for outcome in outcomes.values()):
+            longest = longest_resistance(prover, game, outcomes, Budget())
+            assert search(game, StubNetwork(rules), 50_000)[0].best in longest
+            choices += len(longest) < len(outcomes)
+    assert choices > 10
+
+
+def test_a_full_tree_is_thinned_and_the_search_goes_on(monkeypatch):
+    monkeypatch.setattr(trees, "MAX_EDGES", 60_000)
+    monkeypatch.setattr(subtrees, "_MOST_EXPANDED", 100)
+    monkeypatch.setattr(subtrees, "_SAMPLES", 100)
+    analysis, tree = search(OPEN_BOARD, StubNetwork(logits=-np.arange(196.0)), 5000)
+    assert (analysis.simulations, len(tree.edges)) == (5000, 60_000)
+    assert usage_of(tree)[0] < 4000 < sum(move.visits for move in analysis.moves) == 5000
+    Game.from_moves([*OPEN_BOARD.moves, *analysis.moves[0].line])
+
+
+@pytest.mark.usefixtures("without_the_prover")
 def test_more_simulations_find_deeper_wins():
     positions = generate_positions(Rules(), 60)
-    few, many = (
-        grade_agent(GuidedAgent(StubNetwork(), "result", budget), positions) for budget in (1, 500)
-    )
+    few, many = (grade_agent(guided(StubNetwork(), budget), positions) for budget in (1, 500))
     assert few.by_depth[1].share == few.by_depth[3].share == many.by_depth[5].share == 1
     assert many.overall.share > few.overall.share + 0.15
 
 
 def test_leaves_are_valued_in_batches():
-    network = StubNetwork()
-    GuidedAgent(network, "result", 512).select_move(OPEN_BOARD)
+    y, x = np.divmod(np.arange(196), 14)
+    network = StubNetwork(logits=-np.hypot(x - 6.5, y - 6.5))  # far from where tactics decide
+    guided(network, 512).select_move(Game())
     assert sum(network.batches) == 1 + 512
     assert np.mean(network.batches) > 10
 
 
-def test_gumbel_halves_its_shortlist_down_to_the_noisiest_two():
-    noise = np.random.default_rng(0).gumbel(size=new_searches(1, 1)["noise"].shape)
-    children = children_of_root(search(OPEN_BOARD, StubNetwork(), 48, gumbel=True, noise=noise))
-    visits = children["visits"][np.argsort(-noise[0, children["move"]])]
-    assert visits.sum() == 48
-    assert visits[:2].min() > visits[2:4].max() > visits[4:].max() > 0 == visits[16:].max()
-
-
 def test_a_reused_tree_gets_a_whole_new_budget():
     network, memory, game = StubNetwork(logits=-np.arange(196.0)), TreeReuse(), OPEN_BOARD.copy()
-    agent = GuidedAgent(network, "result", 100)
-    tree = search(game, network, 100, leaves=6)
+    agent = guided(network, 100)
+    tree = search(game, network, 100)[1]
     move = agent.select_move(game)
     memory.keep(game, tree, move)
     game.push(move)
     game.push(game.legal_moves()[0])
-    assert memory.take(game, 0)["visits"][ROOT] > 10
+    assert memory.take(game, (0, 0)).nodes["visits"][ROOT] > 10
 
     network.batches.clear()
     agent.select_move(game)
@@ -140,7 +224,7 @@ def test_no_tree_is_kept_between_games():
         return game.moves, list(agent.evaluator.batches)
 
     def new_agent():
-        return GuidedAgent(StubNetwork(logits=-np.arange(196.0) / 4), "result", 64)
+        return guided(StubNetwork(logits=-np.arange(196.0) / 4), 64)
 
     veteran = new_agent()
     for start in ("g12 h12", "g12 h12", "m11", "g12 h12"):
@@ -149,25 +233,46 @@ def test_no_tree_is_kept_between_games():
 
 def test_a_time_budget_stops_at_the_first_batch_past_it(monkeypatch):
     network = StubNetwork()
-    monkeypatch.setattr(guided.time, "monotonic", count().__next__)
-    GuidedAgent(network, "result", seconds=6.5).select_move(OPEN_BOARD)
-    assert len(network.batches) == 7
+    agent = guided(network, 1)
+    monkeypatch.setattr(limit.time, "monotonic", lambda: len(network.batches))
+    assert agent.analyse(OPEN_BOARD, Limit(seconds=6.5)).seconds == len(network.batches) == 7
+
+
+def test_a_stop_signal_ends_a_search_without_other_limits():
+    stop, calls = threading.Event(), count(1)
+
+    def value(flat):
+        if next(calls) == 9:
+            stop.set()
+        return np.zeros(len(flat))
+
+    network = StubNetwork()
+    agent, network.value = guided(network, 1), value
+    analysis = agent.analyse(OPEN_BOARD, Limit(stop=stop))
+    assert (len(network.batches), analysis.simulations) == (9, sum(network.batches) - 1)
+
+
+@pytest.mark.parametrize(
+    "bad", [{"simulations": 0}, {"simulations": 1.5}, {"seconds": 0}, {"seconds": float("nan")}]
+)
+def test_a_bad_limit_is_named(bad):
+    with pytest.raises(NocrossError, match=f"{next(iter(bad))} must be"):
+        Limit(**bad)
 
 
 def test_a_shaped_value_is_never_taken_for_a_result(tmp_path):
-    def network():
-        return StubNetwork(value=lambda flat: np.full(len(flat), np.nan))
-
+    network = StubNetwork(value=lambda flat: np.full(len(flat), np.nan))
     with pytest.raises(NocrossError, match="values that are not finite"):
-        GuidedAgent(network(), "result", 10).select_move(OPEN_BOARD)
-    agent = GuidedAgent(network(), "shaped", 100, seed=0)
-    assert play_seeded_match(agent, "lookahead:2", 30, Rules(), 0).interval[0] > 0.6
+        GuidedAgent(network, Limit(10)).select_move(OPEN_BOARD)
+    network.value_kind = "shaped"
+    agent = GuidedAgent(network, Limit(100), seed=0)
+    assert nocross.match(agent, "lookahead:2", 30, seed=0).interval[0] > 0.6
 
     model = onnx.load(shipped_model("ppo"))
-    assert make_agent("ppo:8").value_kind == "result"
+    assert make_agent("ppo:8").evaluator.value_kind == "result"
     next(item for item in model.metadata_props if item.key == "value_kind").value = "shaped"
     onnx.save(model, tmp_path / "a:b.onnx")
-    assert make_agent(f"{tmp_path}/a:b.onnx:8").value_kind == "shaped"
+    assert make_agent(f"{tmp_path}/a:b.onnx:8").evaluator.value_kind == "shaped"
 
 
 def test_search_strengthens_a_shipped_policy():
@@ -177,17 +282,17 @@ def test_search_strengthens_a_shipped_policy():
 
 
 def test_specs_name_a_model_and_a_budget():
-    assert make_agent(" PPO:12 ").simulations == 12
-    assert make_agent(f"{shipped_model('ppo')}:.25S").seconds == 0.25
+    assert make_agent(" PPO:12 ").limit == Limit(simulations=12)
+    assert make_agent(f"{shipped_model('ppo')}:.25S").limit == Limit(seconds=0.25)
     best = pickle.loads(pickle.dumps(make_agent("Best")))
     assert best.evaluator.name == "alphazero"
-    assert best.seconds <= 0.5
+    assert best.limit.seconds <= 0.5
 
 
 @pytest.mark.parametrize(
     ("spec", "cause"),
     [
-        ("ppo:0", "whole number from 1 to 262144"),
+        ("ppo:0", "whole number from 1 to 1000000000"),
         ("ppo:", "whole number"),
         ("alphazero:1e3", "whole number"),
         ("alphazero:0s", "positive number of seconds"),
@@ -215,7 +320,7 @@ def test_as_an_opponent_it_replays_from_a_state_and_shares_its_runtime():
     for _ in range(2):
         env.set_state(state)
         for _ in range(3):
-            env.step(env.game.legal_moves()[-1])
+            env.step(make_agent("lookahead:2", 0).select_move(env.game))
         lines.append(env.game.moves)
     assert lines[0] == lines[1]
     one, other = (make_agent(spec).evaluator for spec in ("alphazero:8", "best"))

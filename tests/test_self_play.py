@@ -5,23 +5,35 @@ import io
 import numpy as np
 import pytest
 import torch
+from scipy import stats
 
 from nocross import Game, Rules
 from nocross.encoding import planes
 from nocross.encoding.observation import Encoding
+from nocross.game.game import stacked
+from nocross.game.geometry import geometry
+from nocross.game.sampling import new_random_state, random_gamma, random_gumbel
 from nocross.game.symmetry import symmetries
 from nocross.networks.network import Network, TorchEvaluator
+from nocross.search.guided.simulation import new_searcher, value_waiting_leaves
+from nocross.support.jit import kernel
 from nocross.train.alphazero.experience import Experience
 from nocross.train.alphazero.learner import new_optimizer
 from nocross.train.alphazero.replay import ReplayWindow
-from nocross.train.alphazero.self_play import play_games
-from nocross.train.alphazero.targets import SearchedMove, temperature_at, value_targets
+from nocross.train.alphazero.self_play import play_games, temperature_at
+from nocross.train.alphazero.slots import advance, new_slots
+from nocross.train.alphazero.targets import value_targets
 from nocross.train.learner import network_spec
 from nocross.train.settings import resolve_config
 
 from support import StubNetwork, named
 
 FROM_THE_EMPTY_BOARD = {"random_starts": 0, "endgame_starts": 0}
+
+
+@kernel
+def noise_pair(rng, shape):
+    return random_gamma(rng, shape), random_gumbel(rng)
 
 
 def preset(**changes):
@@ -59,6 +71,38 @@ def test_root_noise_is_drawn_once_a_move():
     assert len(set(first_moves.argmax(axis=1))) > 1
 
 
+def test_gumbel_halves_its_shortlist_down_to_the_noisiest_two():
+    rules, network = Rules(), StubNetwork()
+    game = stacked([Game.from_moves(named("g7 h7"))])
+    slots = new_slots(rules, game, 1, {"simulations": 48, "gumbel": True}, [1.0] * 196)
+    searcher = new_searcher(network, rules, 1, new_random_state(0))
+    for _ in range(1 + 48):
+        advance(geometry(14), slots, searcher)
+        value_waiting_leaves(network, slots.trees, searcher)
+    noise = slots.searches["noise"][0].copy()
+    advance(geometry(14), slots, searcher)  # it reads the search, and moves
+    moves = slots.summary[: len(Game.from_moves(named("g7 h7")).legal_moves())]
+    visits = moves["visits"][np.argsort(-noise[moves["move"]])]
+    assert visits.sum() == 48
+    assert visits[:2].min() > visits[2:4].max() > visits[4:].max() > 0 == visits[16:].max()
+
+
+def test_a_slot_takes_the_next_game_as_soon_as_its_own_ends():
+    network = StubNetwork(Rules(n=6))
+    self_play(100, network, n=6, simulations=4)
+    sizes = network.batches
+    assert sizes == sorted(sizes, reverse=True)
+    assert sizes.count(16) > 0.7 * len(sizes)
+
+
+@pytest.mark.parametrize("shape", [0.05, 0.7, 5.0])
+def test_the_noise_has_the_right_distributions(shape):
+    rng = new_random_state(0)
+    gammas, gumbels = np.array([noise_pair(rng, shape) for _ in range(4000)]).T
+    assert stats.kstest(gammas, "gamma", [shape]).pvalue > 0.01
+    assert stats.kstest(gumbels, "gumbel_r").pvalue > 0.01
+
+
 def test_the_policy_target_improves_on_the_prior():
     def prefers_a1(flat):
         return 0.5 * flat[:, 0] * np.where(flat[:, -1] == 0, 1, -1)
@@ -91,10 +135,7 @@ def test_temperature_and_random_plies_vary_the_games():
 
 def test_value_targets_blend_q_and_the_result():
     def targets(value_lambda, last=0.6):
-        moves = zip((0, 0, 1, 0), (0.0, 0.2, -0.4, last), strict=True)
-        return value_targets(
-            [SearchedMove(mover, 0, None, q) for mover, q in moves], 0, value_lambda
-        )
+        return value_targets((0, 0, 1, 0), (0.0, 0.2, -0.4, last), value_lambda)
 
     assert targets(0) == pytest.approx([0, 0.2, -0.4, 0.6])
     assert targets(1) == [1, 1, -1, 1]
@@ -104,7 +145,7 @@ def test_value_targets_blend_q_and_the_result():
 
 def test_the_window_serves_its_newest_generations_under_every_symmetry():
     rules, encoding = Rules(n=5), Encoding("planes")
-    window = ReplayWindow(rules, encoding, generations=1)
+    window = ReplayWindow(rules, generations=1)
     for value, line in ((-0.5, "c3 c4 a5"), (0.5, "b1 c3 e3")):
         *path, best = named(line, 5)
         paths, policies = np.zeros((1, 25), np.int16), np.eye(25, dtype=np.float16)[[best]]
@@ -116,7 +157,7 @@ def test_the_window_serves_its_newest_generations_under_every_symmetry():
         observations, masks = encoding.encode([Game.from_moves(image[path], rules)])
         expected.add((observations.tobytes(), masks.tobytes(), image[best], 0.5))
     (batch,) = window.batches(1, 100, np.random.default_rng(0))
-    rows = zip(*batch, strict=True)
+    rows = zip(*encoding.observe(rules, batch.positions), batch.policies, batch.values, strict=True)
     assert {(o.tobytes(), m.tobytes(), p.argmax(), v) for o, m, p, v in rows} == expected
 
 

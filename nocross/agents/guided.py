@@ -1,55 +1,59 @@
-"""A network with search: `FILE.onnx:N` and `FILE.onnx:0.5s`."""
+"""A network with search: `MODEL:N` and `MODEL:0.5s`."""
 
-import math
-import time
+from numbers import Integral
+from typing import Any
 
-import numpy as np
-
-from nocross.agents.policy import require_same_board
 from nocross.agents.protocol import require_unfinished
-from nocross.game.game import Game, compiled
+from nocross.game.game import Game
 from nocross.game.sampling import new_random_state
 from nocross.inference.evaluator import Evaluator
-from nocross.search.guided.batched_mcts import BatchedMcts, new_searches
+from nocross.search.analysis import Analysis
+from nocross.search.guided.search import GuidedSearch, compile_search
+from nocross.search.guided.tree import new_tree, room_for
 from nocross.search.guided.tree_reuse import TreeReuse
-from nocross.search.tree import UNPROVEN, children_of_root
+from nocross.search.limit import Clock, Limit
+from nocross.support.errors import NocrossError
 
-MAX_SIMULATIONS = 2**18  # a full tree holds about this many
-_MOST_LEAVES_A_BATCH = 16
-_LEAST_BATCHES = 16  # a small budget is not spent in a few blind batches
+MAX_THREADS = 256
 
 
 class GuidedAgent:
-    """It is deterministic given a number of simulations, unless it values leaves by playouts."""
+    """On one thread and with a limit in simulations, its seed decides its moves."""
 
     def __init__(
-        self,
-        evaluator: Evaluator,
-        value_kind: str,
-        simulations: int = MAX_SIMULATIONS,
-        seconds: float = math.inf,
-        seed: int | None = None,
+        self, evaluator: Evaluator, limit: Limit, seed: int | None = None, threads: int = 1
     ) -> None:
-        self.evaluator, self.value_kind = evaluator, value_kind
-        self.simulations, self.seconds = simulations, seconds
+        is_whole = isinstance(threads, Integral) and not isinstance(threads, bool)
+        if not (is_whole and 1 <= threads <= MAX_THREADS):
+            raise NocrossError(
+                f"threads must be a whole number from 1 to {MAX_THREADS}, not {threads!r}"
+            )
+        self.evaluator, self.limit, self.threads = evaluator, limit, int(threads)
         self._rng, self._reuse = new_random_state(seed), TreeReuse()
 
     def select_move(self, game: Game) -> int:
-        deadline = time.monotonic() + self.seconds
-        require_unfinished(game)
-        require_same_board(self.evaluator, game.rules)
-        tree = self._reuse.take(game, (self.simulations + 1) * game.rules.points)
-
-        def should_stop() -> bool:
-            is_forced = np.count_nonzero(children_of_root(tree)["winner"] == UNPROVEN) == 1
-            return is_forced or time.monotonic() >= deadline
-
-        leaves = min(max(self.simulations // _LEAST_BATCHES, 1), _MOST_LEAVES_A_BATCH)
-        mcts = BatchedMcts(self.evaluator, game.rules, 1, leaves, self.value_kind, self._rng)
-        mcts.grow(compiled(game)[1], tree[None], new_searches(1, self.simulations), should_stop)
-        children = children_of_root(tree)
-        wins, open_ = children["winner"] == game.to_move, children["winner"] == UNPROVEN
-        ranks = (children["bonus"], children["mean"], children["visits"], open_, wins)
-        move = int(children["move"][np.lexsort(ranks)[-1]])
-        self._reuse.keep(game, tree, move)
+        game = self._prepared(game)
+        clock = Clock(self.limit)
+        tree = self._reuse.take(game, room_for(clock.simulations, game.rules.points))
+        search = GuidedSearch(self.evaluator, game, tree, clock, self.threads, self._rng)
+        move = search.run(until_forced=True).best
+        self._reuse.keep(game, search.tree, move)
         return move
+
+    def analyse(self, game: Game, limit: Limit | None = None) -> Analysis:
+        """A search on a new tree, within `limit` or else the agent's own."""
+        game = self._prepared(game)
+        clock = Clock(limit or self.limit)
+        tree = new_tree(*room_for(clock.simulations, game.rules.points))
+        return GuidedSearch(self.evaluator, game, tree, clock, self.threads, self._rng).run()
+
+    def _prepared(self, game: Game) -> Game:
+        """A copy that no other thread can change. Nothing is left to compile on the clock."""
+        game = game.copy()
+        require_unfinished(game)
+        self.evaluator.require_board(game.rules)
+        compile_search(self.evaluator, game.rules)
+        return game
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _rng=state["_rng"].copy())  # it may arrive in a read-only buffer

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import SupportsIndex
 
-from nocross.agents.policy import require_same_board
 from nocross.agents.protocol import Agent, FunctionAgent, agent_name, model_of
 from nocross.agents.spec import make_agent
 from nocross.game.game import Game
@@ -28,13 +27,13 @@ Spec = str | os.PathLike[str]
 Player = Spec | Agent | Callable[[Game], SupportsIndex] | type[Agent] | ImportedPlayer
 
 
-def as_agent(player: Player, seed: int | None = None) -> Agent:
-    """Any player as an agent. Only a spec's agent takes the seed."""
+def as_agent(player: Player, seed: int | None = None, threads: int = 1) -> Agent:
+    """Any player as an agent. Only a spec's agent takes the seed and the threads."""
     if isinstance(player, str | os.PathLike):
-        return make_agent(player, seed)
+        return make_agent(player, seed, threads=threads)
     if isinstance(player, ImportedPlayer):
         try:
-            return as_agent(import_named(player.name), seed)
+            return as_agent(import_named(player.name), seed, threads)
         except TypeError as error:
             raise NocrossError(f"{player.name} cannot play: {error}") from error
     found: object = player() if inspect.isclass(player) else player
@@ -66,4 +65,4 @@ def require_board(rules: Rules, *agents: Agent) -> None:
     """Refuse a model for another board now, and not at its first move."""
     for agent in agents:
         if (model := model_of(agent)) is not None:
-            require_same_board(model, rules)
+            model.require_board(rules)

@@ -5,7 +5,6 @@ import os
 import re
 from pathlib import Path
 
-from nocross.agents import guided
 from nocross.agents.baselines import LookaheadAgent, UctAgent
 from nocross.agents.guided import GuidedAgent
 from nocross.agents.perfect import PerfectAgent
@@ -14,6 +13,7 @@ from nocross.agents.protocol import Agent
 from nocross.agents.shipped import SHIPPED, shipped_model
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.search import uct
+from nocross.search.limit import MAX_SIMULATIONS, Limit
 from nocross.search.lookahead import MAX_DEPTH
 from nocross.support.errors import NocrossError
 
@@ -24,8 +24,11 @@ VALID_FORMS = (
 BEST = "alphazero:0.4s"  # the rest of half a second is a margin for the batch under way
 
 
-def make_agent(spec: str | os.PathLike[str], seed: int | None = None) -> Agent:
-    """The agent that `spec` names. Its `select_move(game)` returns an action."""
+def make_agent(spec: str | os.PathLike[str], seed: int | None = None, *, threads: int = 1) -> Agent:
+    """The agent that `spec` names. Its `select_move(game)` returns an action.
+
+    A model with a budget searches on so many `threads`.
+    """
     if not isinstance(spec, str | os.PathLike):
         raise TypeError(f"an agent spec must be a string, not {spec!r}")
     text = os.fspath(spec).strip()
@@ -33,8 +36,7 @@ def make_agent(spec: str | os.PathLike[str], seed: int | None = None) -> Agent:
         return PolicyAgent(policy)
     model, _, budget = (BEST if text.lower() == "best" else text).rpartition(":")
     if policy := _policy(text, model):
-        limit = _budget(text, budget.lower(), guided.MAX_SIMULATIONS)
-        return GuidedAgent(policy, policy.value_kind, *limit, seed)
+        return GuidedAgent(policy, _limit(text, budget.lower(), MAX_SIMULATIONS), seed, threads)
     match text.lower().split(":"):
         case ["random"]:
             return LookaheadAgent(0, seed)
@@ -43,7 +45,10 @@ def make_agent(spec: str | os.PathLike[str], seed: int | None = None) -> Agent:
         case ["lookahead", depth]:
             return LookaheadAgent(_count(text, depth, MAX_DEPTH), seed)
         case ["uct", budget]:
-            return UctAgent(*_budget(text, budget, uct.MAX_SIMULATIONS), seed)
+            limit = _limit(text, budget, uct.MAX_SIMULATIONS)
+            return UctAgent(
+                limit.simulations or uct.MAX_SIMULATIONS, limit.seconds or math.inf, seed
+            )
     raise _bad_spec(text, "it has none of the valid forms")
 
 
@@ -63,11 +68,10 @@ def _policy(spec: str, model: str) -> OnnxPolicy | None:
     return OnnxPolicy(shipped, model.lower()) if shipped else None
 
 
-def _budget(spec: str, argument: str, most_simulations: int) -> tuple[int, float]:
-    """Simulations and seconds."""
+def _limit(spec: str, argument: str, most_simulations: int) -> Limit:
     if argument.endswith("s"):
-        return most_simulations, _seconds(spec, argument)
-    return _count(spec, argument, most_simulations), math.inf
+        return Limit(seconds=_seconds(spec, argument))
+    return Limit(simulations=_count(spec, argument, most_simulations))
 
 
 def _count(spec: str, argument: str, most: int) -> int:

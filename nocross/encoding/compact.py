@@ -21,8 +21,10 @@ from nocross.game.backdrop import (
     write_free_steps,
 )
 from nocross.game.bitboard import Board, Boards, scratch
-from nocross.game.engine import MAX_POINTS, Position
-from nocross.game.geometry import Geometry, all_points, disc, empty, single
+from nocross.game.engine import MAX_POINTS, Position, Positions
+from nocross.game.game import legal_masks
+from nocross.game.geometry import Geometry, all_points, disc, empty, geometry, single
+from nocross.game.rules import Rules
 from nocross.game.short_steps import (
     DIRECTIONS,
     LONGEST_STEP,
@@ -40,9 +42,11 @@ SCARCITY, FAR, NEW, SIGHT, ROOM_1, TIGHT = range(9, 15)
 TIGHTEST, TIGHTEST_FOCUS, SECOND, SECOND_FOCUS, MOST_FOCUS = range(15, 20)
 PLANES = 20
 FIRST_MOVE_PLANE = OPPONENT_ENERGY
+MOVE_PLANES = PLANES - FIRST_MOVE_PLANE
 
 Cells = Any  # a pointer to float32 [point, plane]
 
+_FEW_REPLIES = 12  # a win in three plies that leaves more is rare
 _NEAR = 2  # the squared distance of a point's eight neighbours
 
 
@@ -50,9 +54,10 @@ class Tactics(NamedTuple):
     legal: Board
     kills: Board
     blunders: Board
+    cramping: Board  # the moves that leave few replies
 
 
-@kernel
+@inline
 def write_compact(geo: Geometry, pos: Position, flat: NDArray[np.float32]) -> None:
     cells = address_of(flat)
     for cell in range(PLANES * pos.n * pos.n):
@@ -65,10 +70,42 @@ def write_compact(geo: Geometry, pos: Position, flat: NDArray[np.float32]) -> No
         cells[move * PLANES + LEGAL] = 1.0
 
 
+def move_rows(rules: Rules, positions: Positions) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    """The move planes of the legal moves alone, a row each in the masks' order, and the masks."""
+    masks = legal_masks(rules, positions)
+    rows = np.empty((np.count_nonzero(masks), MOVE_PLANES), np.float32)
+    _write_move_rows(
+        geometry(rules.n), positions, np.empty(rules.points * PLANES, np.float32), rows
+    )
+    return rows, masks
+
+
+@kernel
+def _write_move_rows(
+    geo: Geometry, positions: Positions, flat: NDArray[np.float32], rows: NDArray[np.float32]
+) -> None:
+    backdrop, cells, count = new_backdrop(geo), address_of(flat), 0
+    for index in range(len(positions)):
+        clear_backdrop(geo, positions[index], backdrop)
+        moves = survey_moves(geo, positions[index], backdrop, cells).legal
+        count += pack_move_rows(cells, moves, address_of(rows[count:]))
+
+
+@inline
+def pack_move_rows(cells: Cells, moves: Board, rows: Any) -> int:
+    count = 0
+    for move in moves:
+        for plane in range(MOVE_PLANES):
+            rows[count * MOVE_PLANES + plane] = cells[move * PLANES + FIRST_MOVE_PLANE + plane]
+        count += 1
+    return count
+
+
 @subroutine
 def survey_moves(geo: Geometry, pos: Position, backdrop: Backdrop, cells: Cells) -> Tactics:
     """Write the move planes at each legal move, and leave the other cells as they are."""
-    legal, kills, blunders = all_points(geo), empty(geo), empty(geo)
+    legal = all_points(geo)
+    kills = blunders = cramping = empty(geo)
     pen, reach, opponent_energy = 0, 0, 0.0
     if pos.length > 0:
         pen, opponent_energy = engine.pen(pos), engine.refilled(pos, engine.waiting_energy(pos))
@@ -82,7 +119,7 @@ def survey_moves(geo: Geometry, pos: Position, backdrop: Backdrop, cells: Cells)
             cells[row + plane] = 0.0
         cells[row + WALL] = SQUASHED[min(min(x, y), pos.n - 1 - max(x, y))]
     if pos.length == 0:
-        return Tactics(legal, kills, blunders)
+        return Tactics(legal, kills, blunders, cramping)
     shadows, known = scratch(legal, MAX_POINTS), empty(geo)
     free, free_after = scratch(legal, DIRECTIONS), scratch(legal, DIRECTIONS)
     write_free_steps(geo, pos, backdrop, free)
@@ -110,11 +147,13 @@ def survey_moves(geo: Geometry, pos: Position, backdrop: Backdrop, cells: Cells)
         for reply in suspects & ~known:
             shadows[reply] = hidden_from(geo, pos, backdrop, reply)
         known |= suspects
+        if len(replies) <= _FEW_REPLIES:
+            cramping |= single(geo, move)
         if not replies:
             cells[row + KILL], kills = 1.0, kills | single(geo, move)
         elif not _write_tight_replies(geo, pos, move, suspects, next_reach, shadows, cells):
             cells[row + BLUNDER], blunders = 1.0, blunders | single(geo, move)
-    return Tactics(legal, kills, blunders)
+    return Tactics(legal, kills, blunders, cramping)
 
 
 @inline

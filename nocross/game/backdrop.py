@@ -18,7 +18,7 @@ _PLACES = MAX_POINTS + 1
 
 class Backdrop(NamedTuple):
     shadows: Boards  # what is hidden from each point, worked out when it is first asked for
-    drawn: Any  # for each point, the last vertex that its shadow takes in, or -1
+    drawn: Any  # for each point, the last vertex that its shadow takes in
     free_steps: Boards
 
 
@@ -32,7 +32,7 @@ def new_backdrop(geo: Geometry) -> Backdrop:
 @inline
 def clear_backdrop(geo: Geometry, pos: Position, backdrop: Backdrop) -> None:
     for point in range(pos.n * pos.n):
-        backdrop.drawn[point] = -1
+        backdrop.drawn[point] = 0
     backdrop.drawn[_LAST] = 0
     free_all_steps(geo, backdrop.free_steps)
 
@@ -49,12 +49,15 @@ def extend_backdrop(geo: Geometry, pos: Position, backdrop: Backdrop) -> None:
 def hidden_from(geo: Geometry, pos: Position, backdrop: Backdrop, eye: int) -> Board:
     """What the line hides from `eye`, given that it goes on from its pen."""
     drawn, last = backdrop.drawn[eye], backdrop.drawn[_LAST]
-    if drawn < 0:
-        backdrop.shadows[eye], drawn = ray_behind(geo, eye, pos.path[0].point), 0
+    # Not kept: under a backdrop of the empty board, the start point varies too.
+    hidden = ray_behind(geo, eye, pos.path[0].point)
     if drawn < last:
-        backdrop.shadows[eye] |= segments_shadow(geo, pos, eye, drawn, last)
-    backdrop.drawn[eye] = last
-    return backdrop.shadows[eye] | segments_shadow(geo, pos, eye, last, pos.length - 1)
+        newer = segments_shadow(geo, pos, eye, drawn, last)
+        backdrop.shadows[eye] = newer | backdrop.shadows[eye] if drawn > 0 else newer
+        backdrop.drawn[eye] = last
+    if last > 0:
+        hidden |= backdrop.shadows[eye]
+    return hidden | segments_shadow(geo, pos, eye, last, pos.length - 1)
 
 
 @inline

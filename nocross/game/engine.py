@@ -145,6 +145,14 @@ def pop(pos: Position) -> None:
 
 
 @inline
+def copy_line(source: Position, target: Position) -> None:
+    target.length = source.length
+    for index in range(source.length):
+        old, new = source.path[np.uint64(index)], target.path[np.uint64(index)]
+        new.spare, new.point, new.x, new.y = old.spare, old.point, old.x, old.y
+
+
+@inline
 def ray_behind(geo: Geometry, eye: int, point: int) -> Board:
     """`point` and what it hides from `eye`. Along a line, indices only rise or only fall."""
     return left_of(geo, eye, point) & left_of(geo, point, eye) & onwards(geo, point, point - eye)

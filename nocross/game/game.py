@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Iterable, Sequence
+from importlib import import_module
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
@@ -110,6 +111,10 @@ class Game:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_moves, (self.moves, self._rules)
+
+    def _repr_svg_(self) -> str:
+        """How a notebook draws the game."""
+        return str(import_module("nocross.render.svg").board_svg(self))  # a later layer's work
 
     def __repr__(self) -> str:
         return f"<Game {self._rules}: {path_text(self.moves, self._rules.n) or 'empty'}>"

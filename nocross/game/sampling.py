@@ -1,5 +1,7 @@
 """Compiled random numbers and random play. A generator's state is one uint64 in an array."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,13 +24,45 @@ def derived_seeds(count: int, *keys: int) -> list[int]:
 
 
 @inline
-def random_below(rng: RandomState, bound: int) -> int:
-    """A uniform integer in [0, bound), from SplitMix64."""
+def _random_bits(rng: RandomState) -> int:
+    """Forty of them, from SplitMix64."""
     rng[0] += np.uint64(0x9E3779B97F4A7C15)
     bits = rng[0]
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return int((np.int64(bits >> np.uint64(24)) * bound) >> 40)
+    return int(np.int64(bits >> np.uint64(24)))
+
+
+@inline
+def random_below(rng: RandomState, bound: int) -> int:
+    """A uniform integer in [0, bound)."""
+    return (_random_bits(rng) * bound) >> 40
+
+
+@inline
+def _random_share(rng: RandomState) -> float:
+    """Uniform, and never 0 or 1."""
+    return (_random_bits(rng) + 0.5) / (1 << 40)
+
+
+@inline
+def random_gumbel(rng: RandomState) -> float:
+    return -math.log(-math.log(_random_share(rng)))
+
+
+@inline
+def random_gamma(rng: RandomState, shape: float) -> float:
+    """Marsaglia and Tsang's method for `shape + 1`, scaled down so that any shape will do."""
+    d = shape + 2 / 3
+    while True:
+        radius, angle = math.sqrt(-2 * math.log(_random_share(rng))), math.tau * _random_share(rng)
+        normal = radius * math.cos(angle)
+        root = 1 + normal / math.sqrt(9 * d)
+        cube = root * root * root
+        if cube > 0 and math.log(_random_share(rng)) < normal * normal / 2 + d * (
+            1 - cube + math.log(cube)
+        ):
+            return d * cube * math.exp(math.log(_random_share(rng)) / shape)
 
 
 @inline

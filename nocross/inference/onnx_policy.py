@@ -10,7 +10,9 @@ from weakref import WeakValueDictionary
 from nocross.encoding.flat import flat_size
 from nocross.encoding.observation import Encoding, Masks, Observations
 from nocross.game.rules import MAX_SIDE, Rules
-from nocross.inference.evaluator import Logits, Values
+from nocross.inference.compiled_file import weights_in
+from nocross.inference.compiled_weights import CompiledWeights
+from nocross.inference.evaluator import Evaluator, Logits, Values
 from nocross.inference.onnx_file import read_model
 from nocross.support.errors import NocrossError
 from nocross.support.formats import Format
@@ -18,6 +20,7 @@ from nocross.support.formats import Format
 FORMAT = Format("nocross-policy", 1)
 INPUTS = ["obs", "action_mask"]
 OUTPUTS = ["logits", "values"]
+DESCRIPTION = "model"  # the metadata's key for the network's kind, size and origin
 
 
 def policy_metadata(rules: Rules, encoding: Encoding, value_kind: str) -> dict[str, str]:
@@ -47,9 +50,7 @@ class _Runtime:
             model, options, providers=["CPUExecutionProvider"]
         )
         self.model = model
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _runtime_for, (self.model,)
+        self.weights: CompiledWeights | None = None
 
 
 _runtimes: WeakValueDictionary[bytes, _Runtime] = WeakValueDictionary()
@@ -60,7 +61,7 @@ def _runtime_for(model: bytes) -> _Runtime:
     return _runtimes.get(model) or _runtimes.setdefault(model, _Runtime(model))
 
 
-class OnnxPolicy:
+class OnnxPolicy(Evaluator):
     """A policy file, evaluated on one thread."""
 
     def __init__(self, source: Path | bytes, name: str | None = None) -> None:
@@ -83,6 +84,12 @@ class OnnxPolicy:
         self.metadata: dict[str, str] = session.get_modelmeta().custom_metadata_map
         self.rules, self.encoding = self._layout(tuple(inputs["obs"].shape[1:]))
         self.value_kind = self.metadata.get("value_kind", "shaped")
+        if self._runtime.weights is None:
+            self._runtime.weights = weights_in(model, self.metadata.get(DESCRIPTION), self)
+        self.weights = self._runtime.weights
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OnnxPolicy, (self._runtime.model, self.name)
 
     def _layout(self, shape: tuple[Any, ...]) -> tuple[Rules, Encoding]:
         if self.metadata.get("format") != FORMAT.name:

@@ -60,7 +60,7 @@ class CompactExtractor(nn.Module):
     def __init__(self, n: int, width: int, blocks: int) -> None:
         super().__init__()
         self.features_dim = n * n + width
-        self.body = dense(compact.PLANES - compact.FIRST_MOVE_PLANE, *[width] * (1 + blocks))
+        self.body = dense(compact.MOVE_PLANES, *[width] * (1 + blocks))
         self.score = orthogonal(nn.Linear(width, 1), 0.01)
         self.summary = dense(2 * width + 1, 2 * width, width)
 

@@ -30,8 +30,15 @@ class Adviser:
         self.values_are_results = model.value_kind == "result"
 
     def advice(self, game: Game) -> Advice:
-        shares = softmax(evaluate(self._model, [game])[0][0])
-        return Advice(shares, checked_move(self.agent, game))
+        """A search's shares are its visits, or all on its move where that is proven."""
+        if not isinstance(self.agent, GuidedAgent):
+            shares = softmax(evaluate(self._model, [game])[0][0])
+            return Advice(shares, checked_move(self.agent, game))
+        analysis, shares = self.agent.analyse(game), np.zeros(game.rules.points, np.float32)
+        for move in () if analysis.proof else analysis.moves:
+            shares[move.move] = move.visits
+        shares[analysis.best] = max(shares[analysis.best], 1)
+        return Advice(shares / shares.sum(), analysis.best)
 
     def values(self, games: Sequence[Game]) -> NDArray[np.float32]:
         """The network's, for the player to move. A result is held to its bounds of -1 and 1."""

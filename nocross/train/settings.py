@@ -159,6 +159,9 @@ class AlphaZeroSettings(BaseModel):
     weight_decay: NotNegative = 0.01
     graded_positions: Annotated[int, Field(ge=1, le=100_000)] = 300
     gate: bool = False
+    teacher: Literal["ppo", "alphazero", "alphazero-v2"] = "alphazero"
+    teacher_steps: Annotated[int, Field(ge=0)] = 0
+    teacher_simulations: Annotated[int, Field(ge=2, le=10_000)] = 8
 
 
 class TrainConfig(AlphaZeroSettings, PpoSettings, _SharedSettings):

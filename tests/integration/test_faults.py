@@ -14,40 +14,43 @@ ROOT = Path(__file__).parents[2]
 FAULTS = [
     (
         "test_root_noise_is_drawn_once_a_move",
-        "search/guided/batched_mcts.py",
-        "if should_stop():",
-        "searches['noise'] = np.random.gamma(0.05, size=searches['noise'].shape)\n"
-        "            if should_stop():",
+        "train/alphazero/slots.py",
+        "            extend_backdrop(geo, pos, backdrop)\n",
+        "            extend_backdrop(geo, pos, backdrop)\n"
+        "            started = tree.usage[0].started\n"
+        "            _begin_search(geo, pos, tree, search, searcher.rng)\n"
+        "            tree.usage[0].started = started\n",
     ),
     (
         "test_no_tree_is_kept_between_games",
         "search/guided/tree_reuse.py",
-        "return new_tree(room)",
-        "return next((_copied(t, ROOT, room) for t in self._subtrees.values()), new_tree(room))",
+        "return new_tree(*room)",
+        "return next((subtree(t, ROOT, room) for t in self._subtrees.values()), new_tree(*room))",
     ),
     (
         "test_a_reused_tree_gets_a_whole_new_budget",
-        "agents/guided.py",
-        "new_searches(1, self.simulations)",
-        "new_searches(1, self.simulations - tree['visits'][1])",
+        "search/guided/search.py",
+        "        self._search = np.zeros(1, SEARCH)\n",
+        "        self._search = np.zeros(1, SEARCH)\n"
+        "        tree.usage['started'] = tree.nodes['visits'][ROOT]\n",
     ),
     (
         "test_priors_are_probabilities",
-        "search/guided/puct.py",
-        "max(math.exp(logits[child.move] - highest), _LEAST_PRIOR)",
-        "logits[child.move] - highest",
+        "search/guided/expansion.py",
+        "max(math.exp((logits[edge.move] - highest) * scale), _LEAST_PRIOR)",
+        "logits[edge.move] - highest",
     ),
     (
         "test_values_are_backed_up_for_the_right_player",
         "search/guided/puct.py",
-        "value if moves_again else 1 - value",
-        "value",
+        "chance if moves_again else 1 - chance",
+        "chance",
     ),
     (
         "test_every_mean_is_seen_from_its_player",
         "search/guided/puct.py",
-        "value if moves_again else 1 - value",
-        "1 - value",  # wrong only where player 0 acts twice
+        "chance if moves_again else 1 - chance",
+        "1 - chance",  # wrong only where player 0 acts twice
     ),
     (
         "test_no_plane_gives_away_the_seat",
@@ -57,7 +60,7 @@ FAULTS = [
     ),
     (
         "test_the_temperature_schedule_ends_before_most_games_do",
-        "train/alphazero/targets.py",
+        "train/alphazero/self_play.py",
         "config.temperature_plies or config.n",
         "config.temperature_plies or 30",
     ),
@@ -70,7 +73,7 @@ FAULTS = [
     (
         "test_inference_tracks_no_gradients",
         "networks/network.py",
-        "    @torch.inference_mode()\n",
+        "    @torch.no_grad()\n",
         "",
     ),
 ]

@@ -4,37 +4,30 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nocross.game.bitboard import scratch
-from nocross.search.guided.puct import movers_value
-from nocross.search.tree import ROOT, UNPROVEN, Tree
-from nocross.support.jit import inline, kernel
+from nocross.search.guided.puct import movers_chance
+from nocross.search.guided.tree import NONE, ROOT, UNPROVEN, Tree, node_at
+from nocross.support.jit import inline
 
 RESULT_SCALE = 16.0  # the logits that the step from a sure loss to a sure win is worth
 MOST_CANDIDATES = 16
 
 
-def improved_logits(tree: Tree) -> NDArray[np.float64]:
-    """The root's policy as the search has improved it, a logit a child; -inf where refuted."""
-    logits = np.full(tree["children"][ROOT], -np.inf)
-    _write_improved_logits(tree, logits)
-    return logits
-
-
-@kernel
-def _write_improved_logits(tree: Tree, logits: NDArray[np.float64]) -> None:
-    first, root_value = tree[ROOT].first_child, movers_value(tree, tree[ROOT])
-    for offset in range(len(logits)):
-        if tree[first + offset].winner == UNPROVEN:
-            logits[offset] = _improved_logit(tree, first + offset, root_value)
+@inline
+def improvement(visits: int, chance: float, root_chance: float) -> float:
+    """What the search adds to a move's logit."""
+    return RESULT_SCALE * (chance - root_chance) if visits > 0 else 0.0
 
 
 @inline
-def _improved_logit(tree: Tree, index: int, root_value: float) -> float:
-    child = tree[index]
-    result = child.mean if child.visits > 0 else root_value
-    return float(math.log(child.bonus) + RESULT_SCALE * (result - root_value))
+def add_log_priors(tree: Tree, noise: Any) -> None:
+    """Turn Gumbel noise for each action into the noisy logits that `gumbel_child` reads."""
+    index = node_at(tree, ROOT).first_child
+    while index != NONE:
+        child = node_at(tree, index)
+        noise[child.move] += math.log(child.prior)
+        index = child.sibling
 
 
 @inline
@@ -47,23 +40,25 @@ def _candidates(done: int, simulations: int) -> int:
 
 
 @inline
-def gumbel_child(tree: Tree, noise: Any, done: int, simulations: int) -> int:
+def gumbel_child(tree: Tree, noisy_logits: Any, done: int, simulations: int) -> int:
     """The least visited move on the shortlist. A refuted move gives its place to the next."""
-    root = tree[ROOT]
-    root_value, length = movers_value(tree, root), _candidates(done, simulations)
+    root = node_at(tree, ROOT)
+    root_chance, length = movers_chance(root), _candidates(done, simulations)
     scores, shortlist = scratch(0.0, MOST_CANDIDATES), scratch(0, MOST_CANDIDATES)
     for rank in range(length):
-        scores[rank], shortlist[rank] = -np.inf, 0
-    for index in range(root.first_child, root.first_child + root.children):
-        if tree[index].winner != UNPROVEN:
-            continue
-        score, entry = noise[tree[index].move] + _improved_logit(tree, index, root_value), index
-        for rank in range(length):
-            if score > scores[rank]:
-                scores[rank], score = score, scores[rank]
-                shortlist[rank], entry = entry, shortlist[rank]
+        scores[rank], shortlist[rank] = -np.inf, NONE
+    index = root.first_child
+    while index != NONE:
+        child, entry = node_at(tree, index), index
+        score = noisy_logits[child.move] + improvement(child.visits, child.chance, root_chance)
+        if child.proof == UNPROVEN and score > scores[length - 1]:
+            for rank in range(length):
+                if score > scores[rank]:
+                    scores[rank], score = score, scores[rank]
+                    shortlist[rank], entry = entry, shortlist[rank]
+        index = child.sibling
     best: int = shortlist[0]
     for rank in range(1, length):
-        if shortlist[rank] and tree[shortlist[rank]].visits < tree[best].visits:
+        if shortlist[rank] and node_at(tree, shortlist[rank]).visits < node_at(tree, best).visits:
             best = shortlist[rank]
     return best

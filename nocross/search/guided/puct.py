@@ -1,118 +1,84 @@
-"""One network-guided simulation on the shared tree: descent, exact tactics and back-up.
-
-Here a node's `bonus` is its prior, `total` the network's value for the player to move there, and
-`tried` the number of leaves below it that wait for the network.
-"""
+"""Choosing a move by PUCT on the way down, and renewing values and proofs on the way up."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from nocross.game.engine import Position, legal_moves, mover, pop, push
-from nocross.game.geometry import Geometry
-from nocross.game.tactics import killing_moves
-from nocross.search.lookahead import forced_within
-from nocross.search.tree import UNPROVEN, Node, Tree, expand, pass_proof_up
-from nocross.support.jit import inline
+from nocross.search.guided.tree import NONE, UNPROVEN, Node, Tree, edge_at, node_at
+from nocross.support.atomic import acquire
+from nocross.support.jit import inline, subroutine
 
 EXPLORATION = 0.8
 UNVISITED_PENALTY = 0.15  # how much worse than its parent an unvisited move is taken to be
-VIRTUAL_LOSS = 0.3  # steers the leaves of one batch apart
-_LEAST_PRIOR = 1e-6
-_FEW_REPLIES = 12  # a win that leaves more is rare, and is proven at the move's first visit
+VIRTUAL_LOSS = 0.3  # steers simulations that are under way together apart
+NEXT_EDGE = -1
+BLUNDER_PLIES = 2
 
 
 @inline
-def expand_with_tactics(geo: Geometry, pos: Position, tree: Tree, node: Node) -> None:
-    """Expand the node, and prove each move that loses in two plies or wins in three."""
-    expand(geo, pos, tree, node)
-    if node.winner != UNPROVEN or pos.length == 0:
-        return
-    me, losses = mover(pos), 0
-    for index in range(node.first_child, node.first_child + node.children):
-        child = tree[index]
-        push(pos, child.move)
-        replies = legal_moves(geo, pos)
-        if killing_moves(geo, pos, replies):
-            child.winner, child.mean, losses = 1 - me, -np.inf, losses + 1
-        elif len(replies) <= _FEW_REPLIES and forced_within(geo, pos, 2):
-            child.winner = node.winner = me
-        pop(pos)
-    if losses == node.children:
-        node.winner = 1 - me
+def movers_chance(node: Node) -> float:
+    return node.chance if node.mover == node.player else 1 - node.chance
 
 
 @inline
-def set_priors(tree: Tree, node: Node, logits: Any) -> None:
-    """The softmax of the logits over the moves that are not refuted."""
-    first, end = node.first_child, node.first_child + node.children
-    highest, total = -np.inf, 0.0
-    for index in range(first, end):
-        if tree[index].winner == UNPROVEN:
-            highest = max(highest, logits[tree[index].move])
-    for index in range(first, end):
-        child = tree[index]
-        if child.winner == UNPROVEN:
-            child.bonus = max(math.exp(logits[child.move] - highest), _LEAST_PRIOR)
-            total += child.bonus
-    for index in range(first, end):
-        tree[index].bonus /= total
-
-
-@inline
-def movers_value(tree: Tree, node: Node) -> float:
-    """The mean of the network's value and the open moves' results, weighted by their visits.
-
-    Refuted moves are left out: nobody would play them, so they say nothing about the position.
-    """
-    total, visits = float(node.total), 1
-    for index in range(node.first_child, node.first_child + node.children):
-        child = tree[index]
-        if child.winner == UNPROVEN:
-            total, visits = total + child.mean * child.visits, visits + child.visits
-    return total / visits
-
-
-@inline
-def puct_child(tree: Tree, node: Node, noise: Any, noise_share: float) -> int:
-    """The open move with the best PUCT score. `noise` has a weight for each action."""
-    first, end = node.first_child, node.first_child + node.children
-    priors = explored = noises = 0.0
-    visits = 1
-    for index in range(first, end):
-        child = tree[index]
-        if child.winner == UNPROVEN:
-            priors, visits = priors + child.bonus, visits + child.visits + child.tried
-            explored += child.bonus if child.visits > 0 else 0.0
-            noises += noise[child.move]
-    unvisited = movers_value(tree, node) - UNVISITED_PENALTY * math.sqrt(explored / priors)
-    scale = EXPLORATION * math.sqrt(visits)
-    prior_scale, noise_scale = (1 - noise_share) / priors, noise_share / max(noises, 1e-30)
-    best, best_score = int(first), -np.inf
-    for index in range(first, end):
-        child = tree[index]
-        if child.winner != UNPROVEN:
-            continue
-        count = child.visits + child.tried
-        result = child.mean if child.visits > 0 else unvisited
-        result -= VIRTUAL_LOSS * child.tried / max(count, 1)
-        prior = prior_scale * child.bonus + noise_scale * noise[child.move]
-        score = result + scale * prior / (1 + count)
-        if score > best_score:
+def puct_child(tree: Tree, node: Node) -> int:
+    """The open child with the best score, NEXT_EDGE for an untried move, or NONE for neither."""
+    open_prior = max(node.open_prior, 1e-9)
+    unvisited = movers_chance(node) - UNVISITED_PENALTY * math.sqrt(node.tried_prior / open_prior)
+    scale = EXPLORATION * math.sqrt(node.open_visits + node.waiting) / open_prior
+    best, best_score = NONE, -np.inf
+    if acquire(node, "edges") > 0:
+        best, best_score = NEXT_EDGE, unvisited + scale * edge_at(tree, node.first_edge).prior
+    index = acquire(node, "first_child")
+    while index != NONE:
+        child = node_at(tree, index)
+        count = child.visits + child.waiting
+        score = (child.chance if child.visits > 0 else unvisited) + scale * child.prior / (
+            1 + count
+        )
+        if child.waiting > 0:
+            score -= VIRTUAL_LOSS * child.waiting / count
+        if child.proof == UNPROVEN and score > best_score:
             best, best_score = index, score
+        index = child.sibling
     return best
 
 
 @inline
-def back_up_values(tree: Tree, trail: Any, depth: int) -> None:
-    """Count a visit from `trail[depth]` up to the root, and renew each value and proof."""
-    for level in range(depth, -1, -1):
-        node = tree[trail[level]]
-        node.visits += 1
-        if node.winner == UNPROVEN:
-            value = movers_value(tree, node)
-            moves_again = tree[node.first_child].player == node.player
-            node.mean = value if moves_again else 1 - value
-        elif level > 0:
-            pass_proof_up(tree, tree[trail[level - 1]], node)
+def add_value(node: Node, chance: float) -> None:
+    """Count a visit that ends at this node, with the mover's chance."""
+    earlier = node.value * node.own_visits if node.own_visits > 0 else 0.0
+    node.own_visits += 1
+    node.value = (earlier + chance) / node.own_visits
+
+
+@subroutine
+def renew(tree: Tree, node: Node) -> None:
+    """Work out the node's chance and proof from the network's value and its children.
+
+    Refuted moves are left out of the mean: nobody would play them, so they say nothing.
+    """
+    visits = open_visits = int(node.own_visits)
+    total, refuted_prior, tried_prior = node.value * visits, 0.0, 0.0
+    is_open, quickest_win, slowest_loss = acquire(node, "edges") > 0, 0, BLUNDER_PLIES
+    index = acquire(node, "first_child")
+    while index != NONE:
+        child = node_at(tree, index)
+        count, proof = int(child.visits), int(child.proof)
+        if proof == UNPROVEN:
+            is_open = True
+            if count > 0:
+                total, open_visits = total + child.chance * count, open_visits + count
+                tried_prior += child.prior
+        elif proof < 0:
+            refuted_prior, slowest_loss = refuted_prior + child.prior, max(slowest_loss, -proof)
+        elif quickest_win == 0 or proof < quickest_win:
+            quickest_win = proof
+        visits, index = visits + count, child.sibling
+    chance, moves_again = total / open_visits, node.mover == node.player
+    node.chance = chance if moves_again else 1 - chance
+    node.open_prior, node.tried_prior = max(1 - refuted_prior, tried_prior), tried_prior
+    node.visits, node.open_visits = visits, open_visits
+    if quickest_win > 0 or not is_open:
+        plies = quickest_win + 1 if quickest_win > 0 else -slowest_loss - 1
+        node.proof = plies if moves_again else -plies

@@ -9,8 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.encoding.observation import Masks
-from nocross.game.engine import Positions, legal_moves, new_positions, push
+from nocross.game.engine import Positions, new_positions, push
 from nocross.game.geometry import Geometry, geometry
 from nocross.game.rules import Rules
 from nocross.support.jit import kernel
@@ -53,19 +52,15 @@ class Experience:
         return self
 
 
-def replayed(rules: Rules, paths: Paths, lengths: Lengths) -> tuple[Positions, Masks]:
-    """The position at the end of each path, and its legal moves."""
-    positions, masks = new_positions(rules, len(paths)), np.zeros(paths.shape, np.bool_)
-    _replay(geometry(rules.n), paths, lengths, positions, masks)
-    return positions, masks
+def replayed(rules: Rules, paths: Paths, lengths: Lengths) -> Positions:
+    """The position at the end of each path."""
+    positions = new_positions(rules, len(paths))
+    _replay(geometry(rules.n), paths, lengths, positions)
+    return positions
 
 
 @kernel
-def _replay(
-    geo: Geometry, paths: Paths, lengths: Lengths, positions: Positions, masks: Masks
-) -> None:
+def _replay(geo: Geometry, paths: Paths, lengths: Lengths, positions: Positions) -> None:
     for row in range(len(lengths)):
         for index in range(lengths[row]):
             push(positions[row], paths[row, index])
-        for move in legal_moves(geo, positions[row]):
-            masks[row, move] = True

@@ -7,13 +7,21 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from numpy.typing import NDArray
+from torch import Tensor, nn
 
 from nocross.agents.policy import PolicyAgent
+from nocross.agents.shipped import shipped_model
 from nocross.arena.critical import CriticalPosition, generate_positions
 from nocross.arena.grading import grade_agent
+from nocross.encoding.compact import move_rows
 from nocross.export.onnx_export import onnx_bytes
+from nocross.game.engine import Positions
 from nocross.game.sampling import derived_seeds
+from nocross.inference.evaluator import MASKED_LOGIT
+from nocross.inference.onnx_file import read_model
+from nocross.inference.onnx_policy import OnnxPolicy
+from nocross.networks.compact_extractor import CompactExtractor, LegalMoves
 from nocross.networks.model_file import WEIGHTS, Entries, Model, tensor_bytes, tensors_from
 from nocross.networks.network import Network, TorchEvaluator
 from nocross.support.errors import NocrossError
@@ -39,8 +47,9 @@ class AlphaZeroLearner:
         torch.manual_seed(config.seed)
         self.network = (own or Network(network_spec(config))).to(self._device)
         self.optimizer = new_optimizer(self.network, config)
-        self.window = ReplayWindow(config.rules, self.network.spec.encoding, config.window)
+        self.window = ReplayWindow(config.rules, config.window)
         self.steps, self.generation, self.worker_seconds = 0, 0, 0.0
+        self._teacher = _teacher_of(config)
         self._promoted: bytes | None = None
         self._graded: list[CriticalPosition] | None = None
 
@@ -69,7 +78,12 @@ class AlphaZeroLearner:
         }
 
     def _self_play(self, seed: int) -> dict[str, float]:
-        config, policy = self.config, self._promoted or self._exported(self.network)
+        config = self.config
+        if self._teacher and self.steps < config.teacher_steps:
+            policy = self._teacher
+            config = config.model_copy(update={"simulations": config.teacher_simulations})
+        else:
+            policy = self._promoted or self._exported(self.network)
         starts = range(0, config.generation_games, config.n_envs)
         jobs = [
             Job(policy, config, min(config.n_envs, config.generation_games - start), job_seed)
@@ -93,10 +107,8 @@ class AlphaZeroLearner:
 
     def _learn(self, batch: Batch) -> list[float]:
         """One gradient step. Returns the two losses and the policy's entropy."""
-        observations, masks, policies, targets = (
-            torch.as_tensor(array, device=self._device) for array in batch
-        )
-        logits, values = self.network(observations, masks)
+        logits, values = self._outputs(batch.positions)
+        policies, targets = self._tensors(batch.policies, batch.values)
         log_policy = logits.log_softmax(1)
         policy_loss = -(policies * log_policy).sum() / policies.sum().clamp(min=1)
         value_loss = nn.functional.mse_loss(values[:, 0], targets)
@@ -104,11 +116,26 @@ class AlphaZeroLearner:
         if not loss.isfinite():
             raise DivergedError
         self.optimizer.zero_grad()
-        loss.backward()
+        loss.backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(self.network.parameters(), self.config.max_grad_norm)
         self.optimizer.step()
         entropy = torch.special.entr(log_policy.detach().exp()).sum(1).mean()
         return [policy_loss.item(), value_loss.item(), entropy.item()]
+
+    def _outputs(self, positions: Positions) -> tuple[Tensor, Tensor]:
+        """Masked logits by point, and values."""
+        network, rules = self.network, self.config.rules
+        extractor = dict(network.named_children()).get("features_extractor")
+        if isinstance(extractor, CompactExtractor):  # it needs nothing but the legal moves
+            rows, masks = self._tensors(*move_rows(rules, positions))
+            features = extractor.from_moves(rows, LegalMoves(masks))
+            logits = network.action_net(features).masked_fill(~masks, MASKED_LOGIT)
+            return logits, network.value_net(features)
+        logits, values = network(*self._tensors(*network.spec.encoding.observe(rules, positions)))
+        return logits, values
+
+    def _tensors(self, *arrays: NDArray[Any]) -> list[Tensor]:
+        return [torch.as_tensor(array, device=self._device) for array in arrays]
 
     def _solver_accuracy(self) -> float | None:
         """Of the network alone, on the same positions all through the run."""
@@ -152,6 +179,14 @@ class AlphaZeroLearner:
         for index in range(state["window"]):
             data = entries[_WINDOW.format(index)]
             self.window.generations.append(Experience.unpacked(data, self.config.rules))
+
+
+def _teacher_of(config: TrainConfig) -> bytes | None:
+    if not config.teacher_steps or (path := shipped_model(config.teacher)) is None:
+        return None
+    model = read_model(path)
+    OnnxPolicy(model, f"the teacher {config.teacher}").require_board(config.rules)
+    return model
 
 
 def new_optimizer(network: nn.Module, config: TrainConfig) -> torch.optim.AdamW:

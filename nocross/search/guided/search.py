@@ -1,0 +1,144 @@
+"""One position's search, from a `Limit` to an `Analysis`, on any number of threads."""
+
+import numpy as np
+
+from nocross.encoding.observation import Encoding
+from nocross.game.backdrop import clear_backdrop, extend_backdrop, new_backdrop
+from nocross.game.engine import Positions
+from nocross.game.game import Game, compiled
+from nocross.game.geometry import Geometry
+from nocross.game.rules import Rules
+from nocross.game.sampling import RandomState, new_random_state
+from nocross.inference.evaluator import Evaluator
+from nocross.search.analysis import Analysis
+from nocross.search.guided.endgame import Endgame
+from nocross.search.guided.simulation import (
+    SEARCH,
+    Searcher,
+    new_searcher,
+    simulate,
+    value_waiting_leaves,
+)
+from nocross.search.guided.subtrees import child_with, subtree
+from nocross.search.guided.summary import analysis_of
+from nocross.search.guided.tree import (
+    NONE,
+    ROOT,
+    UNPROVEN,
+    Records,
+    Tree,
+    new_tree,
+    node_at,
+    room_for,
+    usage_of,
+)
+from nocross.search.limit import Clock, Limit
+from nocross.search.proof.prover import Prover
+from nocross.support.jit import kernel
+from nocross.support.threads import run_in_slices
+
+_MOST_LEAVES_A_BATCH = 16
+_LEAST_BATCHES = 16  # a small budget is not spent in a few blind batches
+_COMPILED_ROUND = 384  # simulations for each thread between looks at the clock and at Ctrl-C
+
+
+class GuidedSearch:
+    """With one thread and a limit in simulations, the same arguments give the same analysis."""
+
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        game: Game,
+        tree: Tree,
+        clock: Clock,
+        threads: int,
+        rng: RandomState,
+    ) -> None:
+        self.tree, self._evaluator, self._game, self._clock = tree, evaluator, game, clock
+        self._batch = min(max(clock.simulations // _LEAST_BATCHES, 1), _MOST_LEAVES_A_BATCH)
+        states = [rng, *(new_random_state(int(rng[0]) + k) for k in range(1, threads))]
+        self._searchers = [new_searcher(evaluator, game.rules, self._batch, s) for s in states]
+        self._round = threads * (_COMPILED_ROUND if evaluator.weights.width else self._batch)
+        self._search = np.zeros(1, SEARCH)
+
+    @property
+    def _done(self) -> int:
+        return int(self.tree.usage["started"][0])
+
+    @property
+    def _is_proven(self) -> bool:
+        return bool(self.tree.nodes["proof"][ROOT] != UNPROVEN)
+
+    def run(self, until_forced: bool = False) -> Analysis:
+        """`until_forced` stops as soon as only one move is not refuted."""
+        clock, endgame = self._clock, Endgame(self._game, self._clock)
+        self._set_up_root()
+        endgame.decide_if_enclosed(self.tree)
+        self._set_up_root()  # takes in the prover's findings
+        while not (
+            self._is_proven or clock.is_up or (until_forced and _count_open_moves(self.tree) == 1)
+        ):
+            count = clock.next_round(self._done, self._round)
+            if count == 0 or not self._make_room(count):
+                break
+            self._search["simulations"] = self._done + count
+            run_in_slices(self._work, len(self._searchers), len(self._searchers))
+        if self._is_proven:
+            endgame.shorten_proof(self.tree)
+        return analysis_of(self._game, self.tree, clock.elapsed)
+
+    def _set_up_root(self) -> None:
+        self._search["root_is_set_up"] = False
+        while not self._search["root_is_set_up"][0]:
+            self._work(0, 1)
+
+    def _make_room(self, simulations: int) -> bool:
+        def has_room() -> bool:
+            (nodes, edges), tree = usage_of(self.tree), self.tree
+            has_edges = edges + simulations * self._game.rules.points <= len(tree.edges)
+            return has_edges and nodes + 2 * simulations <= len(tree.nodes)
+
+        if not has_room():
+            done, room = self._done, room_for(self._clock.simulations, self._game.rules.points)
+            self.tree = subtree(self.tree, ROOT, room)
+            self.tree.usage["started"] = done
+        return has_room()
+
+    def _work(self, thread: int, _: int) -> None:
+        searcher, trees = self._searchers[thread], Tree(*(part[None] for part in self.tree))
+        _simulate(*compiled(self._game), trees, self._search, searcher)
+        value_waiting_leaves(self._evaluator, trees, searcher)
+
+
+@kernel
+def _simulate(
+    geo: Geometry, positions: Positions, trees: Tree, searches: Records, searcher: Searcher
+) -> None:
+    pos, backdrop = positions[0], new_backdrop(geo)
+    clear_backdrop(geo, pos, backdrop)
+    extend_backdrop(geo, pos, backdrop)
+    simulate(geo, pos, backdrop, trees, 0, searches[0], searcher, len(searcher.trails))
+
+
+@kernel
+def _count_open_moves(tree: Tree) -> int:
+    count, index = 0, node_at(tree, ROOT).first_child
+    while index != NONE:
+        count += node_at(tree, index).proof == UNPROVEN
+        index = node_at(tree, index).sibling
+    return count
+
+
+_compiled: set[tuple[Rules, Encoding, bool]] = set()
+
+
+def compile_search(evaluator: Evaluator, rules: Rules) -> None:
+    """Compile or load all that a search will call, so that its clock need not pay for it."""
+    if (key := (rules, evaluator.encoding, evaluator.weights.width > 0)) in _compiled:
+        return
+    game, clock = Game.from_moves([0], rules), Clock(Limit(simulations=1))
+    tree = new_tree(*room_for(1, rules.points))
+    GuidedSearch(evaluator, game, tree, clock, 1, new_random_state(0)).run()
+    _count_open_moves(subtree(tree, child_with(tree, 1)))
+    Prover(rules, 4 * 1024).open_points(game)
+    _compiled.add(key)
