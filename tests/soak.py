@@ -26,16 +26,18 @@ from nocross.train.run_folder import RunFolder
 from runs import TINY, TINY_ALPHAZERO, log, weights, write_config
 
 GATED = {"gate": True, "gate_every": 150, "gate_games": 60, "learning_rate": 0.01}
+ALPHAZERO = TINY_ALPHAZERO | {"steps": 700, "checkpoint_every": 200}
 SETTINGS = {
     "ppo": TINY,
-    "alphazero": TINY_ALPHAZERO | GATED | {"steps": 700, "checkpoint_every": 200},
+    "alphazero": ALPHAZERO | GATED,
+    "alphazero-compact": ALPHAZERO | {"encoding": "compact"},
 }
 SIGNALS = (signal.SIGKILL, signal.SIGINT, signal.SIGTERM)
 PATIENCE = 300  # seconds
 
 
 class Subject:
-    """One algorithm's runs, one after another."""
+    """Runs with one set of settings, one after another."""
 
     def __init__(self, name, home, rng):
         home.mkdir()
@@ -53,7 +55,7 @@ class Subject:
         run, ready = self.run, multiprocessing.Event()
         new = ["--config", self.config, "--out", run.path]
         args = ["train", *(["--resume", run.path] if run.config.exists() else new)]
-        args += ["--workers", 2] if self.name == "alphazero" else []
+        args += ["--workers", 2] if self.name != "ppo" else []
 
         def command():
             os.setsid()

@@ -24,7 +24,7 @@ def train(
     seed: options.Seed = None,
     device: Annotated[str | None, typer.Option(help="auto, cpu, cuda or cuda:N.")] = None,
     encoding: Annotated[
-        str | None, typer.Option(help="What the network sees: planes, compact or flat.")
+        str | None, typer.Option(help="What the network sees: planes, compact, flat or relative.")
     ] = None,
     network: Annotated[
         str | None,

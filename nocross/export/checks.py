@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from nocross.encoding.observation import Encoding
-from nocross.game.game import Game
 from nocross.game.rules import Rules
+from nocross.game.samples import sample_games
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.networks.network import Network
 from nocross.networks.own_network import OwnNetwork
@@ -27,12 +27,7 @@ def real_inputs(network: Network, count: int = _POSITIONS) -> tuple[Tensor, Tens
 
 @lru_cache(maxsize=1)
 def _real_inputs(rules: Rules, encoding: Encoding) -> tuple[Tensor, Tensor]:
-    rng = np.random.default_rng(0)
-    games = [Game(rules)]
-    while len(games) < _POSITIONS:
-        game = Game.from_moves([*games[-1].moves, rng.choice(games[-1].legal_moves())], rules)
-        games.append(Game(rules) if game.is_over else game)
-    observations, masks = encoding.encode(games)
+    observations, masks = encoding.encode(sample_games(rules, _POSITIONS))
     return torch.as_tensor(observations), torch.as_tensor(masks)
 
 

@@ -10,14 +10,13 @@ from torch import nn
 
 from nocross.export.checks import TOLERANCE, largest_difference, real_inputs, require_contract
 from nocross.export.exporters import current_graph, legacy_graph, store_each_weight
-from nocross.inference.onnx_policy import OnnxPolicy, policy_metadata
+from nocross.inference.onnx_policy import DESCRIPTION, OnnxPolicy, policy_metadata
 from nocross.networks.model_file import Model, described_model
 from nocross.networks.network import evaluating
 from nocross.networks.own_network import OwnNetwork
 from nocross.support.errors import NocrossError
 from nocross.support.files import atomic_path
 
-_DESCRIPTION_KEY = "model"
 _TRACED_BATCH = 3
 
 
@@ -77,7 +76,7 @@ def _finished(graph: onnx.ModelProto, model: Model, opset: int | None) -> bytes:
     for tensor in (*graph.graph.input, *graph.graph.output):
         tensor.type.tensor_type.shape.dim[0].dim_param = "batch"
     metadata = policy_metadata(spec.rules, spec.encoding, model.value_kind)
-    onnx.helper.set_model_props(graph, {**metadata, _DESCRIPTION_KEY: model.description()})
+    onnx.helper.set_model_props(graph, {**metadata, DESCRIPTION: model.description()})
     onnx.checker.check_model(graph)
     data: bytes = graph.SerializeToString()
     # Tracing can fix the batch's size, as `len(obs)` does, so try another.
@@ -92,7 +91,7 @@ def _opset_of(graph: onnx.ModelProto) -> int:
 def import_onnx(path: Path, own: nn.Module | None = None) -> Model:
     """The torch model behind a file that `write_onnx` wrote."""
     policy = OnnxPolicy(path)
-    description = policy.metadata.get(_DESCRIPTION_KEY)
+    description = policy.metadata.get(DESCRIPTION)
     if description is None:
         raise NocrossError(f"{path} was not exported by nocross, so its network is unknown")
     graph = onnx.load(path, load_external_data=False).graph
