@@ -127,8 +127,8 @@ class Subject:
         run = self.run.path
         for model in self.unbroken.glob("*_model.zip"):
             assert weights(run / model.name) == weights(model), f"{model.name} differs"
-        for name in ("metrics", "gates", "strength"):
-            assert log(run, name) == log(self.unbroken, name), f"{name}.jsonl differs"
+        for path in self.unbroken.glob("*.jsonl"):
+            assert log(run, path.stem) == log(self.unbroken, path.stem), f"{path.name} differs"
         assert self.run.is_finished
         assert not [*run.rglob("*.partial"), *run.rglob("*.damaged")]
         self.compared += 1

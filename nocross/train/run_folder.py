@@ -110,7 +110,7 @@ class RunFolder:
 
     def rewind(self, step: int) -> None:
         """Drop what was logged or half written after `step`, so that no step appears twice."""
-        for log in (self.metrics, self.gates, self.strength):
+        for log in filter(Path.exists, (self.metrics, self.gates, self.strength)):
             kept = [entry for entry in read_log(log) if entry["step"] <= step]
             write_text(log, "".join(map(_log_line, kept)))
         self._remove_half_written()
