@@ -20,19 +20,23 @@ if TYPE_CHECKING:
     from nocross.game.records import load_game
     from nocross.game.rules import Rules
     from nocross.game.symmetry import symmetries
+    from nocross.search.analysis import Analysis
     from nocross.search.solver import solve
+    from nocross.study.analyse import analyse
     from nocross.study.bulk_check import check, check_random
     from nocross.support.errors import NocrossError
     from nocross.support.progress import Interrupted
 
 __version__ = "0.1.0"
 __all__ = [
+    "Analysis",
     "Game",
     "IllegalMoveError",
     "Interrupted",
     "NoCrossLinesEnv",
     "NocrossError",
     "Rules",
+    "analyse",
     "check",
     "check_random",
     "encode",
@@ -48,12 +52,14 @@ __all__ = [
 
 # Resolved on first use, so that `nocross --help` does not wait for numba.
 _HOMES = {
+    "Analysis": "nocross.search.analysis",
     "Game": "nocross.game.game",
     "IllegalMoveError": "nocross.game.game",
     "Interrupted": "nocross.support.progress",
     "NoCrossLinesEnv": "nocross.envs.single",
     "NocrossError": "nocross.support.errors",
     "Rules": "nocross.game.rules",
+    "analyse": "nocross.study.analyse",
     "check": "nocross.study.bulk_check",
     "check_random": "nocross.study.bulk_check",
     "encode": "nocross.encoding.encode",

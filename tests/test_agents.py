@@ -15,6 +15,7 @@ from nocross.game.game import compiled
 from nocross.game.sampling import new_random_state
 from nocross.search import uct
 from nocross.search.deep_lookahead import lookahead_choice
+from nocross.search.limit import Limit
 from nocross.search.lookahead import choose_by_lookahead
 from nocross.search.tree import ROOT, UNPROVEN, children_of_root, new_tree
 
@@ -96,21 +97,21 @@ def test_uct_proofs_are_true_and_it_plays_a_proven_win():
     agent = make_agent("uct:100000", seed=0)
     for game in endgames(4, 60):
         wins = mover_wins(game)
-        tree = uct.search(game, new_random_state(0), 100_000)
+        tree = uct.search(game, new_random_state(0), Limit(100_000))
         assert tree["winner"][ROOT] == (game.to_move if wins else 1 - game.to_move)
         game.push(agent.select_move(game))
         assert mover_wins(game) != wins
 
 
 def test_uct_spends_exactly_its_budget():
-    tree = uct.search(Game.from_moves([90, 91]), new_random_state(0), 2500)
+    tree = uct.search(Game.from_moves([90, 91]), new_random_state(0), Limit(2500))
     assert tree["winner"][ROOT] == UNPROVEN
     assert children_of_root(tree)["visits"].sum() == 2500
 
 
 def test_uct_goes_on_in_a_full_tree(monkeypatch):
     monkeypatch.setattr(uct, "new_tree", lambda nodes: new_tree(100))
-    tree = uct.search(Game.from_moves([90, 91]), new_random_state(0), 3000)
+    tree = uct.search(Game.from_moves([90, 91]), new_random_state(0), Limit(3000))
     assert tree["first_child"][0] <= len(tree)
     assert children_of_root(tree)["visits"].sum() == 3000
 
@@ -124,10 +125,10 @@ def test_timed_uct_keeps_to_a_clock_that_starts_after_its_set_up(monkeypatch, se
         return simulate(geo, positions, tree, count, rng)
 
     monkeypatch.setattr(uct, "_simulate", slow)
-    monkeypatch.setattr(uct, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr("nocross.search.limit.time", SimpleNamespace(monotonic=lambda: clock[0]))
     game = Game.from_moves([90, 91])
     assert make_agent("uct:0.01s").select_move(game) in game.legal_moves()
-    assert clock[0] - 20 == pytest.approx(0.01, abs=1.01 * seconds_each)
+    assert clock[0] - 20 == pytest.approx(0.01, abs=4 * seconds_each)  # the least round
 
 
 @pytest.mark.parametrize("spec", ["lookahead:2", "uct:20", "perfect"])

@@ -15,7 +15,7 @@ from nocross.render.board import legend_mark
 from nocross.search.solver import solve
 from nocross.support.errors import NocrossError
 
-from support import named, random_positions
+from support import actions, named, random_positions, vectors
 from window_events import click, click_button, fire, lazy_figure, marks, press
 
 
@@ -114,8 +114,21 @@ def test_only_a_proven_hint_carries_the_mark_of_a_forced_win(monkeypatch):
     assert hinted(parse_moves("a1", Rules(n=3))) == [1, 0]
     assert hinted(parse_moves("a1 c1", Rules(n=3))) == [0, 1]  # lost
     monkeypatch.setattr("nocross.study.forced_wins.NODES", 100)
-    assert hinted(parse_moves("g7 h9", Rules())) == [0, 1]  # unknown
+    assert hinted(parse_moves("g7 h9", Rules(n=13))) == [0, 1]  # unknown
     assert legend_mark("hint").get_marker() != legend_mark("forces a win").get_marker()
+
+
+def test_a_hint_on_the_full_board_gives_its_proof_or_its_chance(monkeypatch):
+    monkeypatch.setattr("nocross.play.duel._HINT_SIMULATIONS", 200)
+    puzzle = next(puzzle for puzzle in vectors("puzzles") if puzzle["win_in"] == 3)
+    game = Game.from_moves(actions(puzzle["path"]))
+    won = hint(game)
+    assert (won.wins, "wins in 3" in won.text) == (True, True)
+    assert won.action in actions(puzzle["fastest_moves"])
+    game.push(won.action)
+    assert (hint(game).wins, "loses in 2" in hint(game).text) == (False, True)
+    opening = hint(parse_moves("g7 h9", Rules()))
+    assert (opening.wins, opening.text[-2:]) == (False, "%.")
 
 
 def test_a_program_plays_its_own_function_from_its_own_position(monkeypatch):

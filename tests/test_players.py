@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 from pathlib import Path
 
 import gymnasium
@@ -10,7 +11,6 @@ import pytest
 
 import nocross
 from nocross import Game, NocrossError, Rules, make_agent
-from nocross.agents.policy import PolicyAgent
 from nocross.viz import view
 
 from support import StubNetwork, named
@@ -118,7 +118,7 @@ def test_a_batch_of_the_wrong_length_is_refused():
 
 
 def test_rules_that_are_left_out_are_the_models():
-    model = PolicyAgent(StubNetwork(Rules(n=4, m=2)))
+    model = StubNetwork(Rules(n=4, m=2))
     assert nocross.match("random", model, 2, rules={"alpha": 0}).rules == Rules(4, 2, 0)
     with pytest.raises(NocrossError, match="plays on 4×4, not on 5×5"):
         nocross.rate([model], rules=Rules(n=5))
@@ -144,6 +144,9 @@ def test_ratings_name_every_player():
         (lambda: nocross.rate({"random": lowest}), NocrossError, "is kept for"),
         (lambda: nocross.rate(["uct:1"], workers=-1), NocrossError, "workers must be"),
         (lambda: nocross.solve("g7 h9"), TypeError, "needs a nocross.Game"),
+        (lambda: nocross.analyse(Game(), "uct:9"), NocrossError, "uct:9 has none"),
+        (lambda: nocross.analyse(Game(Rules(n=5))), NocrossError, "not on 5×5"),
+        (lambda: nocross.analyse(Game(), seconds=0), NocrossError, "seconds must be"),
         (lambda: nocross.encode(Game(), "plane"), NocrossError, "encoding must be"),
     ],
 )
@@ -157,6 +160,24 @@ def test_encode_gives_what_the_env_shows(encoding):
     env = gymnasium.make("NoCrossLines-v0", encoding=encoding)
     observation, _ = env.reset(options={"moves": "g7 h9 j8"})
     assert np.array_equal(nocross.encode(Game.from_moves(named("g7 h9 j8")), encoding), observation)
+
+
+def test_an_analysis_takes_the_given_limit_or_else_the_models():
+    game, stop = Game.from_moves(named("g7 h9")), threading.Event()
+    assert nocross.analyse(game, "alphazero:20").simulations == 20
+    assert nocross.analyse(game, "alphazero:20", simulations=30).simulations == 30
+    analysis = nocross.analyse(game, StubNetwork(), simulations=10)
+    assert sorted(move.move for move in analysis.moves) == game.legal_moves()
+    stop.set()
+    assert nocross.analyse(game, stop=stop).simulations == 0
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["match ppo:2 random", "grade ppo:2", "play --vs ppo:2", "view --model ppo:2 --save a.png"],
+)
+def test_threads_reach_the_search(cli, command):
+    assert "threads must be" in cli(*command.split(), "--threads", 999).error
 
 
 def test_a_saved_match_is_loaded_checked_and_solved(tmp_path):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from nocross import Game, Rules
+from nocross import Game, Rules, analyse, make_agent
 from nocross.agents.policy import PolicyAgent
 from nocross.game.notation import point_name
 from nocross.game.record import Record
@@ -107,6 +107,17 @@ def test_a_models_policy_and_value_are_shown():
     dashboard = dashboard_with(0.5, "result")
     assert dashboard.maps["policy"].images[0].get_array()[2, 1] == pytest.approx(3 / 11)
     assert dashboard.charts["value"].lines[0].get_ydata()[:4].tolist() == [0.5, 0.5, -0.5, 0.5]
+
+
+def test_a_model_with_a_budget_shows_its_searchs_visits():
+    checked = verdict_of("g7 h9", 14)
+    adviser = Adviser(make_agent("alphazero:40"), "alphazero:40")
+    shown = Viewer(lazy_figure(), checked, 2, adviser).dashboard.maps["policy"]
+    analysis = analyse(checked.game, "alphazero:40")
+    visits = [move.visits for move in analysis.moves]
+    shares = shown.images[0].get_array().ravel()[[move.move for move in analysis.moves]]
+    assert shares.tolist() == pytest.approx([count / sum(visits) for count in visits])
+    assert shown.get_title().startswith(f"Search: {point_name(analysis.best, 14)} ")
 
 
 def test_a_result_stays_within_its_bounds_and_a_shaped_value_is_called_one():

@@ -1,6 +1,5 @@
 """The yardsticks. Their behaviour is frozen, so that results stay comparable."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from nocross.game.game import Game
 from nocross.game.sampling import new_random_state
 from nocross.search import uct
 from nocross.search.deep_lookahead import lookahead_choice
+from nocross.search.limit import Limit
 from nocross.search.tree import children_of_root
 
 
@@ -36,20 +36,15 @@ class LookaheadAgent(_Seeded):
 class UctAgent(_Seeded):
     """`uct:N` and `uct:0.5s`. Each move is searched on a new tree."""
 
-    def __init__(
-        self,
-        simulations: int = uct.MAX_SIMULATIONS,
-        seconds: float = math.inf,
-        seed: int | None = None,
-    ) -> None:
+    def __init__(self, limit: Limit, seed: int | None = None) -> None:
         super().__init__(seed)
-        self.simulations, self.seconds = simulations, seconds
+        self.limit = limit
 
     def select_move(self, game: Game) -> int:
         require_unfinished(game)
         if game.phase == 0:
             return lookahead_choice(game, 0, self._rng)
-        children = children_of_root(uct.search(game, self._rng, self.simulations, self.seconds))
+        children = children_of_root(uct.search(game, self._rng, self.limit))
         wins = children["winner"] == game.to_move
         open_ = children["winner"] != 1 - game.to_move
         return int(children["move"][np.lexsort((children["visits"], open_, wins))[-1]])

@@ -7,11 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import SupportsIndex
 
+from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent, FunctionAgent, agent_name, model_of
 from nocross.agents.spec import make_agent
 from nocross.game.game import Game
 from nocross.game.rule_choice import RuleChoice, chosen_rules
 from nocross.game.rules import Rules
+from nocross.inference.evaluator import Evaluator
 from nocross.support.errors import NocrossError
 from nocross.support.imports import import_named
 
@@ -24,7 +26,7 @@ class ImportedPlayer:
 
 
 Spec = str | os.PathLike[str]
-Player = Spec | Agent | Callable[[Game], SupportsIndex] | type[Agent] | ImportedPlayer
+Player = Spec | Agent | Callable[[Game], SupportsIndex] | type[Agent] | Evaluator | ImportedPlayer
 
 
 def as_agent(player: Player, seed: int | None = None, threads: int = 1) -> Agent:
@@ -39,6 +41,8 @@ def as_agent(player: Player, seed: int | None = None, threads: int = 1) -> Agent
     found: object = player() if inspect.isclass(player) else player
     if isinstance(found, Agent):
         return found
+    if isinstance(found, Evaluator):
+        return PolicyAgent(found)
     if callable(found):
         return FunctionAgent(found)
     raise TypeError(
@@ -50,7 +54,7 @@ def as_agent(player: Player, seed: int | None = None, threads: int = 1) -> Agent
 def player_name(player: Player) -> str:
     if isinstance(player, str | os.PathLike):
         return os.fspath(player)
-    if isinstance(player, ImportedPlayer):
+    if isinstance(player, ImportedPlayer | Evaluator):
         return player.name
     return player.__name__ if inspect.isclass(player) else agent_name(as_agent(player))
 

@@ -5,10 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, SupportsIndex, cast, runtime_checkable
 
-from nocross.encoding.observation import Encoding
 from nocross.game.game import Game, checked_action, why_illegal
 from nocross.game.notation import path_text
-from nocross.game.rules import Rules
 from nocross.inference.evaluator import Evaluator
 from nocross.support.errors import NocrossError
 
@@ -35,12 +33,6 @@ class ModelAgent(Agent, Protocol):
     def evaluator(self) -> Evaluator: ...
 
 
-@runtime_checkable
-class _Model(Protocol):
-    rules: Rules
-    encoding: Encoding
-
-
 class TrustedAgent:
     """The base of our own agents that are so quick that checking them would double their time."""
 
@@ -57,7 +49,7 @@ class FunctionAgent:
 
 def model_of(agent: Agent) -> Evaluator | None:
     """The agent's network. A user's own class may mean something else by `evaluator`."""
-    if isinstance(agent, ModelAgent) and isinstance(agent.evaluator, _Model):
+    if isinstance(agent, ModelAgent) and isinstance(agent.evaluator, Evaluator):
         return agent.evaluator
     return None
 

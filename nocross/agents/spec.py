@@ -1,6 +1,5 @@
 """Agent specs: one string names an agent everywhere."""
 
-import math
 import os
 import re
 from pathlib import Path
@@ -19,7 +18,7 @@ from nocross.support.errors import NocrossError
 
 VALID_FORMS = (
     "random, lookahead:D, uct:N, uct:0.5s, perfect, best, MODEL, MODEL:N, MODEL:0.5s, "
-    "where MODEL is ppo, alphazero or FILE.onnx"
+    f"where MODEL is {', '.join(SHIPPED)} or FILE.onnx"
 )
 BEST = "alphazero:0.4s"  # the rest of half a second is a margin for the batch under way
 
@@ -45,10 +44,7 @@ def make_agent(spec: str | os.PathLike[str], seed: int | None = None, *, threads
         case ["lookahead", depth]:
             return LookaheadAgent(_count(text, depth, MAX_DEPTH), seed)
         case ["uct", budget]:
-            limit = _limit(text, budget, uct.MAX_SIMULATIONS)
-            return UctAgent(
-                limit.simulations or uct.MAX_SIMULATIONS, limit.seconds or math.inf, seed
-            )
+            return UctAgent(_limit(text, budget, uct.MAX_SIMULATIONS), seed)
     raise _bad_spec(text, "it has none of the valid forms")
 
 

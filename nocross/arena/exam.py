@@ -60,6 +60,7 @@ def grade(
     games: int = 100,
     seed: int = 0,
     rules: RuleChoice = None,
+    threads: int = 1,
     on_progress: Progress = no_progress,
 ) -> Exam:
     """Count how often the player picks a winning move where some moves win and some lose.
@@ -70,7 +71,7 @@ def grade(
     require_count("games", games, 0)
     require_count("seed", seed, 0)
     agent_seed, positions_seed, games_seed = derived_seeds(3, seed)
-    agent, name = as_agent(player, agent_seed), player_name(player)
+    agent, name = as_agent(player, agent_seed, threads), player_name(player)
     played_under = rules_for(rules, agent)
     labels: Iterator[CriticalPosition | str]
     if isinstance(positions, str | os.PathLike):

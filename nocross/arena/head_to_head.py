@@ -63,6 +63,7 @@ def match(
     *,
     seed: int = 0,
     rules: RuleChoice = None,
+    threads: int = 1,
     opening_plies: int = 0,
     on_progress: Progress = no_progress,
 ) -> Match:
@@ -74,7 +75,7 @@ def match(
     require_count("opening_plies", opening_plies, 0)
     require_count("seed", seed, 0)
     first_seed, second_seed, opening_seed = derived_seeds(3, seed)
-    agents = as_agent(a, first_seed), as_agent(b, second_seed)
+    agents = as_agent(a, first_seed, threads), as_agent(b, second_seed, threads)
     names, rules_played = (player_name(a), player_name(b)), rules_for(rules, *agents)
     require_board(rules_played, *agents)
 

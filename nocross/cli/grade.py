@@ -29,6 +29,7 @@ def grade(
     ] = 100,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
+    threads: options.Threads = 1,
     *,
     rules: options.GivenRules,
 ) -> None:
@@ -47,6 +48,7 @@ def grade(
             games=games,
             seed=seed or 0,
             rules=rules,
+            threads=threads,
             on_progress=on_progress,
         ),
         printer(as_json, _describe),

@@ -24,6 +24,7 @@ def match(
         Path | None, typer.Option(metavar="FILE.jsonl", help="Keep the games, one a line.")
     ] = None,
     overwrite: options.Overwrite = False,
+    threads: options.Threads = 1,
     *,
     rules: options.GivenRules,
 ) -> None:
@@ -39,6 +40,7 @@ def match(
             games,
             seed=seed or 0,
             rules=rules,
+            threads=threads,
             opening_plies=opening_plies,
             on_progress=on_progress,
         ),

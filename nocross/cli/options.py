@@ -36,6 +36,9 @@ Ray = Annotated[
 OpeningPlies = Annotated[
     int, typer.Option(min=0, help="Random segments after each opening's random start point.")
 ]
+Threads = Annotated[
+    int, typer.Option(min=1, help="Cores for each model that searches, such as best.")
+]
 GameNumber = Annotated[
     int | None, typer.Option("--game", min=1, help="Which game of a .jsonl file, from 1.")
 ]

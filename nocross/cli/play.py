@@ -32,6 +32,7 @@ def play(
     ] = None,
     overwrite: options.Overwrite = False,
     seed: options.Seed = None,
+    threads: options.Threads = 1,
     *,
     rules: options.GivenRules,
 ) -> None:
@@ -48,6 +49,7 @@ def play(
             seat=int(seat) if seat in ("0", "1") else seat,
             seed=seed,
             rules=rules,
+            threads=threads,
             terminal=terminal,
             save=save,
             overwrite=overwrite,

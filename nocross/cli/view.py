@@ -38,6 +38,7 @@ def view(
     save: Annotated[
         Path | None, typer.Option(help="Write a .png, .svg or .gif instead of opening a window.")
     ] = None,
+    threads: options.Threads = 1,
     *,
     rules: options.GivenRules,
 ) -> None:
@@ -54,6 +55,7 @@ def view(
             second=options.typed_player(second) if second else None,
             seed=seed or 0,
             rules=rules,
+            threads=threads,
             model=options.typed_player(model) if model else None,
             move=move,
             last=last,

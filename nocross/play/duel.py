@@ -11,11 +11,14 @@ from nocross.game.game import Game
 from nocross.game.notation import point_name
 from nocross.game.record import Record
 from nocross.game.records import write_records
+from nocross.game.rules import Rules
+from nocross.study.analyse import analyse
 from nocross.study.forced_wins import quick_solution
 from nocross.support.errors import NocrossError
 from nocross.support.files import require_new_file, unused_path
 
 _ADVISER = "lookahead:4"  # plays under any rules
+_HINT_SIMULATIONS = 1500  # not a time limit, so that asking again gives the same hint
 
 
 @dataclass
@@ -85,6 +88,21 @@ class Hint(NamedTuple):
 
 
 def hint(game: Game) -> Hint:
+    """By the shipped network's search under the rules that it knows, and else by the solver."""
+    if game.rules != Rules():
+        return _solver_hint(game)
+    analysis = analyse(game, simulations=_HINT_SIMULATIONS)
+    if (proof := analysis.proof) is None:
+        reason = f"is not proven to win or to lose, and its chance is about {analysis.chance:.0%}"
+    elif proof.wins:
+        reason = f"forces a win: it {proof}"
+    else:
+        reason = f"holds out, but {proof} to best play"
+    text = f"Hint: {point_name(analysis.best, game.rules.n)} {reason}."
+    return Hint(analysis.best, text, proof is not None and proof.wins)
+
+
+def _solver_hint(game: Game) -> Hint:
     solution = quick_solution(game)
     action = make_agent(_ADVISER, seed=0).select_move(game)
     candidates = solution.winning_moves or solution.undecided_moves

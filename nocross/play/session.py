@@ -26,6 +26,7 @@ def play(
     seat: int | str | None = None,
     seed: int | None = None,
     rules: RuleChoice = None,
+    threads: int = 1,
     terminal: bool = False,
     save: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
@@ -40,13 +41,13 @@ def play(
     path = None if save is None else Path(save)
     if path:
         require_new_file(path, overwrite)
-    named = [] if opponent is None else [as_agent(opponent, seed)]
+    named = [] if opponent is None else [as_agent(opponent, seed, threads)]
     game = Game(rules_for(rules, *named))
     if start is not None:
         game = next(chosen_records(start, number, rules, game.rules)).game()
     if opponent is None:
         opponent = DEFAULT_OPPONENT if game.rules == Rules() else OPPONENT_ON_OTHER_BOARDS
-    agent = named[0] if named else as_agent(opponent, seed)
+    agent = named[0] if named else as_agent(opponent, seed, threads)
     require_board(game.rules, agent)
     seats = {None: game.to_move, 0: 0, 1: 1, "random": random.Random(seed).randrange(2)}
     duel = Duel(game, agent, player_name(opponent), seats[seat], path)

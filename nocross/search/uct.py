@@ -5,7 +5,7 @@ before the index `tried` have been visited.
 """
 
 import math
-import time
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from nocross.game.engine import MAX_POINTS, Position, Positions, push
 from nocross.game.game import Game, compiled
 from nocross.game.geometry import Geometry
 from nocross.game.sampling import RandomState, play_out, random_below
+from nocross.search.limit import Clock, Limit
 from nocross.search.tree import (
     MAX_NODES,
     ROOT,
@@ -29,26 +30,21 @@ from nocross.support.jit import inline, kernel
 
 EXPLORATION = 0.7
 MAX_SIMULATIONS = 2**24  # float32 totals are exact up to here
-_CHUNK = 1000  # the most simulations between looks at the clock and at Ctrl-C
+_ROUND = 1000  # the most simulations between looks at the clock and at Ctrl-C
 _TRAIL = MAX_POINTS + 1
 
 
-def search(game: Game, rng: RandomState, simulations: int, seconds: float = math.inf) -> Tree:
-    """The tree when either budget is spent, or the root is proven."""
+def search(game: Game, rng: RandomState, limit: Limit) -> Tree:
+    """The tree when the limit is reached, or the root is proven."""
+    simulations = min(limit.simulations or MAX_SIMULATIONS, MAX_SIMULATIONS)
     tree = new_tree(min(simulations * game.rules.points, MAX_NODES))
     geo, positions = compiled(game)
     _simulate(geo, positions, tree, 0, rng)  # compiles or loads it before the clock starts
-    began, done = time.monotonic(), 0
-    chunk = _CHUNK if seconds == math.inf else 1
-    while done < simulations:
-        count = min(chunk, simulations - done)
-        proven = _simulate(geo, positions, tree, count, rng)
-        done, spent = done + count, time.monotonic() - began
-        if proven or spent >= seconds:
+    clock, done = Clock(replace(limit, simulations=simulations)), 0
+    while count := clock.next_round(done, _ROUND):  # their sizes have no bearing on the tree
+        done += count
+        if _simulate(geo, positions, tree, count, rng) or clock.is_up:
             break
-        # Half of what should still fit. The chunks' sizes have no bearing on the tree.
-        fitting = done * (seconds - spent) / max(spent, 1e-9)
-        chunk = int(min(max(fitting / 2, 1), 4 * chunk, _CHUNK))
     return tree
 
 

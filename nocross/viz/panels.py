@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from nocross.game.game import Game
 from nocross.game.notation import point_name
 from nocross.render import board
+from nocross.render.palette import PLAYER_COLOURS
 from nocross.render.text import player_text, status_text
 from nocross.study.adviser import Adviser
 from nocross.study.audit import Auditor, Step
@@ -162,7 +163,7 @@ class Dashboard:
     def _draw_energies(self, steps: Sequence[Step]) -> None:
         axes = self.charts["energy"]
         axes.set_title("Energy of the player to move", fontsize=9)
-        for player, colour in enumerate(board.PLAYER_COLOURS):
+        for player, colour in enumerate(PLAYER_COLOURS):
             turns = [step for step in steps[1:] if step.game.to_move == player]
             numbers, energies = [s.number for s in turns], [s.energies[player] for s in turns]
             axes.plot(numbers, energies, color=colour, marker=board.PLAYER_MARKERS[player], ms=3)
@@ -186,7 +187,7 @@ class Dashboard:
             axes.plot(numbers, values, color="#6A51A3", marker=".")
         else:  # one player's shaped return need not be the other's loss
             title = "Mover's shaped return"
-            for player, colour in enumerate(board.PLAYER_COLOURS):
+            for player, colour in enumerate(PLAYER_COLOURS):
                 turns, marker = movers == player, board.PLAYER_MARKERS[player]
                 axes.plot(numbers[turns], values[turns], color=colour, marker=marker, ms=3)
         axes.axhline(0, color="0.7", lw=0.8)

@@ -33,6 +33,7 @@ def view(
     second: Player | None = None,
     seed: int = 0,
     rules: RuleChoice = None,
+    threads: int = 1,
     model: Player | None = None,
     move: int | None = None,
     last: int | None = None,
@@ -56,11 +57,11 @@ def view(
         pictures.require_picture_path(
             path, pictures.STILL_FORMATS if last else pictures.ALL_FORMATS
         )
-    adviser = None if model is None else Adviser(as_agent(model, seed), player_name(model))
+    adviser = None if model is None else Adviser(as_agent(model, seed, threads), player_name(model))
     advisers = [adviser.agent] if adviser else []
     if source is None:
         players = [DEFAULT_PLAYER if player is None else player for player in (first, second)]
-        agents = list(map(as_agent, players, derived_seeds(2, seed)))
+        agents = list(map(as_agent, players, derived_seeds(2, seed), (threads, threads)))
         new_rules = rules_for(rules, *agents, *advisers)
         require_board(new_rules, *agents, *advisers)
         figure = _figure(path)
