@@ -1,7 +1,7 @@
 """What each training choice is worth: one change at a time to `base`.
 
-`base` is the `quick` preset with the sparse reward, for 200,000 steps.
-`flat` is cheaper a step, so it gets more steps.
+`base` is the settings' defaults with the sparse reward, for 200,000 steps.
+`dense-flat` is cheaper a step, so it gets more steps.
 
     python benchmarks/ablations.py [VARIANT ...]
 """
@@ -10,8 +10,8 @@ import argparse
 import time
 from copy import deepcopy
 
+from nocross import match
 from nocross.agents.policy import PolicyAgent
-from nocross.arena.match import play_seeded_match
 from nocross.encoding import planes
 from nocross.networks.network import Network, TorchEvaluator
 from nocross.train.ppo.learner import PpoLearner
@@ -42,8 +42,9 @@ VARIANTS = {
     "pool": {"pool_share": 0.25},
     "width-128": {"width": 128},
     "blocks-2": {"blocks": 2},
-    "flat": {
+    "dense-flat": {
         "encoding": "flat",
+        "dense_head": True,
         "steps": 400_000,
         "width": 256,
         "learning_rate": 5e-4,
@@ -67,7 +68,7 @@ def run(name: str, seed: int) -> None:
     seconds = time.process_time() - start
     agent = PolicyAgent(TorchEvaluator(learner.network))
     results = [
-        f"{opponent} {play_seeded_match(agent, opponent, games, config.rules, TUNING_SEED)}"
+        f"{opponent} {match(agent, opponent, games, seed=TUNING_SEED)}"
         for opponent, games in (("random", 1000), ("lookahead:4", 2000))
     ]
     print(f"{name}: {seconds:.0f} CPU s; {'; '.join(results)}", flush=True)

@@ -6,21 +6,37 @@ Those defaults never change, since they give stored configs and recipes their me
 from typing import Any
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "quick": {"dense_head": False},
+    "quick": {
+        "steps": 250_000,
+        "dense_head": False,
+        "width": 48,
+        # Good players' games are long, and most of their moves teach nothing.
+        "random_starts": 0.3,
+        "endgame_starts": 0.6,
+        "learning_rate": 4e-3,
+        "ent_coef": 0.02,
+        "gate_every": 250_000,
+        "strength_every": 50_000,
+        "strength_games": 60,
+        "report_games": 200,
+    },
     "flat": {
-        "steps": 1_500_000,
+        "steps": 1_200_000,
         "encoding": "flat",
         "dense_head": False,
         "width": 48,
         "reward": "shaped",
-        # In the open, few moves kill or blunder, and this network has to learn to see those.
+        # This network has to learn to see kills and blunders, and those lie near a game's end.
         "random_starts": 0.1,
-        "endgame_starts": 0.85,
+        "endgame_starts": 0.87,
         "learning_rate": 4e-3,
         "ent_coef": 0.03,
         "final_ent_coef": 0.005,
-        "gate_every": 500_000,
-        "checkpoint_every": 250_000,
+        "gate_every": 600_000,
+        "gate_games": 1000,
+        "strength_every": 200_000,
+        "strength_games": 200,
+        "checkpoint_every": 200_000,
     },
     "large": {
         "steps": 5_000_000,
