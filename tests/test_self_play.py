@@ -16,13 +16,14 @@ from nocross.game.sampling import new_random_state, random_gamma, random_gumbel
 from nocross.game.symmetry import symmetries
 from nocross.networks.network import Network, TorchEvaluator
 from nocross.search.guided.simulation import new_searcher, value_waiting_leaves
+from nocross.search.self_play.experience import Experience
+from nocross.search.self_play.games import play_games
+from nocross.search.self_play.slots import advance, new_slots
+from nocross.search.self_play.targets import value_targets
 from nocross.support.jit import kernel
-from nocross.train.alphazero.experience import Experience
 from nocross.train.alphazero.learner import new_optimizer
 from nocross.train.alphazero.replay import ReplayWindow
-from nocross.train.alphazero.self_play import play_games, temperature_at
-from nocross.train.alphazero.slots import advance, new_slots
-from nocross.train.alphazero.targets import value_targets
+from nocross.train.alphazero.self_play import settings_of
 from nocross.train.learner import network_spec
 from nocross.train.settings import resolve_config
 
@@ -42,7 +43,8 @@ def preset(**changes):
 
 def self_play(games, network=None, **changes):
     config = preset(**changes)
-    return play_games(network or StubNetwork(config.rules), config, games, seed=0)
+    network = network or StubNetwork(config.rules)
+    return play_games(network, config.rules, settings_of(config), games, seed=0)
 
 
 @pytest.mark.parametrize("root", ["gumbel", "puct"])
@@ -114,10 +116,10 @@ def test_the_policy_target_improves_on_the_prior():
 
 @pytest.mark.parametrize("n", [3, 4, 14])
 def test_the_temperature_schedule_ends_before_most_games_do(n):
-    config = preset(n=n)
+    settings = settings_of(preset(n=n))
     lengths = [len(game) for game in self_play(20, n=n, simulations=4).games]
-    assert temperature_at(0, config) == config.temperature > config.final_temperature
-    assert temperature_at(int(np.median(lengths)) - 1, config) == config.final_temperature
+    assert settings.temperature_at(0, n) == settings.temperature > settings.final_temperature
+    assert settings.temperature_at(int(np.median(lengths)) - 1, n) == settings.final_temperature
 
 
 def test_temperature_and_random_plies_vary_the_games():

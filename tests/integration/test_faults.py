@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 FAULTS = [
     (
         "test_root_noise_is_drawn_once_a_move",
-        "train/alphazero/slots.py",
+        "search/self_play/slots.py",
         "            extend_backdrop(geo, pos, backdrop)\n",
         "            extend_backdrop(geo, pos, backdrop)\n"
         "            started = tree.usage[0].started\n"
@@ -60,9 +60,9 @@ FAULTS = [
     ),
     (
         "test_the_temperature_schedule_ends_before_most_games_do",
-        "train/alphazero/self_play.py",
-        "config.temperature_plies or config.n",
-        "config.temperature_plies or 30",
+        "search/self_play/settings.py",
+        "self.temperature_plies or n",
+        "self.temperature_plies or 30",
     ),
     (
         "test_weight_decay_spares_biases_and_normalisation",

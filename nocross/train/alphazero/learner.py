@@ -24,9 +24,9 @@ from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.networks.compact_extractor import CompactExtractor, LegalMoves
 from nocross.networks.model_file import WEIGHTS, Entries, Model, tensor_bytes, tensors_from
 from nocross.networks.network import Network, TorchEvaluator
+from nocross.search.self_play.experience import Experience
 from nocross.support.errors import NocrossError
 from nocross.support.workers.protocol import Workers
-from nocross.train.alphazero.experience import Experience
 from nocross.train.alphazero.replay import Batch, ReplayWindow
 from nocross.train.alphazero.self_play import Job, run_job
 from nocross.train.learner import DivergedError, between, network_spec, set_up_torch

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from nocross.game.engine import Positions
 from nocross.game.rules import Rules
 from nocross.game.symmetry import symmetries
-from nocross.train.alphazero.experience import Experience, replayed
+from nocross.search.self_play.experience import Experience, replayed
 
 
 class Batch(NamedTuple):
@@ -30,8 +30,6 @@ class ReplayWindow:
         maps = symmetries(rules.n).astype(np.int16)
         order = np.resize(rng.permutation(len(stored)), (count, size))
         for rows in order:
-            images = maps[rng.integers(len(maps), size=size)]
-            paths = np.take_along_axis(images, stored.paths[rows], axis=1)
-            policies = np.empty((size, rules.points), np.float32)
-            np.put_along_axis(policies, images, stored.policies[rows], axis=1)
-            yield Batch(replayed(rules, paths, stored.lengths[rows]), policies, stored.values[rows])
+            part = stored.turned(rows, maps[rng.integers(len(maps), size=size)])
+            positions = replayed(rules, part.paths, part.lengths)
+            yield Batch(positions, part.policies.astype(np.float32), part.values)

@@ -26,8 +26,8 @@ from nocross.search.guided.tree import (
     node_at,
     room_for,
 )
+from nocross.search.self_play.targets import read_search
 from nocross.support.jit import inline, kernel
-from nocross.train.alphazero.targets import read_search
 
 _DIRICHLET_TOTAL = 10  # alpha is this over the number of legal moves
 _KEPT_SEARCHES = 4  # a tree that grows past so many searches' worth starts again

@@ -51,6 +51,13 @@ class Experience:
             raise ValueError("its replay window does not fit the board")
         return self
 
+    def turned(self, rows: NDArray[np.int64], images: Paths) -> Self:
+        """These rows, each under its own symmetry: a row of the table `symmetries(n)`."""
+        policies = np.empty(images.shape, np.float16)
+        np.put_along_axis(policies, images, self.policies[rows], axis=1)
+        paths = np.take_along_axis(images, self.paths[rows], axis=1)
+        return type(self)(paths, self.lengths[rows], policies, self.values[rows])
+
 
 def replayed(rules: Rules, paths: Paths, lengths: Lengths) -> Positions:
     """The position at the end of each path."""

@@ -1,0 +1,59 @@
+"""Where games of self-play begin."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nocross.game.engine import MAX_POINTS, Position, Positions, legal_moves, pop, push
+from nocross.game.geometry import Geometry, single
+from nocross.game.sampling import RandomState, random_below, random_point
+from nocross.game.tactics import killing_moves
+from nocross.support.jit import inline, kernel
+
+ENDGAME_PLIES = 12  # an endgame starts up to this many plies before a careful random game's end
+_RESOLUTION = 1 << 20
+
+
+@inline
+def _play_carefully(geo: Geometry, pos: Position, length: int, rng: RandomState) -> None:
+    """Push random moves that give no kill away, up to `length` or until the mover has none."""
+    moves = legal_moves(geo, pos)
+    while moves and pos.length < length:
+        move = random_point(geo, moves, rng)
+        push(pos, move)
+        replies = legal_moves(geo, pos)
+        if replies and not killing_moves(geo, pos, replies):
+            moves = replies
+        else:
+            pop(pos)
+            moves &= ~single(geo, move)
+
+
+@kernel
+def set_up_starts(
+    geo: Geometry,
+    positions: Positions,
+    rows: NDArray[np.bool_],
+    random_share: float,
+    endgame_share: float,
+    rng: RandomState,
+) -> None:
+    """Give each chosen row a random start point, an endgame, or else the empty board."""
+    for row in range(len(rows)):
+        if not rows[row]:
+            continue
+        pos = positions[row]
+        pos.length = 0
+        draw = random_below(rng, _RESOLUTION) / _RESOLUTION
+        if draw < random_share:
+            push(pos, random_point(geo, legal_moves(geo, pos), rng))
+        elif draw < random_share + endgame_share:
+            _play_carefully(geo, pos, MAX_POINTS, rng)
+            pos.length = max(pos.length - 1 - random_below(rng, ENDGAME_PLIES), 0)
+
+
+@kernel
+def add_random_plies(geo: Geometry, positions: Positions, most: int, rng: RandomState) -> None:
+    """Follow each lone start point with up to `most` careful random segments."""
+    for row in range(len(positions)):
+        if positions[row].length == 1:
+            _play_carefully(geo, positions[row], 1 + random_below(rng, most + 1), rng)
