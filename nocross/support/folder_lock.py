@@ -1,0 +1,31 @@
+"""Keeping a second process out of a folder that is being written."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from nocross.support.errors import NocrossError
+
+LOCK = ".lock"
+_NO_LOCKS = {errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP}  # as on some NFS and Lustre mounts
+
+
+@contextmanager
+def locked_folder(path: Path, activity: str) -> Iterator[bool]:
+    """Hold the folder until this process lets go or dies. False where nothing can be locked."""
+    lock = FileLock(path / LOCK, blocking=False)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise NocrossError(f"another process is {activity} in {path}") from None
+    except OSError as error:
+        if error.errno not in _NO_LOCKS:
+            raise NocrossError(f"cannot write in {path}: {error.strerror}") from None
+    try:
+        yield lock.is_locked
+    finally:
+        lock.release()
