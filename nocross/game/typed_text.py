@@ -58,7 +58,9 @@ _PROSE = re.compile(r"[^\W\d_]{3}|\b[^\W\d_]{2}\b|[\u3040-\u9fff\uac00-\ud7a3]|\
 _DATE_OR_TIME = re.compile(r"\b\d{1,4}(?:[-/.:]\d{1,4}){2}|\b\d\d?:\d\d")
 _STATED_RULE = re.compile(rf"\b(n|m|alpha|emax) ?[=:] ?({_NUMBER})", re.IGNORECASE)
 _DELIMITERS = ("\t", ";", ",", "|", " ")
-_QUOTED_CELL = re.compile(r'(?<![^\n\t;,|])"(?:[^"]|"")*+"(?![^\n\t;,|])')
+_CELL_START, _CELL_END = r"(?<![^\n\t;,|])", r"(?![^\n\t;,|])"
+_DITTO_MARKS = rf'" *+{_CELL_END}[^"\n]*+\n(?:[^"]|"")*+{_CELL_START}"'  # lone, on two rows
+_QUOTED_CELL = re.compile(rf'{_CELL_START}(?!{_DITTO_MARKS})"(?:[^"]|"")*+"{_CELL_END}')
 _ROW = re.compile(rf"^(?:{_QUOTED_CELL.pattern}|.)*+", re.MULTILINE)
 _INERT_IN_CELL = re.compile(r'\s|(?<!^")(?:#(?=\s)|//)')  # no line's end and no comment's start
 
@@ -74,7 +76,21 @@ def read_moves(text: str, rules: Rules) -> list[Move]:
     depths = accumulate(1 if mark in "([{" else -1 for mark in re.findall(r"[][(){}]", text))
     if any(depth > MAX_DEPTH for depth in depths):
         raise NocrossError(TOO_DEEP)
-    lines = [_without_comment(line, rules) for line in _lines(text)]
+    lines = list(enumerate(text.splitlines(), 1))
+    rows = _rows(lines)
+    if rows == lines or not any(_table_delimiter(row) for _, row in rows):
+        return _moves_in(lines, rules)
+    return _quoted_table_moves(lines, rows, rules)
+
+
+def off_board(move: Move, n: int) -> str | None:
+    """The complaint, if the board does not have the move's point."""
+    on_board = all(0 <= coordinate < n for coordinate in move.point)
+    return None if on_board else f"{move.spelling} is off the {n}×{n} board"
+
+
+def _moves_in(lines: list[Line], rules: Rules) -> list[Move]:
+    lines = [_without_comment(line, rules) for line in lines]
     lines = [line for line in lines if re.search(r"[\w\[\]()]", line[1])]
     for index, (number, line) in enumerate(lines):
         if delimiter := _table_delimiter(line):
@@ -86,20 +102,32 @@ def read_moves(text: str, rules: Rules) -> list[Move]:
     return []
 
 
-def off_board(move: Move, n: int) -> str | None:
-    """The complaint, if the board does not have the move's point."""
-    on_board = all(0 <= coordinate < n for coordinate in move.point)
-    return None if on_board else f"{move.spelling} is off the {n}×{n} board"
-
-
-def _lines(text: str) -> list[Line]:
-    """In a table, a line is a row, which goes on past a line break in a quoted cell."""
-    lines = text.splitlines()
+def _rows(lines: list[Line]) -> list[Line]:
+    """A table's row goes on past a line break in a quoted cell."""
     rows, number = [], 1
-    for row in _ROW.findall("\n".join(lines)):
+    for row in _ROW.findall("\n".join(line for _, line in lines)):
         rows.append((number, _QUOTED_CELL.sub(lambda cell: _INERT_IN_CELL.sub(" ", cell[0]), row)))
         number += row.count("\n") + 1
-    return rows if any(_table_delimiter(row) for _, row in rows) else list(enumerate(lines, 1))
+    return rows
+
+
+def _quoted_table_moves(lines: list[Line], rows: list[Line], rules: Rules) -> list[Move]:
+    """Quotation marks may enclose a cell or be mere text. Where both read, they have to agree."""
+    try:
+        by_line = _moves_in(lines, rules)
+    except NocrossError:
+        return _moves_in(rows, rules)
+    try:
+        by_row = _moves_in(rows, rules)
+    except NocrossError:
+        return by_line
+    if by_row != by_line:
+        number = next(line[0] for line, row in zip(lines, rows, strict=False) if line != row)
+        raise NocrossError(
+            f"line {number}: a move from here on could be part of a quoted cell, or a row of its "
+            "own; remove the quotation marks, or the cell"
+        )
+    return by_row
 
 
 def _possible_move(text: str, n: int) -> str | None:
