@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from nocross.encoding import flat
+from nocross.inference.compiled_weights import SCORE_SCALE
 from nocross.networks.layers import dense, orthogonal
-from nocross.networks.moves import SCORE_SCALE, AttentionPool, MoveBlock, Moves
+from nocross.networks.moves import AttentionPool, MoveBlock, Moves
 from nocross.networks.windows import MirroredWindows
 
 _PEN_SIDE = 9
@@ -51,7 +52,7 @@ class FlatExtractor(nn.Module):
         vertices, ink = planes[:, flat.VERTICES], planes[:, flat.SEGMENTS]
         pen = planes[:, flat.PEN].argmax(1)
         layers = [vertices, (ink > 0).to(obs.dtype), ink, legal.to(obs.dtype)]
-        picture = torch.stack(layers, 2) - self.wall
+        picture = torch.stack(layers, 2) - self.wall  # so that the windows' zeros are walls
         state = _state(obs[:, flat.PLANES * points :], vertices)
         view, moves = self._view(picture, pen, state), Moves(legal)
         rows = self._rows(picture, pen, state, moves)
@@ -64,9 +65,8 @@ class FlatExtractor(nn.Module):
     def _view(self, picture: Tensor, pen: Tensor, state: Tensor) -> Tensor:
         """`flat` does not tell the last segment, so the pen's place turns its window."""
         n, boards = self.n, torch.arange(picture.shape[0], device=picture.device)
-        window = self.pen_windows(
-            picture, boards, pen, 2 * (pen % n) - n + 1, 2 * (pen // n) - n + 1
-        )
+        from_middle = 2 * (pen % n) - (n - 1), 2 * (pen // n) - (n - 1)
+        window = self.pen_windows(picture, boards, pen, *from_middle)
         view: Tensor = self.view(torch.cat([(window + self.wall)[..., :-1].flatten(1), state], 1))
         return view
 

@@ -9,8 +9,6 @@ from torch import Tensor, nn
 
 from nocross.networks.layers import orthogonal
 
-SCORE_SCALE = 3  # kills and blunders need logits far from the rest, and need them early
-
 
 class Moves:
     """Where each row of a ragged tensor belongs: `owner` is its position, `point` its action."""

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from nocross.encoding import planes
+from nocross.inference.compiled_weights import SCORE_SCALE
 from nocross.networks.layers import dense, orthogonal
-from nocross.networks.moves import SCORE_SCALE, AttentionPool, MoveBlock, Moves
+from nocross.networks.moves import AttentionPool, MoveBlock, Moves
 from nocross.networks.windows import MirroredWindows
 
 WINDOW_SIDE = 15

@@ -5,8 +5,9 @@ from torch import Tensor, nn
 
 from nocross.encoding import relative
 from nocross.encoding.steps import STEPS
+from nocross.inference.compiled_weights import SCORE_SCALE
 from nocross.networks.layers import dense, orthogonal
-from nocross.networks.moves import SCORE_SCALE, MoveBlock, Moves
+from nocross.networks.moves import MoveBlock, Moves
 
 _SCALES = {relative.OUTCOME: 4 / relative.DECISIVE, relative.SCARCITY: 8, relative.TIGHTEST: 4}
 _STEP_FEATURES = 3

@@ -66,11 +66,11 @@ def _vertices_drawn(space: spaces.Space[Any], observations: NDArray[Any]) -> NDA
     return vertices.sum(1).reshape(observations.shape[:2]).numpy()
 
 
-class SignedDictRolloutBuffer(SignedBuffer, MaskableDictRolloutBuffer):  # type: ignore[misc]
-    pass
+class SignedDictRolloutBuffer(SignedBuffer, MaskableDictRolloutBuffer):
+    """For `dict_obs`."""
 
 
-class SignedRolloutBuffer(SignedBuffer, MaskableRolloutBuffer):  # type: ignore[misc]
+class SignedRolloutBuffer(SignedBuffer, MaskableRolloutBuffer):
     def reset(self) -> None:
         # The observations are large: keeping their pages saves faulting them in for every rollout.
         observations = getattr(self, "observations", None)

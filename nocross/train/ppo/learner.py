@@ -13,13 +13,7 @@ from stable_baselines3.common.callbacks import CallbackList
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
-from nocross.networks.model_file import (
-    WEIGHTS,
-    Entries,
-    tensor_bytes,
-    tensors_from,
-    unzipped,
-)
+from nocross.networks.model_file import WEIGHTS, Entries, tensor_bytes, tensors_from, unzipped
 from nocross.networks.network import Network
 from nocross.train.learner import DivergedError, between, network_spec, set_up_torch
 from nocross.train.ppo.algorithm import SelfPlayPPO
@@ -49,13 +43,13 @@ class PpoLearner:
         )
         self.env = SelfPlayEnv(config)
         self._own = own
-        optimizer = {"optimizer_kwargs": {"eps": config.adam_eps, "fused": True}}
+        network: dict[str, Any] = {"spec": asdict(network_spec(config))}
+        if own is not None:
+            network = {"network": own.to(device), "current_masks": self.env.action_masks}
         self.model = SelfPlayPPO(
             TwoBranchPolicy if own is None else NetworkPolicy,
             self.env,
-            policy_kwargs={"spec": asdict(network_spec(config)), **optimizer}
-            if own is None
-            else {"network": own.to(device), "current_masks": self.env.action_masks, **optimizer},
+            policy_kwargs={**network, "optimizer_kwargs": {"eps": config.adam_eps, "fused": True}},
             device=device,
             **config.model_dump(include=_SB3_SETTINGS),
         )
@@ -108,8 +102,10 @@ class PpoLearner:
 
     def model_entries(self) -> Entries:
         if self._own is not None:  # an SB3 archive would have to pickle the user's class
-            parts = {WEIGHTS: self._own, _OPTIMIZER: self.model.policy.optimizer}
-            return {name: tensor_bytes(part.state_dict()) for name, part in parts.items()}
+            return {
+                WEIGHTS: tensor_bytes(self._own.state_dict()),
+                _OPTIMIZER: tensor_bytes(self.model.policy.optimizer.state_dict()),
+            }
         archive = io.BytesIO()
         self.model.save(archive, exclude=[LAST_OBSERVATIONS])
         return unzipped(archive.getvalue(), "the model")

@@ -59,7 +59,8 @@ class NetworkPolicy(SavablePolicy):
 
     def _outputs(self, obs: PyTorchObs, masks: AnyMasks) -> tuple[LeanCategorical, Tensor]:
         if masks is not None:
-            masks = torch.atleast_2d(torch.as_tensor(masks, dtype=torch.bool, device=self.device))
+            masks = torch.as_tensor(masks, dtype=torch.bool, device=self.device)
+            masks = masks.reshape(-1, masks.shape[-1])
         logits, values = self.network(preprocess_obs(obs, self.observation_space), masks)
         if not logits.sum().isfinite():
             raise FloatingPointError("the logits are not finite; try a lower learning_rate")
