@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -51,12 +51,16 @@ class Experience:
             raise ValueError("its replay window does not fit the board")
         return self
 
-    def turned(self, rows: NDArray[np.int64], images: Paths) -> Self:
-        """These rows, each under its own symmetry: a row of the table `symmetries(n)`."""
-        policies = np.empty(images.shape, np.float16)
-        np.put_along_axis(policies, images, self.policies[rows], axis=1)
-        paths = np.take_along_axis(images, self.paths[rows], axis=1)
-        return type(self)(paths, self.lengths[rows], policies, self.values[rows])
+    def taken(self, rows: NDArray[np.int64]) -> Self:
+        return type(self)(*(getattr(self, name)[rows] for name in _COLUMNS))
+
+    def turned(self, images: Paths) -> Self:
+        """Each row under its own symmetry, which is a row of the table `symmetries(n)`."""
+        policies = np.empty_like(self.policies)
+        np.put_along_axis(policies, images, self.policies, axis=1)
+        return replace(
+            self, paths=np.take_along_axis(images, self.paths, axis=1), policies=policies
+        )
 
 
 def replayed(rules: Rules, paths: Paths, lengths: Lengths) -> Positions:

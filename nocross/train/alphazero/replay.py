@@ -30,6 +30,6 @@ class ReplayWindow:
         maps = symmetries(rules.n).astype(np.int16)
         order = np.resize(rng.permutation(len(stored)), (count, size))
         for rows in order:
-            part = stored.turned(rows, maps[rng.integers(len(maps), size=size)])
+            part = stored.taken(rows).turned(maps[rng.integers(len(maps), size=size)])
             positions = replayed(rules, part.paths, part.lengths)
             yield Batch(positions, part.policies.astype(np.float32), part.values)

@@ -1,0 +1,108 @@
+"""A dataset's folder: its shards, and the recipe that decides their games."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from nocross.game.rules import Rules
+from nocross.support.counts import require_count
+from nocross.support.errors import NocrossError
+from nocross.support.files import PARTIAL_SUFFIX, read_text, write_text
+from nocross.support.folder_lock import LOCK
+from nocross.support.formats import Format, NewerFormatError
+
+FORMAT = Format("nocross-dataset", 1)
+MAX_SHARD_GAMES = 2048
+
+_RECIPE = "dataset.json"
+_MAX_RECIPE_BYTES = 2**20
+_HALF_WRITTEN = f".*{PARTIAL_SUFFIX}"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    rules: Rules
+    model: str  # its name, for people: a file may move between runs
+    model_sha256: str
+    seed: int
+    shard_games: int
+    settings: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        require_count("seed", self.seed, 0)
+        require_count("shard_games", self.shard_games, 1, MAX_SHARD_GAMES)
+        for name in ("seed", "shard_games"):
+            object.__setattr__(self, name, int(getattr(self, name)))
+
+    def differences(self, other: "Recipe") -> list[str]:
+        ours, theirs = self._choices(), other._choices()
+        found = [
+            f"{name} {ours.get(name)}, not {value}"
+            for name, value in theirs.items()
+            if ours.get(name) != value
+        ]
+        if self.model_sha256 != other.model_sha256:
+            found.append(f"the model {self.model} with SHA-256 {self.model_sha256:.12}")
+        return found
+
+    def _choices(self) -> dict[str, Any]:
+        return (
+            asdict(self.rules)
+            | self.settings
+            | {"seed": self.seed, "shard_games": self.shard_games}
+        )
+
+
+def shard_path(folder: Path, index: int) -> Path:
+    return folder / f"shard-{index:07d}.npz"
+
+
+def shard_paths(folder: Path) -> list[Path]:
+    return sorted(folder.glob(f"shard-{'[0-9]' * 7}.npz"))
+
+
+def read_recipe(folder: Path) -> Recipe:
+    if not os.path.isfile(path := folder / _RECIPE):  # noqa: PTH113 (never raises)
+        raise NocrossError(f"{folder} is not a dataset: it has no {_RECIPE}")
+    text = read_text(path, _MAX_RECIPE_BYTES)
+    try:
+        content = json.loads(text)
+        FORMAT.require_readable(content["format"], content["version"], folder)
+        return Recipe(
+            Rules(**content["rules"]),
+            str(content["model"]),
+            str(content["model_sha256"]),
+            content["seed"],
+            content["shard_games"],
+            dict(content["settings"]),
+        )
+    except NewerFormatError:
+        raise
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise NocrossError(f"{path} is damaged, or is not a nocross dataset's") from None
+
+
+def require_usable(folder: Path, recipe: Recipe) -> None:
+    """Refuse a folder that holds anything but the beginning of this dataset."""
+    if os.path.exists(folder / _RECIPE):  # noqa: PTH110 (never raises)
+        differences = read_recipe(folder).differences(recipe)
+        if differences and shard_paths(folder):
+            raise NocrossError(
+                f"{folder} was begun with other settings ({'; '.join(differences)}): "
+                "give the same ones to go on, or choose another folder"
+            )
+    elif os.path.isdir(folder):  # noqa: PTH112 (never raises)
+        leftovers = {folder / LOCK, *folder.glob(_HALF_WRITTEN)}
+        if set(folder.iterdir()) - leftovers:
+            raise NocrossError(f"{folder} is not empty and has no {_RECIPE}: choose another folder")
+
+
+def prepare(folder: Path, recipe: Recipe) -> None:
+    """Make the locked folder ready for shards."""
+    require_usable(folder, recipe)
+    for partial in folder.glob(_HALF_WRITTEN):
+        partial.unlink()
+    if not shard_paths(folder):
+        write_text(folder / _RECIPE, json.dumps(FORMAT.header | asdict(recipe), indent=2) + "\n")
