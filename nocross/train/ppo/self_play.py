@@ -16,11 +16,11 @@ from nocross.envs.options import EnvOptions
 from nocross.envs.stepping import ADOPT, EXTERNAL, NOBODY, OBSERVE, RANDOM_SEAT, SKIP
 from nocross.game.game import Game
 from nocross.game.sampling import derived_seeds, new_random_state
+from nocross.game.starts import set_up_starts
 from nocross.networks.network import Network, TorchEvaluator
 from nocross.train.ppo.distribution import sample_logits
 from nocross.train.ppo.vec_env import BatchedVecEnv
 from nocross.train.settings import TrainConfig
-from nocross.train.starts import set_up_starts
 
 
 class SelfPlayEnv(BatchedVecEnv):
