@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from nocross.search.solver import solve
     from nocross.study.analyse import analyse
     from nocross.study.bulk_check import check, check_random
+    from nocross.study.review import review
     from nocross.support.errors import NocrossError
     from nocross.support.progress import Interrupted
 
@@ -46,6 +47,7 @@ __all__ = [
     "make_agent",
     "match",
     "rate",
+    "review",
     "solve",
     "symmetries",
 ]
@@ -69,6 +71,7 @@ _HOMES = {
     "make_agent": "nocross.agents.spec",
     "match": "nocross.arena.head_to_head",
     "rate": "nocross.arena.round_robin",
+    "review": "nocross.study.review",
     "solve": "nocross.search.solver",
     "symmetries": "nocross.game.symmetry",
 }

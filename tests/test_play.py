@@ -2,16 +2,17 @@ import io
 import json
 import threading
 from pathlib import Path
+from string import digits
 
 import pytest
 
 from nocross import Game, Rules
 from nocross.game.records import load_game, parse_moves
 from nocross.play import play
-from nocross.play.duel import Duel, hint
+from nocross.play.duel import Duel
+from nocross.play.hints import hint
 from nocross.play.terminal import play_in_terminal
 from nocross.play.window import PlayWindow
-from nocross.render.board import legend_mark
 from nocross.search.solver import solve
 from nocross.support.errors import NocrossError
 
@@ -49,7 +50,7 @@ def test_a_game_by_clicking():
     press(window, "s")
     while not duel.game.is_over:
         press(window, "h")
-        click(window, *marks(window, "forces a win") | marks(window, "hint"))
+        click(window, min(marks(window, "candidate")))
     assert "You win" in window.message.get_text()
     press(window, "s")
     assert [path.name for path in Path().iterdir()] == ["game.json"]
@@ -98,37 +99,36 @@ def test_a_hint_that_claims_a_win_keeps_it():
     claims = 0
     for game in random_positions(Rules(n=3), games=3):
         if game.phase and not game.is_over:
-            action, text, wins = hint(game)
+            action, text, labels = hint(game)
             game.push(action)
             claims += "forces a win" in text
-            assert ("forces a win" in text) == wins == (solve(game).verdict == "loss")
+            assert ("forces a win" in text) == (solve(game).verdict == "loss")
+            assert ("forces a win" in text) == (labels[action] == "win")
     assert claims
 
 
-def test_only_a_proven_hint_carries_the_mark_of_a_forced_win(monkeypatch):
-    def hinted(game):
+def test_only_a_proven_hint_is_marked_as_a_win(monkeypatch):
+    def labels(text, n):
+        game = parse_moves(text, Rules(n=n))
         window = PlayWindow(lazy_figure(), Duel(game, LowestPoint(), "lowest", game.to_move))
         press(window, "h")
-        return [len(marks(window, kind)) for kind in ("forces a win", "hint")]
+        return {text.get_text().lstrip(digits) for text in window.board.texts[len(game.moves) :]}
 
-    assert hinted(parse_moves("a1", Rules(n=3))) == [1, 0]
-    assert hinted(parse_moves("a1 c1", Rules(n=3))) == [0, 1]  # lost
+    assert (labels("a1", 3), labels("a1 c1", 3)) == ({"win"}, {"loss"})
     monkeypatch.setattr("nocross.study.forced_wins.NODES", 100)
-    assert hinted(parse_moves("g7 h9", Rules(n=13))) == [0, 1]  # unknown
-    assert legend_mark("hint").get_marker() != legend_mark("forces a win").get_marker()
+    assert labels("g7 h9", 10) == {"%"}
 
 
-def test_a_hint_on_the_full_board_gives_its_proof_or_its_chance(monkeypatch):
-    monkeypatch.setattr("nocross.play.duel._HINT_SIMULATIONS", 200)
+def test_a_hint_on_the_full_board_gives_its_proof_or_its_chance():
     puzzle = next(puzzle for puzzle in vectors("puzzles") if puzzle["win_in"] == 3)
     game = Game.from_moves(actions(puzzle["path"]))
     won = hint(game)
-    assert (won.wins, "wins in 3" in won.text) == (True, True)
+    assert "wins in 3" in won.text
     assert won.action in actions(puzzle["fastest_moves"])
     game.push(won.action)
-    assert (hint(game).wins, "loses in 2" in hint(game).text) == (False, True)
+    assert "loses in 2" in hint(game).text
     opening = hint(parse_moves("g7 h9", Rules()))
-    assert (opening.wins, opening.text[-2:]) == (False, "%.")
+    assert opening.text.endswith(f"about {opening.candidates[opening.action]}.")
 
 
 def test_a_program_plays_its_own_function_from_its_own_position(monkeypatch):
@@ -139,10 +139,13 @@ def test_a_program_plays_its_own_function_from_its_own_position(monkeypatch):
 
 
 def test_a_game_by_typing(type_in):
-    outcome = type_in("undo|A1|z9|a1|b1 c1|what|(2, 0)|undo|hint|1,1|save my game.json", "--n", 3)
+    outcome = type_in(
+        "undo|A1|z9|a1|b1 c1|what|(2, 0)|undo|hint|1,1|review|save my game.json", "--n", 3
+    )
     assert outcome.code == 0
     for reply in ("no move to take back", "z9 is off", "already there", "one move at", "Hint: "):
         assert reply in outcome.out
+    assert "Move 1, b2 by player 0, threw away a proven win" in outcome.out
     moves = load_game(Path("my game.json")).moves
     assert (moves[:2], len(moves)) == (named("a1 b2", 3), 3)
 

@@ -8,7 +8,7 @@ from nocross.game.game import Game
 from nocross.game.sampling import new_random_state
 from nocross.inference.evaluator import Evaluator
 from nocross.search.analysis import Analysis
-from nocross.search.guided.search import GuidedSearch, compile_search
+from nocross.search.guided.search import GuidedSearch, OnUpdate, compile_search
 from nocross.search.guided.tree import new_tree, room_for
 from nocross.search.guided.tree_reuse import TreeReuse
 from nocross.search.limit import Clock, Limit
@@ -40,12 +40,15 @@ class GuidedAgent:
         self._reuse.keep(game, search.tree, move)
         return move
 
-    def analyse(self, game: Game, limit: Limit | None = None) -> Analysis:
+    def analyse(
+        self, game: Game, limit: Limit | None = None, on_update: OnUpdate = None
+    ) -> Analysis:
         """A search on a new tree, within `limit` or else the agent's own."""
         game = self._prepared(game)
         clock = Clock(limit or self.limit)
         tree = new_tree(*room_for(clock.simulations, game.rules.points))
-        return GuidedSearch(self.evaluator, game, tree, clock, self.threads, self._rng).run()
+        search = GuidedSearch(self.evaluator, game, tree, clock, self.threads, self._rng)
+        return search.run(on_update=on_update)
 
     def _prepared(self, game: Game) -> Game:
         """A copy that no other thread can change. Nothing is left to compile on the clock."""

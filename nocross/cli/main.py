@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from nocross import __version__
+from nocross.cli.analyse import analyse
 from nocross.cli.check import check
 from nocross.cli.export import export
 from nocross.cli.fairness import fairness
@@ -18,13 +19,29 @@ from nocross.cli.options import with_ray_address, with_rule_options
 from nocross.cli.play import play
 from nocross.cli.plot import plot
 from nocross.cli.rate import rate
+from nocross.cli.review import review
 from nocross.cli.solve import solve
 from nocross.cli.train import train
 from nocross.cli.view import view
 from nocross.cli.web import web
 from nocross.support.errors import MissingExtraError, NocrossError
 
-COMMANDS = (train, export, play, web, view, check, plot, match, rate, grade, fairness, solve)
+COMMANDS = (
+    train,
+    export,
+    play,
+    web,
+    view,
+    check,
+    plot,
+    match,
+    rate,
+    grade,
+    fairness,
+    solve,
+    analyse,
+    review,
+)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,19 +1,16 @@
 """`nocross solve`."""
 
 import json
-import os
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nocross.cli import options
+from nocross.cli import options, position
 from nocross.cli.long_work import run_and_report
 from nocross.cli.reporting import PARTIAL_NOTE
 from nocross.game.notation import path_text
-from nocross.game.rule_choice import chosen_rules
 
 if TYPE_CHECKING:
     from nocross.game.game import Game
@@ -23,9 +20,9 @@ DEFAULT_SECONDS = 10.0
 
 
 def solve(
-    moves: Annotated[
-        list[str] | None, typer.Argument(help="The moves so far, such as b1 c3, or a game file.")
-    ] = None,
+    moves: position.Moves = None,
+    game: options.GameNumber = None,
+    move: position.MoveNumber = None,
     seconds: Annotated[
         float | None, typer.Option(help="A time limit. Without --nodes it is 10; inf for none.")
     ] = None,
@@ -35,31 +32,21 @@ def solve(
     rules: options.GivenRules,
 ) -> None:
     """Prove who wins a position, and by which moves. Ctrl-C prints what is proven so far."""
-    from nocross.game.records import load_game, parse_moves
     from nocross.search import solver
 
-    text = " ".join(moves or [])
-    if _names_a_file(text):
-        path = Path(os.path.expanduser(text))  # noqa: PTH111 (never raises)
-        game = load_game(path, chosen_rules(rules) if rules else None)
-    else:
-        game = parse_moves(text, chosen_rules(rules))
+    board = position.typed_position(moves, game, move, rules)
     limit = DEFAULT_SECONDS if seconds is None and nodes is None else seconds
     run_and_report(
-        lambda on_progress: solver.solve(game, nodes=nodes, seconds=limit, on_progress=on_progress),
-        partial(_print_json if as_json else _describe, game),
+        lambda on_progress: solver.solve(
+            board, nodes=nodes, seconds=limit, on_progress=on_progress
+        ),
+        partial(_print_json if as_json else _describe, board),
     )
 
 
 def _print_json(game: "Game", solution: "Solution") -> None:
-    position = {"rules": asdict(game.rules), "moves": game.moves, "to_move": game.to_move}
-    print(json.dumps(position | asdict(solution)))
-
-
-def _names_a_file(text: str) -> bool:
-    # Unlike Path's, this takes a long game's moves for no file, and does not raise.
-    is_file = os.path.isfile(text)  # noqa: PTH113
-    return is_file or text.lower().endswith((".json", ".jsonl", ".txt", ".csv"))
+    setup = {"rules": asdict(game.rules), "moves": game.moves, "to_move": game.to_move}
+    print(json.dumps(setup | asdict(solution)))
 
 
 def _describe(game: "Game", solution: "Solution") -> None:

@@ -34,6 +34,9 @@ def view(
     forced_wins: Annotated[
         bool, typer.Option("--forced-wins", help="Mark the wins that a brief search can prove.")
     ] = False,
+    review: Annotated[
+        bool, typer.Option("--review", help="Show the best moves, the chances and the mistakes.")
+    ] = False,
     autoplay: Annotated[bool, typer.Option("--autoplay", help="Start playing at once.")] = False,
     save: Annotated[
         Path | None, typer.Option(help="Write a .png, .svg or .gif instead of opening a window.")
@@ -60,6 +63,7 @@ def view(
             move=move,
             last=last,
             forced_wins=forced_wins,
+            review=review,
             autoplay=autoplay,
             save=save,
             on_progress=on_progress,

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from nocross.game.game import Game
@@ -37,3 +38,25 @@ def chosen_records(
                 return
     if number is not None:
         raise NocrossError(f"{name} has no game {number}: its last is game {count}")
+
+
+def chosen_game(source: GameSource, number: int | None, rules: RuleChoice, usual: Rules) -> Game:
+    """The game of this number, which only a source with one game may leave out."""
+    record, *others = islice(chosen_records(source, number, rules, usual), 2)
+    if others:
+        raise NocrossError(f"{source} holds more than one game: pick one with --game")
+    try:
+        return record.game()
+    except NocrossError as error:
+        raise type(error)(f"{source}: {error}") from None
+
+
+def position_after(game: Game, move: int | None) -> Game:
+    """The game up to the move of this number, or all of it. The start point is move 0."""
+    if move is None:
+        return game
+    if move >= len(game.moves):
+        raise NocrossError(
+            f"there is no move {move}: the last legal one is move {len(game.moves) - 1}"
+        )
+    return Game.from_moves(game.moves[: move + 1], game.rules)

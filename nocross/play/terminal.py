@@ -7,24 +7,27 @@ from pathlib import Path
 from nocross.game.notation import point_name
 from nocross.game.rules import Rules
 from nocross.game.typed_text import off_board, read_moves
-from nocross.play.duel import Duel, hint
-from nocross.render.text import board_text
+from nocross.play.duel import Duel
+from nocross.play.hints import hint
+from nocross.render.drawn_text import BRAILLE, drawn_board_text
+from nocross.study.review import review
 from nocross.support.errors import NocrossError
 
-_HELP = "Type a point such as b2 (the legal ones are +), or undo, hint, save [FILE], quit."
+_HELP = "Type a point such as b2 (the legal ones are +), or undo, hint, review, save [FILE], quit."
 
 
 def play_in_terminal(duel: Duel) -> None:
     """Until the person quits or the input ends. After the last move they may still undo or save."""
     print(f"You are player {duel.seat} against {duel.opponent_name} ({duel.game.rules}).\n{_HELP}")
+    braille = bool(chr(BRAILLE).encode(sys.stdout.encoding or "utf-8", "ignore"))
     shown = None
     while True:
         _let_opponent_move(duel)
         if shown != duel.game.moves:
             shown = duel.game.moves
-            print("\n" + board_text(duel.game, duel.players), end="")
+            print("\n" + drawn_board_text(duel.game, duel.players, braille), end="")
             if duel.game.is_over:
-                print(duel.outcome(), "You can undo, save or quit.")
+                print(duel.outcome(), "You can review, undo, save or quit.")
         try:
             if not _obey(duel, input("> ")):
                 return
@@ -60,6 +63,8 @@ def _obey(duel: Duel, line: str) -> bool:
         case "hint" | "h", "":
             duel.require_own_turn()
             print(hint(duel.game).text)
+        case "review" | "r", "":
+            print(review(duel.game))
         case ("save", name) | ("s", "" as name):
             # Unlike Path's, this leaves an unknown `~user` as it is.
             path = Path(os.path.expanduser(name)) if name else None  # noqa: PTH111

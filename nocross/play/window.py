@@ -3,7 +3,8 @@
 from matplotlib.figure import Figure
 
 from nocross.game.notation import point_name
-from nocross.play.duel import Duel, Hint, hint
+from nocross.play.duel import Duel
+from nocross.play.hints import Hint, hint
 from nocross.render import board
 from nocross.viz.panels import draw_legend
 from nocross.viz.window import Window
@@ -66,6 +67,6 @@ class PlayWindow(Window):
         self.in_background(lambda: hint(game), self._show_hint)
 
     def _show_hint(self, advice: Hint) -> None:
-        kind = "forces a win" if advice.wins else "hint"
-        board.draw_marks(self.board, self.duel.game.rules.n, kind, [advice.action])
+        self.redraw()
+        board.draw_candidates(self.board, self.duel.game.rules.n, advice.candidates)
         self.say(advice.text)

@@ -1,6 +1,6 @@
 """A position on matplotlib axes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import pairwise
 from string import ascii_lowercase
 from typing import Any
@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
 
 from nocross.game.game import Game
-from nocross.render.palette import NUMBER_COLOURS, PLAYER_COLOURS
+from nocross.render.palette import MISTAKE_COLOUR, NUMBER_COLOURS, PLAYER_COLOURS
 
 PLAYER_MARKERS = ("o", "s")
 
@@ -23,7 +23,6 @@ _MARKS: dict[str, tuple[float, dict[str, Any]]] = {
     "wins at once": (0.6, {"marker": "*", "mec": "black", "mfc": "#009E73", "mew": 0.5}),
     "blunder": (0.36, {"marker": "X", "color": "#D55E00", "mew": 0}),
     "forces a win": (0.44, {"marker": "D", "mec": "#009E73", "mfc": "none", "mew": 1.8}),
-    "hint": (0.5, {"marker": "p", "mec": "#CC79A7", "mfc": "none", "mew": 1.8}),
 }
 _LARGEST_CELL = 42  # in printer's points: marks grow no further on small boards
 
@@ -88,6 +87,26 @@ def draw_marks(axes: Axes, n: int, kind: str, actions: Collection[int]) -> None:
     diameter, style = _MARKS[kind]
     xs, ys = [action % n for action in actions], [action // n for action in actions]
     axes.plot(xs, ys, ls="", ms=max(1.5, diameter * _cell(axes)), label=kind, **style)
+
+
+def draw_candidates(axes: Axes, n: int, labels: Mapping[int, str]) -> None:
+    """A labelled disc on each action, the first standing out as the best."""
+    cell = _cell(axes)
+    for rank, (action, label) in enumerate(labels.items()):
+        y, x = divmod(action, n)
+        fill, ink = ("#007A5A", "white") if rank == 0 else ("#CDEBE0", "black")
+        axes.plot(x, y, "o", ms=0.88 * cell, mfc=fill, mec="#007A5A", zorder=4, label="candidate")
+        style: dict[str, Any] = {"ha": "center", "va": "center_baseline", "clip_on": True}
+        axes.text(x, y, label, color=ink, fontsize=0.32 * cell, zorder=5, **style)
+
+
+def draw_mistake(axes: Axes, game: Game, action: int) -> None:
+    """The move that comes next, as a broken line to a ring."""
+    y, x = divmod(action, game.rules.n)
+    xs, ys = zip(*game.path[-1:], (x, y), strict=True)
+    axes.plot(xs, ys, ":", color=MISTAKE_COLOUR, lw=2, zorder=1.5)
+    ring: dict[str, Any] = {"ms": _cell(axes), "mfc": "none", "mew": 2.2, "zorder": 6}
+    axes.plot(x, y, "o", color=MISTAKE_COLOUR, label="mistake", **ring)
 
 
 def legend_mark(kind: str) -> Line2D:

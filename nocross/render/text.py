@@ -30,21 +30,27 @@ def energy_text(game: Game) -> str:
     return f"Energy: {first:z.2f} and {second:z.2f}"
 
 
-def board_text(game: Game, players: tuple[str, str] | None = None) -> str:
+def point_labels(game: Game) -> list[str]:
     """The vertices numbered from the start point (0), the pen in brackets, legal points as `+`."""
-    n, moves = game.rules.n, game.moves
-    cells = ["+" if legal else "." for legal in game.legal_mask()]
+    moves, labels = game.moves, ["+" if legal else "." for legal in game.legal_mask()]
     for number, action in enumerate(moves):
-        cells[action] = str(number)
+        labels[action] = str(number)
     if moves:
-        cells[moves[-1]] = f"[{len(moves) - 1}]"
+        labels[moves[-1]] = f"[{len(moves) - 1}]"
+    return labels
+
+
+def caption_lines(game: Game, players: tuple[str, str] | None) -> list[str]:
+    line = [f"Line: {path_text(game.moves, game.rules.n)}"] if game.moves else []
+    return [*line, f"{status_text(game, players)}. {energy_text(game)}"]
+
+
+def board_text(game: Game, players: tuple[str, str] | None = None) -> str:
+    n, cells = game.rules.n, point_labels(game)
     width = max(4, *map(len, cells))
     rows = [(str(y + 1), cells[y * n : (y + 1) * n]) for y in reversed(range(n))]
     lines = [
         f"{label:>2} {''.join(cell.center(width) for cell in row)}".rstrip()
         for label, row in (*rows, ("", ascii_lowercase[:n]))
     ]
-    if moves:
-        lines.append(f"Line: {path_text(moves, n)}")
-    lines.append(f"{status_text(game, players)}. {energy_text(game)}")
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, *caption_lines(game, players)]) + "\n"

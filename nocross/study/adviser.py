@@ -9,15 +9,32 @@ from scipy.special import softmax
 
 from nocross.agents.guided import GuidedAgent
 from nocross.agents.policy import evaluate
-from nocross.agents.protocol import Agent, checked_move, model_of
+from nocross.agents.protocol import Agent, model_of
 from nocross.game.game import Game
+from nocross.search.analysis import Analysis
 from nocross.support.errors import NocrossError
+
+_CANDIDATES = 5
+_LEAST_SHARE = 0.02  # of the best move's
 
 
 @dataclass(frozen=True)
 class Advice:
     shares: NDArray[np.float32]  # of each action; they add up to 1
     best: int
+    candidates: dict[int, str]  # a few moves, the best first, with a label for the board
+
+
+def candidate_labels(analysis: Analysis) -> dict[int, str]:
+    """The best moves' chances. Those that the search hardly tried say little, and are left out."""
+    best, labels = analysis.moves[0], {}
+    for move in analysis.moves[:_CANDIDATES]:
+        if best.proof:
+            if move.proof and move.proof.wins == best.proof.wins:
+                labels[move.move] = "win" if move.proof.wins else "loss"
+        elif move.chance and not move.proof and move.visits >= _LEAST_SHARE * best.visits:
+            labels[move.move] = f"{min(max(move.chance, 0.01), 0.99):.0%}"
+    return labels
 
 
 class Adviser:
@@ -33,12 +50,15 @@ class Adviser:
         """A search's shares are its visits, or all on its move where that is proven."""
         if not isinstance(self.agent, GuidedAgent):
             shares = softmax(evaluate(self._model, [game])[0][0])
-            return Advice(shares, checked_move(self.agent, game))
+            likeliest = np.argsort(-shares, kind="stable")[:_CANDIDATES].tolist()
+            least = _LEAST_SHARE * shares.max()
+            labels = {move: f"{shares[move]:.0%}" for move in likeliest if shares[move] >= least}
+            return Advice(shares, likeliest[0], labels)
         analysis, shares = self.agent.analyse(game), np.zeros(game.rules.points, np.float32)
         for move in () if analysis.proof else analysis.moves:
             shares[move.move] = move.visits
         shares[analysis.best] = max(shares[analysis.best], 1)
-        return Advice(shares / shares.sum(), analysis.best)
+        return Advice(shares / shares.sum(), analysis.best, candidate_labels(analysis))
 
     def values(self, games: Sequence[Game]) -> NDArray[np.float32]:
         """The network's, for the player to move. A result is held to its bounds of -1 and 1."""

@@ -1,40 +1,91 @@
-"""`nocross.analyse`: what a network's search makes of one position."""
+"""`nocross.analyse`: what a search makes of one position."""
 
 import threading
+from collections.abc import Callable
 
 from nocross.agents.guided import GuidedAgent
 from nocross.agents.players import Player, as_agent, player_name
 from nocross.agents.protocol import model_of
 from nocross.game.game import Game
+from nocross.game.rules import Rules
+from nocross.inference.evaluator import Evaluator
+from nocross.inference.uniform import UniformEvaluator
 from nocross.search.analysis import Analysis
 from nocross.search.limit import Limit
 from nocross.support.errors import NocrossError
+from nocross.support.progress import Interrupted
 
 DEFAULT_LIMIT = Limit(seconds=0.5)
+_GLANCE = Limit(simulations=300)
+_COMPILED_GLANCE = Limit(simulations=3000)  # in about the same time
 
 
 def analyse(
     game: Game,
-    model: Player = "best",
+    model: Player | None = None,
     *,
     seconds: float | None = None,
     simulations: int | None = None,
     stop: threading.Event | None = None,
     threads: int = 1,
     seed: int | None = 0,
+    on_update: Callable[[Analysis], None] = lambda analysis: None,
 ) -> Analysis:
     """Rank an unfinished game's moves by a search that `model` guides.
 
     It ends at the first of `seconds`, `simulations` and `stop`. With none of them it takes the
-    model's own budget, as in "alphazero:200", or else half a second.
+    model's own budget, as in "alphazero:200", or else half a second. `on_update` gets the
+    analysis so far several times a second, and Ctrl-C raises `Interrupted` with the latest.
     """
-    if not isinstance(game, Game):
-        raise TypeError(f"analyse needs a nocross.Game, such as load_game gives, not {game!r}")
-    limit, agent = Limit(simulations, seconds, stop), as_agent(model)
-    if (evaluator := model_of(agent)) is None:
-        raise NocrossError(
-            f"analyse needs a network, such as FILE.onnx, and {player_name(model)} has none"
-        )
+    require_game(game, "analyse")
+    limit = Limit(simulations, seconds, stop)
+    agent = analyst(game.rules, model, limit, DEFAULT_LIMIT, threads, seed)
+    latest: list[Analysis] = []
+
+    def keep(analysis: Analysis) -> None:
+        latest[:] = [analysis]
+        on_update(analysis)
+
+    try:
+        return agent.analyse(game, on_update=keep)
+    except KeyboardInterrupt:
+        if not latest:
+            raise
+        raise Interrupted(latest[0]) from None
+
+
+def analyst(
+    rules: Rules,
+    model: Player | None = None,
+    limit: Limit = Limit(),  # noqa: B008 (immutable)
+    usual: Limit | None = None,
+    threads: int = 1,
+    seed: int | None = 0,
+) -> GuidedAgent:
+    """The search to study games with: the model's, else `best`'s, else one by playouts.
+
+    Its limit is the first that there is of `limit`, the model's own, `usual`, and a glance, which
+    is counted in simulations so that it gives the same answer each time.
+    """
+    if model is None:
+        evaluator = _usual_evaluator(rules)
+    else:
+        agent = as_agent(model)
+        if (found := model_of(agent)) is None:
+            name = player_name(model)
+            raise NocrossError(f"this needs a network, such as FILE.onnx, and {name} has none")
+        evaluator, usual = found, agent.limit if isinstance(agent, GuidedAgent) else usual
+    evaluator.require_board(rules)
     if limit == Limit():
-        limit = agent.limit if isinstance(agent, GuidedAgent) else DEFAULT_LIMIT
-    return GuidedAgent(evaluator, limit, seed, threads).analyse(game)
+        limit = usual or (_COMPILED_GLANCE if evaluator.weights.width else _GLANCE)
+    return GuidedAgent(evaluator, limit, seed, threads)
+
+
+def require_game(game: object, call: str) -> None:
+    if not isinstance(game, Game):
+        raise TypeError(f"{call} needs a nocross.Game, such as load_game gives, not {game!r}")
+
+
+def _usual_evaluator(rules: Rules) -> Evaluator:
+    best = model_of(as_agent("best"))
+    return best if best is not None and best.rules == rules else UniformEvaluator(rules)

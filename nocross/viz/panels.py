@@ -8,15 +8,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 from nocross.game.game import Game
 from nocross.game.notation import point_name
 from nocross.render import board
 from nocross.render.palette import PLAYER_COLOURS
 from nocross.render.text import player_text, status_text
-from nocross.study.adviser import Adviser
+from nocross.study.adviser import Advice, Adviser
 from nocross.study.audit import Auditor, Step
+from nocross.study.review import Mistake, Review
+from nocross.viz.chances import draw_chances
 from nocross.viz.lettering import plain, plain_legend
 from nocross.viz.window import WARNING_COLOUR
 
@@ -81,6 +83,7 @@ class Dashboard:
         forced_wins: bool = True,
     ) -> None:
         self.figure, self._auditor, self._players, self._model = figure, auditor, players, model
+        self.adviser = model  # for the candidates on the board
         height, n = 6.6 + footer, auditor.rules.n
         figure.set_size_inches(11.5, height, forward=True)
 
@@ -112,7 +115,8 @@ class Dashboard:
         kinds = [*MARK_KINDS, "forces a win"] if forced_wins else MARK_KINDS
         draw_legend(figure, players, kinds, loc="upper left", bbox_to_anchor=(0.02, 1))
 
-    def draw(self, steps: Sequence[Step], index: int) -> None:
+    def draw(self, steps: Sequence[Step], index: int, review: Review | None = None) -> None:
+        """A review of these steps takes the place of the last chart."""
         step = steps[index]
         for axes in (self.board, self.facts, *self.maps.values(), *self.charts.values()):
             board.wipe(axes)
@@ -120,10 +124,12 @@ class Dashboard:
         self.board.title.update(plain(status_text(step.game, self._players)))
         self._write_facts(step)
         self._draw_maps(step)
-        self._draw_energies(steps)
+        advice = self.adviser.advice(step.game) if self.adviser and not step.game.is_over else None
         if self._model:
-            self._draw_policy(self._model, step.game)
-            self._draw_values(self._model, steps, index)
+            self._draw_policy(self._model, step.game, advice)
+        mistakes = {mistake.number: mistake for mistake in review.mistakes} if review else {}
+        self._draw_advice(step.game, advice, mistakes.get(index))
+        self._draw_charts(steps, index, review)
         for axes in self.charts.values():
             axes.axvline(step.number, color="0.3", lw=0.8)
             axes.set_xlim(-1.3, max(steps[-1].number, 1) + 0.3)
@@ -132,6 +138,31 @@ class Dashboard:
         """A line under the table of facts."""
         colour = WARNING_COLOUR if warning else "0.3"
         self.facts.text(0, 0.19 - 0.1 * row, text, color=colour, fontsize=9, va="top", wrap=True)
+
+    def _draw_advice(self, game: Game, advice: Advice | None, mistake: Mistake | None) -> None:
+        n, labels = game.rules.n, advice.candidates if advice else {}
+        if mistake:  # the review saw further than the search of this one position
+            board.draw_mistake(self.board, game, mistake.played)
+            better = "win" if mistake.before == 1 else f"{mistake.before:.0%}"
+            played = "loss" if mistake.after == 0 else f"{mistake.after:.0%}"
+            labels = {mistake.better: better, mistake.played: played}
+            names = [point_name(move, n) for move in labels]
+            kind = "A proven" if mistake.proven else "An estimated"
+            self.note(f"{kind} mistake is next: {names[1]}, where {names[0]} is better.", True, 2)
+        elif labels and self.adviser:
+            meaning = "the mover's chance" if self.adviser.searches else "the policy's share"
+            self.note(f"Discs: {meaning} for that move. The darkest is the best.", row=2)
+        board.draw_candidates(self.board, n, labels)
+
+    def _draw_charts(self, steps: Sequence[Step], index: int, review: Review | None) -> None:
+        *_, last = self.charts.values()
+        last.yaxis.set_major_formatter(ScalarFormatter())
+        if self._model or not review:
+            self._draw_energies(steps)
+        if review:
+            draw_chances(last, review)
+        elif self._model:
+            self._draw_values(self._model, steps, index)
 
     def _write_facts(self, step: Step) -> None:
         rows = fact_rows(step)
@@ -169,11 +200,10 @@ class Dashboard:
             axes.plot(numbers, energies, color=colour, marker=board.PLAYER_MARKERS[player], ms=3)
         axes.set_ylim(0, 1.1 * max(1, *(max(step.energies) for step in steps)))
 
-    def _draw_policy(self, model: Adviser, game: Game) -> None:
+    def _draw_policy(self, model: Adviser, game: Game, advice: Advice | None) -> None:
         n, source = game.rules.n, "Search" if model.searches else "Policy"
         shares, title = np.zeros(n * n, np.float32), f"{source}: no move"
-        if not game.is_over:
-            advice = model.advice(game)
+        if advice:
             shares = advice.shares
             title = f"{source}: {point_name(advice.best, n)} {shares[advice.best]:.0%}"
         self._draw_map("policy", title, shares.reshape(n, n), "Purples", shares.max() or 1, game)

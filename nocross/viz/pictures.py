@@ -1,6 +1,7 @@
 """Figures that need no display, and saving them."""
 
 from collections.abc import Iterable
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,16 @@ _GIF_DPI = 80
 _GIF_COLOURS = 255  # one index is left for "unchanged"
 
 
+class _Picture(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook knows how to show a plain figure only once pyplot has drawn one."""
+        buffer = BytesIO()
+        self.savefig(buffer, format="png")
+        return buffer.getvalue()
+
+
 def offscreen_figure() -> Figure:
-    figure: Figure = FigureCanvasAgg(Figure(dpi=100)).figure
+    figure: Figure = FigureCanvasAgg(_Picture(dpi=100)).figure
     return figure
 
 

@@ -13,9 +13,10 @@ from nocross.game.record import Record
 from nocross.game.rule_choice import RuleChoice
 from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
-from nocross.game.selection import GameSource, chosen_records
+from nocross.game.selection import GameSource, chosen_records, position_after
 from nocross.study.adviser import Adviser
 from nocross.study.check import GameCheck, check_record
+from nocross.study.review import review as review_game
 from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
 from nocross.support.progress import Progress, no_progress
@@ -38,6 +39,7 @@ def view(
     move: int | None = None,
     last: int | None = None,
     forced_wins: bool = False,
+    review: bool = False,
     autoplay: bool = False,
     save: str | os.PathLike[str] | None = None,
     on_progress: Progress = no_progress,
@@ -48,8 +50,8 @@ def view(
     """
     if source is not None and (first is not None or second is not None):
         raise NocrossError("--first and --second play a new game: leave them out to view a record")
-    if last is not None and (model is not None or forced_wins or autoplay):
-        raise NocrossError("--last cannot be combined with --model, --forced-wins or --autoplay")
+    if last is not None and (model is not None or forced_wins or review or autoplay):
+        raise NocrossError("--last cannot go with --model, --forced-wins, --review or --autoplay")
     require_count("move", move or 0, 0)
     require_count("last", 1 if last is None else last, 1, MAX_PANELS)
     path = None if save is None else Path(save)
@@ -73,10 +75,10 @@ def view(
         require_board(record.rules, *advisers)
         figure = _figure(path)
     checked = check_record(record)
-    final = len(checked.moves)
-    if move is not None and move >= final:
-        raise NocrossError(f"there is no move {move}: the last legal one is move {final - 1}")
-    index = final if move is None else move + 1
+    index, reviewed = len(position_after(checked.game, move).moves), None
+    if review:
+        guide = adviser.agent if adviser else None
+        reviewed = review_game(checked.game, guide, threads=threads, on_progress=on_progress)
     if last:
         draw_ending(figure, checked.steps[: index + 1], last, record.players)
         if path:
@@ -84,9 +86,10 @@ def view(
         else:
             window.wait_until_closed()
     elif path:
-        viewer.save_view(figure, checked, index, adviser, forced_wins, path)
+        viewer.save_view(figure, checked, index, adviser, forced_wins, path, reviewed)
     else:
-        shown = viewer.Viewer(figure, checked, 0 if move is None else index, adviser, forced_wins)
+        start = 0 if move is None else index
+        shown = viewer.Viewer(figure, checked, start, adviser, forced_wins, reviewed)
         if autoplay:
             shown.toggle_playing()
         shown.run()

@@ -10,13 +10,16 @@ from nocross.game.record import Record
 from nocross.game.records import save_record
 from nocross.search.solver import Solution
 from nocross.study.adviser import Adviser
+from nocross.study.analyse import analyst
 from nocross.study.audit import Auditor, disagreements
 from nocross.study.check import CheckedGame
 from nocross.study.forced_wins import quick_solution
+from nocross.study.review import Review
+from nocross.study.review import review as review_game
 from nocross.viz import pictures
 from nocross.viz.forced_wins import draw_solution
 from nocross.viz.panels import Dashboard
-from nocross.viz.window import Window
+from nocross.viz.window import Window, Worker
 
 
 def save_view(
@@ -26,13 +29,16 @@ def save_view(
     model: Adviser | None,
     forced_wins: bool,
     path: Path,
+    review: Review | None = None,
 ) -> None:
     """The picture of a step, without controls. A GIF shows the game up to that step."""
     auditor, players = Auditor(checked.record.rules), checked.record.players
     dashboard = Dashboard(figure, auditor, players, model, forced_wins=forced_wins)
+    if review:
+        dashboard.adviser = model or _usual_adviser(review)
 
     def frame(shown: int) -> Figure:
-        dashboard.draw(checked.steps, shown)
+        dashboard.draw(checked.steps, shown, review)
         game = checked.steps[shown].game
         if checked.illegal_move and shown == len(checked.steps) - 1:
             dashboard.note(f"Next in the record: {checked.illegal_move.reason}", True, row=1)
@@ -46,6 +52,10 @@ def save_view(
         pictures.save_picture(frame(index), path)
 
 
+def _usual_adviser(review: Review) -> Adviser:
+    return Adviser(analyst(review.game.rules), "the search")
+
+
 class Viewer(Window):
     def __init__(
         self,
@@ -54,7 +64,10 @@ class Viewer(Window):
         index: int = 0,
         model: Adviser | None = None,
         forced_wins: bool = False,
+        review: Review | None = None,
     ) -> None:
+        self._model, self._reviewer = model, Worker(figure)
+        self._review: Review | None = None
         self._checked, self._auditor = checked, Auditor(checked.record.rules)
         self.steps, self.index = checked.steps, index
         self.playing, self._forced_wins = False, forced_wins
@@ -74,8 +87,11 @@ class Viewer(Window):
             ("End (End)", "end down", lambda: self.go_to(len(self.steps) - 1)),
             ("Leave branch (R)", "r", self._leave_branch),
             ("Forced wins (W)", "w", self._toggle_forced_wins),
+            ("Mistake (M)", "m", self._go_to_next_mistake),
             ("Save line (S)", "s", self._save),
         )
+        if review:
+            self._adopt(review)
         self.redraw()
 
     def go_to(self, index: int) -> None:
@@ -108,7 +124,8 @@ class Viewer(Window):
 
     def redraw(self) -> None:
         game, last = self.steps[self.index].game, self.steps[-1].number
-        self.dashboard.draw(self.steps, self.index)
+        review = self._review if self._branch_index is None else None
+        self.dashboard.draw(self.steps, self.index, review)
         self.slider.valmax = max(last, 0)
         self.slider.ax.set_xlim(-1, self.slider.valmax)
         self.slider.eventson = self.slider.drawon = False
@@ -155,6 +172,33 @@ class Viewer(Window):
             index = min(self.index, self._branch_index)
             self.steps, self._branch_index = self._checked.steps, None
             self.go_to(index)
+
+    def _go_to_next_mistake(self) -> None:
+        """To the position before it, and from the last one round to the first."""
+        if self._review is None:
+            self._start_review()
+            return
+        numbers = [mistake.number for mistake in self._review.mistakes]
+        self._leave_branch()
+        later = [number for number in numbers if number > self.index]
+        self.go_to((later or numbers or [self.index])[0])
+        if not numbers:
+            self.say("The review found no mistake.")
+
+    def _start_review(self) -> None:
+        def show(review: Review) -> None:
+            self._adopt(review)
+            self._go_to_next_mistake()
+
+        self.say("Reviewing the game…")
+        self._reviewer.start(
+            lambda: review_game(self._checked.game, self._model.agent if self._model else None),
+            show,
+            lambda error: self.say(str(error), warning=True),
+        )
+
+    def _adopt(self, review: Review) -> None:
+        self._review, self.dashboard.adviser = review, self._model or _usual_adviser(review)
 
     def _toggle_forced_wins(self) -> None:
         self._forced_wins = not self._forced_wins

@@ -1,5 +1,7 @@
 """One position's search, from a `Limit` to an `Analysis`, on any number of threads."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from nocross.encoding.observation import Encoding
@@ -40,6 +42,9 @@ from nocross.support.threads import run_in_slices
 _MOST_LEAVES_A_BATCH = 16
 _LEAST_BATCHES = 16  # a small budget is not spent in a few blind batches
 _COMPILED_ROUND = 384  # simulations for each thread between looks at the clock and at Ctrl-C
+_UPDATE_SECONDS = 0.1
+
+OnUpdate = Callable[[Analysis], None] | None
 
 
 class GuidedSearch:
@@ -69,12 +74,13 @@ class GuidedSearch:
     def _is_proven(self) -> bool:
         return bool(self.tree.nodes["proof"][ROOT] != UNPROVEN)
 
-    def run(self, until_forced: bool = False) -> Analysis:
+    def run(self, until_forced: bool = False, on_update: OnUpdate = None) -> Analysis:
         """`until_forced` stops as soon as only one move is not refuted."""
         clock, endgame = self._clock, Endgame(self._game, self._clock)
         self._set_up_root()
         endgame.decide_if_enclosed(self.tree)
         self._set_up_root()  # takes in the prover's findings
+        next_update = _UPDATE_SECONDS
         while not (
             self._is_proven or clock.is_up or (until_forced and _count_open_moves(self.tree) == 1)
         ):
@@ -83,6 +89,9 @@ class GuidedSearch:
                 break
             self._search["simulations"] = self._done + count
             run_in_slices(self._work, len(self._searchers), len(self._searchers))
+            if on_update and clock.elapsed >= next_update:
+                on_update(analysis_of(self._game, self.tree, clock.elapsed))
+                next_update = clock.elapsed + _UPDATE_SECONDS
         if self._is_proven:
             endgame.shorten_proof(self.tree)
         return analysis_of(self._game, self.tree, clock.elapsed)

@@ -1,0 +1,72 @@
+"""Hold `nocross.review`'s claims against a fresh solver, and time it.
+
+python benchmarks/review_accuracy.py small    200 games on 5×5, where every position is solved
+python benchmarks/review_accuracy.py full     50 strong games on 14×14
+"""
+
+import sys
+import time
+from collections import Counter
+
+import nocross
+from nocross import Game, Rules
+from nocross.search.proof.prover import Prover
+from nocross.study.review import Review
+from nocross.study.verdicts import decide
+
+SEED = 2005  # never use it for tuning
+STRONG = "alphazero-v2:200"
+NODES = 300_000  # for each claim on 14×14
+
+
+def before(game: Game, number: int, *then: int) -> Game:
+    return Game.from_moves([*game.moves[:number], *then], game.rules)
+
+
+def check_small(review: Review, prover: Prover, tally: Counter[str]) -> None:
+    game = review.game
+    winning = [
+        nocross.solve(before(game, number), prover=prover).winning_moves
+        for number in range(len(game.moves))
+    ]
+    thrown = [k for k, move in enumerate(game.moves) if winning[k] and move not in winning[k]]
+    named = [m.number for m in review.mistakes if m.proven and m.better in winning[m.number]]
+    tally["wins thrown away"] += len(thrown)
+    tally["games named exactly"] += named == thrown and len(named) == len(review.mistakes)
+
+
+def check_full(review: Review, prover: Prover, tally: Counter[str]) -> None:
+    game = review.game
+    claims = [
+        ("proven winner", before(game, number), winner)
+        for number, winner in reversed(list(enumerate(review.winners)))
+        if winner is not None
+    ]
+    for mistake in review.mistakes:
+        kind = "proven mistake" if mistake.proven else "estimated mistake"
+        claims.append((kind, before(game, mistake.number, mistake.better), mistake.player))
+    for kind, position, winner in claims:
+        found = decide(prover, position, NODES)
+        result = "open" if not found else "confirmed" if found.winner == winner else "CONTRADICTED"
+        tally[f"{kind}: {result}"] += 1
+        if result == "CONTRADICTED":
+            print(kind, position, flush=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["full"]:
+        played, check = nocross.match(STRONG, STRONG, 100, seed=SEED, opening_plies=2), check_full
+        games = played.games[::2]  # one from each opening
+    else:
+        played = nocross.match("uct:300", "lookahead:4", 200, seed=SEED, rules=Rules(n=5))
+        games, check = played.games, check_small
+    prover, tally, times = Prover(played.rules), Counter(), []
+    for game in games:
+        began = time.process_time()
+        review = nocross.review(Game.from_moves(game.moves, played.rules))
+        times.append((time.process_time() - began, len(game.moves)))
+        check(review, prover, tally)
+    print(f"{len(games)} games:", dict(sorted(tally.items())))
+    seconds, moves = map(sum, zip(*times, strict=True))
+    print(f"mean {seconds / len(games):.2f} CPU s for {moves / len(games):.0f} moves;", end=" ")
+    print("slowest {:.2f} s for {} moves".format(*max(times)))

@@ -1,0 +1,58 @@
+"""`nocross review`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nocross.cli import options, position
+from nocross.cli.long_work import run_and_report
+from nocross.cli.reporting import printer
+from nocross.support.errors import NocrossError
+
+if TYPE_CHECKING:
+    from nocross.study.review import Review
+
+
+def review(
+    moves: position.Moves = None,
+    game: options.GameNumber = None,
+    model: position.Model = None,
+    simulations: Annotated[
+        int | None, typer.Option(help="The search's budget for each position.")
+    ] = None,
+    seconds: Annotated[float | None, typer.Option(help="Its time for each position.")] = None,
+    nodes: Annotated[int | None, typer.Option(help="The solver's budget for the game.")] = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = 1,
+    as_json: options.AsJson = False,
+    *,
+    rules: options.GivenRules,
+) -> None:
+    """Go through a game and say where it was lost."""
+    if not moves:
+        raise NocrossError("give a game to review: its moves, or a file")
+    from nocross.study import review as study
+
+    played = position.typed_position(moves, game, None, rules, model)
+    run_and_report(
+        lambda on_progress: study.review(
+            played,
+            options.typed_player(model) if model else None,
+            simulations=simulations,
+            seconds=seconds,
+            nodes=nodes,
+            threads=threads,
+            seed=seed,
+            on_progress=on_progress,
+        ),
+        printer(as_json, _describe),
+    )
+
+
+def _describe(result: "Review") -> None:
+    from nocross.render.text import status_text
+
+    print(
+        f"{status_text(result.game)} after move {len(result.game.moves) - 1} ({result.game.rules})"
+    )
+    print(result)

@@ -1,0 +1,197 @@
+"""`nocross.review`: where a game was lost."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from nocross.agents.guided import GuidedAgent
+from nocross.agents.players import Player
+from nocross.game.game import Game
+from nocross.game.notation import point_name
+from nocross.search.analysis import Analysis
+from nocross.search.limit import Limit
+from nocross.search.proof.prover import Prover
+from nocross.study.analyse import analyst, require_game
+from nocross.study.verdicts import Decided, decide, decide_backwards
+from nocross.support.counts import require_count
+from nocross.support.progress import Interrupted, Progress, no_progress
+
+MISTAKE_COST = 0.2  # the chance that an unproven move has to lose
+_SOLVER_WORK = 80_000_000  # nodes times the board's points, to which a node's time is proportional
+_NODES_SHARE = 1 / 40  # of the solver's nodes, again, for each look at a supposed better move
+_SUREST_ESTIMATE = 0.99
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """If it is `proven`, the position was won, `played` loses and `better` wins."""
+
+    number: int  # its index in the game's moves
+    player: int
+    played: int
+    better: int
+    proven: bool
+    before: float  # the player's chance with the better move
+    after: float  # and with the one that was played
+
+    def text(self, n: int) -> str:
+        played, better = point_name(self.played, n), point_name(self.better, n)
+        move = f"Move {self.number}, {played} by player {self.player},"
+        if self.proven:
+            return f"{move} threw away a proven win: {better} wins."
+        cost = f"leaves an estimated {self.after:.0%}" if self.after else "is proven to lose"
+        if self.before == 1:
+            return f"{move} {cost}, and {better} is proven to win."
+        return f"{move} {cost}, and {better} leaves an estimated {self.before:.0%}."
+
+
+@dataclass(frozen=True)
+class Review:
+    """Entry `k` of a list is about the position before move `k`, and the last about the end."""
+
+    game: Game
+    chances: list[float]  # for the player to move; NaN where a partial review did not get to
+    winners: list[int | None]  # under best play, where that is proven
+    mistakes: list[Mistake]
+    partial: bool = False
+
+    @property
+    def decided_from(self) -> int | None:
+        """The number of the first move from which on one player is proven to win throughout."""
+        winner, number = self.winners[-1], len(self.winners) - 1
+        while number > 0 and self.winners[number - 1] == winner:
+            number -= 1
+        return None if winner is None else number
+
+    def __str__(self) -> str:
+        lines = [mistake.text(self.game.rules.n) for mistake in self.mistakes]
+        lines = lines or ["No mistake was found."]
+        if (number := self.decided_from) is not None:
+            since = f"after move {number - 1}" if number else "from the start"
+            lines.append(f"The game is proven won for player {self.winners[-1]} {since}.")
+        return "\n".join(lines)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "rules": asdict(self.game.rules),
+            "moves": self.game.moves,
+            "chances": [None if math.isnan(chance) else chance for chance in self.chances],
+            "winners": self.winners,
+            "mistakes": [asdict(mistake) for mistake in self.mistakes],
+            "decided_from": self.decided_from,
+            "partial": self.partial,
+        }
+
+
+def review(
+    game: Game,
+    model: Player | None = None,
+    *,
+    simulations: int | None = None,
+    seconds: float | None = None,
+    nodes: int | None = None,
+    threads: int = 1,
+    seed: int | None = 0,
+    on_progress: Progress = no_progress,
+) -> Review:
+    """Go back through a game with the solver, and with the search where the solver gives out.
+
+    `nodes` is the solver's budget in all; `simulations` or `seconds` is the search's for each
+    position. Ctrl-C raises `Interrupted`.
+    """
+    require_game(game, "review")
+    nodes = _SOLVER_WORK // game.rules.points if nodes is None else nodes
+    require_count("nodes", nodes, 1)
+    search = analyst(game.rules, model, Limit(simulations, seconds), None, threads, seed)
+    total = len(game.moves) + 1
+    on_progress("Reviewing", 0, total)
+    reviewer = _Reviewer(game.copy(), search, nodes)
+    try:
+        for done, number in enumerate(reversed(range(total)), 1):
+            reviewer.assess(number)
+            on_progress("Reviewing", done, total)
+    except KeyboardInterrupt:
+        raise Interrupted(reviewer.conclusion(partial=True)) from None
+    return reviewer.conclusion(partial=False)
+
+
+class _Reviewer:
+    def __init__(self, game: Game, search: GuidedAgent, nodes: int) -> None:
+        self._game, self._moves, self._search = game, game.moves, search
+        count = len(self._moves) + 1
+        self._positions = [Game.from_moves(self._moves[:k], game.rules) for k in range(count)]
+        self._prover, self._few_nodes = Prover(game.rules), _NODES_SHARE * nodes
+        self._decided = decide_backwards(self._prover, self._positions, nodes)
+        self._estimates: dict[int, float] = {}
+        self._better: dict[int, int] = {}
+
+    def assess(self, number: int) -> None:
+        """Once the position after it has been assessed."""
+        game, is_last = self._positions[number], number == len(self._moves)
+        if number in self._decided:
+            return
+        if not is_last and self._winner(number + 1) == game.to_move:
+            self._decided[number] = Decided(game.to_move, self._moves[number])
+            return
+        analysis = self._search.analyse(game)
+        if analysis.proof and analysis.proof.wins:
+            self._decided[number] = Decided(game.to_move, analysis.best)
+        elif analysis.proof:
+            self._decided[number] = Decided(1 - game.to_move)
+        else:
+            self._estimates[number] = analysis.chance if is_last else self._weigh(number, analysis)
+
+    def _weigh(self, number: int, analysis: Analysis) -> float:
+        """The mover's chance: by hindsight for the move played, unless another is better."""
+        game = self._positions[number]
+        played = self._chance(number + 1, game.to_move)
+        rival = next((move for move in analysis.moves if move.move != self._moves[number]), None)
+        if rival is None or rival.chance is None:
+            return played
+        if rival.chance - played < MISTAKE_COST:
+            return max(played, rival.chance) if rival.move == analysis.best else played
+        # Hindsight sees further than this search did, so the rival has to stand a look as deep.
+        after = Game.from_moves([*game.moves, rival.move], game.rules)
+        if (found := decide(self._prover, after, self._few_nodes)) is None:
+            chance = self._search.analyse(after).chance
+            chance = min(rival.chance, chance if after.to_move == game.to_move else 1 - chance)
+        elif chance := float(found.winner == game.to_move):
+            self._decided[number] = Decided(game.to_move, rival.move)
+        self._better[number] = rival.move
+        return max(played, chance)
+
+    def _winner(self, number: int) -> int | None:
+        return self._decided[number].winner if number in self._decided else None
+
+    def _chance(self, number: int, player: int) -> float:
+        if (winner := self._winner(number)) is not None:
+            return float(winner == player)
+        if number not in self._estimates:
+            return math.nan
+        chance = min(max(self._estimates[number], 1 - _SUREST_ESTIMATE), _SUREST_ESTIMATE)
+        return chance if self._positions[number].to_move == player else 1 - chance
+
+    def conclusion(self, partial: bool) -> Review:
+        self._carry_proofs_forward()
+        numbers = range(len(self._positions))
+        chances = [self._chance(number, self._positions[number].to_move) for number in numbers]
+        mistakes = [mistake for number in numbers[:-1] if (mistake := self._mistake(number))]
+        return Review(self._game, chances, list(map(self._winner, numbers)), mistakes, partial)
+
+    def _carry_proofs_forward(self) -> None:
+        """Any move of the loser's, and the winner's winning move, leave the winner as it is."""
+        for number, move in enumerate(self._moves):
+            if (known := self._decided.get(number)) and number + 1 not in self._decided:
+                is_losers = known.winner != self._positions[number].to_move
+                if is_losers or move == known.winning_move:
+                    found = decide(self._prover, self._positions[number + 1], self._few_nodes)
+                    self._decided[number + 1] = found or Decided(known.winner)
+
+    def _mistake(self, number: int) -> Mistake | None:
+        player, known = self._positions[number].to_move, self._decided.get(number)
+        before, after = self._chance(number, player), self._chance(number + 1, player)
+        better = known.winning_move if known else self._better.get(number)
+        if better is None or not before - after >= MISTAKE_COST:
+            return None
+        proven = known is not None and number + 1 in self._decided
+        return Mistake(number, player, self._moves[number], better, proven, before, after)
