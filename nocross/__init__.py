@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from nocross.search.solver import solve
     from nocross.study.analyse import analyse
     from nocross.study.bulk_check import check, check_random
+    from nocross.study.datasets.loader import load_dataset
+    from nocross.study.datasets.writer import selfplay
     from nocross.study.review import review
     from nocross.support.errors import NocrossError
     from nocross.support.progress import Interrupted
@@ -43,11 +45,13 @@ __all__ = [
     "encode",
     "fairness",
     "grade",
+    "load_dataset",
     "load_game",
     "make_agent",
     "match",
     "rate",
     "review",
+    "selfplay",
     "solve",
     "symmetries",
 ]
@@ -67,11 +71,13 @@ _HOMES = {
     "encode": "nocross.encoding.encode",
     "fairness": "nocross.arena.fairness",
     "grade": "nocross.arena.exam",
+    "load_dataset": "nocross.study.datasets.loader",
     "load_game": "nocross.game.records",
     "make_agent": "nocross.agents.spec",
     "match": "nocross.arena.head_to_head",
     "rate": "nocross.arena.round_robin",
     "review": "nocross.study.review",
+    "selfplay": "nocross.study.datasets.writer",
     "solve": "nocross.search.solver",
     "symmetries": "nocross.game.symmetry",
 }

@@ -20,6 +20,7 @@ from nocross.cli.play import play
 from nocross.cli.plot import plot
 from nocross.cli.rate import rate
 from nocross.cli.review import review
+from nocross.cli.selfplay import selfplay
 from nocross.cli.solve import solve
 from nocross.cli.train import train
 from nocross.cli.view import view
@@ -29,6 +30,7 @@ from nocross.support.errors import MissingExtraError, NocrossError
 COMMANDS = (
     train,
     export,
+    selfplay,
     play,
     web,
     view,

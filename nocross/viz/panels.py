@@ -97,7 +97,7 @@ class Dashboard:
         maps = ["reachable", "segment plane", *(["policy"] if model else [])]
         pitch = _WIDTH / len(maps)
         self.maps = {
-            name: add(_LEFT + index * pitch, 2.15, pitch - 0.008, 1.5 if model else 1.85)
+            name: add(_LEFT + index * pitch, 2.15, pitch - 0.008, 1.5 if model else 1.7)
             for index, name in enumerate(maps)
         }
         for axes in self.maps.values():

@@ -85,7 +85,7 @@ class Viewer(Window):
             ("Play (Space)", "space", self.toggle_playing),
             ("Next (→)", "right", lambda: self.go_to(self.index + 1)),
             ("End (End)", "end down", lambda: self.go_to(len(self.steps) - 1)),
-            ("Leave branch (R)", "r", self._leave_branch),
+            ("Return (R)", "r", self._leave_branch),
             ("Forced wins (W)", "w", self._toggle_forced_wins),
             ("Mistake (M)", "m", self._go_to_next_mistake),
             ("Save line (S)", "s", self._save),
