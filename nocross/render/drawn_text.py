@@ -24,9 +24,9 @@ def drawn_board_text(
         canvas[row][column] = chr(BRAILLE + bits) if braille else "*"
     for action, label in enumerate(point_labels(game)):
         y, x = divmod(action, n)
-        row, start = canvas[_ROWS * (n - 1 - y)], _MARGIN + _COLUMNS * x - (len(label) - 1) // 2
-        if label != "." or row[start] == " ":
-            row[start : start + len(label)] = label
+        cells, start = canvas[_ROWS * (n - 1 - y)], _MARGIN + _COLUMNS * x - (len(label) - 1) // 2
+        if label != "." or cells[start] == " ":
+            cells[start : start + len(label)] = label
     lines = [
         f"{'' if index % _ROWS else n - index // _ROWS:>2} {''.join(row)}".rstrip()
         for index, row in enumerate(canvas)
