@@ -9,6 +9,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from sb3_contrib.common.maskable.utils import get_action_masks
+from stable_baselines3 import PPO
 from stable_baselines3.common import env_util
 from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
@@ -194,6 +195,8 @@ def test_self_play_learns_the_full_board(tmp_path):
         (lambda: make_vec_env("CartPole-v1"), "not one of nocross's envs"),
         (lambda: make_vec_env(TWO_SEATS, 0), "from 1 to"),
         (lambda: SelfPlayPPO(TwoBranchPolicy, VecNormalize(small())).learn(1), "norm_obs=False"),
+        (lambda: PPO(TwoBranchPolicy, small()), "needs sb3-contrib's MaskablePPO"),
+        (lambda: SelfPlayPPO(TwoBranchPolicy, small(), policy_kwargs={"net_arch": []}), "no net_a"),
         (lambda: small().env_method("reset"), "no reset"),
         (lambda: small().set_attr("n", 5), "cannot set n"),
         (lambda: MaskablePPO(TwoBranchPolicy, "CartPole-v1"), "no nocross encoding"),

@@ -21,6 +21,7 @@ from nocross.train.ppo.sb3_internals import SavablePolicy
 AnyMasks = Masks | Tensor | None
 
 _ADAM_DEFAULTS = {"eps": 1e-5}  # SB3's
+_SIZE_KEYWORDS = ("width", "blocks", "dense_head")
 
 
 class NetworkPolicy(SavablePolicy):
@@ -105,6 +106,12 @@ class TwoBranchPolicy(NetworkPolicy):
         optimizer_kwargs: dict[str, Any] | None = None,
         **size: Any,
     ) -> None:
+        if "use_sde" in size:  # which only SB3's algorithms without masks pass
+            raise NocrossError("TwoBranchPolicy needs sb3-contrib's MaskablePPO, or SelfPlayPPO")
+        for name in size.keys() - set(_SIZE_KEYWORDS):
+            raise NocrossError(
+                f"TwoBranchPolicy has no {name}; its size is set by {_SIZE_KEYWORDS}"
+            )
         if spec is None:
             network = TwoBranchNetwork(observation_space, **size)
         else:
