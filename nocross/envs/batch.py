@@ -183,7 +183,11 @@ class Batch:
     def _run_kernel(
         self, actions: Actions, flat_out: Observations | None, masks: ActionMasks
     ) -> None:
-        args = (
+        # Plain arguments: a single env would feel the cost of a tuple in between.
+        run = step_rows if self.threads == 1 else self._step_on_threads
+        run(
+            0,
+            self.size,
             self.geo,
             self.positions,
             self.episodes,
@@ -195,10 +199,9 @@ class Batch:
             masks,
             flat_out,
         )
-        if self.threads == 1:
-            step_rows(0, self.size, *args)
-        else:
-            run_in_slices(step_rows, self.size, self.threads, *args)
+
+    def _step_on_threads(self, _: int, rows: int, *args: Any) -> None:
+        run_in_slices(step_rows, rows, self.threads, *args)
 
     def get_state(self, row: int) -> EnvState:
         opponent = deepcopy(self._opponent.by_row.get(row)) if self._opponent else None

@@ -39,6 +39,7 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
         self._batch = Batch(self.options, 1)
         self._renderer = Renderer(self.options.render_mode)
         self._action_count = self.options.actions
+        self._packs = self.options.dict_obs is not None
         self._plays_nearest = self.options.on_illegal == "nearest"
         self._action = np.zeros(1, np.int64)
         self._mask: bytes | None = None  # None until a reset, and while a step is unfinished
@@ -113,7 +114,9 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
             info["winner"] = winner
         if self.render_mode == "human":
             self.render()
-        observation = self.options.packed(observations[0], info["action_mask"])
+        observation = observations[0]
+        if self._packs:  # tested here, since even a call is felt at this speed
+            observation = self.options.packed(observation, info["action_mask"])
         return observation, reward, winner != NOBODY, False, info
 
     def _started_mask(self) -> bytes:
