@@ -62,6 +62,23 @@ def test_a_stock_sb3_model_plays_as_it_did(tmp_path, algorithm, policy, make_env
     assert_plays_like(model, env, export_onnx(model, str(tmp_path / "p.onnx")).path)
 
 
+@pytest.mark.parametrize("encoding", ["flat", "relative"])
+def test_a_model_without_masks_keeps_the_nearest_legal_move(tmp_path, encoding):
+    env = NoCrossLinesEnv(n=6, encoding=encoding, on_illegal="nearest")
+    model = PPO("MlpPolicy", env, **SMALL).learn(16)
+    agent = make_agent(export_onnx(model, tmp_path / "p.onnx").path)
+    illegal = 0
+    for start in range(0, 36, 5):
+        observation, info = env.reset(options={"moves": [start]})
+        while "winner" not in info:
+            expected = agent.select_move(env.game)
+            action = model.predict(observation, deterministic=True)[0]
+            illegal += not info["action_mask"][action]
+            observation, *_, info = env.step(action)
+            assert env.game.moves[-1] == expected
+    assert illegal > 20
+
+
 @pytest.mark.parametrize(
     "make_env",
     [

@@ -8,6 +8,7 @@ from torch import nn
 
 from nocross.export.checks import real_inputs, require_contract
 from nocross.export.env_layout import EnvLayout, layout_of
+from nocross.export.nearest_legal import NearestLegal
 from nocross.export.onnx_export import Exported, write_onnx
 from nocross.export.sb3_policy import Sb3Policy, is_sb3_policy
 from nocross.networks.model_file import Model, load_model, model_path
@@ -85,4 +86,7 @@ def _checked_policy(policy: Sb3Policy, layout: EnvLayout) -> Network:
     network = OwnNetwork(policy, layout.options.rules, layout.options.layout)
     with evaluating(network):
         policy.require_faithful(*real_inputs(network))
+    knows_masks = hasattr(policy.policy.action_dist, "apply_masking")
+    if layout.options.on_illegal == "nearest" and not knows_masks:
+        network.module = NearestLegal(policy, layout.options)
     return network
