@@ -15,7 +15,7 @@ from nocross.export import export_onnx
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--env", default="NoCrossLinesRelative-v0")
 parser.add_argument("--steps", type=int, default=40_000)
-parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102, 103])
+parser.add_argument("--seeds", type=int, nargs="+", default=[101])
 args = parser.parse_args()
 torch.set_num_threads(1)
 

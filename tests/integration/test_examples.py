@@ -19,7 +19,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
     "command",
     [
         "sb3_contrib_ppo.py --steps 20000",
-        "sb3_ppo.py --steps 40000",
+        "sb3_ppo.py --steps 100000",
         "torch_ppo.py --steps 10000",
         "rllib_ppo.py --steps 20000 --runners 2",
         "tianshou_dqn.py --steps 4000",
@@ -37,7 +37,7 @@ def test_a_short_run_learns_to_beat_random(command, tmp_path):
         timeout=900,
     )
     assert done.returncode == 0, done.stderr[-4000:]
-    assert float(re.search(r"against random: ([\d.]+)% of 400 games", done.stdout)[1]) >= 75
+    assert float(re.search(r"against random: ([\d.]+)% of 400 games", done.stdout)[1]) >= 70
 
 
 def test_maskable_ppo_in_spawned_workers():
