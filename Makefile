@@ -63,7 +63,7 @@ $(BIN)/python $(EXAMPLES_BIN)/python $(LOWEST_BIN)/python: ;
 	touch $@
 
 .venv/.dev: .venv/.train
-	$(BIN)/pip install -c constraints.txt -e ".[train,pettingzoo,dev]"
+	$(BIN)/pip install -c constraints.txt -e ".[train,pettingzoo,openspiel,dev]"
 	touch $@
 
 .venv/.bench: .venv/.train

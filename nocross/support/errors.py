@@ -5,6 +5,7 @@ from importlib.util import find_spec
 _EXTRA_MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "pydantic"),
     "pettingzoo": ("pettingzoo",),
+    "openspiel": ("pyspiel",),
     "ray": ("ray",),
 }
 
