@@ -10,6 +10,8 @@ from nocross.envs.registry import register_envs
 
 if TYPE_CHECKING:
     from nocross.agents.spec import make_agent
+    from nocross.agents.ugi_agent import UgiAgent
+    from nocross.agents.ugi_server import serve_ugi
     from nocross.arena.exam import grade
     from nocross.arena.fairness import fairness
     from nocross.arena.head_to_head import match
@@ -39,6 +41,7 @@ __all__ = [
     "NoCrossLinesEnv",
     "NocrossError",
     "Rules",
+    "UgiAgent",
     "analyse",
     "check",
     "check_random",
@@ -52,6 +55,7 @@ __all__ = [
     "rate",
     "review",
     "selfplay",
+    "serve_ugi",
     "solve",
     "symmetries",
 ]
@@ -65,6 +69,7 @@ _HOMES = {
     "NoCrossLinesEnv": "nocross.envs.single",
     "NocrossError": "nocross.support.errors",
     "Rules": "nocross.game.rules",
+    "UgiAgent": "nocross.agents.ugi_agent",
     "analyse": "nocross.study.analyse",
     "check": "nocross.study.bulk_check",
     "check_random": "nocross.study.bulk_check",
@@ -78,6 +83,7 @@ _HOMES = {
     "rate": "nocross.arena.round_robin",
     "review": "nocross.study.review",
     "selfplay": "nocross.study.datasets.writer",
+    "serve_ugi": "nocross.agents.ugi_server",
     "solve": "nocross.search.solver",
     "symmetries": "nocross.game.symmetry",
 }

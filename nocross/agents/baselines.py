@@ -40,11 +40,11 @@ class UctAgent(_Seeded):
         super().__init__(seed)
         self.limit = limit
 
-    def select_move(self, game: Game) -> int:
+    def select_move(self, game: Game, limit: Limit | None = None) -> int:
         require_unfinished(game)
         if game.phase == 0:
             return lookahead_choice(game, 0, self._rng)
-        children = children_of_root(uct.search(game, self._rng, self.limit))
+        children = children_of_root(uct.search(game, self._rng, limit or self.limit))
         wins = children["winner"] == game.to_move
         open_ = children["winner"] != 1 - game.to_move
         return int(children["move"][np.lexsort((children["visits"], open_, wins))[-1]])

@@ -20,7 +20,7 @@ from nocross.support.imports import import_named
 
 @dataclass(frozen=True)
 class ImportedPlayer:
-    """The player that `module:attr` names. No spec stands for one: a spec may come from a file."""
+    """The player that `module:attr` names. Only the command line makes one."""
 
     name: str
 

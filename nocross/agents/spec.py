@@ -8,9 +8,13 @@ from nocross.agents.baselines import LookaheadAgent, UctAgent
 from nocross.agents.guided import GuidedAgent
 from nocross.agents.perfect import PerfectAgent
 from nocross.agents.policy import PolicyAgent
-from nocross.agents.protocol import Agent
+from nocross.agents.protocol import Agent, model_of
 from nocross.agents.shipped import SHIPPED, shipped_model
+from nocross.agents.ugi_agent import UgiAgent
+from nocross.game.rules import Rules
+from nocross.inference.evaluator import Evaluator
 from nocross.inference.onnx_policy import OnnxPolicy
+from nocross.inference.uniform import UniformEvaluator
 from nocross.search import uct
 from nocross.search.limit import MAX_SIMULATIONS, Limit
 from nocross.search.lookahead import MAX_DEPTH
@@ -18,7 +22,7 @@ from nocross.support.errors import NocrossError
 
 VALID_FORMS = (
     "random, lookahead:D, uct:N, uct:0.5s, perfect, best, MODEL, MODEL:N, MODEL:0.5s, "
-    f"where MODEL is {', '.join(SHIPPED)} or FILE.onnx"
+    f"ugi:COMMAND, where MODEL is {', '.join(SHIPPED)} or FILE.onnx"
 )
 BEST = "alphazero:0.4s"  # the rest of half a second is a margin for the batch under way
 
@@ -26,11 +30,14 @@ BEST = "alphazero:0.4s"  # the rest of half a second is a margin for the batch u
 def make_agent(spec: str | os.PathLike[str], seed: int | None = None, *, threads: int = 1) -> Agent:
     """The agent that `spec` names. Its `select_move(game)` returns an action.
 
-    A model with a budget searches on so many `threads`.
+    A model with a budget searches on so many `threads`. A `ugi:` spec runs a program, so a string
+    that was read from a file must never come here. A path object is never taken for a command.
     """
     if not isinstance(spec, str | os.PathLike):
         raise TypeError(f"an agent spec must be a string, not {spec!r}")
     text = os.fspath(spec).strip()
+    if isinstance(spec, str) and is_engine_spec(text):
+        return _engine(text, seed)
     if policy := _policy(text, text):
         return PolicyAgent(policy)
     model, _, budget = (BEST if text.lower() == "best" else text).rpartition(":")
@@ -48,10 +55,30 @@ def make_agent(spec: str | os.PathLike[str], seed: int | None = None, *, threads
     raise _bad_spec(text, "it has none of the valid forms")
 
 
+def usual_evaluator(rules: Rules) -> Evaluator:
+    """What guides a search unless a model is named: `best`'s network, or playouts."""
+    best = model_of(make_agent("best"))
+    return best if best is not None and best.rules == rules else UniformEvaluator(rules)
+
+
 def looks_like_spec(text: str) -> bool:
     """Whether the text is meant to name an agent, validly or not."""
-    names = ("random", "lookahead", "uct", "perfect", "best", *SHIPPED)
+    names = ("random", "lookahead", "uct", "perfect", "best", "ugi", *SHIPPED)
     return ".onnx" in text.lower() or text.strip().lower().partition(":")[0] in names
+
+
+def is_engine_spec(text: str) -> bool:
+    return text.strip().lower().startswith("ugi:")
+
+
+def _engine(spec: str, seed: int | None) -> UgiAgent:
+    """The budget comes first, as in `ugi:0.5s:COMMAND`, since a command may end in a spec."""
+    command = spec.partition(":")[2]
+    if not re.match(r"[\d.]+s?:", command, re.IGNORECASE):
+        return UgiAgent(command, seed=seed)
+    budget, _, command = command.partition(":")
+    limit = _limit(spec, budget.lower(), MAX_SIMULATIONS)
+    return UgiAgent(command, seconds=limit.seconds, nodes=limit.simulations, seed=seed)
 
 
 def _policy(spec: str, model: str) -> OnnxPolicy | None:

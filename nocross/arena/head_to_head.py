@@ -39,7 +39,10 @@ class Match(MatchResult):
     def _record(self, game: PlayedGame) -> Record:
         (a, b), n = self.players, self.rules.n
         path = tuple((move % n, move // n) for move in game.moves)
-        return Record(self.rules, path, (b, a) if game.seat else (a, b), game.winner)
+        players = (b, a) if game.seat else (a, b)
+        if game.forfeit:  # a record's result is the one on the board
+            return Record(self.rules, path, players, forfeit=game.forfeit)
+        return Record(self.rules, path, players, game.winner)
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -49,6 +52,7 @@ class Match(MatchResult):
             "seed": self.seed,
             "opening_plies": self.opening_plies,
             **super().summary(),
+            "forfeits": self.forfeits,
             "partial": self.partial,
         }
 

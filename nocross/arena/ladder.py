@@ -6,6 +6,7 @@ import time
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
@@ -15,7 +16,8 @@ import numpy as np
 
 from nocross.agents.players import ImportedPlayer, Player, as_agent, player_name
 from nocross.agents.protocol import Agent, select_moves
-from nocross.agents.spec import make_agent
+from nocross.agents.spec import is_engine_spec, make_agent
+from nocross.agents.ugi_agent import UgiAgent
 from nocross.arena.elo import Rating, fit_elo
 from nocross.arena.jobs import MAX_GAMES, job_sizes
 from nocross.arena.match import MatchResult, PlayedGame, play_match
@@ -47,7 +49,7 @@ class MatchJob:
 class JobResult:
     specs: Pairing
     games: tuple[PlayedGame, ...]
-    seconds: tuple[float, ...]  # of CPU, for each agent
+    seconds: tuple[float, ...]  # for each agent: of CPU, or of the wall clock for an engine
     moves: tuple[int, ...]
 
 
@@ -77,7 +79,10 @@ class Ladder:
             }
             for spec, rating in self.ratings.items()
         ]
-        matches = [{"a": a, "b": b, **match.summary()} for (a, b), match in self.matches.items()]
+        matches = [
+            {"a": a, "b": b, **match.summary(), "forfeits": match.forfeits}
+            for (a, b), match in self.matches.items()
+        ]
         return {"agents": agents, "matches": matches}
 
 
@@ -143,6 +148,11 @@ class _Timed:
         return actions
 
 
+def _timed(agent: Agent, name: str) -> _Timed | UgiAgent:
+    """An engine thinks in another process and keeps its own count, which a copy starts anew."""
+    return copy(agent) if isinstance(agent, UgiAgent) else _Timed(agent, name)
+
+
 @cache
 def _warm_up(spec: str, rules: Rules) -> None:
     """Keep compiling and loading out of the time a move."""
@@ -151,10 +161,10 @@ def _warm_up(spec: str, rules: Rules) -> None:
 
 def play_job(job: MatchJob) -> JobResult:
     for player in job.players:
-        if isinstance(player, str):
+        if isinstance(player, str) and not is_engine_spec(player):
             _warm_up(player, job.rules)
     agents = map(as_agent, job.players, job.seeds)
-    a, b = map(_Timed, agents, job.specs)
+    a, b = map(_timed, agents, job.specs)
     match = play_match(
         a, b, job.games, job.rules, seed=job.seeds[2], opening_plies=job.opening_plies
     )

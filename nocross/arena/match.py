@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from nocross.agents.protocol import Agent, BatchedAgent, model_of, select_moves
 from nocross.agents.spec import make_agent
+from nocross.agents.ugi_agent import Forfeit, UgiAgent
 from nocross.game.game import Game
 from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
@@ -28,6 +30,7 @@ class PlayedGame:
     moves: tuple[int, ...]
     winner: int
     seat: int  # of the match's first-named agent
+    forfeit: str | None = None  # what the loser's engine did, if the game was not played out
 
     @property
     def won(self) -> bool:
@@ -70,6 +73,15 @@ class MatchResult:
     @property
     def interval(self) -> tuple[float, float]:
         return wilson_interval(self.win_rate, self.effective_games)
+
+    @property
+    def forfeits(self) -> list[dict[str, Any]]:
+        """Each forfeited game's number from 1, whether "a" or "b" lost it, and why."""
+        return [
+            {"game": number, "by": "b" if game.won else "a", "reason": game.forfeit}
+            for number, game in enumerate(self.games, 1)
+            if game.forfeit
+        ]
 
     def summary(self) -> dict[str, Any]:
         by_seat = [[game.won for game in self.games if game.seat == seat] for seat in (0, 1)]
@@ -140,6 +152,30 @@ def finished_pairs(games: Sequence[Game], seats: Sequence[int]) -> list[PlayedGa
     ]
 
 
+def _played_or_forfeited(
+    agents: tuple[Agent, Agent], game: Game, seat: int, names: Names
+) -> PlayedGame:
+    reason = None
+    try:
+        finish_games(agents, [game], [seat], names)
+    except Forfeit as forfeit:
+        reason = forfeit.reason
+    return PlayedGame(tuple(game.moves), 1 - game.to_move, seat, reason)
+
+
+def _engine_games(
+    agents: tuple[Agent, Agent], openings: Iterator[Game], games: int, names: Names
+) -> Iterator[list[PlayedGame]]:
+    """One game at a time, as an engine expects. Its program ends with the match."""
+    with ExitStack() as engines:
+        for agent in agents:
+            if isinstance(agent, UgiAgent):
+                engines.enter_context(agent)
+        for start in range(0, games, 2):
+            opening, seats = next(openings), range(min(2, games - start))
+            yield [_played_or_forfeited(agents, opening.copy(), seat, names) for seat in seats]
+
+
 def played_games(
     agents: tuple[Agent, Agent],
     games: int,
@@ -150,6 +186,10 @@ def played_games(
 ) -> Iterator[list[PlayedGame]]:
     """A match's games in batches. After Ctrl-C, the pairs that were over still come first."""
     rng = np.random.default_rng(seed)
+    if any(isinstance(agent, UgiAgent) for agent in agents):
+        drawn = (random_opening(rules, opening_plies, rng) for _ in range(games))
+        yield from _engine_games(agents, drawn, games, names)
+        return
     at_once = _games_at_once(agents)
     for start in range(0, games, at_once):
         count = min(at_once, games - start)

@@ -11,6 +11,7 @@ import typer
 from nocross import __version__
 from nocross.cli.analyse import analyse
 from nocross.cli.check import check
+from nocross.cli.engine import engine
 from nocross.cli.export import export
 from nocross.cli.fairness import fairness
 from nocross.cli.grade import grade
@@ -43,6 +44,7 @@ COMMANDS = (
     solve,
     analyse,
     review,
+    engine,
 )
 
 

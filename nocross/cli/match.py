@@ -7,14 +7,14 @@ import typer
 
 from nocross.cli import options
 from nocross.cli.long_work import run_and_report
-from nocross.cli.reporting import printer
+from nocross.cli.reporting import print_forfeits, printer
 
 if TYPE_CHECKING:
     from nocross.arena.head_to_head import Match
 
 
 def match(
-    a: Annotated[str, typer.Argument(help="A player, such as random, FILE.onnx or module:attr.")],
+    a: Annotated[str, typer.Argument(help="Such as random, FILE.onnx, module:attr, ugi:COMMAND.")],
     b: Annotated[str, typer.Argument(help="Its opponent.")],
     games: Annotated[int, typer.Option(min=1, max=10**7, help="Two for each opening.")] = 200,
     opening_plies: options.OpeningPlies = 0,
@@ -57,3 +57,4 @@ def _describe(result: "Match") -> None:
     for seat, wins in enumerate(summary["wins_by_seat"]):
         print(f"  as player {seat}: {wins} of {summary['games_by_seat'][seat]}")
     print(f"  distinct games: {summary['distinct_games']}")
+    print_forfeits({result.players: result})

@@ -9,7 +9,7 @@ import typer
 from nocross.cli import options
 from nocross.cli.long_work import run_and_report
 from nocross.cli.outputs import require_picture_path, save_plot
-from nocross.cli.reporting import Workers, print_table, printer
+from nocross.cli.reporting import Workers, print_forfeits, print_table, printer
 
 if TYPE_CHECKING:
     from nocross.arena.round_robin import RoundRobin
@@ -67,6 +67,7 @@ def _describe(ladder: "RoundRobin") -> None:
     print_table(["agent", "Elo", "95%", "ms/move", *against], rows)
     if any("inf" in row[2] for row in rows):
         print("inf: only clean sweeps bear on that end. Add games, or an agent in between.")
+    print_forfeits(ladder.matches)
 
 
 def _share(rate: float) -> str:

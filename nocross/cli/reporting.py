@@ -1,12 +1,16 @@
 """What the commands that measure share."""
 
 import json
-from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Protocol, TypeVar
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeVar
 
 import typer
 
 from nocross.support.counts import MAX_WORKERS
+
+if TYPE_CHECKING:
+    from nocross.arena.match import MatchResult
 
 Workers = Annotated[
     int | None,
@@ -15,6 +19,7 @@ Workers = Annotated[
     ),
 ]
 PARTIAL_NOTE = "Partial result: it was stopped before the end."
+_MOST_FORFEITS = 8
 
 
 class Report(Protocol):
@@ -39,6 +44,21 @@ def printer(as_json: bool, describe: Callable[[Result], None]) -> Callable[[Resu
             print(PARTIAL_NOTE)
 
     return show
+
+
+def print_forfeits(matches: Mapping[tuple[str, str], "MatchResult"]) -> None:
+    """The commonest reasons for which engines lost games."""
+    counts = Counter(
+        (names[game.won], game.forfeit)
+        for names, match in matches.items()
+        for game in match.games
+        if game.forfeit
+    )
+    shown = counts.most_common(_MOST_FORFEITS)
+    for (name, reason), count in shown:
+        print(f"{name} forfeited {count:,} game{'s' * (count > 1)}: it {reason}")
+    if others := counts.total() - sum(count for _, count in shown):
+        print(f"Other forfeits: {others:,}. --json lists them all.")
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

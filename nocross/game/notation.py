@@ -1,5 +1,6 @@
 """Point names: `a1` is (0, 0) and `c2` is (2, 1)."""
 
+import re
 from collections.abc import Iterable
 from string import ascii_lowercase
 
@@ -7,6 +8,14 @@ from string import ascii_lowercase
 def point_name(action: int, n: int) -> str:
     y, x = divmod(action, n)
     return f"{ascii_lowercase[x]}{y + 1}"
+
+
+def named_point(name: str, n: int) -> int | None:
+    """The action of the point with exactly this name, if the board has one."""
+    if not re.fullmatch(r"[a-zA-Z][1-9][0-9]?", name):
+        return None
+    x, y = ascii_lowercase.index(name[0].lower()), int(name[1:]) - 1
+    return y * n + x if max(x, y) < n else None
 
 
 def path_text(actions: Iterable[int], n: int) -> str:

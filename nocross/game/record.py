@@ -31,6 +31,7 @@ class Record:
     players: tuple[str, str] | None = None
     winner: int | None = None  # as the record states it
     spellings: tuple[str, ...] = field(default=(), compare=False)  # of typed moves, for messages
+    forfeit: str | None = None  # why the player to move lost a game that was not played out
 
     @classmethod
     def of(cls, game: Game, players: tuple[str, str] | None = None) -> Self:
@@ -60,6 +61,8 @@ class Record:
             data["players"] = self.players
         if self.winner is not None:
             data["result"] = {"winner": self.winner}
+        if self.forfeit:
+            data["forfeit"] = self.forfeit
         return json.dumps(data)
 
     @classmethod
@@ -79,6 +82,7 @@ class Record:
             _path(data["path"]),
             _players(data.get("players")),
             _winner(data.get("result")),
+            forfeit=reason if isinstance(reason := data.get("forfeit"), str) else None,
         )
 
 

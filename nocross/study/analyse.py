@@ -6,10 +6,9 @@ from collections.abc import Callable
 from nocross.agents.guided import GuidedAgent
 from nocross.agents.players import Player, as_agent, player_name
 from nocross.agents.protocol import model_of
+from nocross.agents.spec import usual_evaluator
 from nocross.game.game import Game
 from nocross.game.rules import Rules
-from nocross.inference.evaluator import Evaluator
-from nocross.inference.uniform import UniformEvaluator
 from nocross.search.analysis import Analysis
 from nocross.search.limit import Limit
 from nocross.support.errors import NocrossError
@@ -68,7 +67,7 @@ def analyst(
     is counted in simulations so that it gives the same answer each time.
     """
     if model is None:
-        evaluator = _usual_evaluator(rules)
+        evaluator = usual_evaluator(rules)
     else:
         agent = as_agent(model)
         if (found := model_of(agent)) is None:
@@ -84,8 +83,3 @@ def analyst(
 def require_game(game: object, call: str) -> None:
     if not isinstance(game, Game):
         raise TypeError(f"{call} needs a nocross.Game, such as load_game gives, not {game!r}")
-
-
-def _usual_evaluator(rules: Rules) -> Evaluator:
-    best = model_of(as_agent("best"))
-    return best if best is not None and best.rules == rules else UniformEvaluator(rules)

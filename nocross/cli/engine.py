@@ -1,0 +1,28 @@
+"""`nocross engine`."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from nocross.cli import options
+
+
+def engine(
+    agent: Annotated[
+        str | None,
+        typer.Argument(help="A player, such as uct:1000. Normally the search of best."),
+    ] = None,
+    threads: options.Threads = 1,
+    seed: options.Seed = None,
+    *,
+    rules: options.GivenRules,
+) -> None:
+    """Speak UGI on standard input and output, for match runners and programs in any language."""
+    from nocross.agents.ugi_server import serve_ugi
+
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    player = None if agent is None else options.typed_player(agent)
+    serve_ugi(player, rules=rules, seed=seed, threads=threads)

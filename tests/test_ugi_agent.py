@@ -1,0 +1,168 @@
+"""`ugi:COMMAND`: good and bad engines in matches, and where the spec is not accepted."""
+
+import json
+import os
+import pickle
+from pathlib import Path
+
+import onnx
+import psutil
+import pytest
+
+import nocross
+from nocross import Game, NocrossError, Rules, UgiAgent, make_agent
+from nocross.agents import ugi_agent
+from nocross.agents.shipped import shipped_model
+from nocross.game.record import Record
+from nocross.game.records import read_records
+
+from toy_engines import all_ended, noted, toy
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="the toy engine forks")
+TINY = Rules(2)
+
+
+def test_the_dialogue(tmp_path):
+    options = {"Hash Size": 64, "Ponder": False}
+    with UgiAgent(toy("none", tmp_path), nodes=7, options=options, seed=5) as agent:
+        rules = Rules(2, alpha=0.5)
+        moves = [agent.select_move(Game.from_moves(line, rules)) for line in ([], [0], [3])]
+    assert moves == [0, 1, 0]
+    assert noted(tmp_path, "heard") == [
+        "ugi",
+        "setoption name N value 2",
+        "setoption name alpha value 0.5",
+        "setoption name seed value 5",
+        "setoption name Hash Size value 64",
+        "setoption name Ponder value false",
+        "isready",
+        *("uginewgame", "position startpos", "isready", "go nodes 7"),
+        *("position startpos moves a1", "isready", "go nodes 7"),
+        *("uginewgame", "position startpos moves b2", "isready", "go nodes 7"),
+        "quit",
+    ]
+    assert all_ended(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("budget", "go"), [("", "movetime 100"), ("0.25s:", "movetime 250"), ("300:", "nodes 300")]
+)
+def test_a_spec_gives_the_budget_and_a_dropped_agent_ends_its_engine(budget, go, tmp_path):
+    assert make_agent(f"ugi:{budget}{toy('none', tmp_path)}").select_move(Game(TINY)) == 0
+    assert f"go {go}" in noted(tmp_path, "heard")
+    assert all_ended(tmp_path)
+
+
+@pytest.mark.parametrize("fault", ["none", "twice", "stubborn"])
+def test_one_process_plays_a_whole_match(fault, tmp_path, monkeypatch):
+    monkeypatch.setattr(ugi_agent, "_QUIT_SECONDS", 0.05)
+    result = nocross.match(f"ugi:{toy(fault, tmp_path)}", "random", 5, rules=TINY)
+    assert (len(result.games), result.forfeits) == (5, [])
+    assert all(Game.from_moves(game.moves, TINY).winner == game.winner for game in result.games)
+    assert len(noted(tmp_path, "pids")) == 1
+    assert all_ended(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ("crash", r"exited with status 1, saying 'out of \x1b[31mcheese'"),
+        ("signal", "died of signal 9"),
+        ("orphan", "exited with status 3"),
+        ("hang", "hung: no bestmove within"),
+        ("chatter", "hung: no bestmove within"),
+        ("flood", "flooded its output"),
+        ("endless-line", "flooded its output"),
+        ("flood-errors", "flooded its output"),
+        ("illegal", "is illegal: the pen is already there"),
+        ("off-board", "played 'z9', which is no point on 2×2, saying 'no idea'"),
+        ("garbage", r"played '�\x00', which is no point"),
+    ],
+)
+def test_a_bad_engine_forfeits_that_game_and_plays_the_next(fault, reason, tmp_path, monkeypatch):
+    if reason.startswith("hung"):
+        monkeypatch.setattr(ugi_agent, "_LATE_SECONDS", 1)
+    children = psutil.Process().children()
+    result = nocross.match(f"ugi:{toy(fault, tmp_path)}", "random", 2, rules=TINY)
+    lost, played = result.games
+    assert reason in lost.forfeit
+    assert (lost.won, len(lost.moves)) == (False, 1)
+    assert played.forfeit is None
+    assert Game.from_moves(played.moves, TINY).is_over
+    assert all_ended(tmp_path)
+    assert set(psutil.Process().children()) <= set(children)
+
+
+def test_outside_a_match_a_forfeit_is_an_error(tmp_path):
+    with pytest.raises(NocrossError, match=r"the engine .* hung: no ugiok within 0.2 s") as error:
+        UgiAgent(toy("mute", tmp_path), timeout=0.2).select_move(Game(TINY))
+    assert str(pickle.loads(pickle.dumps(error.value))) == str(error.value)
+
+
+def test_forfeits_are_printed_and_saved(cli, tmp_path):
+    spec, path = f"ugi:{toy('signal', tmp_path)}", tmp_path / "games.jsonl"
+    arguments = ["random", spec, "--n", 2, "--games", 4]
+    line = f"{spec} forfeited 2 games: it died of signal 9"
+    assert line in cli("match", *arguments, "--save", path).out
+    assert line in cli("rate", *arguments, "--workers", 1).out
+    assert [record.forfeit for record in read_records(path)] == [None, "died of signal 9"] * 2
+    assert cli("check", path).code == 0
+    forfeits = [{"game": game, "by": "b", "reason": "died of signal 9"} for game in (2, 4)]
+    assert json.loads(cli("match", *arguments, "--json").out)["forfeits"] == forfeits
+    ratings = json.loads(cli("rate", *arguments, "--workers", 1, "--json").out)
+    assert ratings["matches"][0]["forfeits"] == forfeits
+    assert all_ended(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("ugi:", "needs a command"),
+        ("ugi:no-such-program --fast", "there is no program 'no-such-program'"),
+        ("ugi:'unclosed", "No closing quotation"),
+        ("ugi:notes.txt", "name the file's interpreter"),
+        ("ugi:./no-header", "cannot start the engine"),
+        ("ugi:0s:true", "positive number of seconds"),
+    ],
+)
+def test_a_command_that_cannot_start_is_refused(cli, spec, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("notes.txt").touch()
+    Path("no-header").touch(0o755)
+    assert message in cli("match", spec, "random", "--n", 2).error
+
+
+def test_an_option_cannot_smuggle_in_a_command():
+    with pytest.raises(NocrossError, match="one line"):
+        UgiAgent("true", options={"Book": "x\nquit"})
+
+
+def test_no_file_and_no_option_starts_a_program(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    started = []
+    monkeypatch.setattr(UgiAgent, "__init__", lambda *args, **_: started.append(args))
+    spec = "ugi:true"
+    with pytest.raises(NocrossError, match="none of the valid forms"):
+        make_agent(Path(spec))
+
+    Path("game.json").write_text(Record.of(Game.from_moves([90, 92]), (spec, spec)).to_json())
+    assert cli("check", "game.json").code == 0
+    monkeypatch.setattr("builtins.input", lambda *_: "quit")
+    assert cli("play", "game.json", "--terminal", "--vs", "random").code == 0
+
+    model = onnx.load(shipped_model("ppo"))
+    model.producer_name = model.doc_string = model.graph.name = spec
+    for key in ("name", "agent", "opponent"):
+        model.metadata_props.add(key=key, value=spec)
+    onnx.save(model, f"{spec}.onnx")
+    assert len(nocross.match(Path(f"{spec}.onnx"), "random", 2).games) == 2
+
+    for setting in ("opponent", "init_from", "network"):
+        Path("run.toml").write_text(f'{setting} = "{spec}"')
+        assert setting in cli("train", "--config", "run.toml").error
+
+    options = [f"setoption name {name} value {spec}" for name in ("Agent", "Player", "Seed", "n")]
+    nocross.serve_ugi("random", commands=[*options, "isready", "go"])
+    assert started == []
+    make_agent(spec)
+    assert len(started) == 1
