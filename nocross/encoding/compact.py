@@ -20,7 +20,7 @@ from nocross.game.backdrop import (
     new_backdrop,
     write_free_steps,
 )
-from nocross.game.bitboard import Board, Boards, scratch
+from nocross.game.bitboard import Board, Boards, only_if, scratch
 from nocross.game.engine import MAX_POINTS, Position, Positions
 from nocross.game.game import legal_masks
 from nocross.game.geometry import Geometry, all_points, disc, empty, geometry, single
@@ -120,39 +120,42 @@ def survey_moves(geo: Geometry, pos: Position, backdrop: Backdrop, cells: Cells)
         cells[row + WALL] = SQUASHED[min(min(x, y), pos.n - 1 - max(x, y))]
     if pos.length == 0:
         return Tactics(legal, kills, blunders, cramping)
-    shadows, known = scratch(legal, MAX_POINTS), empty(geo)
+    shadows, suspects = scratch(legal, MAX_POINTS), scratch(legal, MAX_POINTS)
     free, free_after = scratch(legal, DIRECTIONS), scratch(legal, DIRECTIONS)
+    next_reach, any_suspect, risky = scratch(0, MAX_POINTS), empty(geo), empty(geo)
     write_free_steps(geo, pos, backdrop, free)
     for move in legal:
-        row = move * PLANES
-        if move not in known:
-            shadows[move] = hidden_from(geo, pos, backdrop, move)
-            known |= single(geo, move)
-        seen = ~(shadows[move] | engine.doubling_back(geo, move, pen) | single(geo, move))
-        replies = suspects = seen & disc(geo, move, reach)
+        shadows[move] = hidden_from(geo, pos, backdrop, move)
+    for move in legal:
+        row, itself = move * PLANES, single(geo, move)
+        seen = ~(shadows[move] | engine.doubling_back(geo, move, pen) | itself)
+        replies = seen & disc(geo, move, reach)
         cells[row + SCARCITY] = 1 - SQUASHED[len(replies)]
         cells[row + FAR] = SQUASHED[len(replies & ~disc(geo, move, _NEAR))]
         cells[row + NEW] = SQUASHED[len(replies & ~legal)]
         cells[row + SIGHT] = SQUASHED[len(seen & all_points(geo))]
+        cramping |= only_if(len(replies) <= _FEW_REPLIES, itself)
+        if not replies:
+            cells[row + KILL], kills = 1.0, kills | itself
         engine.push(pos, move)
         next_energy = engine.refilled(pos, engine.waiting_energy(pos))
-        next_reach = engine.squared_reach(next_energy)
+        next_reach[move] = engine.squared_reach(next_energy)
         cells[row + OPPONENT_ENERGY] = squashed(opponent_energy)
         cells[row + NEXT_ENERGY] = squashed(next_energy)
         _write_segment(pos, cells, row)
-        if next_reach >= LONGEST_STEP:
+        if next_reach[move] >= LONGEST_STEP:
             cut_steps(geo, pos, pos.length - 1, free, free_after)
-            suspects &= possibly_tight(geo, pos, move, free_after)
+            replies &= possibly_tight(geo, pos, move, free_after)
         engine.pop(pos)
-        for reply in suspects & ~known:
-            shadows[reply] = hidden_from(geo, pos, backdrop, reply)
-        known |= suspects
-        if len(replies) <= _FEW_REPLIES:
-            cramping |= single(geo, move)
-        if not replies:
-            cells[row + KILL], kills = 1.0, kills | single(geo, move)
-        elif not _write_tight_replies(geo, pos, move, suspects, next_reach, shadows, cells):
-            cells[row + BLUNDER], blunders = 1.0, blunders | single(geo, move)
+        suspects[move], any_suspect = replies, any_suspect | replies
+        risky |= only_if(bool(replies), itself)
+    for reply in any_suspect & ~legal:
+        shadows[reply] = hidden_from(geo, pos, backdrop, reply)
+    for move in risky:
+        if not _write_tight_replies(
+            geo, pos, move, suspects[move], next_reach[move], shadows, cells
+        ):
+            cells[move * PLANES + BLUNDER], blunders = 1.0, blunders | single(geo, move)
     return Tactics(legal, kills, blunders, cramping)
 
 

@@ -66,7 +66,10 @@ class _BoardModel(extending.models.PrimitiveModel):  # type: ignore[misc]
 class _PointsModel(extending.models.StructModel):  # type: ignore[misc]
     def __init__(self, manager: Any, points: _PointsType) -> None:
         pointer = types.EphemeralPointer(types.int64)
-        members = [("words", pointer), ("index", pointer), ("bits", pointer)]
+        members = [
+            ("words", pointer),
+            ("unfinished", pointer),
+        ]  # the second has a bit for each word
         super().__init__(manager, points, members)
 
 
@@ -149,6 +152,16 @@ def either(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
         return choice
 
     return types.int64(types.boolean, types.int64, types.int64), generate
+
+
+@intrinsic
+def only_if(typing: Any, condition: Any, board: Any) -> Any:
+    """The board or else the empty one, without a branch."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.and_(args[1], splat(builder, builder.sext(args[0], WORD), args[1].type))
+
+    return board(types.boolean, board), generate
 
 
 @intrinsic
@@ -262,34 +275,27 @@ def _contains(board: Any, point: Any) -> Any:
 def _start_iteration(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     points = context.make_helper(builder, signature.return_type)
     points.words = _spill(builder, args[0])
-    points.index = cgutils.alloca_once_value(builder, WORD(0))
-    points.bits = cgutils.alloca_once_value(builder, builder.load(points.words))
+    has_points = builder.icmp_unsigned("!=", args[0], args[0].type(None))
+    flags = builder.bitcast(has_points, ir.IntType(args[0].type.count))
+    points.unfinished = cgutils.alloca_once_value(builder, builder.zext(flags, WORD))
     return struct_value(points)
 
 
 def _next_point(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
-    points = context.make_helper(builder, signature.args[0], args[0])
-    test, advance, refill, found, done = (builder.append_basic_block() for _ in range(5))
+    """The loop's end is its only branch: one at each word's end would often be mispredicted."""
+    points, never_zero = context.make_helper(builder, signature.args[0], args[0]), ir.IntType(1)(1)
+    unfinished = builder.load(points.unfinished)
     result.set_exhausted()
-    builder.branch(test)
-    with builder.goto_block(test):
-        bits, index = builder.load(points.bits), builder.load(points.index)
-        builder.cbranch(builder.icmp_unsigned("!=", bits, WORD(0)), found, advance)
-    with builder.goto_block(advance):
-        following = builder.add(index, WORD(1))
-        more = builder.icmp_unsigned("<", following, WORD(signature.args[0].board.words))
-        builder.cbranch(more, refill, done)
-    with builder.goto_block(refill):
-        builder.store(following, points.index)
-        builder.store(builder.load(builder.gep(points.words, [following])), points.bits)
-        builder.branch(test)
-    with builder.goto_block(found):
-        builder.store(builder.and_(bits, builder.sub(bits, WORD(1))), points.bits)
+    with builder.if_then(builder.icmp_unsigned("!=", unfinished, WORD(0))):
+        index = builder.cttz(unfinished, never_zero)
+        address = builder.gep(points.words, [index])
+        bits = builder.load(address)
+        rest = builder.and_(bits, builder.sub(bits, WORD(1)))
+        builder.store(rest, address)
+        is_finished = builder.zext(builder.icmp_unsigned("==", rest, WORD(0)), WORD)
+        builder.store(builder.xor(unfinished, builder.shl(is_finished, index)), points.unfinished)
         result.set_valid()
-        lowest = builder.cttz(bits, ir.IntType(1)(1))
-        result.yield_(builder.add(builder.shl(index, WORD(6)), lowest))
-        builder.branch(done)
-    builder.position_at_end(done)
+        result.yield_(builder.add(builder.shl(index, WORD(6)), builder.cttz(bits, never_zero)))
 
 
 extending.lower_builtin("getiter", _BoardType)(_start_iteration)

@@ -25,7 +25,7 @@ _DISC_RANK = (
 ).astype(np.int16)
 
 # The table is a grid with a column for each point. These are its rows.
-_MISC, _SINGLE, _FROM, _UP_TO, _AXES, _STAR, _BEYOND = range(7)
+_MISC, _SINGLE, _FROM, _UP_TO, _AXES, _BEYOND = range(6)
 _DISCS = _BEYOND + 2 * len(SHORT_STEPS)
 _PAIRS = _DISCS + len(_SQUARED_LENGTHS)
 # The columns of the _MISC row.
@@ -88,12 +88,6 @@ def disc(geo: Geometry, centre: int, squared_radius: int) -> Board:
 def left_of(geo: Geometry, a: int, b: int) -> Board:
     """The closed half-plane to the left of the line from `a` to `b`; empty when they are equal."""
     return _at(geo, _pair(geo, _LEFT, a, b))
-
-
-@inline
-def star(geo: Geometry, point: int) -> Board:
-    """The lines through the point in the directions of the short steps."""
-    return _at(geo, _cell(geo, _STAR, point))
 
 
 @inline
@@ -167,7 +161,6 @@ def _fill(geo: Geometry, words: NDArray[np.int64], n: int) -> None:
                 side = _STEPS[step, 0] * dy - _STEPS[step, 1] * dx
                 _add(geo, words, _cell(geo, _BEYOND + 2 * step, a), b, side >= 0)
                 _add(geo, words, _cell(geo, _BEYOND + 2 * step + 1, a), b, side <= 0)
-                _add(geo, words, _cell(geo, _STAR, a), b, side == 0)
             if a == b:
                 continue
             for rank in range(_DISC_RANK[dx * dx + dy * dy], _PAIRS - _DISCS):

@@ -14,17 +14,19 @@ from nocross.game.geometry import (
     empty,
     left_of,
     onwards,
-    star,
     strip,
     with_step,
 )
 from nocross.support.jit import inline
 
 DIRECTIONS = len(SHORT_STEPS)
-LONGEST_STEP = 5  # squared
+LONGEST_STEP = 8  # squared: a diagonal taken twice
 TIGHT_ROOM = 6  # a point with at most so many moves is tight
 
 _STEPS = np.array(SHORT_STEPS)
+_KINGS_STEPS = 4
+
+Digits = tuple[Board, Board, Board, Board]  # of a count for each point: 1, 2, 4, and 8 or more
 
 
 @inline
@@ -52,15 +54,26 @@ def cut_steps(geo: Geometry, pos: Position, end: int, free: Boards, out: Boards)
 
 @inline
 def possibly_tight(geo: Geometry, pos: Position, pen: int, free: Boards) -> Board:
-    """All but the points sure to keep more than TIGHT_ROOM steps after a move from `pen`."""
-    ones = twos = fours = eights = empty(geo)  # the binary digits of each point's count
+    """All but the points sure to keep more than TIGHT_ROOM moves after a move from `pen`.
+
+    It counts the free steps, and the king's steps taken twice.
+    """
+    nothing, before, beyond = empty(geo), onwards(geo, pen, -1), onwards(geo, pen, 1)
+    digits = nothing, nothing, nothing, nothing
     for step in range(DIRECTIONS):
-        forth = free[step]
-        back = forth << (_STEPS[step, 1] * pos.n + _STEPS[step, 0])
-        carry = (forth & back) | (ones & (forth ^ back))
-        ones = ones ^ forth ^ back
-        eights |= fours & twos & carry
-        fours = fours ^ (twos & carry)
-        twos = twos ^ carry
-    # The move itself blocks one more step at most, and only if it runs in a step's direction.
-    return ~(eights | (fours & twos & ones & ~star(geo, pen)))
+        shift, line = _STEPS[step, 1] * pos.n + _STEPS[step, 0], strip(geo, step, pen, pen)
+        # A step back towards the pen would double back.
+        forth, back = free[step] & ~(line & before), (free[step] << shift) & ~(line & beyond)
+        digits = _counted(digits, forth, back)
+        if step < _KINGS_STEPS:
+            digits = _counted(digits, forth & (forth >> shift), back & (back << shift))
+    ones, twos, fours, more = digits
+    return ~(more | (fours & twos & ones))
+
+
+@inline
+def _counted(digits: Digits, a: Board, b: Board) -> Digits:
+    """Add 1 at the points of `a`, and 1 at those of `b`."""
+    ones, twos, fours, more = digits
+    carry = (a & b) | (ones & (a ^ b))
+    return ones ^ a ^ b, twos ^ carry, fours ^ (twos & carry), more | (fours & twos & carry)
