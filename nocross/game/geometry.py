@@ -97,10 +97,10 @@ def with_step(geo: Geometry, step: int) -> Board:
 
 
 @inline
-def strip(geo: Geometry, step: int, right: int, left: int) -> Board:
-    """The closed strip between the lines through two points along `SHORT_STEPS[step]`."""
+def sides_of_step(geo: Geometry, step: int, point: int) -> tuple[Board, Board]:
+    """The closed half-planes left and right of the line through a point along a short step."""
     row = _BEYOND + 2 * step
-    return _at(geo, _cell(geo, row, right)) & _at(geo, _cell(geo, row + 1, left))
+    return _at(geo, _cell(geo, row, point)), _at(geo, _cell(geo, row + 1, point))
 
 
 @inline

@@ -6,7 +6,7 @@ is a board for each of `SHORT_STEPS`, of the points from which that step touches
 
 import numpy as np
 
-from nocross.game.bitboard import Board, Boards, either
+from nocross.game.bitboard import Board, Boards
 from nocross.game.engine import Position
 from nocross.game.geometry import (
     SHORT_STEPS,
@@ -14,7 +14,7 @@ from nocross.game.geometry import (
     empty,
     left_of,
     onwards,
-    strip,
+    sides_of_step,
     with_step,
 )
 from nocross.support.jit import inline
@@ -30,6 +30,11 @@ Digits = tuple[Board, Board, Board, Board]  # of a count for each point: 1, 2, 4
 
 
 @inline
+def _shift(pos: Position, step: int) -> int:
+    return int(_STEPS[step, 1] * pos.n + _STEPS[step, 0])
+
+
+@inline
 def free_all_steps(geo: Geometry, free: Boards) -> None:
     for step in range(DIRECTIONS):
         free[step] = with_step(geo, step)
@@ -38,17 +43,17 @@ def free_all_steps(geo: Geometry, free: Boards) -> None:
 @inline
 def cut_steps(geo: Geometry, pos: Position, end: int, free: Boards, out: Boards) -> None:
     """Write the `free` steps that do not touch the segment to vertex `end`."""
-    start, stop = pos.path[np.uint64(end - 1)], pos.path[np.uint64(end)]
-    a, b, dx, dy = int(start.point), int(stop.point), stop.x - start.x, stop.y - start.y
+    a, b = pos.path[np.uint64(end - 1)].point, pos.path[np.uint64(end)].point
     left, right = left_of(geo, a, b), left_of(geo, b, a)
     # The indices settle a step that lies on the segment's own line.
     from_first, up_to_last = onwards(geo, min(a, b), 1), onwards(geo, max(a, b), -1)
     ends_left, ends_right = left & from_first, right & from_first
     for step in range(DIRECTIONS):
-        x, y = _STEPS[step, 0], _STEPS[step, 1]
-        shift, turns_left = y * pos.n + x, x * dy >= y * dx
+        shift = _shift(pos, step)
         spans = (left & (ends_right >> shift)) | (right & (ends_left >> shift))
-        band = strip(geo, step, either(turns_left, a, b), either(turns_left, b, a))
+        left_of_a, right_of_a = sides_of_step(geo, step, a)
+        left_of_b, right_of_b = sides_of_step(geo, step, b)
+        band = (left_of_a & right_of_b) | (left_of_b & right_of_a)
         out[step] = free[step] & ~(spans & band & up_to_last)
 
 
@@ -61,7 +66,8 @@ def possibly_tight(geo: Geometry, pos: Position, pen: int, free: Boards) -> Boar
     nothing, before, beyond = empty(geo), onwards(geo, pen, -1), onwards(geo, pen, 1)
     digits = nothing, nothing, nothing, nothing
     for step in range(DIRECTIONS):
-        shift, line = _STEPS[step, 1] * pos.n + _STEPS[step, 0], strip(geo, step, pen, pen)
+        left, right = sides_of_step(geo, step, pen)
+        shift, line = _shift(pos, step), left & right
         # A step back towards the pen would double back.
         forth, back = free[step] & ~(line & before), (free[step] << shift) & ~(line & beyond)
         digits = _counted(digits, forth, back)
