@@ -13,6 +13,7 @@ from nocross.game.bitboard import popcount
 from nocross.game.game import compiled
 from nocross.game.sampling import new_random_state, play_out, random_below
 from nocross.search import uct
+from nocross.search.limit import Limit
 from nocross.search.tree import ROOT
 from nocross.support.jit import kernel
 
@@ -114,7 +115,7 @@ def our_search():
         game = Game(Rules())
         for _ in range(2):
             game.push(random.choice(game.legal_moves()))
-        return int(uct.search(game, rng, 10_000)["visits"][ROOT])
+        return int(uct.search(game, rng, Limit(10_000))["visits"][ROOT])
 
     return work
 
@@ -186,6 +187,7 @@ CONTENDERS = {
     "1,024 envs, sparse": sparse,
     "1,024 envs, shaped": partial(batch, reward="shaped"),
     "1,024 envs, planes": planes,
+    "1,024 envs, compact": partial(sparse, encoding="compact"),
     "10,240 envs, sparse": partial(sparse, 10_240),
     "only writing 1,024 flat observations": partial(only_writing, "flat"),
     "only writing 1,024 planes observations": partial(only_writing, "planes"),

@@ -7,9 +7,9 @@ Unlike `nocross rate`, it spends its games on neighbours, since the top agents t
 
 import time
 
-from nocross import Game, Rules, make_agent
+from nocross import Game, Rules, make_agent, match
 from nocross.arena.ladder import build_ladder, plan_round_robin, play_job
-from nocross.arena.match import MatchResult, play_seeded_match
+from nocross.arena.match import MatchResult
 from nocross.support.workers.launch import started_workers
 
 SEED = 2004  # never use it for tuning
@@ -24,8 +24,8 @@ MATCHES = [
     ("alphazero", "uct:1000", 400),
     ("alphazero:64", "uct:10000", 200),
     ("alphazero:64", "ppo:64", 128),
-    ("best", "uct:10000", 400),
-    ("best", "uct:0.4s", 128),
+    ("alphazero:0.4s", "uct:10000", 400),
+    ("alphazero:0.4s", "uct:0.4s", 128),
 ]
 CLOCKED_GAMES = 10
 
@@ -52,9 +52,9 @@ if __name__ == "__main__":
             jobs = plan_round_robin([a, b], games, Rules(), seed=SEED)
             played = list(workers.map(play_job, [job for job in jobs if set(job.specs) == {a, b}]))
             results += played
-            match = MatchResult(tuple(game for result in played for game in result.games))
-            print(f"{played[0].specs[0]} against {played[0].specs[1]}: {match}, ", end="")
-            print(f"by seat {match.summary()['wins_by_seat']}", flush=True)
+            total = MatchResult(tuple(game for result in played for game in result.games))
+            print(f"{played[0].specs[0]} against {played[0].specs[1]}: {total}, ", end="")
+            print(f"by seat {total.summary()['wins_by_seat']}", flush=True)
     ladder = build_ladder(results)
     for spec, rating in ladder.ratings.items():
         print(
@@ -62,5 +62,5 @@ if __name__ == "__main__":
             f"{1000 * ladder.seconds_per_move[spec]:.3f} ms a move"
         )
     best = Clocked("best")
-    play_seeded_match(best, "uct:10000", CLOCKED_GAMES, Rules(), SEED)
+    match(best, "uct:10000", CLOCKED_GAMES, seed=SEED)
     print(f"best: the slowest of {len(best.seconds)} moves took {max(best.seconds):.3f} s")

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 FIRST_STEP = "import gymnasium as g; e = g.make('nocross:{}'); e.reset(); e.step(0)"
+FIRST_MOVE = "import nocross; nocross.make_agent('alphazero-v2:100').select_move(nocross.Game())"
 MEMORY = """
 import gymnasium, nocross
 def megabytes(field):
@@ -37,6 +38,20 @@ print(megabytes("VmHWM"))
 nocross.make_agent("uct:1000000", seed=0).select_move(nocross.Game.from_moves([90, 92]))
 print(megabytes("VmHWM"))
 """,
+    "a 60 s search's peak MB, its simulations, and the most seconds from Ctrl-C to its end": """
+import os, signal, threading, time
+game, delays = nocross.Game.from_moves([90, 92]), []
+simulations = nocross.analyse(game, "alphazero-v2", seconds=60).simulations
+agent = nocross.make_agent("alphazero-v2:60s")
+for wait in (0.3, 0.7, 1.1, 1.9, 3.1):
+    due = time.monotonic() + wait
+    threading.Timer(wait, os.kill, (os.getpid(), signal.SIGINT)).start()
+    try:
+        agent.select_move(game)
+    except KeyboardInterrupt:
+        delays.append(time.monotonic() - due)
+print(megabytes("VmHWM"), simulations, round(max(delays), 3))
+""",
 }
 
 
@@ -52,10 +67,11 @@ def seconds(code: str, cache: str, processes: int = 1) -> float:
 
 
 if __name__ == "__main__":
-    for env_id in ("NoCrossLines-v0", "NoCrossLinesVs-v0"):
+    starts = {name: FIRST_STEP.format(name) for name in ("NoCrossLines-v0", "NoCrossLinesVs-v0")}
+    for name, code in (starts | {"alphazero-v2": FIRST_MOVE}).items():
         with tempfile.TemporaryDirectory() as cache:
-            cold, warm = (seconds(FIRST_STEP.format(env_id), cache) for _ in range(2))
-        print(f"{env_id}, first step and exit: {cold:.1f} s cold, {warm:.2f} s warm")
+            cold, warm = (seconds(code, cache) for _ in range(2))
+        print(f"{name}, first step or move and exit: {cold:.1f} s cold, {warm:.2f} s warm")
     with tempfile.TemporaryDirectory() as cache:
         together = seconds(FIRST_STEP.format("NoCrossLines-v0"), cache, 16)
     print(f"16 cold workers together: {together:.1f} s")

@@ -19,6 +19,7 @@ RATIOS = [  # ours, the peer, the target
     ("1,024 envs, sparse", "CartPole", 20),
     ("1,024 envs, sparse", "pgx Connect Four", 1),
     ("1,024 envs, shaped", "CartPole", None),
+    ("1,024 envs, compact", "CartPole", 1.2),
     ("1,024 envs, planes", "CartPole", None),
     ("1,024 envs, sparse", "only writing 1,024 flat observations", None),
     ("1,024 envs, planes", "only writing 1,024 planes observations", None),

@@ -1,13 +1,14 @@
 """The compact network in compiled code, against onnxruntime and torch."""
 
 import json
+import pickle
 
 import numpy as np
 import onnx
 import pytest
 import torch
 
-from nocross import Game, Rules
+from nocross import Game, Rules, make_agent
 from nocross.agents.guided import GuidedAgent
 from nocross.encoding.compact import move_rows
 from nocross.encoding.observation import Encoding
@@ -114,3 +115,13 @@ def test_an_overflow_inside_the_search_is_an_error(exported):
     policy.weights = policy.weights._replace(values=policy.weights.values * 1e30)
     with pytest.raises(NocrossError, match="not finite"):
         GuidedAgent(policy, Limit(50)).select_move(Game(Rules(6)))
+
+
+def test_one_thread_repeats_its_search_and_several_share_the_budget():
+    game = Game.from_moves(named("g7 h7 h6"))
+    agent = make_agent("alphazero-v2:3000")
+    again = pickle.loads(pickle.dumps(agent))
+    assert agent.evaluator.weights.width > 0
+    assert agent.analyse(game).moves == again.analyse(game).moves
+    shared = make_agent("alphazero-v2:3000", threads=3).analyse(game)
+    assert sum(move.visits for move in shared.moves) == shared.simulations == 3000

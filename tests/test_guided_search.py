@@ -32,7 +32,7 @@ from nocross.search.proof.prover import Budget, Prover
 from nocross.search.solver import decide_moves, longest_resistance, solve
 from nocross.support.errors import NocrossError
 
-from support import StubNetwork, named, random_positions
+from support import StubNetwork, named, random_positions, vectors
 
 OPEN_BOARD = Game.from_moves(named("g7 h7"))
 
@@ -157,6 +157,14 @@ def test_the_prover_decides_an_enclosed_position():
     analysis = search(game, StubNetwork(game.rules), 2000)[0]
     assert (analysis.simulations, analysis.chance) == (0, 1)
     assert analysis.best in named("c1 c2", 5)
+
+
+def test_a_proven_win_is_played_by_its_shortest_way():
+    for puzzle in vectors("puzzles"):
+        game = Game.from_moves([y * 14 + x for x, y in puzzle["path"]])
+        analysis = make_agent("alphazero-v2:20000").analyse(game)
+        assert (analysis.proof.wins, analysis.proof.plies) == (True, puzzle["win_in"])
+        assert [analysis.best % 14, analysis.best // 14] in puzzle["fastest_moves"]
 
 
 def test_a_proven_loss_is_resisted_longest():

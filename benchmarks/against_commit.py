@@ -1,0 +1,150 @@
+"""This checkout's search against another commit's, each in a process of its own.
+
+    python benchmarks/against_commit.py COMMIT speed
+    python benchmarks/against_commit.py COMMIT match OURS THEIRS [--games 300] [--workers 2]
+
+The commit is installed into a temporary folder, and uses this environment's libraries.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import nocross
+from nocross.arena.match import MatchResult
+
+ROOT = Path(__file__).parent.parent
+SEED = 2015  # never use it for tuning
+ROUNDS = 5
+# Only calls that every release has. It answers a line of moves with a move and the seconds taken.
+PLAYER = """
+import json, sys, time, nocross
+spec, options = sys.argv[1], json.loads(sys.argv[2])
+agent = nocross.make_agent(spec, 0, **options)
+agent.select_move(nocross.Game.from_moves([0]))
+for line in sys.stdin:
+    game = nocross.Game.from_moves(json.loads(line))
+    began = time.perf_counter()
+    move = agent.select_move(game)
+    print(json.dumps([move, time.perf_counter() - began]), flush=True)
+"""
+
+
+class Player:
+    def __init__(self, folder: Path, spec: str, **options: int) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", PLAYER, spec, json.dumps(options)],
+            cwd=folder,  # the first place where Python looks for nocross
+            env=os.environ | {"ORT_DISABLE_TELEMETRY": "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self.seconds: list[float] = []
+
+    def select_move(self, game: nocross.Game) -> int:
+        print(json.dumps(game.moves), file=self._process.stdin, flush=True)
+        move, seconds = json.loads(self._process.stdout.readline())
+        self.seconds.append(seconds)
+        return move
+
+
+def install(commit: str, folder: Path) -> None:
+    source = f"git+{ROOT.as_uri()}@{commit}"
+    command = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "-q",
+        "--no-deps",
+        "--target",
+        folder,
+        source,
+    ]
+    subprocess.run(command, check=True)
+
+
+def strong_positions() -> list[nocross.Game]:
+    """From games of `best`'s network, where a long search finds no proof to stop at."""
+    agent = nocross.make_agent("alphazero-v2:300")
+    played = nocross.match(agent, agent, 8, seed=SEED).games[::2]
+    games = [
+        nocross.Game.from_moves(game.moves[:length])
+        for game in played
+        for length in range(4, len(game.moves), 24)
+    ]
+    analyses = [nocross.analyse(game, "alphazero-v2", simulations=8000) for game in games]
+    return [
+        game
+        for game, analysis in zip(games, analyses, strict=True)
+        if sum(move.proof is None for move in analysis.moves) > 1 and not analysis.proof
+    ]
+
+
+def speed(theirs: Path) -> None:
+    games = strong_positions()
+    moves = statistics.fmean(len(game.legal_moves()) for game in games)
+    print(f"{len(games)} positions, with {moves:.0f} legal moves on average")
+    players = {
+        "their alphazero": (Player(theirs, "alphazero:512"), 512),
+        "alphazero": (Player(ROOT, "alphazero:512"), 512),
+        "alphazero-v2": (Player(ROOT, "alphazero-v2:8000"), 8000),
+        "alphazero-v2, two threads": (Player(ROOT, "alphazero-v2:8000", threads=2), 8000),
+    }
+    for player, _ in players.values():
+        player.select_move(nocross.Game())  # wait until it has started
+    rates = {name: [] for name in players}
+    for _ in range(ROUNDS):
+        for name, (player, simulations) in players.items():
+            player.seconds.clear()
+            for game in games:
+                player.select_move(game)
+            rates[name].append(simulations / statistics.fmean(player.seconds))
+    for name, measured in rates.items():
+        print(f"{name:<28}{statistics.median(measured):>10,.0f} simulations/s")
+    for ours, other in (
+        ("alphazero-v2", "their alphazero"),
+        ("alphazero", "their alphazero"),
+        ("alphazero-v2, two threads", "alphazero-v2"),
+    ):
+        ratios = sorted(a / b for a, b in zip(rates[ours], rates[other], strict=True))
+        spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}"
+        print(f"{ours} / {other}: {statistics.median(ratios):.2f}x ({spread})")
+
+
+def match(theirs: Path, our_spec: str, their_spec: str, games: int, workers: int) -> None:
+    def part(index: int) -> tuple[MatchResult, Player, Player]:
+        players = Player(ROOT, our_spec), Player(theirs, their_spec)
+        pairs = len(range(index, games // 2, workers))
+        return nocross.match(*players, 2 * pairs, seed=SEED + index), *players
+
+    with ThreadPoolExecutor(workers) as pool:
+        results, *sides = zip(*pool.map(part, range(workers)), strict=True)
+    result = MatchResult(tuple(game for part in results for game in part.games))
+    print(f"{our_spec} wins {result} against their {their_spec}; {result.summary()}")
+    for spec, players in zip((our_spec, their_spec), sides, strict=True):
+        seconds = [spent for player in players for spent in player.seconds]
+        print(f"{spec}: {statistics.fmean(seconds):.4f} s a move, {max(seconds):.3f} s at most")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("commit")
+    parser.add_argument("measure", choices=["speed", "match"])
+    parser.add_argument("specs", nargs="*", metavar="SPEC")
+    parser.add_argument("--games", type=int, default=300)
+    parser.add_argument("--workers", type=int, default=1)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        install(arguments.commit, Path(folder))
+        if arguments.measure == "speed":
+            speed(Path(folder))
+        else:
+            match(Path(folder), *arguments.specs, arguments.games, arguments.workers)
