@@ -15,7 +15,7 @@ from nocross.study.review import Review
 from nocross.study.verdicts import decide
 
 SEED = 2005  # never use it for tuning
-STRONG = "alphazero-v2:200"
+MODEL = "alphazero-v2"
 NODES = 300_000  # for each claim on 14×14
 
 
@@ -55,17 +55,19 @@ def check_full(review: Review, prover: Prover, tally: Counter[str]) -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["full"]:
-        played, check = nocross.match(STRONG, STRONG, 100, seed=SEED, opening_plies=2), check_full
-        games = played.games[::2]  # one from each opening
+        played = nocross.match(f"{MODEL}:200", f"{MODEL}:300", 50, seed=SEED, opening_plies=2)
+        model, check = MODEL, check_full
     else:
         played = nocross.match("uct:300", "lookahead:4", 200, seed=SEED, rules=Rules(n=5))
-        games, check = played.games, check_small
+        model, check = None, check_small
+    games = played.games
     prover, tally, times = Prover(played.rules), Counter(), []
     for game in games:
         began = time.process_time()
-        review = nocross.review(Game.from_moves(game.moves, played.rules))
+        review = nocross.review(Game.from_moves(game.moves, played.rules), model)
         times.append((time.process_time() - began, len(game.moves)))
         check(review, prover, tally)
+        print(len(times), "{:.1f} s, {} moves".format(*times[-1]), dict(tally), file=sys.stderr)
     print(f"{len(games)} games:", dict(sorted(tally.items())))
     seconds, moves = map(sum, zip(*times, strict=True))
     print(f"mean {seconds / len(games):.2f} CPU s for {moves / len(games):.0f} moves;", end=" ")
