@@ -13,7 +13,7 @@ from nocross.support.errors import require_extra
 def train(
     preset: Annotated[
         str | None,
-        typer.Option(help="PPO: quick (the default), flat, or large for a GPU. Or alphazero."),
+        typer.Option(help="PPO: quick (the default), flat or large. Or alphazero, alphazero-v2."),
     ] = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
     out: Annotated[

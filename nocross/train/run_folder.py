@@ -1,28 +1,23 @@
 """The folder that holds a run: its config, logs, checkpoints and models."""
 
-import errno
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from nocross.export.card import card_path
 from nocross.networks.model_file import BEST_MODEL, CHECKPOINT, FINAL_MODEL, checkpoints_in
 from nocross.support.errors import NocrossError
 from nocross.support.files import PARTIAL_SUFFIX, read_log, read_text, require_writable, write_text
+from nocross.support.folder_lock import LOCK, locked_folder
 from nocross.support.formats import Format, NewerFormatError
 from nocross.train.settings import MAX_CONFIG_BYTES, TrainConfig, checked_config
 
 FORMAT = Format("nocross-run", 1)
 CHECKPOINTS_KEPT = 3
-_LOCK = ".lock"
-_NO_LOCKS = {errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP}  # as on some NFS and Lustre mounts
 _OWN_NETWORK = "own_network"
 
 
@@ -49,26 +44,12 @@ class RunFolder:
                 f"{self.path} already holds a run: continue it with --resume, or pick another --out"
             )
         # A run that was killed as it began leaves only these.
-        leftovers = {self.path / _LOCK, *self._half_written()}
+        leftovers = {self.path / LOCK, *self._half_written()}
         if set(self.path.glob("*")) - leftovers:
             raise NocrossError(f"{self.path} exists and is not empty: pick another --out")
 
-    @contextmanager
-    def locked(self) -> Iterator[bool]:
-        """Hold the folder until this process lets go or dies. False where nothing can be locked."""
-        lock = FileLock(self.path / _LOCK, blocking=False)
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
-        except Timeout:
-            raise NocrossError(f"another process is training in {self.path}") from None
-        except OSError as error:
-            if error.errno not in _NO_LOCKS:
-                raise NocrossError(f"cannot write in {self.path}: {error.strerror}") from None
-        try:
-            yield lock.is_locked
-        finally:
-            lock.release()
+    def locked(self) -> AbstractContextManager[bool]:
+        return locked_folder(self.path, "training")
 
     def write_config(self, config: TrainConfig, class_name: str | None = None) -> None:
         """`class_name` is that of a user's network."""
