@@ -93,6 +93,14 @@ def test_a_bad_engine_forfeits_that_game_and_plays_the_next(fault, reason, tmp_p
     assert set(psutil.Process().children()) <= set(children)
 
 
+def test_an_env_keeps_one_process_for_all_its_episodes(tmp_path):
+    env = nocross.NoCrossLinesEnv(n=2, opponent=f"ugi:{toy('none', tmp_path)}", seat=1)
+    for seed in range(3):
+        env.reset(seed=seed)
+    assert env.game.moves == [0, 1]
+    assert len(noted(tmp_path, "pids")) == 1
+
+
 def test_outside_a_match_a_forfeit_is_an_error(tmp_path):
     with pytest.raises(NocrossError, match=r"the engine .* hung: no ugiok within 0.2 s") as error:
         UgiAgent(toy("mute", tmp_path), timeout=0.2).select_move(Game(TINY))

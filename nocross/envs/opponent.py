@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from nocross.agents.baselines import LookaheadAgent
 from nocross.agents.players import Player, as_agent, require_board
 from nocross.agents.protocol import Agent, BatchedAgent, checked_move, select_moves
+from nocross.agents.ugi_agent import UgiAgent
 from nocross.game.game import Game
 from nocross.game.rules import Rules
 from nocross.search.deep_lookahead import QUICK_PLIES, lookahead_choice
@@ -31,7 +32,7 @@ class Opponent:
         if isinstance(player, str | PathLike):
             if isinstance(self._agent, LookaheadAgent):
                 self.plies = self._agent.plies
-            elif not isinstance(self._agent, BatchedAgent):
+            elif not isinstance(self._agent, BatchedAgent | UgiAgent):  # not a process an episode
                 self.spec = player
 
     @property
