@@ -7,6 +7,8 @@ python benchmarks/review_accuracy.py full     50 strong games on 14×14
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
+from itertools import count, islice
 
 import nocross
 from nocross import Game, Rules
@@ -16,7 +18,7 @@ from nocross.study.verdicts import decide
 
 SEED = 2005  # never use it for tuning
 MODEL = "alphazero-v2"
-NODES = 300_000  # for each claim on 14×14
+NODES = 1_000_000  # for each claim on 14×14; more than the review gives any position
 
 
 def before(game: Game, number: int, *then: int) -> Game:
@@ -53,22 +55,30 @@ def check_full(review: Review, prover: Prover, tally: Counter[str]) -> None:
             print(kind, position, flush=True)
 
 
+def strong_games() -> Iterator[Game]:
+    """One from each opening, but for those that the random opening has decided already."""
+    for seed in count(SEED):
+        played = nocross.match(f"{MODEL}:200", f"{MODEL}:200", 1, seed=seed, opening_plies=2)
+        if len(played.games[0].moves) >= 20:
+            yield Game.from_moves(played.games[0].moves)
+
+
 if __name__ == "__main__":
     if sys.argv[1:] == ["full"]:
-        played = nocross.match(f"{MODEL}:200", f"{MODEL}:300", 50, seed=SEED, opening_plies=2)
-        model, check = MODEL, check_full
+        rules, model, check = Rules(), MODEL, check_full
+        games = islice(strong_games(), 50)
     else:
-        played = nocross.match("uct:300", "lookahead:4", 200, seed=SEED, rules=Rules(n=5))
-        model, check = None, check_small
-    games = played.games
-    prover, tally, times = Prover(played.rules), Counter(), []
+        rules, model, check = Rules(n=5), None, check_small
+        played = nocross.match("uct:300", "lookahead:4", 200, seed=SEED, rules=rules)
+        games = (Game.from_moves(game.moves, rules) for game in played.games)
+    prover, tally, times = Prover(rules), Counter(), []
     for game in games:
         began = time.process_time()
-        review = nocross.review(Game.from_moves(game.moves, played.rules), model)
+        review = nocross.review(game, model)
         times.append((time.process_time() - began, len(game.moves)))
         check(review, prover, tally)
         print(len(times), "{:.1f} s, {} moves".format(*times[-1]), dict(tally), file=sys.stderr)
-    print(f"{len(games)} games:", dict(sorted(tally.items())))
+    print(f"{len(times)} games:", dict(sorted(tally.items())))
     seconds, moves = map(sum, zip(*times, strict=True))
-    print(f"mean {seconds / len(games):.2f} CPU s for {moves / len(games):.0f} moves;", end=" ")
+    print(f"mean {seconds / len(times):.2f} CPU s for {moves / len(times):.0f} moves;", end=" ")
     print("slowest {:.2f} s for {} moves".format(*max(times)))

@@ -18,7 +18,7 @@ from nocross.support.progress import Interrupted, Progress, no_progress
 
 MISTAKE_COST = 0.2  # the chance that an unproven move has to lose
 _SOLVER_WORK = 80_000_000  # nodes times the board's points, to which a node's time is proportional
-_NODES_SHARE = 1 / 40  # of the solver's nodes, again, for each look at a supposed better move
+_NODES_SHARE = 1 / 40  # of the solver's nodes, for a brief look at one position
 _SUREST_ESTIMATE = 0.99
 
 
@@ -96,7 +96,8 @@ def review(
 ) -> Review:
     """Go back through a game with the solver, and with the search where the solver gives out.
 
-    `nodes` is the solver's budget in all; `simulations` or `seconds` is the search's for each
+    `nodes` is the solver's budget for going back, and it has up to twice as many more to try to
+    refute the better moves; `simulations` or `seconds` is the search's for each
     position. Ctrl-C raises `Interrupted`.
     """
     require_game(game, "review")
@@ -115,12 +116,17 @@ def review(
     return reviewer.conclusion(partial=False)
 
 
+def _after(game: Game, move: int) -> Game:
+    return Game.from_moves([*game.moves, move], game.rules)
+
+
 class _Reviewer:
     def __init__(self, game: Game, search: GuidedAgent, nodes: int) -> None:
         self._game, self._moves, self._search = game, game.moves, search
         count = len(self._moves) + 1
         self._positions = [Game.from_moves(self._moves[:k], game.rules) for k in range(count)]
         self._prover, self._few_nodes = Prover(game.rules), _NODES_SHARE * nodes
+        self._nodes, self._spare_nodes = nodes, 2 * nodes  # for each better move, and for all
         self._decided = decide_backwards(self._prover, self._positions, nodes)
         self._estimates: dict[int, float] = {}
         self._better: dict[int, int] = {}
@@ -150,15 +156,27 @@ class _Reviewer:
             return played
         if rival.chance - played < MISTAKE_COST:
             return max(played, rival.chance) if rival.move == analysis.best else played
-        # Hindsight sees further than this search did, so the rival has to stand a look as deep.
-        after = Game.from_moves([*game.moves, rival.move], game.rules)
-        if (found := decide(self._prover, after, self._few_nodes)) is None:
-            chance = self._search.analyse(after).chance
-            chance = min(rival.chance, chance if after.to_move == game.to_move else 1 - chance)
-        elif chance := float(found.winner == game.to_move):
+        # Hindsight sees further than a search does. Only where a search can tell the two moves
+        # apart, and the solver cannot refute the rival, is its estimate worth a claim.
+        chance = min(rival.chance, self._chance_with(game, rival.move))
+        is_told_apart = chance - self._chance_with(game, self._moves[number]) >= MISTAKE_COST
+        nodes = min(self._nodes, self._spare_nodes) if is_told_apart else self._few_nodes
+        began = self._prover.nodes_searched
+        found = decide(self._prover, _after(game, rival.move), max(nodes, self._few_nodes))
+        self._spare_nodes -= self._prover.nodes_searched - began
+        if found is None:
+            if is_told_apart:
+                self._better[number] = rival.move
+            return max(played, chance)
+        if found.winner == game.to_move:
             self._decided[number] = Decided(game.to_move, rival.move)
-        self._better[number] = rival.move
-        return max(played, chance)
+        return played
+
+    def _chance_with(self, game: Game, move: int) -> float:
+        """The mover's, by a search of its own after that move."""
+        after = _after(game, move)
+        chance = 0.0 if after.is_over else self._search.analyse(after).chance
+        return chance if after.to_move == game.to_move else 1 - chance
 
     def _winner(self, number: int) -> int | None:
         return self._decided[number].winner if number in self._decided else None
