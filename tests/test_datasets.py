@@ -73,6 +73,14 @@ def test_a_dataset_grows_into_the_same_files(whole, tmp_path):
     assert contents(tmp_path) == contents(whole.folder)
 
 
+def test_the_command_passes_its_settings_on_and_prints_the_result(cli, tmp_path):
+    command = ["selfplay", f"{MODEL}:4", "--out", tmp_path, "--workers", 1, "--m", 2]
+    report = json.loads(cli(*command, "--games", 3, "--temperature", 0, "--json").out)
+    assert (report["games"], report["rules"]["m"], report["partial"]) == (3, 2, False)
+    assert "games: 5, of which 2 are new" in cli(*command, "--games", 5, "--temperature", 0).out
+    assert "temperature 0.0, not 1.0" in cli(*command).error
+
+
 def test_another_seed_gives_other_games(whole, tmp_path):
     write(tmp_path, 6, seed=np.int64(1))
     assert contents(tmp_path)[FIRST] != contents(whole.folder)[FIRST]

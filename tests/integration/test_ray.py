@@ -107,3 +107,11 @@ def test_rate_on_a_cluster_plays_the_same_games(start):
 
     refused = start("nocross", "rate", "ppo", "--n", 5, "--ray", address)
     assert refused.communicate()[1].endswith("error: ppo plays on 14×14, not on 5×5\n")
+
+
+def test_a_dataset_is_the_same_on_ray(start, tmp_path):
+    command = ("selfplay", "alphazero-v2:4", "--games", 40, "--workers")
+    output(start("nocross", *command, 2, "--out", "ray", "--ray"))
+    output(start("nocross", *command, 1, "--out", "here"))
+    on_ray, here = (tmp_path / name / "shard-0000000.npz" for name in ("ray", "here"))
+    assert on_ray.read_bytes() == here.read_bytes()

@@ -1,0 +1,38 @@
+"""Time and peak memory of writing a dataset and of reading it, at a tenth and at the whole."""
+
+import argparse
+import resource
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import nocross
+
+
+def write(args, games):
+    return nocross.selfplay(args.player, args.folder, games, workers=1).positions
+
+
+def read(args, games):
+    return sum(len(b.values) for b in nocross.load_dataset(args.folder).batches(256, "compact"))
+
+
+def measured(work, args, games):
+    positions = work(args, games)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return f"{positions:,} positions, {time.process_time():.0f} CPU s, peak {megabytes:.0f} MB"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", help="a new one")
+    parser.add_argument("--player", default="alphazero-v2:2")
+    parser.add_argument("--games", type=int, default=20_000)
+    args = parser.parse_args()
+    for games in (args.games // 10, args.games):  # the whole goes on from the tenth
+        for work in (write, read):
+            with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+                report = fresh.submit(measured, work, args, games).result()
+            print(f"{work.__name__} {games:,} games: {report}", flush=True)
