@@ -6,9 +6,9 @@ import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
+from importlib.metadata import version
 from typing import Any, TextIO
 
-from nocross import __version__
 from nocross.agents.players import Player, player_name, require_board, rules_for
 from nocross.agents.protocol import Agent, require_unfinished
 from nocross.agents.ugi_agent import MAX_SEED
@@ -35,7 +35,7 @@ def serve_ugi(
     `rules` are the options' defaults. No option names a player, a file or a program.
     """
     thinker = Thinker(player, seed, threads)
-    name = f"nocross {__version__}" + ("" if player is None else f" {player_name(player)}")
+    name = f"nocross {version('nocross')}" + ("" if player is None else f" {player_name(player)}")
     engine = _Engine(name, thinker, rules_for(rules, thinker.agent), output or sys.stdout)
     try:
         for line in sys.stdin if commands is None else commands:
