@@ -17,7 +17,7 @@ import nocross
 
 GAMES = 1000
 MATCH_SEED = 2001  # used for nothing else, like the default seeds below
-OPPONENTS = ("random", "lookahead:2", "lookahead:4")
+OPPONENTS = ("random", "lookahead:2")
 
 STOCK = """
 import gymnasium

@@ -7,7 +7,7 @@ from typing import Any
 
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {
-        "steps": 250_000,
+        "steps": 180_000,
         "dense_head": False,
         "width": 48,
         # Good players' games are long, and most of their moves teach nothing.
@@ -15,8 +15,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "endgame_starts": 0.6,
         "learning_rate": 4e-3,
         "ent_coef": 0.02,
-        "gate_every": 250_000,
-        "strength_every": 50_000,
+        "gate_every": 180_000,
+        "strength_every": 45_000,
         "strength_games": 60,
         "report_games": 200,
     },
