@@ -13,8 +13,7 @@ from nocross import Game, Rules, make_agent
 from nocross.encoding.observation import Encoding
 from nocross.export import export_onnx
 from nocross.game.symmetry import symmetries
-from nocross.networks import TwoBranchNetwork
-from nocross.networks.network import TorchEvaluator
+from nocross.networks import TorchEvaluator, TwoBranchNetwork
 from nocross.networks.windows import MirroredWindows
 from nocross.support.errors import NocrossError
 
@@ -80,7 +79,7 @@ class Noisy(nn.Module):
 
 
 def evaluated(module):
-    evaluator = TorchEvaluator(module, rules=Rules(n=2), encoding=Encoding())
+    evaluator = TorchEvaluator(module, rules=Rules(n=2), encoding="flat")
     return evaluator(*Encoding().encode([Game.from_moves([0], Rules(n=2))]))
 
 

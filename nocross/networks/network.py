@@ -71,8 +71,8 @@ def evaluating(network: nn.Module) -> Iterator[None]:
 class TorchEvaluator(Evaluator):
     """Any module whose `forward(obs, action_mask)` gives logits and values, as an evaluator.
 
-    A `Network` knows its rules and encoding. `value_kind` is "result" where the values estimate
-    the game's result, else "shaped".
+    A `Network` knows its rules and encoding; for another module the rules default to the usual
+    ones. `value_kind` is "result" where the values estimate the game's result, else "shaped".
     """
 
     def __init__(
@@ -81,15 +81,16 @@ class TorchEvaluator(Evaluator):
         name: str = "the network",
         *,
         rules: Rules | None = None,
-        encoding: Encoding | None = None,
+        encoding: Encoding | str | None = None,
         value_kind: str = "result",
     ) -> None:
         if isinstance(network, Network):
             rules, encoding = rules or network.spec.rules, encoding or network.spec.encoding
-        if rules is None or encoding is None:
-            raise NocrossError(f"{name} does not know its rules and its encoding, so give both")
+        if encoding is None:
+            raise NocrossError(f"{name} does not know its encoding, so give encoding=")
         self.network, self.name, self.value_kind = network, name, value_kind
-        self.rules, self.encoding = rules, encoding
+        self.rules = rules or Rules()
+        self.encoding = encoding if isinstance(encoding, Encoding) else Encoding(encoding)
 
     @torch.no_grad()
     def __call__(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]:
