@@ -16,7 +16,7 @@ from nocross.viz import view
 from nocross.viz.pictures import offscreen_figure
 from nocross.viz.viewer import Viewer
 
-from support import named
+from support import StubNetwork, named
 from window_events import click, lazy_figure, marks, press
 
 EXAMPLE = (
@@ -60,6 +60,12 @@ def test_a_lost_position_is_not_blamed_and_a_budget_gives_the_same_review():
     assert [mistake.proven for mistake in review.mistakes if mistake.before < 1].count(True) == 0
     assert all(0 < chance < 1 for chance in review.chances[:10])
     assert nocross.review(game, simulations=10, nodes=20_000).summary() == review.summary()
+
+
+def test_a_search_that_cannot_tell_moves_apart_blames_none_of_them():
+    review = nocross.review(parse_moves(EXAMPLE), StubNetwork(), simulations=30, nodes=20_000)
+    assert review.chances[review.decided_from - 1] == pytest.approx(0.5, abs=0.1)
+    assert review.mistakes == []
 
 
 def test_what_is_not_proven_is_called_an_estimate():
