@@ -61,6 +61,7 @@ def test_files_as_people_save_and_type_them(upload):
         *(f"```json\n{LINE}\n```", f"// my game\n{LINE}", f"[{LINE}]", f"{LINE}\n{LINE}\n"),
         json.dumps(json.loads(LINE, parse_int=float)),
         *("G7-H9-J8", "g7 → h9 → j8", "g7h9j8", "1. g7 2. h9 3. j8", "1.g7 h9 2.j8"),
+        *("0 g7\n1 h9\n2 j8\n", "0\ng7\n1\nh9\n2\nj8", "0\tg7 1\th9 2\tj8"),
         *("(6,6) (7, 8),(9 7)", "path = [(6, 6), (7, 8), (9, 7)]", "[90, 119, 107]"),
         *("My game\n\nMoves: g7 h9 j8  # resigned", "对局\n\uff27\uff17\uff0ch9、j8"),
         "Café\ng7 h9 j8".encode("cp1252"),
@@ -91,6 +92,8 @@ def test_bad_files_are_refused_with_their_cause(upload):
         "Line 1: cannot read “opening”": "Opening g7\nh9 j8",
         "Line 1: cannot read “90”": "90 119 107",
         "Line 3: move number 4": "1. g7\n2. h9\n4. j8",
+        "Line 2: cannot read “2”": "0 g7\n2 j8",
+        "Line 1: cannot read “1”": "1 1\n2 2",
         "no moves": " \n",
         "not a text file": b"\x89PNG\r\n\x1a\n\0" + b"picture" * 9,
         "1 MiB": "g7 " * 400_000,
@@ -100,6 +103,7 @@ def test_bad_files_are_refused_with_their_cause(upload):
 
 def test_typed_text_that_the_browser_accepts_means_the_same_in_python(upload):
     pieces = [*" \n,;-.:#()[]=", "g7", "h9", "(6,6)", "(7 8)", "1.", "2.", "90", "119", "7", "game"]
+    pieces += ["0 ", "1 ", "2\n"]
     rng = random.Random(0)
     texts = ["".join(rng.choices(pieces, k=rng.randint(1, 7))) for _ in range(6000)]
     accepted = [
@@ -120,9 +124,17 @@ def test_links_hold_any_game_and_are_never_misread_when_cut_short(js, games):
     )
 
 
+def test_a_link_may_bring_the_end_of_its_sentence(js):
+    endings = [".", "...", ").", ",", "!", "%22", "%3E", "。", "%E3%80%82%E6%9D%A5", ".%20Try%20it"]
+    for got in js("readLink", (f"#moves=g7h9j8&v=1{ending}" for ending in endings)):
+        assert got == RECORD
+
+
 def test_bad_links_are_refused_with_their_cause(js):
     links = {
         "#moves=g7&v=2": "newer nocross",
+        "#moves=g7&v=12.": "version, 12, is from a newer",
+        "#moves=g7&v=1.5": "whole number from 1, not 1.5",
         "#moves=g7%3Cb%3E&v=1": "“<b>” is not a move",
         "#moves=g7n14&v=1": "Move 1 .*too far",
         "#n=0x10&moves=&v=1": "n must be",

@@ -10,6 +10,8 @@ import { requireKnownVersion } from "./record.js";
 /** @import { Position } from "../game/position.js" */
 
 const VERSION = 1;
+// The sentence that a link stood in may come with it: a full stop, a bracket, or Chinese text.
+const AFTER_VERSION = /(&v=\d+)(?!\.\d)[^\w&][^&]*$/;
 
 /** @param {Position} position */
 export function linkFragment({ rules, moves }) {
@@ -27,7 +29,8 @@ const numberIfAny = (text) => (/^\d+(\.\d+)?(e[-+]?\d+)?$/.test(text) ? Number(t
 
 /** @param {string} fragment with its `#` */
 export function positionFromLink(fragment) {
-  const { v, moves, ...rules } = Object.fromEntries(new URLSearchParams(fragment.slice(1)));
+  const fields = new URLSearchParams(fragment.slice(1).replace(AFTER_VERSION, "$1"));
+  const { v, moves, ...rules } = Object.fromEntries(fields);
   if (!v) throw new Refusal("incompleteLink");
   requireKnownVersion(numberIfAny(v), VERSION);
   if (moves === undefined) throw new Refusal("incompleteLink");

@@ -12,7 +12,8 @@ const TOKEN = new RegExp(
   [
     String.raw`[(\[]\s*(?<x>-?${WHOLE})(?:\s*[,;]\s*|\s+)(?<y>-?${WHOLE})\s*[)\]]`,
     String.raw`(?<names>(?:[a-z]\d{1,9})+)(?![\p{L}\p{N}])`,
-    String.raw`(?<count>\d{1,9})[.):](?!\d)`,
+    // A move number is marked, or stands alone as in the page's own list.
+    String.raw`(?<count>\d{1,9})(?:(?<mark>[.):])(?!\d)|(?=\s))`,
     // A comment that is still here has a digit in it. Everything else separates.
     String.raw`(?<word>[\p{L}\p{N}]+|(?:# |//).*)`,
   ].join("|"),
@@ -35,25 +36,29 @@ export function typedPairs(typed, n) {
   }
   /** @type {Pair[]} */
   const pairs = [];
-  /** The last move number, and how many moves came before it. @type {{value: number, at: number, line: () => number} | null} */
+  /** The last move number, and how many moves came before it. @type {{value: number, at: number, stray: () => Refusal} | null} */
   let numbered = null;
   for (const { groups = {}, index } of text.matchAll(TOKEN)) {
     const line = () => text.slice(0, index).split("\n").length;
-    if (groups.word) throw new Refusal("unreadable", { line: line(), text: excerpt(groups.word) });
+    const unreadable = (/** @type {string} */ word) =>
+      new Refusal("unreadable", { line: line(), text: excerpt(word) });
+    if (groups.word) throw unreadable(groups.word);
     if (groups.x) pairs.push([Number(groups.x), Number(groups.y)]);
     for (const pair of namedPairs(groups.names ?? "")) pairs.push(pair);
     if (groups.count) {
       const value = Number(groups.count);
+      const stray = () =>
+        groups.mark
+          ? new Refusal("strayNumber", { line: line(), value })
+          : unreadable(groups.count);
       const moves = pairs.length - (numbered?.at ?? 0);
       const follows = numbered
         ? moves > 0 && [1, moves].includes(value - numbered.value)
-        : value <= moves + 1;
-      if (!follows) throw new Refusal("strayNumber", { line: line(), value });
-      numbered = { value, at: pairs.length, line };
+        : value <= moves + 1 && (groups.mark || moves === 0);
+      if (!follows) throw stray();
+      numbered = { value, at: pairs.length, stray };
     }
   }
-  if (numbered?.at === pairs.length) {
-    throw new Refusal("strayNumber", { line: numbered.line(), value: numbered.value });
-  }
+  if (numbered?.at === pairs.length) throw numbered.stray();
   return pairs;
 }
