@@ -31,7 +31,9 @@ def web(
     ] = None,
     runtime: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Take onnxruntime-web from here, not from npm."),
+        typer.Option(
+            metavar="DIR", help="If the model needs onnxruntime-web, take it from here, not npm."
+        ),
     ] = None,
 ) -> None:
     """Play in a browser: serve the game, or write it as a static site."""

@@ -68,6 +68,12 @@ class _Handler(BaseHTTPRequestHandler):
         if name == "" or name.endswith("/"):
             name += "index.html"
         content = self.server.site.get(name)
+        if content is None and f"{name}/index.html" in self.server.site:
+            self.send_response(HTTPStatus.MOVED_PERMANENTLY)  # as file hosts do
+            self.send_header("Location", f"/{name}/")
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+            return
         if content is None:
             self.send_error(HTTPStatus.NOT_FOUND)
             return

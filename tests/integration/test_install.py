@@ -83,6 +83,8 @@ def test_trains_and_plays_beside_a_users_own_train_py(tmp_path, wheel, source):
     assert DEFAULT_OPPONENT in run(nocross, "play", "--terminal", cwd=home, **typed)
     run(nocross, "web", "--out", "site", cwd=home)
     assert (home / "site/index.html").exists()
+    assert sum(path.stat().st_size for path in (home / "site").rglob("*")) <= 1.5e6
+    run(nocross, "web", "--out", "site", "--model", "ppo", cwd=home)
     assert 10e6 < sum(path.stat().st_size for path in (home / "site").rglob("*")) < 25e6
     own = [nocross, "web", "--model", "run/policy.onnx", "--runtime", "site", "--port", "0"]
     with subprocess.Popen(own, cwd=home, stdout=subprocess.PIPE, text=True) as server:

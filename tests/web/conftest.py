@@ -1,3 +1,4 @@
+import base64
 import json
 import os
 import shutil
@@ -5,12 +6,14 @@ import subprocess
 from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
 from nocross.support.errors import NocrossError
+from nocross.web.constants import SHARED_CONSTANTS
 from nocross.web.runtime import runtime_files
-from nocross.web.site import build_site, model_files
+from nocross.web.site import make_site
 
 from headless import NO_BROWSER, chromium, find_chromium, serving
 from visitor import DESKTOP, PHONE, Visitor
@@ -30,10 +33,12 @@ def npm():
 def js():
     """Run a probe of probes.js on each case."""
     node = shutil.which("node") or lacking("there is no Node.js on PATH")
+    constants = quote(f"globalThis.FROM_PYTHON = {json.dumps(SHARED_CONSTANTS)}")
+    as_built = ["--import", f"data:text/javascript,{constants}"]
 
     def run(probe, cases):
         done = subprocess.run(
-            [node, Path(__file__).with_name("probes.js"), probe],
+            [node, *as_built, Path(__file__).with_name("probes.js"), probe],
             input=json.dumps(list(cases), default=int),
             capture_output=True,
             encoding="utf-8",
@@ -61,9 +66,21 @@ def runtime(browser):
         lacking(str(error))
 
 
+@pytest.fixture(scope="session")
+def default_site():
+    return make_site()
+
+
 @pytest.fixture
-def site(runtime):
-    return build_site(model_files(), runtime)
+def site(default_site):
+    return dict(default_site)
+
+
+@pytest.fixture(scope="session")
+def model(default_site):
+    """The default model, for the probes."""
+    layers = json.loads(default_site["model.json"])["layers"]
+    return {"layers": layers, "weights": base64.b64encode(default_site["model.bin"]).decode()}
 
 
 @pytest.fixture(scope="module")

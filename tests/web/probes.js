@@ -2,22 +2,17 @@
 
 import { readFileSync } from "node:fs";
 import { encode } from "../../nocross/web/static/encoding/observation.js";
-import { chooseMove } from "../../nocross/web/static/engine/levels.js";
-import { Network } from "../../nocross/web/static/engine/network.js";
 import { whyIllegal } from "../../nocross/web/static/game/legality.js";
 import { Position } from "../../nocross/web/static/game/position.js";
 import { DEFAULT_RULES } from "../../nocross/web/static/game/rules.js";
-import { findKill } from "../../nocross/web/static/game/tactics.js";
 import { aimAt } from "../../nocross/web/static/play/aim.js";
-import { Review } from "../../nocross/web/static/play/review.js";
 import { readSaved } from "../../nocross/web/static/play/saved.js";
 import { readGameFile } from "../../nocross/web/static/records/file.js";
 import { linkFragment, positionFromLink } from "../../nocross/web/static/records/link.js";
 import { recordToJson } from "../../nocross/web/static/records/record.js";
-import { byPlayouts } from "../../nocross/web/static/search/playout.js";
-import { search } from "../../nocross/web/static/search/tree.js";
 import { Refusal } from "../../nocross/web/static/text/refusal.js";
 import { LANGUAGES, t } from "../../nocross/web/static/text/translate.js";
+import { ENGINE_PROBES } from "./engine-probes.js";
 
 let state = 1;
 Math.random = () => {
@@ -26,20 +21,13 @@ Math.random = () => {
 };
 
 const positionOf = ({ rules, moves }) => new Position(rules, moves);
-const searched = (position, evaluator, simulations) =>
-  search(position, evaluator, { simulations, seconds: Infinity });
 
 const PROBES = {
+  ...ENGINE_PROBES,
   rules(game) {
     const position = positionOf(game);
     const { mover, energies, winner } = position;
-    return {
-      legal: position.legalMoves(),
-      mover,
-      energies,
-      winner,
-      kill: findKill(position) ?? null,
-    };
+    return { legal: position.legalMoves(), mover, energies, winner };
   },
   obstacles(game) {
     const position = positionOf(game);
@@ -48,30 +36,6 @@ const PROBES = {
   },
   observation({ encoding, ...game }) {
     return Buffer.from(encode(encoding, [positionOf(game)]).observations.buffer).toString("base64");
-  },
-  search: ({ simulations, ...game }) => searched(positionOf(game), byPlayouts, simulations),
-  /** With an evaluator that is sure of `favourite`, and that player 0 wins only from there. */
-  async guidedSearch({ favourite, ...game }) {
-    const batches = [];
-    const evaluator = async (positions) => {
-      batches.push(positions.map(({ moves }) => moves.join()));
-      return positions.map(({ moves, mover }) => ({
-        chance: moves.includes(favourite) === (mover === 0) ? 0.9 : 0.1,
-      }));
-    };
-    return { ...(await searched(positionOf(game), evaluator, 300)), batches };
-  },
-  move: ({ level, ...game }) => chooseMove(level, positionOf(game), byPlayouts),
-  async chance({ value, valueIsResult, ...game }) {
-    const network = new Network({ valueIsResult });
-    network.run = async () => [{ value }];
-    return (await network.evaluate([positionOf(game)]))[0].chance;
-  },
-  async review(game) {
-    const review = new Review(positionOf(game));
-    const engine = { analyse: (at) => searched(at, byPlayouts, 200), offersEstimate: () => false };
-    await review.analyse(engine, null, () => {});
-    return review.findings.map((found, index) => ({ ...found, better: review.betterMove(index) }));
   },
   aim: ({ x, y, means, ...game }) => aimAt(positionOf(game), x, y, means),
   record: ({ players, ...game }) => recordToJson({ position: positionOf(game), players }),

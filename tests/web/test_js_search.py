@@ -1,7 +1,14 @@
-"""The client's search, its levels and its review."""
+"""The client's search and its levels."""
 
-from nocross import Game, Rules, make_agent
+import pytest
 
+import nocross
+from nocross import Game, Rules
+from nocross.study.adviser import candidate_labels
+from nocross.web.constants import SHARED_CONSTANTS
+from nocross.web.site import DEFAULT_MODEL
+
+from hoarding import hoarding_positions
 from support import actions, named, random_positions, vectors
 from visitor import case
 
@@ -15,48 +22,85 @@ def can_kill(game):
 
 
 def perfect_winner(game):
-    game, agent = game.copy(), make_agent("perfect", 0)
-    while not game.is_over:
-        game.push(agent.select_move(game))
-    return game.winner
+    return game.to_move ^ (nocross.solve(game).verdict == "loss")
+
+
+def searched(js, games, simulations, model=None):
+    given = {"games": list(map(case, games)), "simulations": simulations, "model": model}
+    return js("search", [given])[0]
+
+
+def test_the_constants_are_pythons(js):
+    assert js("constants", [None]) == [SHARED_CONSTANTS]
+
+
+def test_the_search_spends_its_simulations_as_pythons_does(js, model):
+    games = [*hoarding_positions(games=1), *random_positions(games=2)]
+    games = [game for game in games[::2] if game.moves and not game.is_over]
+    policy, same, unproven = nocross.make_agent(DEFAULT_MODEL), 0, 0
+    for game, found in zip(games, searched(js, games, 150, model), strict=True):
+        analysis = nocross.analyse(game, policy, simulations=150)
+        if analysis.proof:
+            assert found["winner"] in (None, game.to_move ^ (not analysis.proof.wins))
+            continue
+        unproven += 1
+        visits = {move["move"]: move["visits"] for move in found["moves"]}
+        is_close = found["chance"] == pytest.approx(analysis.chance, abs=1e-5)
+        if is_close and visits == {move.move: move.visits for move in analysis.moves}:
+            same += 1
+            assert {move["move"] for move in found["candidates"]} == set(candidate_labels(analysis))
+    print(f"the same visits in {same} of {unproven} positions")
+    assert same > 0.8 * unproven > 15  # Python's tree has float32, which can break a tie
 
 
 def test_short_forced_wins_are_proven(js):
     puzzles = [puzzle for puzzle in vectors("puzzles") if puzzle["win_in"] <= 3]
     games = [Game.from_moves(actions(puzzle["path"])) for puzzle in puzzles]
-    verdicts = js("search", (case(game, simulations=3000) for game in games))
     assert len(games) > 10
-    for puzzle, game, verdict in zip(puzzles, games, verdicts, strict=True):
+    for puzzle, game, verdict in zip(puzzles, games, searched(js, games, 3000), strict=True):
         assert (verdict["winner"], verdict["chance"]) == (game.to_move, 1)
+        assert verdict["candidates"][0] == {"move": verdict["move"], "chance": 1, "proven": True}
         assert puzzle["win_in"] > 1 or verdict["move"] in actions(puzzle["fastest_moves"])
 
 
 def test_proofs_agree_with_the_solver_from_the_empty_board_on(js):
     games = [game for game in random_positions(Rules(n=3), games=8) if not game.is_over]
-    verdicts = js("search", (case(game, simulations=10**5) for game in games))
-    for game, verdict in zip(games, verdicts, strict=True):
+    for game, verdict in zip(games, searched(js, games, 10**5), strict=True):
         assert verdict["winner"] == perfect_winner(game), game
         assert verdict["winner"] == perfect_winner(after(game, verdict["move"])), game
 
 
+def test_an_enclosed_pen_is_left_to_the_prover(js):
+    rules = Rules(n=5)
+    (verdict,) = searched(js, [Game.from_moves(named("b2 d4 d1", 5), rules)], 10**5)
+    assert (verdict["winner"], verdict["simulations"]) == (0, 0)
+    assert verdict["move"] in named("c1 c2", 5)
+
+
 def test_values_keep_their_sign_while_player_0_acts_twice(js):
-    rules = Rules(n=6)
-    starts = [Game(rules), Game.from_moves([14], rules)]
-    for verdict in js("guidedSearch", (case(game, favourite=2) for game in starts)):
+    rules = Rules(n=7)
+    starts = [Game(rules), Game.from_moves([16], rules)]
+    for verdict in js("batchedSearch", (case(game, favourite=2) for game in starts)):
         assert verdict["move"] == 2
         assert verdict["chance"] > 0.8
-        assert max(map(len, verdict["batches"])) == 8
+        assert max(map(len, verdict["batches"])) == SHARED_CONSTANTS["MOST_LEAVES_A_BATCH"]
         leaves = [leaf for batch in verdict["batches"] for leaf in batch]
         assert len(set(leaves)) == len(leaves)
         assert verdict["simulations"] == 300
 
 
+def test_a_tree_is_kept_for_the_games_next_turn_and_used_once(js, model):
+    game = Game.from_moves(named("g7 h9 j8"))
+    ((first, second, again),) = js("turns", [case(game, model=model, simulations=1500)])
+    assert first == again == 1500 < second
+
+
 def test_every_level_takes_a_kill_and_all_but_the_gentlest_avoid_giving_one(js):
     games = [game for game in random_positions(Rules(n=7), games=6) if not game.is_over]
-    for level in ("gentle", "casual", "keen", "instinct"):
-        for game, move in zip(
-            games, js("move", (case(g, level=level) for g in games)), strict=True
-        ):
+    levels = ("gentle", "casual", "keen", "instinct")
+    chosen = js("moves", ({"level": level, "games": list(map(case, games))} for level in levels))
+    for level, moves in zip(levels, chosen, strict=True):
+        for game, move in zip(games, moves, strict=True):
             if can_kill(game):
                 assert after(game, move).is_over
             elif can_kill(after(game, move)) and level != "gentle":
@@ -64,24 +108,19 @@ def test_every_level_takes_a_kill_and_all_but_the_gentlest_avoid_giving_one(js):
 
 
 def test_only_a_result_is_read_as_a_chance(js):
-    won = Game.from_moves(named("a1 b1 b2", 2), Rules(n=2))  # a2, the only move, ends it
-    values = [-7, -0.5, 0, 7]
-    for is_result, expected in ((True, [0, 0.25, 0.5, 1]), (False, [1, 1, 1, 1])):
-        assert (
-            js("chance", (case(won, value=v, valueIsResult=is_result) for v in values)) == expected
-        )
+    game, values = Game.from_moves(named("g7 h9")), [-7, -0.5, 0.1, 7]
+
+    def chances(is_result):
+        return js("chance", (case(game, value=v, logit=0, valueIsResult=is_result) for v in values))
+
+    assert chances(True) == [0, 0.25, 0.55, 1]
+    by_playouts = chances(False)
+    assert all((chance * SHARED_CONSTANTS["PLAYOUTS"]).is_integer() for chance in by_playouts)
+    assert by_playouts[0] > 0 or by_playouts[-1] < 1
 
 
-def test_a_review_marks_the_moves_that_threw_the_game(js):
-    games = [game for game in random_positions(Rules(n=3), games=10) if game.is_over]
-    marked = 0
-    for game, findings in zip(games, js("review", map(case, games)), strict=True):
-        for index in range(1, len(findings)):
-            before = Game.from_moves(game.moves[:index], game.rules)
-            if None not in (findings[index - 1]["winner"], findings[index]["winner"]):
-                threw = perfect_winner(before) != perfect_winner(after(before, game.moves[index]))
-                better = findings[index]["better"]
-                assert (better is not None) == threw
-                assert not threw or perfect_winner(after(before, better)) == before.to_move
-                marked += threw
-    assert marked > 3
+def test_outputs_that_are_not_numbers_are_refused(js):
+    game, outputs = Game.from_moves(named("g7 h9")), [("NaN", 0), (0, "NaN"), (0, "Infinity")]
+    errors = js("chance", (case(game, value=v, logit=x, valueIsResult=True) for v, x in outputs))
+    assert "a value that is not a number" in errors[0]
+    assert all("logits that are not finite" in error for error in errors[1:])

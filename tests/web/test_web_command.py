@@ -23,15 +23,14 @@ from nocross.web import folder, runtime, server
 from nocross.web.site import (
     BROWSER_ENCODINGS,
     STATIC,
-    build_site,
     fingerprint,
     make_site,
-    model_files,
 )
 
 from headless import serving
 
 TESTS = Path(__file__).parent.parent
+GRAPH = ("--model", "alphazero")  # which needs the runtime
 SMALL_RUNTIME = {file.name: f"a stand-in for {file.name}".encode() for file in runtime.FILES}
 
 
@@ -104,12 +103,12 @@ def contents(root):
 
 
 def test_the_runtime_is_fetched_once_and_again_if_the_cache_is_damaged(cli, registry):
-    assert cli("web", "--out", "site").code == 0
+    assert cli("web", "--out", "site", *GRAPH).code == 0
     wasm = SMALL_RUNTIME["ort-wasm-simd-threaded.wasm"]
     assert Path("site/runtime/onnxruntime.wasm").read_bytes() == wasm
     assert registry.requests > 0
     registry.requests = 0
-    assert (cli("web", "--out", "site").code, registry.requests) == (0, 0)
+    assert (cli("web", "--out", "site", *GRAPH).code, registry.requests) == (0, 0)
     Path("cache/ort-wasm-simd-threaded.wasm").write_bytes(b"cut off")
     assert runtime.runtime_files()["runtime/onnxruntime.wasm"] == wasm
 
@@ -131,15 +130,30 @@ def test_a_wrong_download_is_refused_and_not_kept(registry, files, message):
 
 def test_without_npm_the_message_says_what_to_do(cli, small_pins, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    assert "install Node.js, or pass --runtime" in cli("web", "--out", "site").error
+    assert "install Node.js, or pass --runtime" in cli("web", "--out", "site", *GRAPH).error
+
+
+def test_the_default_site_is_small_and_needs_no_npm(cli, small_pins, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert cli("web", "--out", "site").code == 0
+    assert sum(map(len, contents("site").values())) <= 1.5e6
+    assert not Path("site/runtime").exists()
+    assert cli("web", "--out", "site", "--runtime", "site").code == 0
+
+
+def test_the_runtime_goes_when_the_model_no_longer_needs_it(web):
+    assert web("--out", "site", *GRAPH).code == web("--out", "site").code == 0
+    assert web("--out", "fresh").code == 0
+    site, fresh = ({path.relative_to(top) for path in contents(top)} for top in ("site", "fresh"))
+    assert site == fresh
 
 
 def test_a_runtime_folder_is_checked(cli, web):
     for source in (".", "package/dist", "site"):
-        assert cli("web", "--runtime", source, "--out", "site").code == 0
-    assert "does not hold" in cli("web", "--runtime", "nowhere", "--out", "site").error
+        assert cli("web", "--runtime", source, "--out", "site", *GRAPH).code == 0
+    assert "does not hold" in cli("web", "--runtime", "nowhere", "--out", "site", *GRAPH).error
     Path("package/dist/ort.wasm.bundle.min.mjs").write_text("another version")
-    assert "pinned hash" in web("--out", "site").error
+    assert "pinned hash" in web("--out", "site", *GRAPH).error
 
 
 def test_the_site_describes_its_model(web):
@@ -147,7 +161,8 @@ def test_the_site_describes_its_model(web):
     del shaped.metadata_props[:]
     onnx.save(shaped, "bare.onnx")
     for options, expected in (
-        ([], ("planes/1", True)),
+        ([], ("compact/1", True)),
+        (GRAPH, ("planes/1", True)),
         (["--model", "bare.onnx"], ("flat/1", False)),
     ):
         assert web("--out", "site", *options).code == 0
@@ -174,7 +189,7 @@ def test_bad_options_are_refused(web, args, message):
 
 
 def test_an_unwritable_folder_is_refused_before_the_download(cli, registry):
-    assert "name too long" in cli("web", "--out", "x" * 300).error
+    assert "name too long" in cli("web", "--out", "x" * 300, *GRAPH).error
     assert registry.requests == 0
 
 
@@ -189,17 +204,18 @@ def test_only_encodings_that_the_client_has_are_taken(web, monkeypatch):
 def test_a_program_writes_the_same_site(web):
     web("--out", "site")
     assert folder.write_site(make_site(runtime="package"), "site") == []
+    web("--out", "site", *GRAPH)
     assert "model.onnx" in folder.write_site(make_site("ppo", "package"), "site")
 
 
 def test_out_leaves_other_files_alone_and_can_be_repeated(web):
     Path("site/ui").mkdir(parents=True)
     Path("site/CNAME").write_text("mine")
-    assert web("--out", "site").out.endswith(" MB\n")
+    assert web("--out", "site", *GRAPH).out.endswith(" MB\n")
     first = contents("site")
     assert web("--out", "site", "--model", TESTS / "stored/v1/planes.onnx").code == 0
     assert Path("site/service-worker.js").read_bytes() != first[Path("site/service-worker.js")]
-    assert web("--out", "site").out.endswith(" MB; replaced 3 of them\n")
+    assert web("--out", "site", *GRAPH).out.endswith(" MB; replaced 3 of them\n")
     assert contents("site") == first
     assert first[Path("site/CNAME")] == b"mine"
 
@@ -219,7 +235,7 @@ def test_a_users_model_in_the_folder_stays_theirs(web):
     Path("site").mkdir()
     shutil.copy(TESTS / "stored/v1/flat.onnx", "site/model.onnx")
     assert web("--out", "site", "--model", "site/model.onnx").code == 0
-    assert "model.onnx is not as nocross wrote it" in web("--out", "site").error
+    assert "model.onnx is not as nocross wrote it" in web("--out", "site", *GRAPH).error
 
 
 def test_a_write_that_was_cut_short_can_be_repeated(tmp_path, monkeypatch):
@@ -257,7 +273,7 @@ def get(url, path, **headers):
 
 
 def test_the_server_serves_the_site_and_nothing_else(web):
-    site = build_site(model_files(), runtime.runtime_files(Path("package")))
+    site = make_site("alphazero", "package") | make_site()
     Path("notes.txt").write_text("mine")
     with serving(site) as url:
         for name, content in site.items():
@@ -278,9 +294,9 @@ def test_the_server_serves_the_site_and_nothing_else(web):
 
 def test_the_command_prints_its_address_and_stops_at_ctrl_c():
     program = (
-        "import signal, nocross.web.runtime as runtime, nocross.cli.main as cli;"
+        "import signal, nocross.cli.main as cli;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "runtime.FILES = (); cli.main(['web', '--port', '0', '--runtime', '.'])"
+        "cli.main(['web', '--port', '0'])"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", program], **pipes) as process:

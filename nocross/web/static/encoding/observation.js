@@ -1,5 +1,6 @@
 // Encoding a batch of positions as a network's inputs.
 
+import { compactShape, writeCompact } from "./compact.js";
 import { flatShape, writeFlat } from "./flat.js";
 import { planesShape, writePlanes } from "./planes.js";
 
@@ -9,6 +10,7 @@ import { planesShape, writePlanes } from "./planes.js";
 const ENCODINGS = {
   "flat/1": { shape: flatShape, write: writeFlat },
   "planes/1": { shape: planesShape, write: writePlanes },
+  "compact/1": { shape: compactShape, write: writeCompact },
 };
 
 /** @typedef {keyof typeof ENCODINGS} Encoding */

@@ -22,11 +22,14 @@ export function subtract(board, other, out) {
 }
 
 /** @param {number} bits */
-function popcount(bits) {
+export function popcount(bits) {
   const pairs = bits - ((bits >>> 1) & 0x55555555);
   const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
   return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
 }
+
+/** The first of the points in one word of a board. @param {number} word @param {number} bits */
+export const lowest = (word, bits) => 32 * word + 31 - Math.clz32(bits & -bits);
 
 /** @param {Board} board */
 export function count(board) {
@@ -47,7 +50,7 @@ export function pointsOf(board) {
   const points = [];
   for (let word = 0; word < board.length; word++) {
     for (let bits = board[word]; bits !== 0; bits &= (bits - 1) | 0) {
-      points.push(32 * word + 31 - Math.clz32(bits & -bits));
+      points.push(lowest(word, bits));
     }
   }
   return points;

@@ -84,9 +84,6 @@ export class Geometry {
       this.points,
       (a, b, p) => this.cross(a, b, p) === 0 && this.dot(b, a, p) <= 0,
     );
-    /** The points whose step to x + 1, and those whose step to y + 1, touches a segment. */
-    this.cutsRight = new Table(this, this.points, (a, b, p) => this.#cutsStep(a, b, p, 1, 0));
-    this.cutsUp = new Table(this, this.points, (a, b, p) => this.#cutsStep(a, b, p, 0, 1));
   }
 
   /** @returns {Board} */
@@ -106,6 +103,28 @@ export class Geometry {
     return (x[a] - x[origin]) * (x[b] - x[origin]) + (y[a] - y[origin]) * (y[b] - y[origin]);
   }
 
+  /**
+   * Write to `out` the board at `from` in `source`, with what segment `a`-`b` hides from `eye`.
+   * One in line with the eye adds nothing: its nearer end is shaded by a neighbour, or else is the
+   * path's start or the eye itself.
+   * @param {number} eye @param {number} a @param {number} b
+   * @param {Int32Array} source @param {number} from @param {Int32Array} out @param {number} to
+   */
+  shade(eye, a, b, source, from, out, to) {
+    const turn = this.cross(eye, a, b);
+    const right = turn > 0 ? a : b;
+    const left = turn >= 0 ? b : a; // equal ends make the third half-plane empty
+    const { leftOf } = this;
+    const { words, stride } = leftOf;
+    const first = leftOf.start(eye, right);
+    const second = leftOf.start(left, eye);
+    const third = leftOf.start(left, right);
+    for (let word = 0; word < stride; word++) {
+      const shadow = words[first + word] & words[second + word] & words[third + word];
+      out[to + word] = source[from + word] | shadow;
+    }
+  }
+
   /** @param {number} a @param {number} b */
   squaredLength(a, b) {
     return this.dot(a, b, b);
@@ -114,21 +133,6 @@ export class Geometry {
   /** @param {number} a @param {number} b */
   length(a, b) {
     return Math.sqrt(this.squaredLength(a, b));
-  }
-
-  /**
-   * A step touches a segment when their boxes meet and it spans the segment's line.
-   * @param {number} a @param {number} b @param {number} point @param {number} dx @param {number} dy
-   */
-  #cutsStep(a, b, point, dx, dy) {
-    const { x, y } = this;
-    const boxesMeet =
-      x[point] + dx >= Math.min(x[a], x[b]) &&
-      x[point] <= Math.max(x[a], x[b]) &&
-      y[point] + dy >= Math.min(y[a], y[b]) &&
-      y[point] <= Math.max(y[a], y[b]);
-    const side = this.cross(a, b, point);
-    return boxesMeet && side * (side + (x[b] - x[a]) * dy - (y[b] - y[a]) * dx) <= 0;
   }
 }
 

@@ -40,7 +40,7 @@ export function whyIllegal(position, target) {
 }
 
 /** Two numbers, with as few decimals as show that they differ. @param {number} a @param {number} b */
-function toldApart(a, b) {
+export function toldApart(a, b) {
   let digits = 1;
   while (digits < 11 && a.toFixed(digits) === b.toFixed(digits)) digits++;
   return [a.toFixed(digits), b.toFixed(digits)];

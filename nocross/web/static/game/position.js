@@ -39,7 +39,7 @@ export class Position {
   /** The mover's energy, refilled once there is a segment to draw. */
   get moverEnergy() {
     const length = this.moves.length;
-    return length === 0 ? 0 : this.#refilled(this.spare[Math.max(length - 2, 0)]);
+    return length === 0 ? 0 : this.refilled(this.spare[Math.max(length - 2, 0)]);
   }
 
   /** The other player's energy, not yet refilled. */
@@ -49,7 +49,7 @@ export class Position {
 
   /** The other player's energy after their refill. */
   get nextEnergy() {
-    return this.#refilled(this.waitingEnergy);
+    return this.refilled(this.waitingEnergy);
   }
 
   /** Player 0's and player 1's. */
@@ -63,7 +63,7 @@ export class Position {
   }
 
   /** @param {number} spare */
-  #refilled(spare) {
+  refilled(spare) {
     return Math.min(this.rules.Emax, this.rules.m + this.rules.alpha * spare);
   }
 
@@ -91,25 +91,10 @@ export class Position {
 
   /**
    * Add to `out` what the segment from vertex `index` to the next hides from the point `eye`.
-   * One in line with the eye adds nothing: its nearer end is shaded by a neighbour, or else is the
-   * path's start or the eye itself.
    * @param {number} eye @param {number} index @param {Board} out
    */
   addSegmentShadow(eye, index, out) {
-    const a = this.moves[index];
-    const b = this.moves[index + 1];
-    const turn = this.geometry.cross(eye, a, b);
-    if (turn === 0) return;
-    const right = turn > 0 ? a : b;
-    const left = turn > 0 ? b : a;
-    const { leftOf } = this.geometry;
-    const { words } = leftOf;
-    const first = leftOf.start(eye, right);
-    const second = leftOf.start(left, eye);
-    const third = leftOf.start(left, right);
-    for (let word = 0; word < out.length; word++) {
-      out[word] |= words[first + word] & words[second + word] & words[third + word];
-    }
+    this.geometry.shade(eye, this.moves[index], this.moves[index + 1], out, 0, out, 0);
   }
 
   /**

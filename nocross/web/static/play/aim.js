@@ -1,7 +1,6 @@
 // From where a person points to the move that they mean.
 
 import { whyIllegal } from "../game/legality.js";
-import { highest } from "../search/tree.js";
 
 /** @import { Obstacle } from "../game/legality.js" */
 /** @import { Position } from "../game/position.js" */
@@ -26,7 +25,7 @@ export function aimAt(position, x, y, means) {
   const point = Math.round(onBoard(y)) * geometry.n + Math.round(onBoard(x));
   const obstacle = whyIllegal(position, point);
   if (!obstacle) return { point, obstacle, target: point, means };
-  const nearest = highest(position.legalMoves(), (move) => -distance(move));
+  const nearest = position.legalMoves().sort((a, b) => distance(a) - distance(b))[0];
   // A mouse on the pen does not snap, or a double click could play two moves.
   const snap = means === "mouse" && point === position.pen ? 0 : SNAP[means];
   return { point, obstacle, target: distance(nearest) <= snap ? nearest : null, means };

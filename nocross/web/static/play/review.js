@@ -1,52 +1,71 @@
-// Going back over a finished game.
-
-import { actor } from "../game/position.js";
+// Going back over a finished game. The worker does the thinking, in study/reviewer.js.
 
 /** @import { Engine } from "../engine/client.js" */
 /** @import { Position } from "../game/position.js" */
-
-/**
- * What the search makes of a position. `chance` is player 0's, where it is known.
- * @typedef {{best: number | null, chance: number | null, winner: number | null}} Finding
- */
-
-const SECONDS_A_POSITION = 0.08;
-const TURNING_POINT = 0.2; // the chance that a move has to lose
+/** @import { Report } from "../study/reviewer.js" */
 
 export class Review {
+  /** @type {Report} */
+  #report;
+
   /** @param {Position} game */
   constructor(game) {
     this.game = game;
     /** The move on show. */
     this.index = game.moves.length - 1;
-    /** After each move. @type {(Finding | undefined)[]} */
-    this.findings = game.moves.map(() => undefined);
     const winner = 1 - game.mover;
-    this.findings[this.index] = { best: null, chance: 1 - winner, winner };
+    const end = { chance: 1 - winner, winner, candidates: [] };
+    this.#report = {
+      findings: [...game.moves.map(() => undefined), end],
+      mistakes: [],
+      progress: 0,
+    };
+  }
+
+  /** For the position after each move. */
+  get findings() {
+    return this.#report.findings.slice(1);
+  }
+
+  get mistakes() {
+    return this.#report.mistakes;
+  }
+
+  /** From 0 to 1. */
+  get progress() {
+    return this.#report.progress;
+  }
+
+  get isComplete() {
+    return this.progress === 1;
+  }
+
+  /** The finding for the position before a move. @param {number} index */
+  before(index) {
+    return this.#report.findings[index];
+  }
+
+  /** @param {number} index */
+  mistake(index) {
+    return this.mistakes.find(({ number }) => number === index) ?? null;
+  }
+
+  /** @param {number} index */
+  betterMove(index) {
+    return this.mistake(index)?.better ?? null;
   }
 
   /**
-   * Fill in the findings from the end, which is where games are decided.
-   * @param {Engine} engine @param {AbortSignal} signal @param {() => void} onFinding
+   * Fill in the findings from the end. After an abort, another call goes on from there.
+   * @param {Engine} engine @param {AbortSignal} signal @param {() => void} onChange
    */
-  async analyse(engine, signal, onFinding) {
-    for (let index = this.findings.lastIndexOf(undefined); index >= 0; index--) {
-      const position = this.game.copy(index + 1);
-      const verdict = await engine.analyse(position, SECONDS_A_POSITION, signal);
-      if (!verdict) return;
-      const { move, chance, winner } = verdict;
-      const isKnown = winner !== null || engine.offersEstimate(position.rules);
-      const first = position.mover === 0 ? chance : 1 - chance;
-      this.findings[index] = { best: move, chance: isKnown ? first : null, winner };
-      onFinding();
+  async analyse(engine, signal, onChange) {
+    while (!this.isComplete) {
+      const report = await engine.review(this.game, signal);
+      if (!report) return;
+      if (JSON.stringify(report) === JSON.stringify(this.#report)) continue;
+      this.#report = report;
+      onChange();
     }
-  }
-
-  /** What the search would have played, if this move lost much ground. @param {number} index */
-  betterMove(index) {
-    const [before, after] = [this.findings[index - 1], this.findings[index]];
-    if (!before || !after || before.best === this.game.moves[index]) return null;
-    const gain = (after.chance ?? 0.5) - (before.chance ?? 0.5);
-    return (actor(index) === 0 ? -gain : gain) >= TURNING_POINT ? before.best : null;
   }
 }

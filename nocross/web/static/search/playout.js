@@ -1,20 +1,22 @@
 // Valuing positions by random play.
 
+import { PLAYOUTS } from "./constants.js";
+import { randomItem } from "./random.js";
+
 /** @import { Position } from "../game/position.js" */
+/** @import { Random } from "./random.js" */
 
-/** @template T @param {T[]} items */
-export const randomItem = (items) => items[Math.floor(Math.random() * items.length)];
-
-/** 1 if the mover wins a game of uniformly random moves from here, else 0. @param {Position} start */
-export function playOut(start) {
-  const position = start.copy();
-  for (let moves = position.legalMoves(); moves.length > 0; moves = position.legalMoves()) {
-    position.push(randomItem(moves));
+/** The mover's share of a few games of uniformly random moves. @param {Position} position @param {Random} random */
+export function chanceByPlayouts(position, random) {
+  const { mover } = position;
+  const { length } = position.moves;
+  let wins = 0;
+  for (let game = 0; game < PLAYOUTS; game++) {
+    for (let moves = position.legalMoves(); moves.length > 0; moves = position.legalMoves()) {
+      position.push(randomItem(moves, random));
+    }
+    if (position.mover !== mover) wins++;
+    while (position.moves.length > length) position.pop();
   }
-  return Number(position.mover !== start.mover);
-}
-
-/** @type {import("./tree.js").Evaluator} */
-export async function byPlayouts(positions) {
-  return positions.map((position) => ({ chance: playOut(position) }));
+  return wins / PLAYOUTS;
 }

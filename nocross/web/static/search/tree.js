@@ -1,184 +1,167 @@
-// PUCT with batched leaves, and with kills and blunders as proofs. Results run from 0 to 1.
+// The guided search's tree: choosing by PUCT on the way down, and renewing chances and proofs on
+// the way up. A port of tree.py and puct.py in nocross/search/guided/.
 
-import { findKill } from "../game/tactics.js";
-
-/** @import { Position } from "../game/position.js" */
+import {
+  BLUNDER_PLIES,
+  EXPLORATION,
+  LEAST_PRIOR,
+  UNVISITED_PENALTY,
+  VIRTUAL_LOSS,
+} from "./constants.js";
 
 /**
- * `chance` is the mover's. Without `logits`, all moves are equally likely.
- * @typedef {{logits?: Float32Array, chance: number}} Evaluation
- * @typedef {(positions: Position[]) => Promise<Evaluation[]>} Evaluator
- * @typedef {{simulations: number, seconds: number}} Budget
+ * A move worth showing, and its player's chance with it, which is 1 or 0 where it is `proven`.
+ * @typedef {{move: number, chance: number, proven: boolean}} Candidate
  */
 
 /**
- * The best move, the mover's chance with it, and the winner if one is proven.
- * @typedef {{move: number, chance: number, winner: number | null, simulations: number}} Verdict
+ * The best move, the mover's chance with it, the winner if one is proven, and the best few moves.
+ * @typedef {{move: number, chance: number, winner: number | null, simulations: number, candidates: Candidate[]}} Verdict
  */
 
-const BATCH = 8;
-const EXPLORATION = 0.9;
-const FIRST_PLAY_PENALTY = 0.1;
-// A policy trained without search is too sure of itself to guide one.
-const PRIOR_TEMPERATURE = 1.5;
+export const UNPROVEN = 0;
 
-class Node {
-  /** @param {number} move @param {number} player who made it: the seats do not always alternate */
-  constructor(move, player) {
+/** A move by `player`, and the position after it. The seats do not always alternate. */
+export class Node {
+  /** @param {number} move @param {number} player @param {number} prior @param {number} proof */
+  constructor(move, player, prior, proof) {
     this.move = move;
     this.player = player;
-    this.prior = 0;
-    /** Visits still in the batch count as losses, which steers the others elsewhere. */
+    this.prior = prior;
+    /** Plies to the end, the move included: positive if the player wins, else negative. */
+    this.proof = proof;
+    this.mover = player;
+    /** The mover's chance by the network, and the player's by the search. */
+    this.value = 0.5;
+    this.chance = 0.5;
+    /** 0 until the position has its value. The open ones leave out those of refuted moves. */
     this.visits = 0;
-    /** For `player`. */
-    this.total = 0;
+    this.openVisits = 0;
+    /** Simulations below it that wait for the network. */
+    this.waiting = 0;
+    /** The priors of the moves that are not refuted, and the part of them that has been visited. */
+    this.openPrior = Number.NaN;
+    this.triedPrior = Number.NaN;
     /** @type {Node[]} */
     this.children = [];
-    this.evaluated = false;
-    /** The proven winner. @type {number | null} */
-    this.winner = null;
-    /** How many more plies the proof takes. */
-    this.plies = 0;
+    /** The moves that have no node yet, the likeliest first. @type {number[]} */
+    this.untried = [];
+    /** @type {number[]} */
+    this.untriedPriors = [];
   }
 
-  get isLost() {
-    return this.winner === 1 - this.player;
+  get moversChance() {
+    return this.mover === this.player ? this.chance : 1 - this.chance;
   }
 
-  /** @param {number} winner @param {number} plies */
-  prove(winner, plies) {
-    this.winner = winner;
-    this.plies = plies;
-  }
-
-  /** Add a child for each move, or only one that kills. @param {Position} position */
-  expand(position) {
-    const { mover } = position;
-    const kill = findKill(position);
-    for (const move of kill === undefined ? position.legalMoves() : [kill]) {
-      const child = new Node(move, mover);
-      position.push(move);
-      if (move === kill) child.prove(mover, 0);
-      else if (findKill(position) !== undefined) child.prove(position.mover, 1);
-      position.pop();
-      this.children.push(child);
-    }
-    this.proveFromChildren();
-  }
-
-  proveFromChildren() {
-    if (this.children.some((child) => child.winner === child.player)) {
-      const { player, plies } = this.bestChild();
-      this.prove(player, plies + 1);
-    } else if (this.children.every((child) => child.isLost)) {
-      const { player, plies } = this.bestChild();
-      this.prove(1 - player, plies + 1);
-    }
-  }
-
-  /** @param {Float32Array | undefined} logits */
+  /** The softmax over the untried moves. @param {Float32Array} logits by point */
   setPriors(logits) {
-    const open = this.children.filter((child) => !child.isLost);
-    const scores = open.map(({ move }) => (logits?.[move] ?? 0) / PRIOR_TEMPERATURE);
-    for (const [index, prior] of softmax(scores).entries()) open[index].prior = prior;
-    this.evaluated = true;
+    const { untried, untriedPriors: priors } = this;
+    let highest = -Infinity;
+    let total = 0;
+    for (let index = 0; index < untried.length; index++) {
+      if (logits[untried[index]] > highest) highest = logits[untried[index]];
+    }
+    for (let index = 0; index < untried.length; index++) {
+      priors[index] = Math.max(Math.exp(logits[untried[index]] - highest), LEAST_PRIOR);
+      total += priors[index];
+    }
+    if (!Number.isFinite(total)) throw new Error("the model gave logits that are not finite");
+    for (let index = 0; index < untried.length; index++) priors[index] /= total;
+    this.#putLikeliestFirst();
   }
 
-  /** The child to explore. The node must be unproven. */
+  /** Give the likeliest untried move a node. */
+  tryNextMove() {
+    const { untried, untriedPriors: priors } = this;
+    const child = new Node(untried[0], this.mover, priors[0], UNPROVEN);
+    this.children.push(child);
+    untried[0] = untried[untried.length - 1];
+    priors[0] = priors[priors.length - 1];
+    untried.pop();
+    priors.pop();
+    this.#putLikeliestFirst();
+    return child;
+  }
+
+  #putLikeliestFirst() {
+    const { untried, untriedPriors: priors } = this;
+    let best = 0;
+    for (let index = 1; index < priors.length; index++)
+      if (priors[index] > priors[best]) best = index;
+    if (best === 0) return;
+    const move = untried[best];
+    const prior = priors[best];
+    untried[best] = untried[0];
+    priors[best] = priors[0];
+    untried[0] = move;
+    priors[0] = prior;
+  }
+
+  /** The open child with the best score, which may be a new one. The node must be unproven. */
   select() {
-    const mean = this.total / Math.max(this.visits, 1);
-    const mine = this.children[0].player === this.player ? mean : 1 - mean;
-    const scale = EXPLORATION * Math.sqrt(this.visits);
-    return highest(this.children, (child) => {
-      if (child.isLost) return -Infinity;
-      const value = child.visits > 0 ? child.total / child.visits : mine - FIRST_PLAY_PENALTY;
-      return value + (scale * child.prior) / (1 + child.visits);
-    });
+    const { children, untriedPriors } = this;
+    const openPrior = Math.max(this.openPrior, 1e-9);
+    const unvisited =
+      this.moversChance - UNVISITED_PENALTY * Math.sqrt(this.triedPrior / openPrior);
+    const scale = (EXPLORATION * Math.sqrt(this.openVisits + this.waiting)) / openPrior;
+    let best = null;
+    let bestScore = -Infinity;
+    if (untriedPriors.length > 0) {
+      bestScore = unvisited + scale * untriedPriors[0];
+    }
+    for (let index = children.length - 1; index >= 0; index--) {
+      const child = children[index];
+      if (child.proof !== UNPROVEN) continue;
+      const count = child.visits + child.waiting;
+      let score =
+        (child.visits > 0 ? child.chance : unvisited) + (scale * child.prior) / (1 + count);
+      if (child.waiting > 0) score -= (VIRTUAL_LOSS * child.waiting) / count;
+      if (score > bestScore) {
+        best = child;
+        bestScore = score;
+      }
+    }
+    return best ?? this.tryNextMove();
   }
 
-  /** The fastest proven win, else the most visited open move, else the longest resistance. */
-  bestChild() {
-    return highest(this.children, (child) => {
-      if (child.winner === null) return child.visits + child.prior;
-      return child.isLost ? -1 / (1 + child.plies) : Number.MAX_SAFE_INTEGER - child.plies;
-    });
-  }
-}
-
-/** @param {number[]} scores */
-export function softmax(scores) {
-  const top = Math.max(...scores);
-  const weights = scores.map((score) => Math.exp(score - top));
-  const sum = weights.reduce((total, weight) => total + weight);
-  return weights.map((weight) => weight / sum);
-}
-
-/** The first item with the highest score. @template T @param {T[]} items @param {(item: T) => number} score */
-export function highest(items, score) {
-  let best = items[0];
-  let bestScore = -Infinity;
-  for (const item of items) {
-    const value = score(item);
-    if (value > bestScore) {
-      best = item;
-      bestScore = value;
+  /** Work out the chance and the proof anew. Nobody would play a refuted move, so it does not count. */
+  renew() {
+    const { children } = this;
+    let visits = 1;
+    let openVisits = 1;
+    let total = this.value;
+    let refutedPrior = 0;
+    let triedPrior = 0;
+    let isOpen = this.untried.length > 0;
+    let quickestWin = 0;
+    let slowestLoss = BLUNDER_PLIES;
+    for (let index = 0; index < children.length; index++) {
+      const child = children[index];
+      const { proof } = child;
+      visits += child.visits;
+      if (proof === UNPROVEN) {
+        isOpen = true;
+        if (child.visits === 0) continue;
+        total += child.chance * child.visits;
+        openVisits += child.visits;
+        triedPrior += child.prior;
+      } else if (proof < 0) {
+        refutedPrior += child.prior;
+        slowestLoss = Math.max(slowestLoss, -proof);
+      } else if (quickestWin === 0 || proof < quickestWin) {
+        quickestWin = proof;
+      }
+    }
+    const movesAgain = this.mover === this.player;
+    this.chance = movesAgain ? total / openVisits : 1 - total / openVisits;
+    this.openPrior = Math.max(1 - refutedPrior, triedPrior);
+    this.triedPrior = triedPrior;
+    this.visits = visits;
+    this.openVisits = openVisits;
+    if (quickestWin > 0 || !isOpen) {
+      const plies = quickestWin > 0 ? quickestWin + 1 : -slowestLoss - 1;
+      this.proof = movesAgain ? plies : -plies;
     }
   }
-  return best;
-}
-
-/** Give the nodes from the root to a leaf their result. @param {Node[]} trail @param {number} player @param {number} chance that player's */
-function backUp(trail, player, chance) {
-  for (const node of trail) node.total += node.player === player ? chance : 1 - chance;
-}
-
-/**
- * Walk to new leaves. Proven ones are settled at once; the others are returned for evaluation.
- * @param {Node} root @param {Position} start @param {number} walks
- */
-function gatherLeaves(root, start, walks) {
-  const leaves = [];
-  for (let walk = 0; walk < walks && root.winner === null; walk++) {
-    const trail = [root];
-    const position = start.copy();
-    let leaf = root;
-    while (leaf.evaluated) {
-      leaf = leaf.select();
-      trail.push(leaf);
-      position.push(leaf.move);
-    }
-    if (leaf.children.length > 0) break; // it is in this batch already
-    for (const node of trail) node.visits++;
-    leaf.expand(position);
-    if (leaf.winner === null) {
-      leaves.push({ leaf, trail, position });
-    } else {
-      backUp(trail, leaf.winner, 1);
-      for (const node of trail.reverse()) node.proveFromChildren();
-    }
-  }
-  return leaves;
-}
-
-/**
- * Search an unfinished game until either budget is spent, or the result is proven.
- * @param {Position} position @param {Evaluator} evaluator @param {Budget} budget
- * @returns {Promise<Verdict>}
- */
-export async function search(position, evaluator, { simulations, seconds }) {
-  const deadline = performance.now() + 1000 * seconds;
-  const root = new Node(-1, position.mover);
-  do {
-    const leaves = gatherLeaves(root, position, Math.min(BATCH, simulations - root.visits));
-    if (leaves.length === 0) continue;
-    const evaluations = await evaluator(leaves.map((leaf) => leaf.position));
-    for (const [index, { leaf, trail, position }] of leaves.entries()) {
-      leaf.setPriors(evaluations[index].logits);
-      backUp(trail, position.mover, evaluations[index].chance);
-    }
-  } while (root.winner === null && root.visits < simulations && performance.now() < deadline);
-  const best = root.bestChild();
-  const { total, visits } = best.visits > 0 ? best : root;
-  const chance = root.winner === null ? total / visits : Number(root.winner === position.mover);
-  return { move: best.move, chance, winner: root.winner, simulations: root.visits };
 }

@@ -1,7 +1,6 @@
 // Starts the page.
 
 import { Engine } from "../engine/client.js";
-import { fetchFromSite } from "../engine/network.js";
 import { Position } from "../game/position.js";
 import { DEFAULT_RULES } from "../game/rules.js";
 import { Play } from "../play/play.js";
@@ -20,7 +19,6 @@ import { applyPreferences, connectSettingsDialog } from "./settings.js";
 import { connectSharing } from "./sharing.js";
 import { loadText, storeText } from "./storage.js";
 
-/** @import { Model } from "../engine/network.js" */
 /** @import { Rules } from "../game/rules.js" */
 
 const REPLY_PAUSE = 260; // milliseconds, for the segment before to finish drawing
@@ -39,20 +37,20 @@ function restore(text, rules) {
 }
 
 /** @param {Engine} engine */
-function reportFailure({ state, failure: cause }) {
+function reportFailure({ state, fault }) {
+  const cause = fault?.file || fault?.detail || "";
   if (state === "noNetwork") notify("engine", t("networkFailed", { cause }));
   if (state === "dead") notify("engine", t("workerFailed", { cause }));
 }
 
-/** @param {Model | null} model */
-function start(model) {
-  const siteRules = model?.rules ?? DEFAULT_RULES;
+/** @param {Engine} engine */
+function start(engine) {
+  const siteRules = engine.model?.rules ?? DEFAULT_RULES;
   const saved = loadText();
   const isNewcomer = saved === null && !location.hash;
   const { match, preferences } = restore(saved, siteRules);
   applyPreferences(preferences);
 
-  const engine = new Engine(model);
   const isStill = matchMedia("(prefers-reduced-motion: reduce)").matches;
   const play = new Play(engine, match, isStill ? 0 : REPLY_PAUSE);
   const board = new BoardView(byId("board"));
@@ -78,11 +76,10 @@ function start(model) {
   connectSharing(play, siteRules);
   fillLabels();
   play.resume();
+  reportFailure(engine);
   if (isNewcomer) byId("open-rules").click();
   keepOfflineCopy(engine.loaded);
 }
 
-fetchFromSite("model.json")
-  .then((response) => response.json())
-  .catch(() => null)
-  .then(start);
+const engine = new Engine();
+engine.described.then(() => start(engine));

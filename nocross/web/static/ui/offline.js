@@ -12,8 +12,18 @@ export async function keepOfflineCopy(downloads) {
   });
   await downloads;
   try {
-    await (await serviceWorker.register("service-worker.js")).update();
+    const registration = await serviceWorker.register("service-worker.js");
+    await Promise.all([registration.update(), learnRedirect(registration.scope)]);
   } catch {
     // Offline, or a private window: the game works all the same.
   }
+}
+
+/**
+ * A service worker never sees its folder's address without the last slash. Hosts redirect that
+ * address for good, and a browser that has once been told so follows the redirect offline too.
+ * @param {string} folder
+ */
+async function learnRedirect(folder) {
+  if (new URL(folder).pathname !== "/") await fetch(folder.slice(0, -1));
 }

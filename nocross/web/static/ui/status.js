@@ -90,7 +90,7 @@ function finding(match, review) {
       tone: "suggested",
     };
   }
-  if (found.best === null) return { detail: t("finalMove") };
+  if (index === game.moves.length - 1) return { detail: t("finalMove") };
   if (found.winner !== null)
     return { detail: t("forcedWin", { name: playerName(match, found.winner) }) };
   if (found.chance === null) return { detail: t("undecided") };

@@ -1,0 +1,189 @@
+// The `compact` observation: a port of nocross/encoding/compact.py. The one pass that finds the
+// moves' features also finds the kills and blunders that a search needs.
+
+import { lowest, popcount } from "../game/bitboard.js";
+import { Shadows } from "../game/shadows.js";
+import { TightReplies } from "./tight-replies.js";
+
+/** @import { Geometry } from "../game/geometry.js" */
+/** @import { Position } from "../game/position.js" */
+
+const [ORDER, LEGAL, FIRST_MOVE_PLANE] = [0, 1, 2];
+// The places in a move's row.
+const [OPPONENT_ENERGY, NEXT_ENERGY, KILL, BLUNDER, LENGTH, TURN, WALL] = [0, 1, 2, 3, 4, 5, 6];
+const [SCARCITY, FAR, NEW, SIGHT, ROOM_1, TIGHT] = [7, 8, 9, 10, 11, 12];
+const [TIGHTEST, TIGHTEST_FOCUS, SECOND, SECOND_FOCUS, MOST_FOCUS] = [13, 14, 15, 16, 17];
+export const MOVE_PLANES = 18;
+const PLANES = FIRST_MOVE_PLANE + MOVE_PLANES;
+const NEAR = 2; // the squared distance of a point's eight neighbours
+
+/** @param {number} count */
+const squashed = (count) => count / (count + 4);
+
+/** The legal moves of one position at a time. Nothing is allocated for a position. */
+export class Survey {
+  /** @param {Geometry} geometry */
+  constructor(geometry) {
+    const { points, words } = geometry;
+    this.geometry = geometry;
+    this.shadows = new Shadows(geometry);
+    this.tight = new TightReplies(this.shadows);
+    this.legal = geometry.empty();
+    this.anyReply = geometry.empty();
+    this.count = 0;
+    // These have an entry for each of the `count` moves.
+    this.moves = new Int32Array(points);
+    this.rows = new Float32Array(points * MOVE_PLANES);
+    this.replies = new Int32Array(points * words);
+    this.replyCounts = new Int32Array(points);
+    this.nextReaches = new Int32Array(points);
+  }
+
+  /** @param {number} index */
+  isKill(index) {
+    return this.rows[index * MOVE_PLANES + KILL] === 1;
+  }
+
+  /** @param {number} index */
+  isBlunder(index) {
+    return this.rows[index * MOVE_PLANES + BLUNDER] === 1;
+  }
+
+  /** @param {Position} position */
+  take(position) {
+    this.shadows.follow(position.moves);
+    this.#listMoves(position);
+    if (position.moves.length === 0) return;
+    const { pen, nextEnergy } = position;
+    const reach = position.squaredReach(nextEnergy);
+    let leastReach = this.geometry.maxSquaredLength;
+    this.anyReply.fill(0);
+    for (let index = 0; index < this.count; index++) {
+      this.rows[index * MOVE_PLANES + OPPONENT_ENERGY] = squashed(nextEnergy);
+      this.#writeReplies(index, pen, reach);
+      this.#writeSegment(index, position);
+      leastReach = Math.min(leastReach, this.nextReaches[index]);
+    }
+    this.tight.prepare(pen, this.anyReply, leastReach);
+    for (let index = 0; index < this.count; index++) this.#writeTightReplies(index);
+  }
+
+  /** @param {Position} position */
+  #listMoves(position) {
+    const { geometry, legal, moves, rows } = this;
+    const { n, x, y } = geometry;
+    const { length } = position.moves;
+    if (length < 2) {
+      legal.set(position.legal());
+    } else {
+      const reach = position.squaredReach(position.moverEnergy);
+      this.shadows.writeMoves(position.pen, position.moves[length - 2], reach, legal);
+    }
+    let count = 0;
+    for (let word = 0; word < legal.length; word++) {
+      for (let bits = legal[word]; bits !== 0; bits &= bits - 1)
+        moves[count++] = lowest(word, bits);
+    }
+    this.count = count;
+    rows.fill(0, 0, count * MOVE_PLANES);
+    for (let index = 0; index < count; index++) {
+      const move = moves[index];
+      const wall = Math.min(x[move], y[move], n - 1 - x[move], n - 1 - y[move]);
+      rows[index * MOVE_PLANES + WALL] = squashed(wall);
+    }
+  }
+
+  /** @param {number} index @param {number} pen @param {number} reach the opponent's */
+  #writeReplies(index, pen, reach) {
+    const { geometry, shadows, legal, replies, anyReply, rows } = this;
+    const { disc, towards, words: stride } = geometry;
+    const discs = disc.words;
+    const move = this.moves[index];
+    const shadow = shadows.start(move);
+    const back = towards.start(move, pen);
+    const board = disc.start(move, geometry.maxSquaredLength);
+    const affordable = disc.start(move, reach);
+    const near = disc.start(move, NEAR);
+    let inSight = 0;
+    let count = 0;
+    let far = 0;
+    let fresh = 0;
+    for (let word = 0; word < stride; word++) {
+      const seen =
+        discs[board + word] & ~(shadows.words[shadow + word] | towards.words[back + word]);
+      const bits = seen & discs[affordable + word];
+      replies[index * stride + word] = bits;
+      inSight += popcount(seen);
+      if (bits === 0) continue;
+      anyReply[word] |= bits;
+      count += popcount(bits);
+      far += popcount(bits & ~discs[near + word]);
+      fresh += popcount(bits & ~legal[word]);
+    }
+    const row = index * MOVE_PLANES;
+    this.replyCounts[index] = count;
+    rows[row + KILL] = count === 0 ? 1 : 0;
+    rows[row + SCARCITY] = 1 - squashed(count);
+    rows[row + FAR] = squashed(far);
+    rows[row + NEW] = squashed(fresh);
+    rows[row + SIGHT] = squashed(inSight);
+  }
+
+  /** @param {number} index @param {Position} position */
+  #writeSegment(index, position) {
+    const { geometry, rows } = this;
+    const { moves, pen } = position;
+    const move = this.moves[index];
+    const row = index * MOVE_PLANES;
+    const square = geometry.squaredLength(pen, move);
+    const length = Math.sqrt(square);
+    const nextEnergy = position.refilled(position.moverEnergy - length);
+    this.nextReaches[index] = position.squaredReach(nextEnergy);
+    rows[row + NEXT_ENERGY] = squashed(nextEnergy);
+    rows[row + LENGTH] = squashed(length);
+    if (moves.length < 2) return;
+    const earlier = moves[moves.length - 2];
+    const squares = square * geometry.squaredLength(earlier, pen);
+    rows[row + TURN] = (1 + geometry.dot(pen, earlier, move) / Math.sqrt(squares)) / 2;
+  }
+
+  /** @param {number} index */
+  #writeTightReplies(index) {
+    const { tight, rows } = this;
+    const row = index * MOVE_PLANES;
+    const start = index * this.geometry.words;
+    if (!tight.measure(this.moves[index], this.replies, start, this.nextReaches[index])) {
+      rows[row + BLUNDER] = 1;
+    } else if (tight.count > 0) {
+      rows[row + ROOM_1] = squashed(tight.forcing);
+      rows[row + TIGHT] = squashed(tight.count);
+      rows[row + TIGHTEST] = 1 - squashed(tight.least);
+      rows[row + TIGHTEST_FOCUS] = tight.leastFocus;
+      rows[row + SECOND] = tight.count > 1 ? 1 - squashed(tight.second) : 0;
+      rows[row + SECOND_FOCUS] = tight.secondFocus;
+      rows[row + MOST_FOCUS] = tight.mostFocus;
+    }
+  }
+}
+
+/** @param {number} n */
+export const compactShape = (n) => [n, n, PLANES];
+
+/** @type {Survey | undefined} */
+let survey;
+
+/** @param {Position} position @param {Float32Array} out all zeros */
+export function writeCompact(position, out) {
+  const { geometry, moves } = position;
+  if (survey?.geometry !== geometry) survey = new Survey(geometry);
+  survey.take(position);
+  for (const [index, vertex] of moves.entries()) {
+    out[vertex * PLANES + ORDER] = 1 / (moves.length - index);
+  }
+  for (let index = 0; index < survey.count; index++) {
+    const cell = survey.moves[index] * PLANES;
+    const row = survey.rows.subarray(index * MOVE_PLANES, (index + 1) * MOVE_PLANES);
+    out[cell + LEGAL] = 1;
+    out.set(row, cell + FIRST_MOVE_PLANE);
+  }
+}

@@ -1,0 +1,60 @@
+// Running any ONNX policy with onnxruntime-web, which a site has only where its model needs it.
+
+import { encode } from "../encoding/observation.js";
+import { inSite, LoadError } from "./download.js";
+import { FILES } from "./model.js";
+
+/** @import { Position } from "../game/position.js" */
+/** @import { Model } from "./model.js" */
+
+/**
+ * As much of onnxruntime-web as is used here.
+ * @typedef {{run(inputs: object): Promise<Record<string, {data: Float32Array}>>}} Inference
+ * @typedef {object} Runtime
+ * @property {{wasm: {numThreads: number, wasmBinary: Uint8Array}}} env
+ * @property {{create(model: Uint8Array, options: object): Promise<Inference>}} InferenceSession
+ * @property {new (type: string, data: ArrayBufferView, shape: number[]) => object} Tensor
+ */
+
+export class OnnxNetwork {
+  /** @param {Model} model @param {Record<string, Uint8Array>} files */
+  static async load(model, files) {
+    /** @type {Runtime} */
+    const runtime = await import(inSite(FILES.runtimeScript)).catch((error) => {
+      throw new LoadError("damaged", FILES.runtimeScript, String(error));
+    });
+    // As bytes, it loads whatever media type the host gives it.
+    runtime.env.wasm.wasmBinary = files[FILES.runtime];
+    runtime.env.wasm.numThreads = 1; // more would need headers that file hosts do not send
+    try {
+      const options = { logSeverityLevel: 4 };
+      const inference = await runtime.InferenceSession.create(files[FILES.graph], options);
+      return new OnnxNetwork(model, runtime, inference);
+    } catch (error) {
+      const isRuntimeWhole = WebAssembly.validate(new Uint8Array(files[FILES.runtime]));
+      throw new LoadError("damaged", isRuntimeWhole ? FILES.graph : FILES.runtime, String(error));
+    }
+  }
+
+  /** @param {Model} model @param {Runtime} runtime @param {Inference} inference */
+  constructor(model, runtime, inference) {
+    this.encoding = model.encoding;
+    this.valueIsResult = model.valueIsResult;
+    this.runtime = runtime;
+    this.inference = inference;
+  }
+
+  /** @param {Position[]} positions */
+  async run(positions) {
+    const { observations, masks, shape } = encode(this.encoding, positions);
+    const { points } = positions[0].geometry;
+    const { logits, values } = await this.inference.run({
+      obs: new this.runtime.Tensor("float32", observations, shape),
+      action_mask: new this.runtime.Tensor("bool", masks, [positions.length, points]),
+    });
+    return positions.map((_, row) => ({
+      logits: logits.data.subarray(row * points, (row + 1) * points),
+      value: values.data[row],
+    }));
+  }
+}

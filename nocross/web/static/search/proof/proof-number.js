@@ -1,0 +1,207 @@
+// Depth-first proof-number search: a port of nocross/search/proof/proof_number.py.
+
+import { count, lowest } from "../../game/bitboard.js";
+import { PATIENCE } from "../constants.js";
+import { AFTER_MOVE, AFTER_REPLY, FIRST_ROOT, NONE, OpenTree } from "./open-tree.js";
+import { ProofTable } from "./proofs.js";
+import { Region } from "./region.js";
+
+/** @import { Board } from "../../game/bitboard.js" */
+/** @import { Geometry } from "../../game/geometry.js" */
+/** @import { Position } from "../../game/position.js" */
+
+export class ProofSearch {
+  /** The nodes visited so far, and the count at which the present `advance` stops. */
+  visited = 0;
+  #stopAt = 0;
+
+  /** @param {Geometry} geometry @param {number} slots a power of two, for the tree and for the table */
+  constructor(geometry, slots) {
+    this.geometry = geometry;
+    this.region = new Region(geometry);
+    this.tree = new OpenTree(slots, geometry.points);
+    this.table = new ProofTable(slots);
+    this.moves = geometry.empty();
+    this.replies = geometry.empty();
+    this.answers = geometry.empty();
+    this.hidden = geometry.empty();
+  }
+
+  /**
+   * Search the position after `move`, until its root is solved or reaches one of its limits, the
+   * `allowance` of nodes is spent, or the pool is full.
+   * @param {Position} position @param {number} move
+   * @param {number} proofLimit @param {number} disproofLimit @param {number} allowance
+   */
+  advance(position, move, proofLimit, disproofLimit, allowance) {
+    if (this.tree.isFull) this.tree.thinOut();
+    this.#stopAt = this.visited + allowance;
+    position.push(move);
+    this.#visit(position, 0, FIRST_ROOT + move, proofLimit, disproofLimit);
+    position.pop();
+  }
+
+  /**
+   * Returns whether the node is solved.
+   * @param {Position} position @param {number} level @param {number} node
+   * @param {number} proofLimit @param {number} disproofLimit
+   * @returns {boolean}
+   */
+  #visit(position, level, node, proofLimit, disproofLimit) {
+    const { region, table, tree } = this;
+    const { proof, disproof, terms } = tree;
+    const { moverEnergy, nextEnergy } = position;
+    region.survey(position, level);
+    const { low, high } = region;
+    const enteredAt = this.visited;
+    const known = table.recall(low, high, moverEnergy, nextEnergy);
+    // Going down to a leaf whatever the limits say means that rounding cannot stall it.
+    let isPassing = known < 0 && tree.child[node] !== NONE;
+    if (!isPassing) this.visited++;
+    if (known >= 0) {
+      tree.settle(node, table.moverWins[known] === 1);
+      terms.copy(node, table.terms, known);
+    } else if (!isPassing) {
+      this.#expand(position, level, node);
+    }
+    while (proof[node] > 0 && disproof[node] > 0) {
+      const best = tree.rankChildren(node);
+      if (best === NONE) break;
+      const isWithin = proof[node] < proofLimit && disproof[node] < disproofLimit;
+      if (!isPassing && (!isWithin || this.visited >= this.#stopAt || tree.isFull)) {
+        tree.work[node] += this.visited - enteredAt;
+        return false;
+      }
+      isPassing = false;
+      const childsProof = disproofLimit - disproof[node] + proof[best];
+      const childsDisproof = Math.min(proofLimit, tree.secondBest * PATIENCE + 1);
+      position.push(tree.move[best]);
+      const isSolved = this.#visit(position, level + 1, best, childsProof, childsDisproof);
+      position.pop();
+      if (isSolved) this.#absorb(position, node, best);
+    }
+    tree.work[node] += this.visited - enteredAt;
+    tree.dropChildren(node);
+    if (known < 0) {
+      // The proof holds at the energies that it was found with, however its terms rounded.
+      const wins = proof[node] === 0;
+      terms.least[node] = Math.min(terms.least[node], wins ? moverEnergy : nextEnergy);
+      terms.most[node] = Math.max(terms.most[node], wins ? nextEnergy : moverEnergy);
+      table.remember(low, high, Number(wins), terms, node, tree.work[node]);
+    }
+    return true;
+  }
+
+  /** Take in the result of a solved child. @param {Position} position @param {number} node @param {number} child */
+  #absorb({ pen, rules }, node, child) {
+    const { tree } = this;
+    const length = this.geometry.length(pen, tree.move[child]);
+    if (tree.disproof[child] === 0) {
+      tree.settle(node, true);
+      tree.terms.setWinningMove(node, rules, length, child);
+    } else {
+      tree.terms.addLosingMove(node, rules, length, child);
+      tree.dropChild(node, child);
+    }
+  }
+
+  /**
+   * Give the node a child for each move that neither ends the game nor lets the opponent.
+   * @param {Position} position @param {number} level @param {number} node
+   */
+  #expand(position, level, node) {
+    const { geometry, moves, replies, hidden, tree } = this;
+    const { towards } = geometry;
+    const { terms } = tree;
+    const { pen, rules, moverEnergy } = position;
+    const otherReach = position.squaredReach(position.nextEnergy);
+    hidden.fill(0);
+    this.#findMoves(level, pen, position.squaredReach(moverEnergy), hidden, 0, moves);
+    terms.setStuck(node, this.#nearest(level, pen, moves, 0));
+    for (let word = 0; word < moves.length; word++) {
+      for (let bits = moves[word]; bits !== 0; bits &= bits - 1) {
+        const move = lowest(word, bits);
+        const back = towards.start(move, pen);
+        if (this.#findMoves(level, move, otherReach, towards.words, back, replies)) continue;
+        terms.setStuck(AFTER_MOVE, this.#nearest(level, move, towards.words, back));
+        terms.setWinningMove(node, rules, geometry.length(pen, move), AFTER_MOVE);
+        tree.settle(node, true);
+        return;
+      }
+    }
+    for (let word = 0; word < moves.length; word++) {
+      for (let bits = moves[word]; bits !== 0; bits &= bits - 1) {
+        const move = lowest(word, bits);
+        const length = geometry.length(pen, move);
+        const reach = position.squaredReach(position.refilled(moverEnergy - length));
+        this.#findMoves(level, move, otherReach, towards.words, towards.start(move, pen), replies);
+        if (this.#hasKillingReply(position, level, move, reach)) {
+          terms.addLosingMove(node, rules, length, AFTER_MOVE);
+        } else {
+          tree.addChild(node, move, count(replies));
+        }
+      }
+    }
+    tree.proof[node] = tree.disproof[node] = 1;
+  }
+
+  /**
+   * Whether one of `replies` ends the game. If so, AFTER_MOVE has the terms.
+   * @param {Position} position @param {number} level @param {number} move @param {number} reach after the reply
+   */
+  #hasKillingReply({ pen, rules }, level, move, reach) {
+    const { geometry, replies, answers, hidden } = this;
+    const { towards } = geometry;
+    const { terms } = this.tree;
+    for (let word = 0; word < replies.length; word++) {
+      for (let bits = replies[word]; bits !== 0; bits &= bits - 1) {
+        const reply = lowest(word, bits);
+        geometry.shade(reply, pen, move, towards.words, towards.start(reply, move), hidden, 0);
+        if (this.#findMoves(level, reply, reach, hidden, 0, answers)) continue;
+        terms.setStuck(AFTER_REPLY, this.#nearest(level, reply, hidden, 0));
+        terms.setWinningMove(AFTER_MOVE, rules, geometry.length(move, reply), AFTER_REPLY);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Write to `out` what `eye` sees within reach, less a hidden board. Returns whether there is any.
+   * @param {number} level @param {number} eye @param {number} reach
+   * @param {Int32Array} hidden @param {number} hiddenAt @param {Board} out
+   */
+  #findMoves(level, eye, reach, hidden, hiddenAt, out) {
+    const { disc } = this.geometry;
+    const { sight } = this.region;
+    const row = this.region.row(level, eye);
+    const affordable = disc.start(eye, reach);
+    let any = 0;
+    for (let word = 0; word < out.length; word++) {
+      const bits = sight[row + word] & disc.words[affordable + word] & ~hidden[hiddenAt + word];
+      out[word] = bits;
+      any |= bits;
+    }
+    return any !== 0;
+  }
+
+  /**
+   * The distance to the nearest point that `eye` sees outside a board.
+   * @param {number} level @param {number} eye @param {Int32Array} board @param {number} boardAt
+   */
+  #nearest(level, eye, board, boardAt) {
+    const { geometry, region } = this;
+    const row = region.row(level, eye);
+    let nearest = Infinity;
+    for (let word = 0; word < geometry.words; word++) {
+      for (
+        let bits = region.sight[row + word] & ~board[boardAt + word];
+        bits !== 0;
+        bits &= bits - 1
+      ) {
+        nearest = Math.min(nearest, geometry.squaredLength(eye, lowest(word, bits)));
+      }
+    }
+    return Math.sqrt(nearest);
+  }
+}

@@ -1,0 +1,17 @@
+// Random numbers that can be had again.
+
+/** From 0 up to 1, as Math.random's are. @typedef {() => number} Random */
+
+/** The same sequence each time, by xorshift. @returns {Random} */
+export function seededRandom() {
+  let state = 0x2545f491;
+  return () => {
+    state ^= state << 13;
+    state ^= state >>> 17;
+    state ^= state << 5;
+    return (Math.imul(state, 0x9e3779bb) >>> 0) / 2 ** 32;
+  };
+}
+
+/** @template T @param {T[]} items @param {Random} random */
+export const randomItem = (items, random) => items[Math.floor(random() * items.length)];

@@ -1,0 +1,195 @@
+// The guided search of a position, as in nocross/search/guided/: PUCT with short tactics at the
+// leaves, and the exact prover at the root once the pen is enclosed.
+
+import { geometryOf } from "../game/geometry.js";
+import {
+  ENCLOSED_POINTS,
+  ENDGAME_NODES_A_SIMULATION,
+  ENDGAME_TIME_SHARE,
+  LEAST_BATCHES,
+  MOST_LEAVES_A_BATCH,
+} from "./constants.js";
+import { Expander } from "./expansion.js";
+import { chanceByPlayouts } from "./playout.js";
+import { Prover } from "./proof/prover.js";
+import { analysisOf, rankedMoves } from "./summary.js";
+import { Node, UNPROVEN } from "./tree.js";
+
+/** @import { Survey } from "../encoding/compact.js" */
+/** @import { Position } from "../game/position.js" */
+/** @import { Rules } from "../game/rules.js" */
+/** @import { Random } from "./random.js" */
+
+/**
+ * A network gives logits by point, and a value for the mover, which runs from -1 to 1 where
+ * `valueIsResult`. It answers at once from a survey, or else later for a batch of positions.
+ * @typedef {{logits: Float32Array, value: number}} Outputs
+ * @typedef {{valueIsResult: boolean, forward(survey: Survey): Outputs}} ImmediateNetwork
+ * @typedef {{valueIsResult: boolean, run(positions: Position[]): Promise<Outputs[]>}} BatchNetwork
+ * @typedef {ImmediateNetwork | BatchNetwork} Network
+ * @typedef {{simulations: number, seconds: number}} Budget
+ * @typedef {{trail: Node[], position: Position}} WaitingLeaf
+ */
+
+const PROVER_SLOTS = 2 ** 16;
+const KEPT_TREES = 2; // a benchmark plays a pair of games side by side
+
+export class Searcher {
+  #expander;
+  #prover;
+  #random;
+  /** What was found below each of the last moves chosen, by the moves up to it. @type {Map<string, Node>} */
+  #keptTrees = new Map();
+
+  /** @param {Rules} rules @param {Network | null} network without one, it uses playouts @param {Random} random */
+  constructor(rules, network, random) {
+    this.network = network;
+    this.#expander = new Expander(geometryOf(rules.n));
+    this.#prover = new Prover(rules, PROVER_SLOTS);
+    this.#random = random;
+  }
+
+  /**
+   * Search an unfinished game on a new tree, until either budget is spent or the result is proven.
+   * @param {Position} position @param {Budget} budget
+   */
+  analyse(position, budget) {
+    return this.#search(position, newRoot(position), budget, false);
+  }
+
+  /** Go on from the game's last search, and stop if the move is forced. @param {Position} position @param {Budget} budget */
+  async play(position, budget) {
+    const root = this.#takeTree(position.moves) ?? newRoot(position);
+    const analysis = await this.#search(position, root, budget, true);
+    const chosen = root.children.find(({ move }) => move === analysis.move);
+    if (chosen) this.#keptTrees.set([...position.moves, chosen.move].join(), chosen);
+    for (const key of [...this.#keptTrees.keys()].slice(0, -KEPT_TREES))
+      this.#keptTrees.delete(key);
+    return analysis;
+  }
+
+  /** @param {number[]} moves */
+  #takeTree(moves) {
+    const key = moves.slice(0, -1).join();
+    const node = this.#keptTrees.get(key)?.children.find(({ move }) => move === moves.at(-1));
+    this.#keptTrees.delete(key);
+    return node && node.visits > 0 ? node : null;
+  }
+
+  /** @param {Position} start @param {Node} root @param {Budget} budget @param {boolean} untilForced */
+  async #search(start, root, budget, untilForced) {
+    const { simulations, seconds } = budget;
+    const began = performance.now();
+    const position = start.copy();
+    const batch = Math.min(Math.ceil(simulations / LEAST_BATCHES), MOST_LEAVES_A_BATCH);
+    if (root.visits === 0) await this.#simulate(position, root, 1);
+    while (root.untried.length > 0) root.tryNextMove();
+    if (root.proof === UNPROVEN) this.#decideIfEnclosed(position, root, budget, began);
+    root.renew();
+    const isForced = () => root.children.filter(({ proof }) => proof === UNPROVEN).length === 1;
+    let done = 0;
+    while (root.proof === UNPROVEN && done < simulations && !(untilForced && isForced())) {
+      if (performance.now() - began >= 1000 * seconds) break;
+      done += await this.#simulate(position, root, Math.min(batch, simulations - done));
+    }
+    return analysisOf(position, root, done);
+  }
+
+  /** Run at most so many simulations, and return how many. @param {Position} position @param {Node} root @param {number} most */
+  async #simulate(position, root, most) {
+    const { network } = this;
+    const { length } = position.moves;
+    /** @type {WaitingLeaf[]} */
+    const waiting = [];
+    let done = 0;
+    for (; done < most && root.proof === UNPROVEN; done++) {
+      const trail = descend(root, position);
+      if (trail) this.#evaluate(trail, position, waiting);
+      while (position.moves.length > length) position.pop();
+      if (!trail) break;
+    }
+    if (waiting.length > 0 && network && "run" in network) {
+      const outputs = await network.run(waiting.map((leaf) => leaf.position));
+      for (const [index, { trail, position }] of waiting.entries()) {
+        for (const node of trail) node.waiting--;
+        this.#absorb(trail, position, outputs[index]);
+      }
+    }
+    return done;
+  }
+
+  /** Expand a leaf, and value it now or else leave it waiting. @param {Node[]} trail @param {Position} position @param {WaitingLeaf[]} waiting */
+  #evaluate(trail, position, waiting) {
+    const { network } = this;
+    const leaf = trail[trail.length - 1];
+    this.#expander.expand(leaf, position, trail.length === 1);
+    if (leaf.children.length > 0 || leaf.untried.length === 0) {
+      backUp(trail); // the tactics decide it
+    } else if (network === null) {
+      this.#absorb(trail, position, null);
+    } else if ("forward" in network) {
+      this.#absorb(trail, position, network.forward(this.#expander.survey));
+    } else {
+      for (const node of trail) node.waiting++;
+      waiting.push({ trail, position: position.copy() });
+    }
+  }
+
+  /** A value that is not a game result gives way to playouts. @param {Node[]} trail @param {Position} position @param {Outputs | null} outputs */
+  #absorb(trail, position, outputs) {
+    const leaf = trail[trail.length - 1];
+    if (outputs) leaf.setPriors(outputs.logits);
+    leaf.value =
+      outputs && this.network?.valueIsResult
+        ? chanceOf(outputs.value)
+        : chanceByPlayouts(position, this.#random);
+    backUp(trail);
+  }
+
+  /** @param {Position} position @param {Node} root @param {Budget} budget @param {number} began */
+  #decideIfEnclosed(position, root, { simulations, seconds }, began) {
+    const prover = this.#prover;
+    if (root.children.length > ENCLOSED_POINTS) return;
+    if (prover.openPoints(position) > ENCLOSED_POINTS) return;
+    const open = rankedMoves(position, root).filter(({ proof }) => proof === UNPROVEN);
+    const moves = open.map(({ move }) => move);
+    const deadline = began + 1000 * ENDGAME_TIME_SHARE * seconds;
+    for (const found of prover.outcomes(
+      position,
+      moves,
+      ENDGAME_NODES_A_SIMULATION * simulations,
+    )) {
+      for (const { move, wins, plies } of found) {
+        const child = /** @type {Node} */ (root.children.find((child) => child.move === move));
+        child.proof = wins ? plies : -plies;
+      }
+      if (found.some(({ wins }) => wins) || performance.now() >= deadline) return;
+    }
+  }
+}
+
+/** @param {Position} position */
+const newRoot = ({ mover }) => new Node(-1, mover, 1, UNPROVEN);
+
+/** The nodes down to a new leaf, or null where that waits for the network already. @param {Node} root @param {Position} position */
+function descend(root, position) {
+  const trail = [root];
+  let node = root;
+  while (node.visits > 0) {
+    node = node.select();
+    trail.push(node);
+    position.push(node.move);
+  }
+  return node.waiting > 0 ? null : trail;
+}
+
+/** @param {Node[]} trail */
+function backUp(trail) {
+  for (let level = trail.length - 1; level >= 0; level--) trail[level].renew();
+}
+
+/** @param {number} value for the mover, from about -1 to 1 */
+function chanceOf(value) {
+  if (Number.isNaN(value)) throw new Error("the model gave a value that is not a number");
+  return (1 + Math.min(Math.max(value, -1), 1)) / 2;
+}

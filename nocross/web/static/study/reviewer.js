@@ -1,0 +1,245 @@
+// Where a game was lost, by the rules of nocross/study/review.py: the solver works back from the
+// end, and the search takes over where it gives out. Position `k` is the one before move `k`.
+
+import {
+  CANDIDATES,
+  COMPILED_GLANCE,
+  GLANCE,
+  MISTAKE_COST,
+  SOLVER_FAILURES,
+  SOLVER_NODES_SHARE,
+  SOLVER_WORK,
+  SUREST_ESTIMATE,
+} from "../search/constants.js";
+import { seededRandom } from "../search/random.js";
+import { Searcher } from "../search/searcher.js";
+import { Solver } from "./solver.js";
+
+/** @import { Position } from "../game/position.js" */
+/** @import { Network } from "../search/searcher.js" */
+/** @import { Analysis } from "../search/summary.js" */
+/** @import { Candidate } from "../search/tree.js" */
+/** @import { Decided } from "./solver.js" */
+
+/**
+ * `chance` is player 0's, and is 0 or 1 only where the `winner` is proven.
+ * @typedef {{chance: number, winner: number | null, candidates: Candidate[]}} Finding
+ */
+
+/**
+ * If it is `proven`, the position was won, `played` loses and `better` wins. `before` and `after`
+ * are the player's chances with the better move and with the one that was played.
+ * @typedef {{number: number, player: number, played: number, better: number, proven: boolean, before: number, after: number}} Mistake
+ */
+
+/**
+ * A finding for each position that has been reached. `progress` is 1 only at the very end.
+ * @typedef {{findings: (Finding | undefined)[], mistakes: Mistake[], progress: number}} Report
+ */
+
+/** With the usual budgets. They are counts, so the review is the same each time. @param {Position} game @param {Network | null} network */
+export function usualReviewer(game, network) {
+  const searcher = new Searcher(game.rules, network, seededRandom());
+  const simulations = network && "forward" in network ? COMPILED_GLANCE : GLANCE;
+  const budget = { simulations, seconds: Infinity };
+  const nodes = Math.floor(SOLVER_WORK / game.geometry.points);
+  return new Reviewer(game, (at) => searcher.analyse(at, budget), new Solver(game.rules), nodes);
+}
+
+export class Reviewer {
+  /** @type {(Decided | undefined)[]} */
+  #decided = [];
+  /** The mover's chance, the search's best moves, and an unproven better one. @type {({chance: number, candidates: Candidate[], better?: number} | undefined)[]} */
+  #estimates = [];
+  #isComplete = false;
+  #moves;
+  #positions;
+  #analyse;
+  #solver;
+  #nodes;
+  #fewNodes;
+  #spareNodes;
+
+  /**
+   * @param {Position} game @param {(position: Position) => Promise<Analysis>} analyse @param {Solver} solver
+   * @param {number} nodes the solver's for going back; it has up to twice as many for better moves
+   */
+  constructor(game, analyse, solver, nodes) {
+    this.#moves = game.moves;
+    this.#positions = Array.from({ length: game.moves.length + 1 }, (_, k) => game.copy(k));
+    this.#analyse = analyse;
+    this.#solver = solver;
+    this.#nodes = nodes;
+    this.#fewNodes = SOLVER_NODES_SHARE * nodes;
+    this.#spareNodes = 2 * nodes;
+  }
+
+  /** The whole review. It yields wherever it may pause. */
+  async *steps() {
+    yield* this.#decideBackwards();
+    for (let number = this.#moves.length; number >= 0; number--) yield* this.#assess(number);
+    yield* this.#carryProofsForward();
+    yield* this.#findOtherWins();
+    this.#isComplete = true;
+  }
+
+  /** What is known so far. @returns {Report} */
+  report() {
+    const mistakes = this.#moves.map((_, number) => this.#mistake(number));
+    const findings = this.#positions.map((_, number) => {
+      const chance = this.#chance(number, 0);
+      if (Number.isNaN(chance)) return undefined;
+      const candidates = this.#candidates(number, mistakes[number]).slice(0, CANDIDATES);
+      return { chance, winner: this.#winner(number), candidates };
+    });
+    const progress = this.#isComplete ? 1 : findings.filter(Boolean).length / (findings.length + 1);
+    return { findings, mistakes: mistakes.filter((mistake) => mistake !== null), progress };
+  }
+
+  /** Each position may use half of the nodes that are left. */
+  *#decideBackwards() {
+    const solver = this.#solver;
+    const lastNode = solver.nodesSearched + this.#nodes;
+    let failures = 0;
+    for (let number = this.#moves.length; number >= 0 && failures < SOLVER_FAILURES; number--) {
+      if (this.#followsFromNext(number)) continue;
+      const nodes = (lastNode - solver.nodesSearched) / 2;
+      const found = yield* solver.decide(this.#positions[number], nodes);
+      if (found) this.#decided[number] = found;
+      else failures++;
+    }
+  }
+
+  /** Whether the move played is proven to win, which decides its position. @param {number} number */
+  #followsFromNext(number) {
+    const { mover } = this.#positions[number];
+    if (this.#winner(number + 1) !== mover) return false;
+    this.#decided[number] = { winner: mover, winningMoves: [this.#moves[number]] };
+    return true;
+  }
+
+  /** Once the position after it has been assessed. @param {number} number */
+  async *#assess(number) {
+    if (this.#decided[number] || this.#followsFromNext(number)) return;
+    const position = this.#positions[number];
+    const analysis = await this.#analyse(position);
+    const { winner, move, chance, candidates } = analysis;
+    if (winner !== null) {
+      this.#decided[number] = { winner, winningMoves: winner === position.mover ? [move] : [] };
+    } else if (number === this.#moves.length) {
+      this.#estimates[number] = { chance, candidates };
+    } else {
+      this.#estimates[number] = { candidates, ...(yield* this.#weigh(number, analysis)) };
+    }
+    yield;
+  }
+
+  /** The mover's chance: by hindsight for the move played, unless another is better. @param {number} number @param {Analysis} analysis */
+  async *#weigh(number, analysis) {
+    const position = this.#positions[number];
+    const played = this.#chance(number + 1, position.mover);
+    const rival = analysis.moves.find(({ move }) => move !== this.#moves[number]);
+    if (!rival || rival.chance === null) return { chance: played };
+    if (rival.chance - played < MISTAKE_COST) {
+      return { chance: rival.move === analysis.move ? Math.max(played, rival.chance) : played };
+    }
+    // Hindsight sees further than a search does. Only where a search can tell the two moves
+    // apart, and the solver cannot refute the rival, is its estimate worth a claim.
+    const chance = Math.min(rival.chance, yield* this.#chanceWith(position, rival.move));
+    const searched = yield* this.#chanceWith(position, this.#moves[number]);
+    const isToldApart = chance - searched >= MISTAKE_COST;
+    const nodes = Math.max(
+      isToldApart ? Math.min(this.#nodes, this.#spareNodes) : 0,
+      this.#fewNodes,
+    );
+    const began = this.#solver.nodesSearched;
+    const found = yield* this.#solver.decide(after(position, rival.move), nodes);
+    this.#spareNodes -= this.#solver.nodesSearched - began;
+    if (!found) {
+      return { chance: Math.max(played, chance), better: isToldApart ? rival.move : undefined };
+    }
+    if (found.winner === position.mover) {
+      this.#decided[number] = { winner: found.winner, winningMoves: [rival.move] };
+    }
+    const candidates = analysis.candidates.filter(({ move }) => move !== rival.move);
+    return { chance: played, candidates };
+  }
+
+  /** The mover's, by a search of its own after that move. @param {Position} position @param {number} move */
+  async *#chanceWith(position, move) {
+    yield;
+    const next = after(position, move);
+    const chance = next.winner === null ? (await this.#analyse(next)).chance : 0;
+    return next.mover === position.mover ? chance : 1 - chance;
+  }
+
+  /** Any move of the loser's, and the winner's winning move, leave the winner as it is. */
+  *#carryProofsForward() {
+    for (const [number, move] of this.#moves.entries()) {
+      const known = this.#decided[number];
+      if (!known || this.#decided[number + 1]) continue;
+      if (known.winner !== this.#positions[number].mover || known.winningMoves.includes(move)) {
+        const found = yield* this.#solver.decide(this.#positions[number + 1], this.#fewNodes);
+        this.#decided[number + 1] = found ?? { winner: known.winner, winningMoves: [] };
+      }
+    }
+  }
+
+  /** For the candidates. It comes last, so that it changes no verdict. */
+  *#findOtherWins() {
+    for (let number = this.#moves.length; number >= 0; number--) {
+      const known = this.#decided[number];
+      if (!known || known.winningMoves.length === 0) continue;
+      const found = yield* this.#solver.decide(this.#positions[number], this.#fewNodes, true);
+      known.winningMoves = [...new Set([...known.winningMoves, ...(found?.winningMoves ?? [])])];
+    }
+  }
+
+  /** @param {number} number */
+  #winner(number) {
+    return this.#decided[number]?.winner ?? null;
+  }
+
+  /** NaN where the review has not got to. @param {number} number @param {number} player */
+  #chance(number, player) {
+    const winner = this.#winner(number);
+    if (winner !== null) return Number(winner === player);
+    const chance = unsure(this.#estimates[number]?.chance ?? Number.NaN);
+    return this.#positions[number].mover === player ? chance : 1 - chance;
+  }
+
+  /** @param {number} number @returns {Mistake | null} */
+  #mistake(number) {
+    const player = this.#positions[number].mover;
+    const known = this.#decided[number];
+    const [before, after] = [this.#chance(number, player), this.#chance(number + 1, player)];
+    const better = known ? known.winningMoves.at(0) : this.#estimates[number]?.better;
+    if (better === undefined || !(before - after >= MISTAKE_COST)) return null;
+    const proven = Boolean(known && this.#decided[number + 1]);
+    return { number, player, played: this.#moves[number], better, proven, before, after };
+  }
+
+  /** The search's, less what hindsight has refuted. @param {number} number @param {Mistake | null} [mistake] @returns {Candidate[]} */
+  #candidates(number, mistake) {
+    const known = this.#decided[number];
+    if (known) return known.winningMoves.map((move) => ({ move, chance: 1, proven: true }));
+    const isRefuted = Boolean(mistake) || this.#winner(number + 1) !== null;
+    const others = (this.#estimates[number]?.candidates ?? [])
+      .filter(
+        ({ move }) => move !== mistake?.better && !(isRefuted && move === this.#moves[number]),
+      )
+      .map((candidate) => ({ ...candidate, chance: unsure(candidate.chance) }));
+    if (!mistake) return others;
+    return [{ move: mistake.better, chance: mistake.before, proven: false }, ...others];
+  }
+}
+
+/** An estimate must not pass for a proof. @param {number} chance */
+const unsure = (chance) => Math.min(Math.max(chance, 1 - SUREST_ESTIMATE), SUREST_ESTIMATE);
+
+/** @param {Position} position @param {number} move */
+function after(position, move) {
+  const next = position.copy();
+  next.push(move);
+  return next;
+}

@@ -1,0 +1,135 @@
+// The probes of the network, the search, the solver and the review.
+
+import assert from "node:assert/strict";
+import { Survey } from "../../nocross/web/static/encoding/compact.js";
+import { chooseMove } from "../../nocross/web/static/engine/choose-move.js";
+import { CompactNetwork } from "../../nocross/web/static/engine/compact-network.js";
+import { Position } from "../../nocross/web/static/game/position.js";
+import * as constants from "../../nocross/web/static/search/constants.js";
+import { Prover } from "../../nocross/web/static/search/proof/prover.js";
+import { Searcher } from "../../nocross/web/static/search/searcher.js";
+import { Reviewer, usualReviewer } from "../../nocross/web/static/study/reviewer.js";
+import { Solver } from "../../nocross/web/static/study/solver.js";
+
+const positionOf = ({ rules, moves }) => new Position(rules, moves);
+const counted = (simulations) => ({ simulations, seconds: Infinity });
+const searcherOf = ({ rules }, network = null) => new Searcher(rules, network, Math.random);
+const networkOf = ({ layers, weights }) =>
+  CompactNetwork.load(layers, true, Buffer.from(weights, "base64"));
+
+/** The reviewer's last report, and how many positions it knew at each pause. */
+async function finished(reviewer) {
+  const known = new Set();
+  for await (const _ of reviewer.steps())
+    known.add(reviewer.report().findings.filter(Boolean).length);
+  return { ...reviewer.report(), known: [...known] };
+}
+
+export const ENGINE_PROBES = {
+  constants: () => ({ ...constants }),
+
+  async network({ model, games }) {
+    const network = await networkOf(model);
+    let survey;
+    return games.map((game) => {
+      const position = positionOf(game);
+      if (survey?.geometry !== position.geometry) survey = new Survey(position.geometry);
+      survey.take(position);
+      const { logits, value } = network.forward(survey);
+      return [...position.legalMoves().map((move) => logits[move]), value];
+    });
+  },
+
+  /** The games share their rules. */
+  async search({ model, games, simulations }) {
+    const searcher = searcherOf(games[0], model && (await networkOf(model)));
+    const analyses = [];
+    for (const game of games)
+      analyses.push(await searcher.analyse(positionOf(game), counted(simulations)));
+    return analyses;
+  },
+
+  /** With a network that is sure of `favourite`, and that player 0 wins only from there. */
+  async batchedSearch({ favourite, ...game }) {
+    const batches = [];
+    const run = async (positions) => {
+      batches.push(positions.map(({ moves }) => moves.join()));
+      return positions.map(({ moves, mover, geometry }) => ({
+        logits: new Float32Array(geometry.points),
+        value: moves.includes(favourite) === (mover === 0) ? 0.8 : -0.8,
+      }));
+    };
+    const searcher = searcherOf(game, { valueIsResult: true, run });
+    return { ...(await searcher.analyse(positionOf(game), counted(300))), batches };
+  },
+
+  /** Two turns of one game, and the second again. Each gives the visits below its root. */
+  async turns({ model, simulations, ...game }) {
+    const searcher = searcherOf(game, await networkOf(model));
+    const position = positionOf(game);
+    const turn = async () => {
+      const { move, moves } = await searcher.play(position, counted(simulations));
+      return { move, visits: moves.reduce((sum, { visits }) => sum + visits, 0) };
+    };
+    const first = await turn();
+    position.push(first.move);
+    position.push((await searcher.analyse(position, counted(simulations))).move);
+    return [first, await turn(), await turn()].map(({ visits }) => visits);
+  },
+
+  /** The games share their rules. */
+  async moves({ level, games }) {
+    const searcher = searcherOf(games[0]);
+    const moves = [];
+    for (const game of games) moves.push(await chooseMove(level, positionOf(game), searcher));
+    return moves;
+  },
+
+  async chance({ value, logit, valueIsResult, ...game }) {
+    const logits = new Float32Array(game.rules.n ** 2).fill(Number(logit));
+    const network = { valueIsResult, forward: () => ({ logits, value: Number(value) }) };
+    const analysing = searcherOf(game, network).analyse(positionOf(game), counted(0));
+    return analysing.then(({ chance }) => chance, String);
+  },
+
+  /** One prover decides every move of each game, which share their rules. */
+  outcomes({ games, slots }) {
+    const prover = new Prover(games[0].rules, slots);
+    return games
+      .map(positionOf)
+      .map((at) => [...prover.outcomes(at, at.legalMoves(), Infinity)].flat());
+  },
+
+  async review({ model, ...game }) {
+    return finished(usualReviewer(positionOf(game), model ? await networkOf(model) : null));
+  },
+
+  async shortReview({ model, simulations, nodes, ...game }) {
+    const position = positionOf(game);
+    const searcher = searcherOf(game, await networkOf(model));
+    const analyse = (at) => searcher.analyse(at, counted(simulations));
+    return finished(new Reviewer(position, analyse, new Solver(game.rules), nodes));
+  },
+
+  /** It must put the questions that Python's review put, and gets the same answers. */
+  async replayedReview({ questions, nodes, ...game }) {
+    const answer = (question) => {
+      assert.deepEqual(question, questions[0].question);
+      return questions.shift();
+    };
+    const solver = {
+      nodesSearched: 0,
+      *decide({ moves }, nodes, findsAllWins) {
+        yield;
+        if (findsAllWins) return null;
+        const { decided, spent } = answer({ moves, nodes: Math.floor(nodes) });
+        this.nodesSearched += spent;
+        return decided;
+      },
+    };
+    const analyse = async ({ moves }) => answer({ moves }).analysis;
+    const report = await finished(new Reviewer(positionOf(game), analyse, solver, nodes));
+    assert.deepEqual(questions, []);
+    return report;
+  },
+};
