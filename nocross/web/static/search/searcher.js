@@ -111,7 +111,6 @@ export class Searcher {
     if (waiting.length > 0 && network && "run" in network) {
       const outputs = await network.run(waiting.map((leaf) => leaf.position));
       for (const [index, { trail, position }] of waiting.entries()) {
-        for (const node of trail) node.waiting--;
         this.#absorb(trail, position, outputs[index]);
       }
     }
@@ -130,7 +129,6 @@ export class Searcher {
     } else if ("forward" in network) {
       this.#absorb(trail, position, network.forward(this.#expander.survey));
     } else {
-      for (const node of trail) node.waiting++;
       waiting.push({ trail, position: position.copy() });
     }
   }
@@ -177,15 +175,21 @@ function descend(root, position) {
   let node = root;
   while (node.visits > 0) {
     node = node.select();
+    node.waiting++;
     trail.push(node);
     position.push(node.move);
   }
-  return node.waiting > 0 ? null : trail;
+  if (node.waiting <= 1) return trail;
+  for (let level = 1; level < trail.length; level++) trail[level].waiting--;
+  return null;
 }
 
 /** @param {Node[]} trail */
 function backUp(trail) {
-  for (let level = trail.length - 1; level >= 0; level--) trail[level].renew();
+  for (let level = trail.length - 1; level >= 0; level--) {
+    trail[level].renew();
+    if (level > 0) trail[level].waiting--;
+  }
 }
 
 /** @param {number} value for the mover, from about -1 to 1 */

@@ -37,7 +37,7 @@ export class Node {
     /** 0 until the position has its value. The open ones leave out those of refuted moves. */
     this.visits = 0;
     this.openVisits = 0;
-    /** Simulations below it that wait for the network. */
+    /** Simulations that are under way at it or below it. */
     this.waiting = 0;
     /** The priors of the moves that are not refuted, and the part of them that has been visited. */
     this.openPrior = Number.NaN;
