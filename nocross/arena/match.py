@@ -11,11 +11,9 @@ from typing import Any
 import numpy as np
 
 from nocross.agents.protocol import Agent, BatchedAgent, model_of, select_moves
-from nocross.agents.spec import make_agent
 from nocross.agents.ugi_agent import Forfeit, UgiAgent
 from nocross.game.game import Game
 from nocross.game.rules import Rules
-from nocross.game.sampling import derived_seeds
 from nocross.support.errors import NocrossError
 
 Z_95 = 1.959964
@@ -224,11 +222,3 @@ def play_match(
     """A match between agents that have their seeds already. `seed` is the openings'."""
     batches = played_games((first, second), games, rules, seed, opening_plies)
     return MatchResult(tuple(chain.from_iterable(batches)))
-
-
-def play_seeded_match(
-    agent: Agent, opponent: str, games: int, rules: Rules, seed: int
-) -> MatchResult:
-    """A match against a spec. For a policy, `nocross match --seed` plays the same games."""
-    _, opponent_seed, opening_seed = derived_seeds(3, seed)
-    return play_match(agent, make_agent(opponent, opponent_seed), games, rules, seed=opening_seed)

@@ -26,31 +26,34 @@ export class TightReplies {
     this.shadows = shadows;
     this.nearby = new Nearby(geometry);
     this.pen = 0;
-    this.suspects = geometry.empty();
+    /** The replies that may be tight when they lie on this side of the move. */
+    this.suspectsOnLeft = geometry.empty();
+    this.suspectsOnRight = geometry.empty();
     this.room = geometry.empty();
-    /** What each suspect sees nearby before the move. */
+    /** What each reply sees nearby before the move. */
     this.seenNearby = new Int32Array(geometry.points);
   }
 
   /**
-   * Rule out the replies with room on both sides of their line to the pen: a move hides only one.
+   * A move hides points on only one side of a reply's line to the pen. So room on one side rules
+   * the reply out for all moves on the other.
    * @param {number} pen @param {Board} replies to any move @param {number} leastReach after any move
    */
   prepare(pen, replies, leastReach) {
-    const { nearby, shadows, suspects } = this;
+    const { nearby, shadows, suspectsOnLeft, suspectsOnRight } = this;
     const disc = nearbyDisc(leastReach);
     this.pen = pen;
     for (let word = 0; word < replies.length; word++) {
-      suspects[word] = 0;
+      suspectsOnLeft[word] = suspectsOnRight[word] = 0;
       for (let bits = replies[word]; bits !== 0; bits &= bits - 1) {
         const reply = lowest(word, bits);
         const seen = nearby.outside(reply, shadows.words, shadows.start(reply));
         const toPen = nearby.direction(reply, pen);
+        const bit = 1 << reply;
         this.seenNearby[reply] = seen;
-        const isRoomy =
-          popcount(seen & disc & ~nearby.left[toPen]) > TIGHT_ROOM &&
-          popcount(seen & disc & ~nearby.right[toPen]) > TIGHT_ROOM;
-        if (!isRoomy) suspects[word] |= bits & -bits;
+        if (popcount(seen & disc & ~nearby.left[toPen]) <= TIGHT_ROOM) suspectsOnLeft[word] |= bit;
+        if (popcount(seen & disc & ~nearby.right[toPen]) <= TIGHT_ROOM)
+          suspectsOnRight[word] |= bit;
       }
     }
   }
@@ -61,21 +64,22 @@ export class TightReplies {
    * @param {number} reach the player's, after the reply
    */
   measure(move, replies, start, reach) {
-    const { geometry, nearby, pen, suspects, seenNearby } = this;
-    const { left, right } = nearby;
+    const { nearby, pen, suspectsOnLeft, suspectsOnRight, seenNearby } = this;
+    const { leftOf } = this.geometry;
+    const leftOfMove = leftOf.start(pen, move);
     const disc = nearbyDisc(reach);
     this.count = this.forcing = this.leastFocus = this.secondFocus = this.mostFocus = 0;
     this.least = this.second = TIGHT_ROOM + 1;
-    for (let word = 0; word < suspects.length; word++) {
-      for (let bits = replies[start + word] & suspects[word]; bits !== 0; bits &= bits - 1) {
+    for (let word = 0; word < leftOf.stride; word++) {
+      const onLeft = leftOf.words[leftOfMove + word];
+      const suspects = (suspectsOnLeft[word] & onLeft) | (suspectsOnRight[word] & ~onLeft);
+      for (let bits = replies[start + word] & suspects; bits !== 0; bits &= bits - 1) {
         const reply = lowest(word, bits);
-        const toPen = nearby.direction(reply, pen);
-        const toMove = nearby.direction(reply, move);
         // The move hides no more than the angle that it spans.
+        const first = (onLeft >>> reply) & 1 ? pen : move;
         const angle =
-          geometry.cross(reply, pen, move) > 0
-            ? left[toPen] & right[toMove]
-            : right[toPen] & left[toMove];
+          nearby.left[nearby.direction(reply, first)] &
+          nearby.right[nearby.direction(reply, pen + move - first)];
         if (popcount(seenNearby[reply] & disc & ~angle) > TIGHT_ROOM) continue;
         const size = this.#findRoom(move, reply, reach);
         if (size === 0) return false;
