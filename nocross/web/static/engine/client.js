@@ -13,8 +13,6 @@ import { downloadDescription, downloadFiles } from "./model.js";
 /** @import { Model } from "./model.js" */
 /** @import { TASKS } from "./worker.js" */
 
-const WORKER_SECONDS = 30; // for all of its scripts, whose progress cannot be seen
-
 /**
  * Every answer is null once its signal has aborted, so a stale one cannot land. It is also null
  * after a failure, which a "change" event announces, as it does the model's arrival.
@@ -92,7 +90,7 @@ export class Engine extends EventTarget {
   #load() {
     const { signal } = this.#attempt;
     const connection = this.#connection;
-    const greeting = connection.greet(WORKER_SECONDS);
+    const greeting = connection.greet();
     greeting.catch((error) => this.#fail(signal, "dead", error));
     const description = downloadDescription(signal).then((model) => {
       this.model = model;

@@ -1,6 +1,6 @@
 // One worker, from its start to its end. No call to it waits for ever.
 
-import { LoadError } from "./download.js";
+import { LoadError, SCRIPT_SECONDS } from "./download.js";
 
 /** @import { TASKS } from "./worker.js" */
 
@@ -23,9 +23,12 @@ export class Connection {
     }
   }
 
-  /** Settles once the worker's scripts have loaded. @param {number} seconds */
-  greet(seconds) {
-    const timer = setTimeout(() => this.close(new LoadError("stalled", WORKER)), 1000 * seconds);
+  /** Settles once the worker's scripts have loaded. */
+  greet() {
+    const timer = setTimeout(
+      () => this.close(new LoadError("stalled", WORKER)),
+      1000 * SCRIPT_SECONDS,
+    );
     return this.call("greet").finally(() => clearTimeout(timer));
   }
 

@@ -14,6 +14,7 @@
  */
 
 const STALL_SECONDS = 10;
+export const SCRIPT_SECONDS = 30; // for a script and its imports, whose progress cannot be seen
 
 export class LoadError extends Error {
   /** @param {FaultKind} kind @param {string} file */

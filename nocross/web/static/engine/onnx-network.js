@@ -1,7 +1,7 @@
 // Running any ONNX policy with onnxruntime-web, which a site has only where its model needs it.
 
 import { encode } from "../encoding/observation.js";
-import { inSite, LoadError } from "./download.js";
+import { inSite, LoadError, SCRIPT_SECONDS } from "./download.js";
 import { FILES } from "./model.js";
 
 /** @import { Position } from "../game/position.js" */
@@ -16,13 +16,21 @@ import { FILES } from "./model.js";
  * @property {new (type: string, data: ArrayBufferView, shape: number[]) => object} Tensor
  */
 
+/** The page has just downloaded it, but the browser may ask the server again. @returns {Promise<Runtime>} */
+function importRuntime() {
+  const name = FILES.runtimeScript;
+  return new Promise((resolve, reject) => {
+    setTimeout(() => reject(new LoadError("stalled", name)), 1000 * SCRIPT_SECONDS);
+    import(inSite(name)).then(resolve, (error) =>
+      reject(new LoadError("damaged", name, `${error}`)),
+    );
+  });
+}
+
 export class OnnxNetwork {
   /** @param {Model} model @param {Record<string, Uint8Array>} files */
   static async load(model, files) {
-    /** @type {Runtime} */
-    const runtime = await import(inSite(FILES.runtimeScript)).catch((error) => {
-      throw new LoadError("damaged", FILES.runtimeScript, String(error));
-    });
+    const runtime = await importRuntime();
     // As bytes, it loads whatever media type the host gives it.
     runtime.env.wasm.wasmBinary = files[FILES.runtime];
     runtime.env.wasm.numThreads = 1; // more would need headers that file hosts do not send
