@@ -49,7 +49,7 @@ def search(game, network, simulations, threads=1):
     """The analysis, and the tree behind it."""
     tree, clock = new_tree(*room_for(simulations, game.rules.points)), Clock(Limit(simulations))
     running = GuidedSearch(network, game, tree, clock, threads, new_random_state(0))
-    return running.run(), running.tree
+    return running.analyse(), running.tree
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from nocross.agents.perfect import PerfectAgent
 from nocross.arena.match import play_match
 from nocross.game.symmetry import symmetries
 from nocross.search.proof.prover import Budget, Prover
+from nocross.search.proof.region import open_points
 from nocross.search.solver import decide_moves, fastest_win, solve
 from nocross.study.reference import Reference
 from nocross.support.errors import NocrossError
@@ -209,10 +210,10 @@ def test_perfect_spends_little_on_an_open_board():
 
 def test_the_open_points_are_those_that_the_reference_can_reach():
     rules = Rules(n=7, m=3, Emax=3)  # the count takes every hop to have full energy
-    prover, reference = Prover(rules), Reference(rules)
+    reference = Reference(rules)
     for game in list(random_positions(rules, seed=4))[1:]:
         reference = reference.after(game.path[-1])
-        assert prover.open_points(game) == len(reference.reachable())
+        assert open_points(game) == len(reference.reachable())
 
 
 def test_threads_can_share_perfect():

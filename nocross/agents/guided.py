@@ -36,7 +36,7 @@ class GuidedAgent:
         clock = Clock(self.limit)
         tree = self._reuse.take(game, room_for(clock.simulations, game.rules.points))
         search = GuidedSearch(self.evaluator, game, tree, clock, self.threads, self._rng)
-        move = search.run(until_forced=True).best
+        move = search.best_move()
         self._reuse.keep(game, search.tree, move)
         return move
 
@@ -48,7 +48,7 @@ class GuidedAgent:
         clock = Clock(limit or self.limit)
         tree = new_tree(*room_for(clock.simulations, game.rules.points))
         search = GuidedSearch(self.evaluator, game, tree, clock, self.threads, self._rng)
-        return search.run(on_update=on_update)
+        return search.analyse(on_update)
 
     def _prepared(self, game: Game) -> Game:
         """A copy that no other thread can change. Nothing is left to compile on the clock."""

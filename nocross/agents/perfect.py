@@ -7,6 +7,7 @@ import numpy as np
 from nocross.agents.protocol import require_unfinished
 from nocross.game.game import Game
 from nocross.search.proof.prover import Budget, Outcome, Prover
+from nocross.search.proof.region import open_points
 from nocross.search.solver import longest_resistance
 from nocross.support.errors import NocrossError
 
@@ -49,7 +50,7 @@ class PerfectAgent:
             self._idle_provers.append(prover)
 
     def _solve(self, prover: Prover, game: Game) -> list[int]:
-        share = min(_FULL_BUDGET_POINTS / prover.open_points(game), 1) ** 2
+        share = min(_FULL_BUDGET_POINTS / open_points(game), 1) ** 2
         allowed = min(max(round(share * self.nodes), _LEAST_NODES), self.nodes)
         budget, reserve = Budget(allowed), self.nodes - allowed  # for once there is a verdict
         outcomes: dict[int, Outcome] = {}

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from nocross.encoding import compact, planes, relative, steps
 from nocross.encoding.flat import flat_size, write_flat
+from nocross.game.backdrop import new_backdrop, set_shared_backdrop
 from nocross.game.engine import Positions
 from nocross.game.game import Game, legal_masks, stacked
 from nocross.game.geometry import Geometry, geometry
@@ -118,8 +119,11 @@ def _write_flat_rows(
 def _write_planes_rows(
     geo: Geometry, positions: Positions, rows: NDArray[np.int64], out: Observations
 ) -> None:
+    backdrop = new_backdrop(geo)
+    if len(rows) > 0:
+        set_shared_backdrop(geo, positions, rows, backdrop)
     for index in range(len(rows)):
-        planes.write_planes(geo, positions[rows[index]], out[index])
+        planes.write_planes(geo, positions[rows[index]], backdrop, out[index])
 
 
 @kernel

@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 from nocross.encoding.segment_plane import write_segment_plane
 from nocross.encoding.squash import squashed
 from nocross.game import engine
+from nocross.game.backdrop import Backdrop, hidden_from
 from nocross.game.bitboard import Board, scratch
 from nocross.game.engine import MAX_POINTS, Position
 from nocross.game.geometry import Geometry, all_points, disc, empty, single
-from nocross.support.jit import inline, kernel
+from nocross.support.jit import inline
 
 Features = NDArray[np.float32]  # the planes at one point, or some of them
 
@@ -39,24 +40,29 @@ _NEAR = 2  # the squared distance of a point's eight neighbours
 _NO_REPLY = 1 << 62
 
 
-@kernel
-def write_planes(geo: Geometry, pos: Position, flat: NDArray[np.float32]) -> None:
+@inline
+def write_planes(
+    geo: Geometry, pos: Position, backdrop: Backdrop, flat: NDArray[np.float32]
+) -> None:
     for cell in range(PLANES * pos.n * pos.n):
         flat[cell] = 0.0
     legal = engine.legal_moves(geo, pos)
     _write_board(pos, legal, flat)
     if pos.length == 0:
         return
-    # What the present line hides from each reply point, filled in as replies turn up.
-    shadows, known = scratch(legal, MAX_POINTS), empty(geo)
+    # What the present line hides from each point, filled in as replies turn up.
+    shadows, known, pen = scratch(legal, MAX_POINTS), legal, engine.pen(pos)
+    reach = engine.squared_reach(engine.refilled(pos, engine.waiting_energy(pos)))
+    for move in legal:
+        shadows[move] = hidden_from(geo, pos, backdrop, move)
     for move in legal:
         out = flat[move * PLANES :]
-        engine.push(pos, move)
-        hidden = engine.hidden_points(geo, pos)
-        replies = engine.affordable_points(geo, pos) & ~hidden
+        hidden = shadows[move] | engine.doubling_back(geo, move, pen)
+        replies = disc(geo, move, reach) & ~hidden
         for reply in replies & ~known:
-            shadows[reply] = engine.path_shadow(geo, pos, reply, pos.length - 2)
+            shadows[reply] = hidden_from(geo, pos, backdrop, reply)
         known |= replies
+        engine.push(pos, move)
         _write_group(geo, pos, replies, hidden, legal, legal, out[MOVE_GROUP:])
         out[NEXT_ENERGY] = engine.refilled(pos, engine.waiting_energy(pos)) / pos.emax
         if replies:

@@ -7,7 +7,7 @@ backdrop, the work for each no longer grows with the length of the game.
 from typing import Any, NamedTuple
 
 from nocross.game.bitboard import Board, Boards, scratch
-from nocross.game.engine import MAX_POINTS, Position, ray_behind, segments_shadow
+from nocross.game.engine import MAX_POINTS, Position, Positions, ray_behind, segments_shadow
 from nocross.game.geometry import Geometry, empty
 from nocross.game.short_steps import DIRECTIONS, cut_steps, free_all_steps
 from nocross.support.jit import inline
@@ -43,6 +43,22 @@ def extend_backdrop(geo: Geometry, pos: Position, backdrop: Backdrop) -> None:
     for end in range(backdrop.drawn[_LAST] + 1, pos.length):
         cut_steps(geo, pos, end, backdrop.free_steps, backdrop.free_steps)
         backdrop.drawn[_LAST] = end
+
+
+@inline
+def set_shared_backdrop(geo: Geometry, positions: Positions, rows: Any, backdrop: Backdrop) -> None:
+    """Take in the beginning that the rows have in common, as the leaves of one search do."""
+    first = positions[rows[0]]
+    length = shared = first.length
+    for row in rows:
+        other, same = positions[row], 0
+        while same < min(shared, other.length) and other.path[same].point == first.path[same].point:
+            same += 1
+        shared = same
+    first.length = shared
+    clear_backdrop(geo, first, backdrop)
+    extend_backdrop(geo, first, backdrop)
+    first.length = length
 
 
 @inline

@@ -1,5 +1,6 @@
 """What a search or an agent needs from a network, whichever runtime evaluates it."""
 
+import math
 from abc import ABC, abstractmethod
 
 import numpy as np
@@ -7,12 +8,13 @@ from numpy.typing import NDArray
 
 from nocross.encoding.observation import Encoding, Masks, Observations
 from nocross.encoding.observation import Logits as Logits
-from nocross.game.engine import Positions
-from nocross.game.game import legal_masks
+from nocross.game.engine import Positions, legal_moves
+from nocross.game.geometry import Geometry, all_points, geometry
 from nocross.game.rules import Rules
 from nocross.inference.compiled_network import run_compiled
 from nocross.inference.compiled_weights import NO_WEIGHTS, CompiledWeights
 from nocross.support.errors import NocrossError
+from nocross.support.jit import kernel
 
 MASKED_LOGIT = -1e9
 
@@ -40,9 +42,9 @@ class Evaluator(ABC):
         else:
             logits, values = self(*self.encoding.observe(rules, positions))
             logits = self.encoding.by_point(rules, positions, logits)
-        legal = legal_masks(rules, positions)
-        require_finite(self, logits[legal], "logits")
-        logits = np.where(legal, logits, -np.inf).astype(np.float32, copy=False)
+        logits = np.array(logits, np.float32, order="C").reshape(len(positions), rules.points)
+        if not _mask_logits(geometry(rules.n), positions, logits):
+            raise NocrossError(f"{self.name} gave logits that are not finite")
         return logits, np.array(values, np.float32)
 
     def require_board(self, rules: Rules) -> None:
@@ -50,6 +52,14 @@ class Evaluator(ABC):
             raise NocrossError(f"{self.name} plays on {n}×{n}, not on {rules.n}×{rules.n}")
 
 
-def require_finite(evaluator: Evaluator, numbers: NDArray[np.float32], what: str) -> None:
-    if not np.isfinite(numbers).all():
-        raise NocrossError(f"{evaluator.name} gave {what} that are not finite")
+@kernel
+def _mask_logits(geo: Geometry, positions: Positions, logits: Logits) -> bool:
+    """False if a legal move's logit is not finite."""
+    is_finite = True
+    for row in range(len(positions)):
+        legal = legal_moves(geo, positions[row])
+        for move in legal:
+            is_finite &= math.isfinite(logits[row, move])
+        for point in all_points(geo) & ~legal:
+            logits[row, point] = -np.inf
+    return is_finite

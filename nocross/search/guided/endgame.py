@@ -8,6 +8,7 @@ from nocross.search.guided.summary import ranked_moves
 from nocross.search.guided.tree import ROOT, UNPROVEN, Tree
 from nocross.search.limit import Clock
 from nocross.search.proof.prover import Budget, Outcome, Prover
+from nocross.search.proof.region import open_points
 
 ENCLOSED_POINTS = 40  # with more left to reach, the prover seldom finishes
 _SLOTS = 2**18
@@ -38,14 +39,16 @@ class Endgame:
     def _prover(self) -> Prover:
         return Prover(self._game.rules, _SLOTS)
 
-    def decide_if_enclosed(self, tree: Tree) -> None:
+    def decide_if_enclosed(self, tree: Tree) -> bool:
+        """Whether it proved anything."""
         game = self._game
         if tree.nodes["proof"][ROOT] != UNPROVEN or game.legal_mask().sum() > ENCLOSED_POINTS:
-            return
-        if self._prover.open_points(game) <= ENCLOSED_POINTS:
-            moves = ranked_moves(game, tree)[0]
-            open_moves = moves["move"][moves["proof"] == UNPROVEN].tolist()
-            self._search(tree, _Share(self._clock, _MOST_NODES), open_moves, None)
+            return False
+        if open_points(game) > ENCLOSED_POINTS:
+            return False
+        moves = ranked_moves(game, tree)[0]
+        open_moves = moves["move"][moves["proof"] == UNPROVEN].tolist()
+        return bool(self._search(tree, _Share(self._clock, _MOST_NODES), open_moves, None))
 
     def shorten_proof(self, tree: Tree) -> None:
         """A proof's length is only a bound. Tighten the best move's, as far as the budget goes."""

@@ -22,7 +22,7 @@ from nocross.search.guided.simulation import (
     value_waiting_leaves,
 )
 from nocross.search.guided.subtrees import child_with, subtree
-from nocross.search.guided.summary import analysis_of
+from nocross.search.guided.summary import analysis_of, ranked_moves
 from nocross.search.guided.tree import (
     NONE,
     ROOT,
@@ -36,6 +36,7 @@ from nocross.search.guided.tree import (
 )
 from nocross.search.limit import Clock, Limit
 from nocross.search.proof.prover import Prover
+from nocross.search.proof.region import open_points
 from nocross.support.jit import kernel
 from nocross.support.threads import run_in_slices
 
@@ -59,42 +60,61 @@ class GuidedSearch:
         threads: int,
         rng: RandomState,
     ) -> None:
-        self.tree, self._evaluator, self._game, self._clock = tree, evaluator, game, clock
+        self._evaluator, self._game, self._clock = evaluator, game, clock
+        self._use(tree)
         self._batch = min(max(clock.simulations // _LEAST_BATCHES, 1), _MOST_LEAVES_A_BATCH)
         states = [rng, *(new_random_state(int(rng[0]) + k) for k in range(1, threads))]
         self._searchers = [new_searcher(evaluator, game.rules, self._batch, s) for s in states]
         self._round = threads * (_COMPILED_ROUND if evaluator.weights.width else self._batch)
+        self._roots = [compiled(game) for _ in states]
         self._search = np.zeros(1, SEARCH)
+
+    def _use(self, tree: Tree) -> None:
+        self.tree, self._trees = tree, Tree(*(part[None] for part in tree))
 
     @property
     def _done(self) -> int:
-        return int(self.tree.usage["started"][0])
+        return int(self.tree.usage.item()[-1])
 
     @property
     def _is_proven(self) -> bool:
         return bool(self.tree.nodes["proof"][ROOT] != UNPROVEN)
 
-    def run(self, until_forced: bool = False, on_update: OnUpdate = None) -> Analysis:
-        """`until_forced` stops as soon as only one move is not refuted."""
-        clock, endgame = self._clock, Endgame(self._game, self._clock)
-        self._set_up_root()
-        endgame.decide_if_enclosed(self.tree)
-        self._set_up_root()  # takes in the prover's findings
-        next_update = _UPDATE_SECONDS
-        while not (
-            self._is_proven or clock.is_up or (until_forced and _count_open_moves(self.tree) == 1)
-        ):
-            count = clock.next_round(self._done, self._round)
-            if count == 0 or not self._make_room(count):
-                break
-            self._search["simulations"] = self._done + count
-            run_in_slices(self._work, len(self._searchers), len(self._searchers))
-            if on_update and clock.elapsed >= next_update:
+    def best_move(self) -> int:
+        """It stops as soon as only one move is not refuted."""
+        self._run(lambda: _count_open_moves(self.tree) == 1)
+        return int(ranked_moves(self._game, self.tree)[0]["move"][0])
+
+    def analyse(self, on_update: OnUpdate = None) -> Analysis:
+        clock, next_update = self._clock, _UPDATE_SECONDS
+
+        def update() -> bool:
+            nonlocal next_update
+            if on_update and self._done and clock.elapsed >= next_update:
                 on_update(analysis_of(self._game, self.tree, clock.elapsed))
                 next_update = clock.elapsed + _UPDATE_SECONDS
+            return False
+
+        self._run(update)
+        return analysis_of(self._game, self.tree, clock.elapsed)
+
+    def _run(self, should_stop: Callable[[], bool]) -> None:
+        clock, endgame, threads = self._clock, Endgame(self._game, self._clock), len(self._roots)
+        self._set_up_root()
+        if endgame.decide_if_enclosed(self.tree):
+            self._set_up_root()  # takes in the prover's findings
+        while not (self._is_proven or should_stop() or clock.is_up):
+            done = self._done
+            count = clock.next_round(done, self._round)
+            if count == 0 or not self._make_room(count):
+                break
+            self._search["simulations"] = done + count
+            if threads == 1:
+                self._work(0, 1)
+            else:
+                run_in_slices(self._work, threads, threads)
         if self._is_proven:
             endgame.shorten_proof(self.tree)
-        return analysis_of(self._game, self.tree, clock.elapsed)
 
     def _set_up_root(self) -> None:
         self._search["root_is_set_up"] = False
@@ -107,16 +127,17 @@ class GuidedSearch:
             has_edges = edges + simulations * self._game.rules.points <= len(tree.edges)
             return has_edges and nodes + 2 * simulations <= len(tree.nodes)
 
-        if not has_room():
-            done, room = self._done, room_for(self._clock.simulations, self._game.rules.points)
-            self.tree = subtree(self.tree, ROOT, room)
-            self.tree.usage["started"] = done
+        if has_room():
+            return True
+        done, room = self._done, room_for(self._clock.simulations, self._game.rules.points)
+        self._use(subtree(self.tree, ROOT, room))
+        self.tree.usage["started"] = done
         return has_room()
 
     def _work(self, thread: int, _: int) -> None:
-        searcher, trees = self._searchers[thread], Tree(*(part[None] for part in self.tree))
-        _simulate(*compiled(self._game), trees, self._search, searcher)
-        value_waiting_leaves(self._evaluator, trees, searcher)
+        searcher = self._searchers[thread]
+        _simulate(*self._roots[thread], self._trees, self._search, searcher)
+        value_waiting_leaves(self._evaluator, self._trees, searcher)
 
 
 @kernel
@@ -147,7 +168,8 @@ def compile_search(evaluator: Evaluator, rules: Rules) -> None:
         return
     game, clock = Game.from_moves([0], rules), Clock(Limit(simulations=1))
     tree = new_tree(*room_for(1, rules.points))
-    GuidedSearch(evaluator, game, tree, clock, 1, new_random_state(0)).run()
+    GuidedSearch(evaluator, game, tree, clock, 1, new_random_state(0)).analyse()
     _count_open_moves(subtree(tree, child_with(tree, 1)))
-    Prover(rules, 4 * 1024).open_points(game)
+    Prover(rules, 4 * 1024)
+    open_points(game)
     _compiled.add(key)

@@ -13,7 +13,7 @@ from nocross.game.rules import Rules
 from nocross.game.sampling import RandomState, play_out
 from nocross.inference.compiled_network import Activations, forward, new_activations
 from nocross.inference.compiled_weights import CompiledWeights
-from nocross.inference.evaluator import Evaluator, Logits, Values, require_finite
+from nocross.inference.evaluator import Evaluator, Logits, Values
 from nocross.search.guided.expansion import expand, set_priors
 from nocross.search.guided.gumbel import add_log_priors, gumbel_child
 from nocross.search.guided.puct import NEXT_EDGE, add_value, puct_child, renew
@@ -81,14 +81,12 @@ def new_searcher(
 
 def value_waiting_leaves(evaluator: Evaluator, trees: Tree, searcher: Searcher) -> None:
     """Ask the network about the leaves that `simulate` left waiting."""
-    _, playouts, waiting, overflowed = searcher.status[0].item()
-    if overflowed:
-        raise NocrossError(f"{evaluator.name} gave logits or values that are not finite")
+    _, _, waiting, overflowed = searcher.status.item()
     if waiting:
         logits, values = evaluator.evaluate(searcher.leaves[:waiting])
-        if not playouts:
-            require_finite(evaluator, values, "values")
-        _absorb_batch(geometry(evaluator.rules.n), trees, searcher, logits, values)
+        overflowed = _absorb_batch(geometry(evaluator.rules.n), trees, searcher, logits, values)
+    if overflowed:
+        raise NocrossError(f"{evaluator.name} gave logits or values that are not finite")
 
 
 @inline
@@ -223,12 +221,13 @@ def _absorb(
 @kernel
 def _absorb_batch(
     geo: Geometry, trees: Tree, searcher: Searcher, logits: Logits, values: Values
-) -> None:
+) -> int:
     for slot in range(len(values)):
         trail = searcher.trails[slot]
         tree, pos = tree_in(trees, trail.row), searcher.leaves[slot]
         _absorb(geo, pos, tree, trail, searcher, address_of(logits[slot]), values[slot])
     searcher.status[0].waiting = 0
+    return int(searcher.status[0].overflowed)
 
 
 @inline

@@ -89,7 +89,7 @@ def new_tree(nodes: int, edges: int) -> Tree:
 
 def usage_of(tree: Tree) -> tuple[int, int]:
     """The nodes and the edges in use."""
-    nodes, edges, _ = tree.usage[0].item()
+    nodes, edges, _ = tree.usage.item()
     return nodes, edges
 
 

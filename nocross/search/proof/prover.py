@@ -8,17 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nocross.game.bitboard import Table
-from nocross.game.engine import MAX_POINTS, Positions, pen
+from nocross.game.engine import MAX_POINTS
 from nocross.game.game import Game, compiled
-from nocross.game.geometry import Geometry, geometry
+from nocross.game.geometry import geometry
 from nocross.game.rules import Rules
 from nocross.game.symmetry import symmetries
 from nocross.search.proof import proof_number as search
 from nocross.search.proof.proofs import FAR, PROOF, copy_proofs
-from nocross.search.proof.region import Words, new_sight, seen_from, survey
+from nocross.search.proof.region import new_sight
 from nocross.support.errors import NocrossError
-from nocross.support.jit import kernel
 
 PATIENCE = 2.0
 DEFAULT_SLOTS = 2**22
@@ -149,13 +147,6 @@ class Prover:
             if found := decided([best]):
                 yield found
 
-    def open_points(self, game: Game) -> int:
-        """How many points the pen may yet reach, given full energy."""
-        if game.rules != self.rules or game.phase == 0:
-            return game.rules.points
-        with self._turn:
-            return _open_points(*compiled(game), self._space.sight, self._space.words)
-
     def _grow_table(self) -> None:
         # A small table suits the many short searches: it is quick to clear and stays in cache.
         most = len(self._space.nodes)
@@ -163,19 +154,6 @@ class Prover:
             larger = np.zeros(min(4 * len(self._table), most), PROOF)
             copy_proofs(self._table, larger)
             self._table = larger
-
-
-@kernel
-def _open_points(geo: Geometry, positions: Positions, sight: Table, words: Words) -> int:
-    pos = positions[0]
-    survey(geo, sight, words, pos, 0)
-    reached = frontier = seen_from(sight, pos, 0, pen(pos))
-    while frontier:
-        found = reached
-        for point in frontier:
-            found |= seen_from(sight, pos, 0, point)
-        reached, frontier = found, found & ~reached
-    return len(reached)
 
 
 def symmetric_groups(game: Game, moves: Iterable[int]) -> dict[int, list[int]]:

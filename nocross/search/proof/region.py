@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from nocross.game.bitboard import Board, Table, capacity, load, word
 from nocross.game.engine import (
     Position,
+    Positions,
     doubling_back,
     hidden_points,
     path_shadow,
@@ -20,6 +21,7 @@ from nocross.game.engine import (
     segments_shadow,
     squared_reach,
 )
+from nocross.game.game import Game, compiled
 from nocross.game.geometry import Geometry, disc, empty
 from nocross.support.jit import inline, kernel
 
@@ -71,6 +73,11 @@ def _record(
     return low, high
 
 
+@inline
+def _seen_afresh(geo: Geometry, pos: Position, point: int, reach: int) -> Board:
+    return disc(geo, point, reach) & ~path_shadow(geo, pos, point, pos.length - 1)
+
+
 @kernel
 def survey(geo: Geometry, sight: Table, words: Words, pos: Position, level: int) -> Key:
     """Fill in a level, from the one before it if there is one, and return its 128-bit key."""
@@ -86,7 +93,7 @@ def survey(geo: Geometry, sight: Table, words: Words, pos: Position, level: int)
         found = empty(geo)
         for point in frontier:
             if level == 0:
-                seen = disc(geo, point, reach) & ~path_shadow(geo, pos, point, last)
+                seen = _seen_afresh(geo, pos, point, reach)
             else:
                 shadow = segments_shadow(geo, pos, point, last - 1, last)
                 seen = seen_from(sight, pos, level - 1, point) & ~shadow
@@ -96,3 +103,21 @@ def survey(geo: Geometry, sight: Table, words: Words, pos: Position, level: int)
         frontier = found & ~reached
         reached |= found
     return key
+
+
+def open_points(game: Game) -> int:
+    """How many points the pen may yet reach, given full energy."""
+    return _open_points(*compiled(game)) if game.phase else game.rules.points
+
+
+@kernel
+def _open_points(geo: Geometry, positions: Positions) -> int:
+    pos = positions[0]
+    eye, reach = pen(pos), squared_reach(pos.emax)
+    reached = frontier = disc(geo, eye, reach) & ~hidden_points(geo, pos)
+    while frontier:
+        found = reached
+        for point in frontier:
+            found |= _seen_afresh(geo, pos, point, reach) & ~ray_behind(geo, point, eye)
+        reached, frontier = found, found & ~reached
+    return len(reached)
