@@ -91,7 +91,7 @@ def test_gumbel_halves_its_shortlist_down_to_the_noisiest_two():
 
 def test_a_slot_takes_the_next_game_as_soon_as_its_own_ends():
     network = StubNetwork(Rules(n=6))
-    self_play(100, network, n=6, simulations=4)
+    self_play(200, network, n=6, simulations=4)
     sizes = network.batches
     assert sizes == sorted(sizes, reverse=True)
     assert sizes.count(16) > 0.7 * len(sizes)

@@ -10,7 +10,7 @@ from nocross.game.bitboard import Board, Boards, scratch
 from nocross.game.engine import MAX_POINTS, Position, Positions, ray_behind, segments_shadow
 from nocross.game.geometry import Geometry, empty
 from nocross.game.short_steps import DIRECTIONS, cut_steps, free_all_steps
-from nocross.support.jit import inline
+from nocross.support.jit import in_callers_frame, inline
 
 _LAST = MAX_POINTS  # the place in `drawn` of the backdrop's own last vertex
 _PLACES = MAX_POINTS + 1
@@ -22,9 +22,9 @@ class Backdrop(NamedTuple):
     free_steps: Boards
 
 
-@inline
+@in_callers_frame
 def new_backdrop(geo: Geometry) -> Backdrop:
-    """On the caller's stack. `clear_backdrop` has to follow."""
+    """`clear_backdrop` has to follow."""
     board = empty(geo)
     return Backdrop(scratch(board, MAX_POINTS), scratch(0, _PLACES), scratch(board, DIRECTIONS))
 

@@ -24,6 +24,11 @@ def inline(function: Function) -> Function:
     return cast(Function, _dispatcher(function, {**_INLINE, "forceinline": True}))
 
 
+def in_callers_frame(function: Function) -> Function:
+    """For a helper that returns `scratch` room, which would otherwise end with its own call."""
+    return cast(Function, _dispatcher(function, {**_INLINE, "inline": "always"}))
+
+
 def subroutine(function: Function) -> Function:
     """The same for a large helper with several callers. It is cached, and not inlined."""
     return _cached(function, _INLINE)

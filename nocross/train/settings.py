@@ -152,6 +152,7 @@ class AlphaZeroSettings(BaseModel):
     final_temperature: NotNegative = 0.25
     temperature_plies: Count | None = None
     random_plies: Annotated[int, Field(ge=0, le=1000)] = 8
+    restarts: Share = 0.0
     generation_games: Annotated[int, Field(ge=1, le=1_000_000)] = 128
     window: Annotated[int, Field(ge=1, le=1000)] = 8
     replays: Annotated[float, Field(gt=0, le=100)] = 4.0

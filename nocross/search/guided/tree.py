@@ -26,7 +26,6 @@ class Node(Protocol):
     value: float  # the mover's chance from `own_visits`: the network's, and any thinned out
     chance: float  # the search's chance for the player
     open_prior: float  # the priors of the mover's moves that are not refuted
-    tried_prior: float  # the part of that which has been visited
     visits: int
     own_visits: int  # those that are not in a child
     open_visits: int  # without those of refuted moves
@@ -51,7 +50,7 @@ def _record(itemsize: int, **names: str) -> np.dtype[np.void]:
 
 NODE = _record(
     64,
-    f4="prior value chance open_prior tried_prior",
+    f4="prior value chance open_prior",
     i4="visits own_visits open_visits waiting state first_edge edges first_child sibling",
     i2="move proof",
     i1="player mover",

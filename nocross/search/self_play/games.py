@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nocross.game.engine import Positions, new_positions
 from nocross.game.geometry import geometry
@@ -18,6 +19,7 @@ from nocross.search.self_play.slots import advance, new_slots
 from nocross.search.self_play.targets import value_targets
 
 _MOST_SLOTS = 16  # a larger batch gains little, and leaves more slots idle at a job's end
+_REWOUND_PLIES = range(4, 17)
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ def play_games(
         search | {"noise_share": settings.noise_share},
         [settings.temperature_at(ply, rules.n) for ply in range(rules.points)],
     )
+    slots.rewinds[:] = _rewinds(settings.restarts, count, seed)
     searcher = new_searcher(evaluator, rules, batch, rng, settings.prior_temperature)
     searched, policies, is_busy = [], [], True
     while is_busy:
@@ -76,3 +79,8 @@ def _starts(rules: Rules, settings: SelfPlaySettings, count: int, rng: RandomSta
     set_up_starts(geo, positions, everywhere, settings.random_starts, settings.endgame_starts, rng)
     add_random_plies(geo, positions, settings.random_plies, rng)
     return positions
+
+
+def _rewinds(share: float, count: int, seed: int) -> NDArray[np.int64]:
+    rng = np.random.default_rng(seed)
+    return np.where(rng.random(count) < share, rng.choice(_REWOUND_PLIES, count), 0)

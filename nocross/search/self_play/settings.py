@@ -17,6 +17,7 @@ _RANGES = {
     "final_temperature": (0, math.inf),
     "random_starts": (0, 1),
     "endgame_starts": (0, 1),
+    "restarts": (0, 1),
     "value_lambda": (0, 1),
 }
 
@@ -35,6 +36,7 @@ class SelfPlaySettings:
     random_starts: float = 0.7
     endgame_starts: float = 0.15
     random_plies: int = 8
+    restarts: float = 0.0
     value_lambda: float = 0.8
 
     def __post_init__(self) -> None:

@@ -39,7 +39,9 @@ _SEARCHED = np.dtype([("game", "i8"), ("length", "i8"), ("mover", "i8"), ("q", "
 
 class Slots(NamedTuple):
     games: Positions  # every game of the job, played on in place
+    rewinds: NDArray[np.int64]  # if above 0, a game begins so many plies before the last one's end
     playing: NDArray[np.int64]  # each slot's game
+    ended: NDArray[np.int64]  # each slot's last game
     counts: NDArray[np.int64]  # the games begun, and the rows of `searched` in use
     trees: Tree  # a row for each slot, and a spare one
     searches: Records
@@ -59,6 +61,8 @@ def new_slots(
     rows = _SIMULATIONS_A_CALL // search["simulations"] + 1
     return Slots(
         games,
+        np.zeros(len(games), np.int64),
+        np.full(count, _FREE),
         np.full(count, _FREE),
         np.zeros(2, np.int64),
         new_trees(count + 1, *room_for(_KEPT_SEARCHES * (search["simulations"] + 1), rules.points)),
@@ -81,7 +85,7 @@ def advance(geo: Geometry, slots: Slots, searcher: Searcher) -> bool:
             if slots.counts[1] == len(slots.searched) or status.overflowed:
                 return True
             if slots.playing[row] == _FREE:
-                slots.playing[row], slots.counts[0] = slots.counts[0], slots.counts[0] + 1
+                _take_next_game(slots, row)
                 clear_tree(tree)
                 _begin_search(geo, slots.games[slots.playing[row]], tree, search, searcher.rng)
             pos = slots.games[slots.playing[row]]
@@ -99,8 +103,18 @@ def advance(geo: Geometry, slots: Slots, searcher: Searcher) -> bool:
                 _carry_over(pos, slots, tree, move, search.simulations)
                 _begin_search(geo, pos, tree, search, searcher.rng)
             else:
-                slots.playing[row] = _FREE
+                slots.ended[row], slots.playing[row] = slots.playing[row], _FREE
     return is_busy
+
+
+@inline
+def _take_next_game(slots: Slots, row: int) -> None:
+    game = slots.playing[row] = slots.counts[0]
+    slots.counts[0] += 1
+    if slots.rewinds[game] > 0 and slots.ended[row] != _FREE:
+        pos = slots.games[game]
+        engine.copy_line(slots.games[slots.ended[row]], pos)
+        pos.length = max(pos.length - slots.rewinds[game], 0)
 
 
 @inline
