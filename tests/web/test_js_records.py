@@ -153,5 +153,5 @@ def test_version_1_links_and_saved_games_still_open(js):
     assert js("saved", [(STORED / "v1/saved.json").read_text()]) == [
         {"game": RECORD, "opponent": "keen", "seat": 0, "preferences": preferences}
     ]
-    damaged = {"{": "not a game record", '{"version": 2}': "newer", '{"version": 1}': "not a game"}
+    damaged = {"{": "not a game record", '{"version": 3}': "newer", '{"version": 1}': "not a game"}
     assert_refused(js("saved", damaged), damaged.values())

@@ -1,5 +1,6 @@
 // From where a person points to the move that they mean.
 
+import { has } from "../game/bitboard.js";
 import { whyIllegal } from "../game/legality.js";
 
 /** @import { Obstacle } from "../game/legality.js" */
@@ -13,10 +14,11 @@ import { whyIllegal } from "../game/legality.js";
  * @typedef {{point: number, obstacle: Obstacle | null, target: number | null, means: Means}} Aim
  */
 
-// How far a point snaps, in cells. A touch is confirmed afterwards, but a click plays at once.
-const SNAP = { touch: Infinity, mouse: 0.7, keys: 0 };
-
-/** @param {Position} position @param {number} x @param {number} y @param {Means} means @returns {Aim} */
+/**
+ * Only a finger snaps to a legal point. It is inexact and confirms afterwards, whereas a click
+ * plays at once.
+ * @param {Position} position @param {number} x @param {number} y @param {Means} means @returns {Aim}
+ */
 export function aimAt(position, x, y, means) {
   const { geometry } = position;
   const onBoard = (/** @type {number} */ value) => Math.min(Math.max(value, 0), geometry.n - 1);
@@ -25,8 +27,17 @@ export function aimAt(position, x, y, means) {
   const point = Math.round(onBoard(y)) * geometry.n + Math.round(onBoard(x));
   const obstacle = whyIllegal(position, point);
   if (!obstacle) return { point, obstacle, target: point, means };
-  const nearest = position.legalMoves().sort((a, b) => distance(a) - distance(b))[0];
-  // A mouse on the pen does not snap, or a double click could play two moves.
-  const snap = means === "mouse" && point === position.pen ? 0 : SNAP[means];
-  return { point, obstacle, target: distance(nearest) <= snap ? nearest : null, means };
+  const target = means === "touch" ? least(position.legalMoves(), distance) : null;
+  return { point, obstacle, target, means };
 }
+
+/** The cheapest point that only energy could forbid, if there is one. @param {Position} position */
+export function nearestInSight(position) {
+  const { geometry, pen } = position;
+  const hidden = position.hidden();
+  const inSight = [...geometry.x.keys()].filter((point) => point !== pen && !has(hidden, point));
+  return least(inSight, (point) => geometry.squaredLength(pen, point));
+}
+
+/** @param {number[]} points @param {(point: number) => number} cost */
+const least = (points, cost) => points.sort((a, b) => cost(a) - cost(b)).at(0) ?? null;

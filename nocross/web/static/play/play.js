@@ -2,15 +2,20 @@
 
 import { BEST_WITHOUT_NETWORK, LEVELS, THINKING_SECONDS } from "../engine/levels.js";
 import { has } from "../game/bitboard.js";
-import { isPerson, lengthAfterUndo } from "./match.js";
+import { DEFAULT_RULES } from "../game/rules.js";
+import { isPerson, isSameGame, lengthAfterUndo } from "./match.js";
 import { Review } from "./review.js";
 
 /** @import { Engine } from "../engine/client.js" */
+/** @import { Level } from "../engine/levels.js" */
 /** @import { Verdict } from "../search/tree.js" */
 /** @import { Aim } from "./aim.js" */
 /** @import { Match } from "./match.js" */
 
-/** Announces "move" when the match changes, and "change" when anything on show does. */
+/**
+ * Announces "begin" when a new game takes the place of the last, "move" when the same game changes,
+ * and "change" when anything on show does.
+ */
 export class Play extends EventTarget {
   /** @type {Aim | null} */
   aim = null;
@@ -20,6 +25,8 @@ export class Play extends EventTarget {
   estimate = null;
   /** @type {Review | null} */
   review = null;
+  /** Kept, so that coming back to it does not start the analysis again. @type {Review | null} */
+  #lastReview = null;
   /** Aborted whenever the questions put to the engine no longer apply. */
   #questions = new AbortController();
 
@@ -34,6 +41,15 @@ export class Play extends EventTarget {
 
   get position() {
     return this.match.position;
+  }
+
+  /** In a review, the position before the move on show. */
+  get shownPosition() {
+    return this.review ? this.position.copy(this.review.index) : this.position;
+  }
+
+  get siteRules() {
+    return this.engine.model?.rules ?? DEFAULT_RULES;
   }
 
   /** The match as it can be played: its opponent gives way where that is not available. */
@@ -71,11 +87,19 @@ export class Play extends EventTarget {
     return this.aim ? this.aim.target : (this.hinted?.move ?? null);
   }
 
-  /** @param {Match} match */
+  /** Start a new game. @param {Match} match */
   begin(match) {
-    this.match = match;
-    this.estimate = null;
-    this.#moved();
+    this.#take(match, "begin");
+  }
+
+  /** Take up a game as it is stored. @param {Match} match */
+  show(match) {
+    this.#take(match);
+  }
+
+  /** Go on with other players. @param {Level | null} opponent @param {number} seat */
+  reseat(opponent, seat) {
+    this.#take({ ...this.match, opponent, seat }, "move");
   }
 
   /** @param {Aim | null} aim */
@@ -91,10 +115,16 @@ export class Play extends EventTarget {
     }
   }
 
+  /** A finished game stays as it is, and a new one branches off it. */
   undo() {
     if (!this.canUndo) return;
-    this.match = { ...this.match, position: this.position.copy(lengthAfterUndo(this.seating)) };
-    this.#moved();
+    const position = this.position.copy(lengthAfterUndo(this.seating));
+    this.#take({ ...this.match, position }, this.position.winner === null ? "move" : "begin");
+  }
+
+  /** Start a new game from the position that the review shows. */
+  playFromHere() {
+    if (this.review) this.begin({ ...this.match, position: this.shownPosition });
   }
 
   askForHint() {
@@ -107,10 +137,20 @@ export class Play extends EventTarget {
   reviewMove(index) {
     if (this.position.winner === null) return;
     const isNew = this.review === null;
-    this.review ??= new Review(this.position);
+    if (!this.#lastReview || !isSameGame(this.#lastReview.game, this.position)) {
+      this.#lastReview = new Review(this.position);
+    }
+    this.review = this.#lastReview;
     this.review.index = Math.min(Math.max(index, 0), this.position.moves.length - 1);
     if (isNew) this.resume();
     else this.#changed();
+  }
+
+  /** Go to the next mistake found so far, and from the last to the first. */
+  reviewNextMistake() {
+    const { mistakes = [], index = 0 } = this.review ?? {};
+    const next = mistakes.find(({ number }) => number > index) ?? mistakes[0];
+    if (next) this.reviewMove(next.number);
   }
 
   endReview() {
@@ -166,13 +206,15 @@ export class Play extends EventTarget {
   #push(move) {
     const position = this.position.copy();
     position.push(move);
-    this.match = { ...this.match, position };
-    this.#moved();
+    this.#take({ ...this.match, position }, "move");
   }
 
-  #moved() {
+  /** @param {Match} match @param {"begin" | "move"} [event] */
+  #take(match, event) {
+    if (event !== "move") this.estimate = null;
+    this.match = match;
     this.aim = this.hint = this.review = null;
-    this.dispatchEvent(new Event("move"));
+    if (event) this.dispatchEvent(new Event(event));
     this.resume();
   }
 

@@ -1,45 +1,25 @@
-// What the page keeps between visits. Every version that was ever written must stay readable.
+// A game as the browser stores it. Every version that was ever written must stay readable.
 
 import { LEVEL_NAMES } from "../engine/levels.js";
-import { isObject, recordFromJson, recordToJson, requireKnownVersion } from "../records/record.js";
+import { replay } from "../game/legality.js";
+import { checkedRecord, isObject, recordToJson, requireKnownVersion } from "../records/record.js";
 import { Refusal } from "../text/refusal.js";
+import { checkedPreferences } from "./preferences.js";
 
 /** @import { Match } from "./match.js" */
 
-const VERSION = 1;
+const VERSION = 2;
 
-/** Each preference's values, the default first. */
-export const PREFERENCES = /** @type {const} */ ({
-  language: ["auto", "en", "zh"],
-  theme: ["auto", "light", "dark"],
-  estimate: ["show", "hide"],
-});
-
-/** @typedef {{[Name in keyof typeof PREFERENCES]: (typeof PREFERENCES)[Name][number]}} Preferences */
-
-/** With the default wherever a value is missing or unknown. @param {unknown} given */
-export function checkedPreferences(given) {
-  const entries = Object.entries(PREFERENCES).map(([name, values]) => [
-    name,
-    values.find((value) => value === Object(given)[name]) ?? values[0],
-  ]);
-  return /** @type {Preferences} */ (Object.fromEntries(entries));
-}
-
-/** @param {Match} match @param {Preferences} preferences */
-export function savedText(match, preferences) {
+/** @param {Match} match @param {number} played when, in milliseconds since 1970 */
+export function savedText(match, played) {
   const { opponent, seat } = match;
-  return JSON.stringify({
-    version: VERSION,
-    game: recordToJson(match),
-    opponent,
-    seat,
-    preferences,
-  });
+  return JSON.stringify({ version: VERSION, game: recordToJson(match), opponent, seat, played });
 }
 
-/** @param {string} text @returns {{match: Match, preferences: Preferences}} */
-export function readSaved(text) {
+/** @typedef {ReturnType<typeof skimSaved>} Summary */
+
+/** All but the position, since replaying every game of a long list would be slow. @param {string} text */
+export function skimSaved(text) {
   let data;
   try {
     data = JSON.parse(text);
@@ -48,9 +28,21 @@ export function readSaved(text) {
   }
   if (!isObject(data)) throw new Refusal("notARecord");
   requireKnownVersion(data.version, VERSION);
-  const opponent = LEVEL_NAMES.find((level) => level === data.opponent) ?? null;
   return {
-    match: { ...recordFromJson(data.game), opponent, seat: data.seat === 1 ? 1 : 0 },
+    ...checkedRecord(data.game),
+    winner: [0, 1].find((player) => player === Object(data.game).result?.winner) ?? null,
+    opponent: LEVEL_NAMES.find((level) => level === data.opponent) ?? null,
+    seat: data.seat === 1 ? 1 : 0,
+    played: new Date(Number(data.played)).getTime() || 0,
+    /** Only version 1 has them here. */
     preferences: checkedPreferences(data.preferences),
   };
+}
+
+/** @param {string} text */
+export function readSaved(text) {
+  const { rules, path, players, opponent, seat, preferences } = skimSaved(text);
+  /** @type {Match} */
+  const match = { position: replay(rules, path), players, opponent, seat };
+  return { match, preferences };
 }

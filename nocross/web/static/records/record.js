@@ -5,6 +5,7 @@ import { pairOf } from "../game/notation.js";
 import { checkedRules, DEFAULT_RULES } from "../game/rules.js";
 import { Refusal, spelled } from "../text/refusal.js";
 
+/** @import { Pair } from "../game/notation.js" */
 /** @import { Position } from "../game/position.js" */
 
 /** @typedef {{position: Position, players: string[] | null}} GameRecord */
@@ -43,6 +44,12 @@ export function recordToJson({ position, players }) {
 
 /** The result is taken from the moves, not from the record. @param {unknown} data @returns {GameRecord} */
 export function recordFromJson(data) {
+  const { rules, path, players } = checkedRecord(data);
+  return { position: replay(rules, path), players };
+}
+
+/** Whether its moves are legal is not checked. @param {unknown} data */
+export function checkedRecord(data) {
   if (!isObject(data)) throw new Refusal("notARecord");
   const { format = FORMAT, version = VERSION, rules = {}, path, players = null } = data;
   if (format !== FORMAT || !Array.isArray(path)) throw new Refusal("notARecord");
@@ -54,6 +61,9 @@ export function recordFromJson(data) {
   if (players !== null && !isPairOf(players, (player) => typeof player === "string")) {
     throw new Refusal("badPlayers");
   }
-  const position = replay(checkedRules(Object(rules)), path);
-  return { position, players: /** @type {string[] | null} */ (players) };
+  return {
+    rules: checkedRules(Object(rules)),
+    path: /** @type {Pair[]} */ (path),
+    players: /** @type {string[] | null} */ (players),
+  };
 }

@@ -10,6 +10,16 @@ export class Refusal extends Error {
   }
 }
 
+/** What `read` makes of the input, or its refusal. @template Input, T @param {(input: Input) => T} read @param {Input} input */
+export function orRefusal(read, input) {
+  try {
+    return read(input);
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  }
+}
+
 /** A stranger's text, short enough for a message. @param {string} text */
 export function excerpt(text) {
   return text.length > 40 ? `${text.slice(0, 40)}…` : text;

@@ -1,19 +1,27 @@
 // Where a board's points lie in its picture, with `a1` at the bottom left.
 
 import { pairOf } from "../game/notation.js";
+import { svg } from "./dom.js";
 
 export const PICTURE_SIZE = 600;
 const LARGEST_UNIT = 60; // marks grow no further on small boards
+const LABEL_PIXELS = { least: 10, most: 13 };
 
 export class BoardLayout {
-  /** @param {number} n */
-  constructor(n) {
+  /** @param {number} n @param {number} pixel the length in the picture of one pixel on the screen */
+  constructor(n, pixel) {
     this.n = n;
+    this.pixel = pixel;
     const edge = Math.max(22, 190 / n);
     /** The left and bottom margins have the axes in them. */
-    this.margin = edge + 20;
+    this.margin = edge + Math.max(20, 14 * pixel);
+    this.labelInset = Math.max(18, 10 * pixel);
     this.step = (PICTURE_SIZE - edge - this.margin) / (n - 1);
     this.unit = Math.min(this.step, LARGEST_UNIT);
+    const { least, most } = LABEL_PIXELS;
+    this.labelSize = Math.min(Math.max(0.36 * this.unit, least * pixel), most * pixel);
+    /** Where labels that can be read would touch, only some rows and columns get one. */
+    this.labelStride = Math.ceil((1.1 * this.labelSize) / this.step);
   }
 
   /** @param {number} point @returns {[number, number]} */
@@ -25,5 +33,16 @@ export class BoardLayout {
   /** Board coordinates, not rounded. @param {DOMPoint} place @returns {[number, number]} */
   coordinates({ x, y }) {
     return [(x - this.margin) / this.step, (PICTURE_SIZE - this.margin - y) / this.step];
+  }
+
+  /** @param {string} kind @param {number} point @param {number} radius in units */
+  circle(kind, point, radius) {
+    const [cx, cy] = this.place(point);
+    return svg("circle", { class: kind, cx, cy, r: radius * this.unit });
+  }
+
+  /** @param {string} kind @param {number[]} points */
+  stroke(kind, ...points) {
+    return svg("polyline", { class: kind, points: points.map((p) => this.place(p)).join(" ") });
   }
 }

@@ -1,6 +1,8 @@
 // The review's chart: a bar for each move, up where player 0 is ahead and down where player 1 is.
 
+import { t } from "../text/translate.js";
 import { svg } from "./dom.js";
+import { mistakeClass } from "./review-status.js";
 
 /** @import { Review } from "../play/review.js" */
 
@@ -38,10 +40,13 @@ export function drawChart(element, review) {
       rx: 1.5,
       opacity,
     });
-    if (review.betterMove(index) === null) return [shape];
+    const kind = mistakeClass(review, index);
+    if (!kind) return [shape];
     const cy = middle + (lead < 0 ? -7 : 7);
-    return [shape, svg("circle", { class: "turning", cx: centre, cy, r: 3 })];
+    return [shape, svg("circle", { class: kind, cx: centre, cy, r: 3.5 })];
   });
+  const progress = t("progress", { percent: Math.floor(100 * review.progress) });
+  element.setAttribute("aria-busy", String(!review.isComplete));
   element.replaceChildren(
     svg(
       "svg",
@@ -49,6 +54,7 @@ export function drawChart(element, review) {
       svg("rect", { class: "shown", x: PADDING + review.index * column, width: column, height }),
       svg("line", { x1: PADDING, x2: width - PADDING, y1: middle, y2: middle }),
       ...marks,
+      ...(review.isComplete ? [] : [svg("text", { x: PADDING, y: 13 }, progress)]),
     ),
   );
 }

@@ -11,13 +11,30 @@ import { byId, onClick } from "./dom.js";
 /** @type {Record<string, [number, number] | undefined>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 /** The buttons that letters press. @type {Record<string, string | undefined>} */
-const SHORTCUTS = { u: "undo", h: "hint", r: "review", n: "open-new", "?": "open-rules" };
+const SHORTCUTS = {
+  u: "undo",
+  h: "hint",
+  r: "review",
+  p: "play-from-here",
+  n: "open-new",
+  g: "open-games",
+  "?": "open-rules",
+};
 
 /** @param {Play} play @param {BoardView} board */
 export function connectControls(play, board) {
   connectButtons(play);
   connectPointer(play, board);
+  // A button that a pointer pressed does not keep the focus, or Enter would press it again.
+  byId("app").addEventListener(
+    "click",
+    ({ detail }) => detail > 0 && board.element.focus({ preventScroll: true }),
+    { capture: true },
+  );
+  // The board holds the focus for everyone, but shows it only to those who use keys.
+  document.addEventListener("pointerdown", () => board.element.classList.remove("keyed"));
   document.addEventListener("keydown", (event) => {
+    board.element.classList.add("keyed");
     const isElsewhere =
       event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]");
     if (!isElsewhere && pressKey(play, board.element, event.key)) event.preventDefault();
@@ -32,6 +49,7 @@ function connectButtons(play) {
   onClick("review", () => play.reviewMove(Infinity));
   onClick("previous", () => stepReview(play, -1));
   onClick("next", () => stepReview(play, 1));
+  onClick("play-from-here", () => play.playFromHere());
   onClick("done", () => play.endReview());
   const chart = byId("chart");
   const scrub = (/** @type {PointerEvent} */ event) => {
@@ -43,7 +61,7 @@ function connectButtons(play) {
 
 /** @param {Play} play @param {number} steps */
 function stepReview(play, steps) {
-  play.reviewMove((play.review?.index ?? play.position.moves.length - 1) + steps);
+  if (play.review) play.reviewMove(play.review.index + steps);
 }
 
 /** A finger aims, and slides to adjust. A mouse aims by hovering, and a click confirms. @param {Play} play @param {BoardView} board */
@@ -53,13 +71,14 @@ function connectPointer(play, board) {
     const means = event.pointerType === "mouse" ? "mouse" : "touch";
     if (means === "touch" && !event.buttons) return; // a hovering stylus
     const next = aimAt(play.position, ...board.coordinates(event), means);
-    const { point, target } = play.aim ?? {};
-    if (next.point !== point || next.target !== target) play.setAim(next);
+    const { point, target, means: lastMeans } = play.aim ?? {};
+    if (next.point !== point || next.target !== target || means !== lastMeans) play.setAim(next);
   };
   board.element.addEventListener("pointermove", aim);
-  board.element.addEventListener("pointerdown", (event) => {
-    aim(event);
-    if (event.pointerType === "mouse" && event.button === 0) play.confirm();
+  board.element.addEventListener("pointerdown", aim);
+  // The second half of a double click may land here from a dialog that the first half closed.
+  board.element.addEventListener("mousedown", ({ button, detail }) => {
+    if (play.aim?.means === "mouse" && button === 0 && detail === 1) play.confirm();
   });
   board.element.addEventListener("pointerleave", () => {
     if (play.aim?.means === "mouse") play.setAim(null);
@@ -82,6 +101,8 @@ function pressKey(play, board, key) {
     !(document.activeElement instanceof HTMLButtonElement)
   ) {
     play.confirm();
+  } else if (key.toLowerCase() === "m") {
+    play.reviewNextMistake();
   } else if (key === "Escape") {
     if (play.review) play.endReview();
     else play.setAim(null);

@@ -2,11 +2,19 @@
 
 import { t } from "../text/translate.js";
 import { byId, html, onClick, typedById } from "./dom.js";
-import { closeButton } from "./labels.js";
+import { iconButton } from "./labels.js";
 
 /** @import { Play } from "../play/play.js" */
 
 /** @typedef {{value: string, label: string, note?: string, disabled?: boolean}} Option */
+
+const RULES = /** @type {const} */ ([
+  "ruleLine",
+  "ruleSegment",
+  "ruleTouch",
+  "ruleEnergy",
+  "ruleEnd",
+]);
 
 /**
  * Give the dialog `#NAME-dialog` its heading, and open it from the button `#open-NAME`.
@@ -21,7 +29,7 @@ export function connectDialog(name, fill) {
       "header",
       {},
       html("h2", { "data-text": heading }),
-      closeButton(() => dialog.close()),
+      iconButton("close", () => dialog.close()),
     ),
   );
   dialog.addEventListener("click", ({ target, clientX: x, clientY: y }) => {
@@ -31,6 +39,7 @@ export function connectDialog(name, fill) {
   onClick(`open-${name}`, () => {
     fill();
     dialog.showModal();
+    dialog.scrollTop = 0; // the focus on its main button may have scrolled it
   });
   return dialog;
 }
@@ -47,16 +56,15 @@ export function fillChoices(id, name, options, chosen) {
 
 /** @param {Play} play */
 export function connectRulesDialog(play) {
-  connectDialog("rules", () => {
-    const { m, alpha, Emax } = play.position.rules;
+  const fill = () => {
+    const { opponent, position } = play.seating;
+    const { m, alpha, Emax } = position.rules;
     const values = { m, keep: Number((100 * alpha).toFixed(2)), cap: Emax };
-    const keys = /** @type {const} */ ([
-      "ruleLine",
-      "ruleSegment",
-      "ruleTouch",
-      "ruleEnergy",
-      "ruleEnd",
-    ]);
-    byId("rule-list").replaceChildren(...keys.map((key) => html("li", {}, t(key, values))));
-  });
+    byId("rule-list").replaceChildren(...RULES.map((key) => html("li", {}, t(key, values))));
+    byId("rules-opponent").textContent = opponent
+      ? t("againstComputer", { level: t(opponent) })
+      : t("againstPerson");
+  };
+  const dialog = connectDialog("rules", fill);
+  play.addEventListener("change", () => dialog.open && fill());
 }

@@ -4,82 +4,75 @@ import { Engine } from "../engine/client.js";
 import { Position } from "../game/position.js";
 import { DEFAULT_RULES } from "../game/rules.js";
 import { Play } from "../play/play.js";
-import { checkedPreferences, readSaved, savedText } from "../play/saved.js";
-import { t } from "../text/translate.js";
+import { drawActions } from "./actions-view.js";
 import { BoardView } from "./board-view.js";
 import { connectControls } from "./controls.js";
 import { connectRulesDialog } from "./dialogs.js";
 import { byId } from "./dom.js";
-import { fillLabels } from "./labels.js";
+import { reportEngineFaults, reportMissingStyle } from "./faults.js";
+import { connectGamesDialog } from "./games-dialog.js";
+import { connectMovesDialog, drawMoves } from "./moves-view.js";
 import { connectNewGameDialog } from "./new-game-dialog.js";
-import { notify, notifyRefusal } from "./notices.js";
 import { keepOfflineCopy } from "./offline.js";
 import { drawPanels } from "./panel-view.js";
-import { applyPreferences, connectSettingsDialog } from "./settings.js";
-import { connectSharing } from "./sharing.js";
-import { loadText, storeText } from "./storage.js";
+import { Settings } from "./settings.js";
+import { connectSharing, openLink } from "./sharing.js";
+import { store } from "./storage.js";
+import { Tab } from "./tab.js";
 
 /** @import { Rules } from "../game/rules.js" */
+/** @import { Match } from "../play/match.js" */
 
 const REPLY_PAUSE = 260; // milliseconds, for the segment before to finish drawing
 
-/** The last visit's match and preferences, or a first visit's. @param {string | null} text @param {Rules} rules @returns {ReturnType<typeof readSaved>} */
-function restore(text, rules) {
-  const preferences = checkedPreferences({});
-  applyPreferences(preferences);
-  try {
-    if (text !== null) return readSaved(text);
-  } catch (error) {
-    notifyRefusal("storage", error, "badSave");
-  }
-  const position = new Position(rules);
-  return { match: { position, players: null, opponent: "casual", seat: 0 }, preferences };
-}
-
-/** @param {Engine} engine */
-function reportFailure({ state, fault }) {
-  const cause = fault?.file || fault?.detail || "";
-  if (state === "noNetwork") notify("engine", t("networkFailed", { cause }));
-  if (state === "dead") notify("engine", t("workerFailed", { cause }));
-}
-
-/** @param {Engine} engine */
-function start(engine) {
-  const siteRules = engine.model?.rules ?? DEFAULT_RULES;
-  const saved = loadText();
-  const isNewcomer = saved === null && !location.hash;
-  const { match, preferences } = restore(saved, siteRules);
-  applyPreferences(preferences);
-
-  const isStill = matchMedia("(prefers-reduced-motion: reduce)").matches;
-  const play = new Play(engine, match, isStill ? 0 : REPLY_PAUSE);
-  const board = new BoardView(byId("board"));
-  const save = () => storeText(savedText(play.match, preferences));
-  const draw = () => {
-    drawPanels(play, preferences.estimate === "show");
-    board.draw(play);
-  };
-  engine.addEventListener("change", () => reportFailure(engine));
-  play.addEventListener("move", save);
-  play.addEventListener("change", draw);
-  window.addEventListener("resize", draw);
-
-  byId("not-started").remove();
-  byId("app").hidden = false;
-  connectControls(play, board);
-  connectRulesDialog(play);
-  connectNewGameDialog(play, siteRules);
-  connectSettingsDialog(preferences, () => {
-    save();
-    draw();
-  });
-  connectSharing(play, siteRules);
-  fillLabels();
-  play.resume();
-  reportFailure(engine);
-  if (isNewcomer) byId("open-rules").click();
-  keepOfflineCopy(engine.loaded);
+/** @param {Rules} rules @returns {Match} */
+function firstMatch(rules) {
+  return { position: new Position(rules), players: null, opponent: "casual", seat: 0 };
 }
 
 const engine = new Engine();
-engine.described.then(() => start(engine));
+const isStill = matchMedia("(prefers-reduced-motion: reduce)").matches;
+const play = new Play(engine, firstMatch(DEFAULT_RULES), isStill ? 0 : REPLY_PAUSE);
+const tab = new Tab(play);
+const board = new BoardView(byId("board"));
+const settings = new Settings(draw);
+
+function draw() {
+  drawPanels(play, settings.preferences.estimate === "show");
+  drawActions(play);
+  drawMoves(play);
+  board.draw(play);
+  // Only a graph that the client's own code cannot run brings the runtime with it.
+  byId("runtime-licence").hidden = !engine.model || engine.model.playsAnyBoard;
+}
+
+connectControls(play, board);
+connectRulesDialog(play);
+connectNewGameDialog(play);
+connectGamesDialog(tab);
+connectMovesDialog(play);
+connectSharing(play, tab);
+reportEngineFaults(engine);
+reportMissingStyle();
+
+const link = location.hash;
+tab.restore();
+const isNewcomer = store.names().length === 0 && !link;
+if (link) openLink(link, tab);
+
+byId("app").hidden = false;
+settings.apply();
+byId("not-started").remove();
+play.addEventListener("change", draw);
+// Notices and the window both change the room that the board and the move list have.
+const sizes = new ResizeObserver(draw);
+for (const id of ["board", "history"]) sizes.observe(byId(id));
+
+engine.described.then((model) => {
+  if (model && tab.isUntouched) play.show(firstMatch(model.rules));
+});
+if (isNewcomer) {
+  byId("board").focus({ preventScroll: true }); // where the dialog will leave it
+  byId("open-rules").click();
+}
+keepOfflineCopy(engine.loaded);

@@ -2,20 +2,38 @@
 
 import { pointName } from "../game/notation.js";
 import { actor } from "../game/position.js";
+import { connectDialog } from "./dialogs.js";
 import { byId, html } from "./dom.js";
+import { mistakeClass } from "./review-status.js";
 
 /** @import { Position } from "../game/position.js" */
 /** @import { Play } from "../play/play.js" */
+
+const LEAST_HEIGHT = 72; // pixels, for two rows
 
 /** @type {Position | null} */
 let listed = null;
 /** The move and the height that the list was last scrolled for. */
 let scrolledFor = "";
 
+/** Where the page has no room for the list, a dialog borrows it. @param {Play} play */
+export function connectMovesDialog(play) {
+  const list = byId("move-list");
+  const dialog = connectDialog("moves", () => byId("moves-dialog").append(list));
+  byId("open-moves").addEventListener("click", () => drawMoves(play));
+  dialog.addEventListener("close", () => dialog.open || byId("history").append(list));
+  list.addEventListener("click", ({ target }) => {
+    if (/** @type {Element} */ (target).closest("button:enabled")) dialog.close();
+  });
+}
+
 /** @param {Play} play */
 export function drawMoves(play) {
   const { position, review } = play;
   const list = byId("moves");
+  const hasRoom = byId("history").clientHeight > LEAST_HEIGHT;
+  byId("history").classList.toggle("cramped", !hasRoom);
+  byId("open-moves").hidden = hasRoom;
   if (listed !== position) {
     const isOver = position.winner !== null;
     const items = position.moves.map((move, index) => {
@@ -37,10 +55,7 @@ export function drawMoves(play) {
   const shown = review?.index ?? position.moves.length - 1;
   for (const [index, button] of [...list.querySelectorAll("button")].entries()) {
     button.setAttribute("aria-current", String(index === shown));
-    button.lastElementChild?.classList.toggle(
-      "turning",
-      review !== null && review.betterMove(index) !== null,
-    );
+    button.lastElementChild?.setAttribute("class", mistakeClass(review, index));
   }
   const view = `${shown} ${list.clientHeight}`;
   const item = list.children[shown];

@@ -1,52 +1,57 @@
-// Choosing an opponent, a seat and a board.
+// Choosing an opponent, a seat and the rules.
 
 import { BEST_WITHOUT_NETWORK, LEVEL_NAMES, LEVELS } from "../engine/levels.js";
 import { Position } from "../game/position.js";
+import { Refusal } from "../text/refusal.js";
 import { t } from "../text/translate.js";
 import { connectDialog, fillChoices } from "./dialogs.js";
 import { byId, onClick, typedById } from "./dom.js";
+import { RuleFields } from "./rule-fields.js";
 
 /** @import { Engine } from "../engine/client.js" */
 /** @import { Rules } from "../game/rules.js" */
 /** @import { Play } from "../play/play.js" */
 
-const SIZES = [5, 9, 14];
 const PEOPLE = "people";
 
-/** @param {Play} play @param {Rules} siteRules */
-export function connectNewGameDialog(play, siteRules) {
+/** @param {Play} play */
+export function connectNewGameDialog(play) {
   const form = typedById("new-form", HTMLFormElement);
   const chosen = (/** @type {string} */ name) => String(new FormData(form).get(name));
-  const chosenRules = () => ({ ...siteRules, n: Number(chosen("size")) });
+  const fields = new RuleFields(play, () => offerOpponents(chosen("opponent")));
+  const offerOpponents = (/** @type {string} */ wanted) => {
+    const { rules } = fields;
+    fillOpponents(play.engine, rules instanceof Refusal ? play.position.rules : rules, wanted);
+    showWhatApplies();
+  };
   const showWhatApplies = () => {
     const { moves, winner, rules } = play.position;
     typedById("seat-field", HTMLFieldSetElement).disabled = chosen("opponent") === PEOPLE;
-    byId("keep-position").hidden = !moves.length || winner !== null || chosenRules().n !== rules.n;
+    byId("keep-position").hidden = !moves.length || winner !== null || !fields.hold(rules);
   };
 
   connectDialog("new", () => {
     const { opponent, seat, position } = play.seating;
-    const sizes = [...new Set([...SIZES, siteRules.n, position.rules.n])].sort((a, b) => a - b);
-    const boards = sizes.map((n) => ({ value: String(n), label: `${n}×${n}` }));
     const seats = [t("first"), t("second")].map((label, value) => ({
       value: String(value),
       label,
     }));
-    fillChoices("sizes", "size", boards, String(position.rules.n));
     fillChoices("seats", "seat", seats, String(seat));
-    fillOpponents(play.engine, chosenRules(), opponent ?? PEOPLE);
-    showWhatApplies();
+    fields.fill(position.rules);
+    offerOpponents(opponent ?? PEOPLE);
   });
   onClick("again", () => byId("open-new").click());
-  byId("sizes").addEventListener("change", () =>
-    fillOpponents(play.engine, chosenRules(), chosen("opponent")),
-  );
-  form.addEventListener("change", showWhatApplies);
-  form.addEventListener("submit", ({ submitter }) => {
+  byId("opponents").addEventListener("change", showWhatApplies);
+  form.addEventListener("submit", (event) => {
+    const { rules } = fields;
+    if (rules instanceof Refusal) {
+      event.preventDefault();
+      return fields.pointOut(rules);
+    }
     const opponent = LEVEL_NAMES.find((level) => level === chosen("opponent")) ?? null;
-    const position =
-      submitter?.id === "keep-position" ? play.position : new Position(chosenRules());
-    play.begin({ position, players: null, opponent, seat: chosen("seat") === "1" ? 1 : 0 });
+    const seat = chosen("seat") === "1" ? 1 : 0;
+    if (event.submitter?.id === "keep-position") play.reseat(opponent, seat);
+    else play.begin({ position: new Position(rules), players: null, opponent, seat });
   });
 }
 

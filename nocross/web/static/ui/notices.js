@@ -1,35 +1,37 @@
-// Messages that stay at the top of the page until they are closed.
+// Messages that stay under the header until they are closed.
 
 import { Refusal } from "../text/refusal.js";
-import { t } from "../text/translate.js";
 import { byId, html } from "./dom.js";
-import { closeButton, fillLabels } from "./labels.js";
+import { fillLabels, iconButton, translated } from "./labels.js";
 
-/** @import { Key, Values } from "../text/translate.js" */
+/** @import { Key, Message, Values } from "../text/translate.js" */
 
-/** A notice replaces the last one on its topic. @typedef {"engine" | "game" | "storage"} Topic */
+/** A notice replaces the last one on its topic. @typedef {"engine" | "game" | "site" | "storage"} Topic */
 
 /** @param {Topic} topic */
 export function dismiss(topic) {
-  document.getElementById(`${topic}-notice`)?.remove();
+  const notice = document.getElementById(`${topic}-notice`);
+  if (notice?.contains(document.activeElement)) byId("board").focus({ preventScroll: true });
+  notice?.remove();
 }
 
-/** @param {Topic} topic @param {string} text @param {{label: Key, run: () => void}} [action] */
-export function notify(topic, text, action) {
-  const notice = html("div", { id: `${topic}-notice`, class: "notice" }, html("p", {}, text));
+/** @param {Topic} topic @param {Message} message @param {{label: Key, run: () => void}} [action] */
+export function notify(topic, message, action) {
+  const text = translated(html("p"), message);
+  const notice = html("div", { id: `${topic}-notice`, class: "notice" }, text);
   if (action) {
-    const button = html("button", { "data-text": action.label });
+    const button = html("button", { class: "action", "data-text": action.label });
     button.addEventListener("click", action.run);
     notice.append(button);
   }
-  notice.append(closeButton(() => dismiss(topic)));
+  notice.append(iconButton("close", () => dismiss(topic)));
   fillLabels(notice);
   dismiss(topic);
-  byId("notices").append(notice);
+  byId("notices").prepend(notice);
 }
 
 /** Show why input was refused. Any other error is a bug, and is thrown on. @param {Topic} topic @param {unknown} error @param {Key} key @param {Values} [values] */
 export function notifyRefusal(topic, error, key, values = {}) {
   if (!(error instanceof Refusal)) throw error;
-  notify(topic, t(key, { ...values, cause: error }));
+  notify(topic, { key, values: { ...values, cause: error } });
 }

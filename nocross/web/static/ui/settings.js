@@ -1,46 +1,63 @@
 // Language, appearance and whether the estimate shows.
 
-import { checkedPreferences, PREFERENCES } from "../play/saved.js";
+import { changePreferences, PREFERENCES, storedPreferences } from "../play/preferences.js";
 import { setLanguage, t } from "../text/translate.js";
 import { connectDialog, fillChoices } from "./dialogs.js";
-import { typedById } from "./dom.js";
+import { byId } from "./dom.js";
 import { fillLabels } from "./labels.js";
+import { onStoredElsewhere, store } from "./storage.js";
 
-/** @import { Preferences } from "../play/saved.js" */
+/** @import { Preferences } from "../play/preferences.js" */
 
 const OWN_NAMES = { en: "English", zh: "中文" };
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
-/** @param {Preferences} preferences */
-export function applyPreferences({ language, theme }) {
-  const browsers = navigator.languages.find((tag) => /^(en|zh)\b/.test(tag))?.startsWith("zh")
-    ? "zh"
-    : "en";
-  const chosen = language === "auto" ? browsers : language;
-  setLanguage(chosen);
-  document.documentElement.lang = chosen === "zh" ? "zh-Hans" : "en";
-  document.documentElement.dataset.theme = theme;
-  fillLabels();
-}
+const browsersLanguage = () =>
+  navigator.languages.find((tag) => /^(en|zh)\b/.test(tag))?.startsWith("zh") ? "zh" : "en";
 
-/** @param {Preferences} preferences changed in place @param {() => void} onChange */
-export function connectSettingsDialog(preferences, onChange) {
-  const form = typedById("settings-form", HTMLFormElement);
-  const fill = () => {
+export class Settings {
+  preferences = storedPreferences(store);
+  #onChange;
+
+  /** @param {() => void} onChange */
+  constructor(onChange) {
+    this.#onChange = onChange;
+    connectDialog("settings", () => this.#fillDialog());
+    const form = byId("settings-form");
+    form.addEventListener("change", ({ target }) => {
+      const { name, value } = /** @type {HTMLInputElement} */ (target);
+      changePreferences(store, { [name]: value });
+      this.apply();
+      /** @type {HTMLElement} */ (form.querySelector(`[name=${name}]:checked`)).focus();
+    });
+    prefersDark.addEventListener("change", () => this.apply());
+    onStoredElsewhere(() => {
+      const [stored, shown] = [storedPreferences(store), this.preferences];
+      if (JSON.stringify(stored) !== JSON.stringify(shown)) this.apply();
+    });
+  }
+
+  /** Make the page follow what is stored. */
+  apply() {
+    this.preferences = storedPreferences(store);
+    const { language, theme } = this.preferences;
+    const chosen = language === "auto" ? browsersLanguage() : language;
+    const systems = prefersDark.matches ? "dark" : "light";
+    setLanguage(chosen);
+    document.documentElement.lang = chosen === "zh" ? "zh-Hans" : "en";
+    document.documentElement.dataset.theme = theme === "auto" ? systems : theme;
+    fillLabels();
+    this.#fillDialog();
+    this.#onChange();
+  }
+
+  #fillDialog() {
     for (const name of /** @type {(keyof Preferences)[]} */ (Object.keys(PREFERENCES))) {
       const options = PREFERENCES[name].map((value) => ({
         value,
         label: value === "en" || value === "zh" ? OWN_NAMES[value] : t(value),
       }));
-      fillChoices(`${name}s`, name, options, preferences[name]);
+      fillChoices(`${name}s`, name, options, this.preferences[name]);
     }
-  };
-  connectDialog("settings", fill);
-  form.addEventListener("change", ({ target }) => {
-    const { name } = /** @type {HTMLInputElement} */ (target);
-    Object.assign(preferences, checkedPreferences(Object.fromEntries(new FormData(form))));
-    applyPreferences(preferences);
-    fill();
-    /** @type {HTMLElement} */ (form.querySelector(`[name=${name}]:checked`)).focus();
-    onChange();
-  });
+  }
 }

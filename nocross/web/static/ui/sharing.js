@@ -7,15 +7,16 @@ import { excerpt } from "../text/refusal.js";
 import { t } from "../text/translate.js";
 import { connectDialog } from "./dialogs.js";
 import { byId, html, onClick, typedById } from "./dom.js";
-import { dismiss, notify, notifyRefusal } from "./notices.js";
-import { playerName } from "./status.js";
+import { playerName } from "./names.js";
+import { notify, notifyRefusal } from "./notices.js";
 
-/** @import { Rules } from "../game/rules.js" */
 /** @import { Play } from "../play/play.js" */
 /** @import { GameRecord } from "../records/record.js" */
+/** @import { Message } from "../text/translate.js" */
+/** @import { Tab } from "./tab.js" */
 
-/** @param {Play} play @param {Rules} siteRules */
-export function connectSharing(play, siteRules) {
+/** @param {Play} play @param {Tab} tab */
+export function connectSharing(play, tab) {
   const link = typedById("link", HTMLInputElement);
   const picker = typedById("file", HTMLInputElement);
   const dialog = connectDialog("share", () => {
@@ -32,16 +33,15 @@ export function connectSharing(play, siteRules) {
     if (!file) return;
     dialog.close();
     try {
-      const { games, ...record } = await readGameFile(file, siteRules);
-      open(play, record, games > 1 ? t("openedFirst", { count: games }) : t("opened"));
+      await play.engine.described; // typed moves take the site's rules
+      const { games: count, ...record } = await readGameFile(file, play.siteRules);
+      open(tab, record, { key: count > 1 ? "openedFirst" : "opened", values: { count } });
     } catch (error) {
       notifyRefusal("game", error, "badFile", { name: excerpt(file.name) });
     }
     picker.value = ""; // so that the same file can be chosen again
   });
-  play.addEventListener("move", () => dismiss("game"));
-  window.addEventListener("hashchange", () => openLink(play));
-  openLink(play);
+  window.addEventListener("hashchange", () => location.hash && openLink(location.hash, tab, true));
 }
 
 /** @param {HTMLInputElement} field */
@@ -66,23 +66,24 @@ function download({ seating }) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** @param {Play} play */
-function openLink(play) {
-  const { hash, pathname, search } = location;
-  if (!hash) return;
-  // Left in the address, the link would undo later moves on a reload.
-  history.replaceState(null, "", pathname + search);
+/** @param {string} fragment @param {Tab} tab @param {boolean} [hasOwnEntry] as for `Tab.open` */
+export function openLink(fragment, tab, hasOwnEntry) {
   try {
-    open(play, { position: positionFromLink(hash), players: null }, t("opened"));
+    const record = { position: positionFromLink(fragment), players: null };
+    open(tab, record, { key: "opened" }, hasOwnEntry);
   } catch (error) {
+    tab.claimEntry();
     notifyRefusal("game", error, "badLink");
   }
 }
 
-/** It opens for two people, so that nobody moves in it unasked. @param {Play} play @param {GameRecord} record @param {string} message */
-function open(play, record, message) {
-  const mine = play.match;
-  play.begin({ ...record, opponent: null, seat: record.position.mover });
-  const wayBack = { label: /** @type {const} */ ("backToMine"), run: () => play.begin(mine) };
-  notify("game", message, mine.position.moves.length > 0 ? wayBack : undefined);
+/**
+ * It opens for two people, so that nobody moves in it unasked.
+ * @param {Tab} tab @param {GameRecord} record @param {Message} message @param {boolean} [hasOwnEntry]
+ */
+function open(tab, record, message, hasOwnEntry) {
+  const { id, hasMoves } = tab;
+  tab.open({ ...record, opponent: null, seat: record.position.mover }, hasOwnEntry);
+  const wayBack = { label: /** @type {const} */ ("backToMine"), run: () => tab.reopen(id) };
+  notify("game", message, hasMoves && id !== tab.id ? wayBack : undefined);
 }

@@ -1,26 +1,58 @@
-// The saved game's place in the browser, which may refuse to keep anything.
+// The browser's storage, which may refuse to keep anything. What it refuses lasts until a reload.
 
-import { t } from "../text/translate.js";
 import { notify } from "./notices.js";
 
-// Sites under different paths of one host each keep their own game.
-const KEY = `nocross:${new URL(".", location.href).pathname}`;
+/** @import { Store } from "../play/library.js" */
+
+// Sites under different paths of one host each keep their own games. boot.js knows these keys too.
+const SITE = `nocross:${new URL(".", location.href).pathname}`;
+const keyOf = (/** @type {string} */ name) => `${SITE} ${name}`.trimEnd();
+
+/** @type {Map<string, string>} */
+const refused = new Map();
 let hasWarned = false;
 
-export function loadText() {
+/** @template T @param {() => T} use @returns {T | null} */
+function ifAllowed(use) {
   try {
-    return localStorage.getItem(KEY);
+    return use();
   } catch {
     return null;
   }
 }
 
-/** @param {string} text */
-export function storeText(text) {
-  try {
-    localStorage.setItem(KEY, text);
-  } catch {
-    if (!hasWarned) notify("storage", t("cannotSave"));
-    hasWarned = true;
-  }
+/** @type {Store} */
+export const store = {
+  names() {
+    const keys = ifAllowed(() => Object.keys(localStorage)) ?? [];
+    const own = keys.filter((key) => key.startsWith(`${SITE} `));
+    return [...new Set([...own.map((key) => key.slice(SITE.length + 1)), ...refused.keys()])];
+  },
+
+  get: (name) => refused.get(name) ?? ifAllowed(() => localStorage.getItem(keyOf(name))),
+
+  set(name, text) {
+    try {
+      localStorage.setItem(keyOf(name), text);
+      refused.delete(name);
+      return true;
+    } catch {
+      refused.set(name, text);
+      if (!hasWarned) notify("storage", { key: "cannotSave" });
+      hasWarned = true;
+      return false;
+    }
+  },
+
+  remove(name) {
+    refused.delete(name);
+    ifAllowed(() => localStorage.removeItem(keyOf(name)));
+  },
+};
+
+/** Call back whenever another tab may have stored something. @param {() => void} listener */
+export function onStoredElsewhere(listener) {
+  window.addEventListener("storage", listener);
+  // A page that comes back from the browser's cache has missed those events.
+  window.addEventListener("pageshow", ({ persisted }) => persisted && listener());
 }

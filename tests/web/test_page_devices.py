@@ -1,0 +1,111 @@
+"""Short screens, older browsers, the mouse and the keys."""
+
+from nocross import Game
+
+from support import named
+from visitor import TRAPPED, case
+
+GAME = "#moves=g7h9j8&v=1"
+SHORT_SCREENS = [(320, 460), (480, 320), (568, 320)]
+OUT_OF_REACH = """(elements) => elements.filter((element) => {
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  const onTop = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
+  const isInView = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
+  return !isInView || !element.contains(onTop);
+}).map((element) => element.id)"""
+LABEL_PIXELS = """(board) => {
+  const label = board.querySelector(".axis");
+  return parseFloat(getComputedStyle(label).fontSize) * label.getScreenCTM().a;
+}"""
+
+
+def assert_all_in_reach(visitor):
+    parts = visitor.page.locator(":is(#app > header button, #board, #detail, nav button):visible")
+    for width, height in SHORT_SCREENS:
+        visitor.page.set_viewport_size({"width": width, "height": height})
+        assert parts.evaluate_all(OUT_OF_REACH) == [], (width, height)
+
+
+def test_short_screens_keep_everything_in_reach_even_under_a_notice(visit, site):
+    visitor = visit(site, GAME)
+    visitor.await_network()
+    visitor.follow("#moves=g7g7&v=1")
+    assert_all_in_reach(visitor)
+    visitor.play("k8")
+    assert_all_in_reach(visitor)
+    visitor.follow(TRAPPED)
+    assert_all_in_reach(visitor)
+    visitor.press("#open-moves", "#moves-dialog li >> nth=2")
+    visitor.expect("#headline").to_have_text("2. Orange played e1")
+    visitor.expect("#moves-dialog").to_be_hidden()
+    assert_all_in_reach(visitor)
+    visitor.press("#open-new", "summary")
+    assert visitor.page.locator("#start").evaluate_all(OUT_OF_REACH) == []
+
+
+def test_the_largest_boards_labels_can_be_read_on_the_smallest_screen(visit, site):
+    visitor = visit(site, "#n=26&moves=&v=1")
+    board = visitor.page.locator("#board")
+    visitor.press("#game-notice .icon")
+    visitor.expect("#board .axis").to_have_count(52)
+    assert board.evaluate(LABEL_PIXELS) > 9.9
+    visitor.page.set_viewport_size({"width": 480, "height": 320})
+    visitor.expect("#board .axis").to_have_count(26)
+    assert board.evaluate(LABEL_PIXELS) > 9.9
+
+
+def test_the_line_shows_in_a_browser_without_light_dark(visit, site):
+    older = {name: text.replace(b"light-dark(", b"unknown(") for name, text in site.items()}
+    visitor = visit(older, GAME)
+    visitor.expect("#board .drawn.player-0").to_have_css("stroke", "rgb(22, 104, 201)")
+    visitor.page.emulate_media(color_scheme="dark")
+    visitor.expect("#board .drawn.player-0").to_have_css("stroke", "rgb(95, 178, 255)")
+
+
+def test_only_a_finger_snaps_to_a_legal_point(js):
+    game = Game.from_moves(named("c3 e3"))
+    far, behind = {"x": 30, "y": 2.1}, {"x": 3, "y": 2.4}
+    aims = [case(game, means=means, **at) for at in (far, behind) for means in ("touch", "mouse")]
+    found = [(aim["target"], aim["obstacle"]["key"]) for aim in js("aim", aims)]
+    h3, d4 = named("h3 d4")
+    assert found == [(h3, "tooFar"), (None, "tooFar"), (d4, "doublesBack"), (None, "doublesBack")]
+
+
+def test_a_click_plays_only_the_point_that_it_is_on(visit, site):
+    visitor = visit(site, "#moves=c3e3&v=1", on_desktop=True)
+    mouse = visitor.page.mouse
+    (x, illegal), (_, legal) = map(visitor.place, named("d3 d4"))
+    mouse.click(x, illegal + 0.4 * (legal - illegal))
+    visitor.expect("#detail").to_contain_text("d3 is illegal")
+    visitor.expect_moves("c3 e3")
+    mouse.click(x, illegal + 0.6 * (legal - illegal))
+    visitor.expect_moves("c3 e3 d4")
+
+    visitor.press("#open-new")
+    visitor.page.dblclick("#start", position={"x": 20, "y": 20})  # over the board
+    visitor.expect("#new-dialog").to_be_hidden()
+    visitor.expect_moves("")
+
+
+def test_keys_do_what_they_seem_to_and_keep_the_focus(visit, site):
+    visitor = visit(site, TRAPPED, on_desktop=True)
+    keys = visitor.page.keyboard
+    keys.press("ArrowLeft")
+    visitor.expect("#headline").to_have_text("Orange wins")
+
+    visitor.press("#undo")
+    keys.press("Enter")
+    visitor.expect_moves("f3 h1 e1 e4")
+
+    visitor.page.press("#hint", "Enter")
+    visitor.expect("#board").to_be_focused()
+    visitor.expect("#confirm").to_be_enabled()
+    keys.press("Enter")
+    visitor.expect("#moves li").to_have_count(5)
+
+    for key in ("n", "Enter"):
+        keys.press(key)
+    visitor.expect_moves("")
+    for key in ("g", "Tab", "Tab", "Enter"):
+        keys.press(key)
+    visitor.expect("#moves li").to_have_count(5)
