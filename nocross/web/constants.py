@@ -2,7 +2,7 @@
 
 from nocross.encoding import compact
 from nocross.inference.floats import LANES
-from nocross.search.guided import endgame, expansion, puct, search, simulation
+from nocross.search.guided import endgame, expansion, puct, search, short_wins, simulation
 from nocross.search.proof import proofs, prover
 from nocross.study import adviser, verdicts
 from nocross.study.analyse import _COMPILED_GLANCE, _GLANCE
@@ -13,6 +13,7 @@ SHARED_CONSTANTS = {
     "BLUNDER_PLIES": puct.BLUNDER_PLIES,
     "CANDIDATES": adviser._CANDIDATES,
     "COMPILED_GLANCE": _COMPILED_GLANCE.simulations,
+    "DISTRESS": puct.DISTRESS,
     "ENCLOSED_POINTS": endgame.ENCLOSED_POINTS,
     "ENDGAME_NODES_A_SIMULATION": endgame._NODES_A_SIMULATION,
     "ENDGAME_TIME_SHARE": endgame._TIME_SHARE,
@@ -25,6 +26,7 @@ SHARED_CONSTANTS = {
     "LEAST_PRIOR": float(expansion._LEAST_PRIOR),
     "MISTAKE_COST": MISTAKE_COST,
     "MOST_LEAVES_A_BATCH": search._MOST_LEAVES_A_BATCH,
+    "NARROW_REPLIES": short_wins.NARROW_REPLIES,
     "PATIENCE": prover.PATIENCE,
     "PLAYOUTS": simulation.PLAYOUTS,
     "PROOF_MARGIN": proofs._MARGIN,
@@ -32,6 +34,5 @@ SHARED_CONSTANTS = {
     "SOLVER_NODES_SHARE": _NODES_SHARE,
     "SOLVER_WORK": _SOLVER_WORK,
     "SUREST_ESTIMATE": _SUREST_ESTIMATE,
-    "UNVISITED_PENALTY": puct.UNVISITED_PENALTY,
     "VIRTUAL_LOSS": puct.VIRTUAL_LOSS,
 }

@@ -1,6 +1,8 @@
 // What a line hides from each point, kept for each of its beginnings. A search looks at thousands
 // of lines that differ in their last few segments, so its work does not grow with the game.
 
+import { popcount } from "./bitboard.js";
+
 /** @import { Geometry } from "./geometry.js" */
 
 const MARGIN = 4; // words at either end, since nearby.js reads a little past a board
@@ -22,10 +24,19 @@ export class Shadows {
     const { path, length } = this;
     let same = 0;
     while (same < length && same < moves.length && path[same] === moves[same]) same++;
-    for (let vertex = same; vertex < moves.length; vertex++) path[vertex] = moves[vertex];
+    this.length = same;
+    while (this.length < moves.length) this.push(moves[this.length]);
+  }
+
+  /** @param {number} point */
+  push(point) {
     const { points } = this.geometry;
-    this.isFilled.fill(0, same * points, moves.length * points);
-    this.length = moves.length;
+    this.isFilled.fill(0, this.length * points, (this.length + 1) * points);
+    this.path[this.length++] = point;
+  }
+
+  pop() {
+    this.length--;
   }
 
   /**
@@ -40,7 +51,7 @@ export class Shadows {
 
   /**
    * Write to `out` the moves of a pen that has come to `eye` from `previous`, which is the line's
-   * pen unless `eye` is. Returns whether there are any.
+   * pen unless `eye` is. Returns how many there are.
    * @param {number} eye @param {number} previous @param {number} reach squared
    * @param {Int32Array} out
    */
@@ -49,13 +60,13 @@ export class Shadows {
     const shadow = this.start(eye);
     const affordable = disc.start(eye, reach);
     const back = towards.start(eye, previous);
-    let any = 0;
+    let count = 0;
     for (let word = 0; word < stride; word++) {
       const hidden = this.words[shadow + word] | towards.words[back + word];
       out[word] = disc.words[affordable + word] & ~hidden;
-      any |= out[word];
+      count += popcount(out[word]);
     }
-    return any !== 0;
+    return count;
   }
 
   /** @param {number} eye */

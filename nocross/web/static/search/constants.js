@@ -5,6 +5,7 @@ export const {
   BLUNDER_PLIES,
   CANDIDATES,
   COMPILED_GLANCE,
+  DISTRESS,
   ENCLOSED_POINTS,
   ENDGAME_NODES_A_SIMULATION,
   ENDGAME_TIME_SHARE,
@@ -17,6 +18,7 @@ export const {
   LEAST_PRIOR,
   MISTAKE_COST,
   MOST_LEAVES_A_BATCH,
+  NARROW_REPLIES,
   PATIENCE,
   PLAYOUTS,
   PROOF_MARGIN,
@@ -24,7 +26,6 @@ export const {
   SOLVER_NODES_SHARE,
   SOLVER_WORK,
   SUREST_ESTIMATE,
-  UNVISITED_PENALTY,
   VIRTUAL_LOSS,
   // @ts-expect-error: declared by the build
 } = /** @type {Record<string, number>} */ (FROM_PYTHON);

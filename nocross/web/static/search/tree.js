@@ -1,13 +1,7 @@
 // The guided search's tree: choosing by PUCT on the way down, and renewing chances and proofs on
 // the way up. A port of tree.py and puct.py in nocross/search/guided/.
 
-import {
-  BLUNDER_PLIES,
-  EXPLORATION,
-  LEAST_PRIOR,
-  UNVISITED_PENALTY,
-  VIRTUAL_LOSS,
-} from "./constants.js";
+import { BLUNDER_PLIES, DISTRESS, EXPLORATION, LEAST_PRIOR, VIRTUAL_LOSS } from "./constants.js";
 
 /**
  * A move worth showing, and its player's chance with it, which is 1 or 0 where it is `proven`.
@@ -39,9 +33,8 @@ export class Node {
     this.openVisits = 0;
     /** Simulations that are under way at it or below it. */
     this.waiting = 0;
-    /** The priors of the moves that are not refuted, and the part of them that has been visited. */
+    /** The priors of the moves that are not refuted. */
     this.openPrior = Number.NaN;
-    this.triedPrior = Number.NaN;
     /** @type {Node[]} */
     this.children = [];
     /** The moves that have no node yet, the likeliest first. @type {number[]} */
@@ -101,10 +94,8 @@ export class Node {
   /** The open child with the best score, which may be a new one. The node must be unproven. */
   select() {
     const { children, untriedPriors } = this;
-    const openPrior = Math.max(this.openPrior, 1e-9);
-    const unvisited =
-      this.moversChance - UNVISITED_PENALTY * Math.sqrt(this.triedPrior / openPrior);
-    const scale = (EXPLORATION * Math.sqrt(this.openVisits + this.waiting)) / openPrior;
+    const unvisited = this.moversChance;
+    const scale = (EXPLORATION * Math.sqrt(this.openVisits + this.waiting)) / this.openPrior;
     let best = null;
     let bestScore = -Infinity;
     if (untriedPriors.length > 0) {
@@ -125,14 +116,16 @@ export class Node {
     return best ?? this.tryNextMove();
   }
 
-  /** Work out the chance and the proof anew. Nobody would play a refuted move, so it does not count. */
+  /**
+   * Work out the chance and the proof anew. Refuted moves are left out of the mean, but a side
+   * whose likeliest moves are refuted is in trouble.
+   */
   renew() {
     const { children } = this;
     let visits = 1;
     let openVisits = 1;
     let total = this.value;
     let refutedPrior = 0;
-    let triedPrior = 0;
     let isOpen = this.untried.length > 0;
     let quickestWin = 0;
     let slowestLoss = BLUNDER_PLIES;
@@ -145,7 +138,6 @@ export class Node {
         if (child.visits === 0) continue;
         total += child.chance * child.visits;
         openVisits += child.visits;
-        triedPrior += child.prior;
       } else if (proof < 0) {
         refutedPrior += child.prior;
         slowestLoss = Math.max(slowestLoss, -proof);
@@ -154,9 +146,10 @@ export class Node {
       }
     }
     const movesAgain = this.mover === this.player;
-    this.chance = movesAgain ? total / openVisits : 1 - total / openVisits;
-    this.openPrior = Math.max(1 - refutedPrior, triedPrior);
-    this.triedPrior = triedPrior;
+    refutedPrior = Math.min(refutedPrior, 1 - 1e-6);
+    const chance = (total / openVisits) * (1 - DISTRESS * refutedPrior * refutedPrior);
+    this.chance = movesAgain ? chance : 1 - chance;
+    this.openPrior = 1 - refutedPrior;
     this.visits = visits;
     this.openVisits = openVisits;
     if (quickestWin > 0 || !isOpen) {
