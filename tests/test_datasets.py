@@ -122,6 +122,7 @@ def test_running_out_of_distinct_games_is_said_and_keeps_those_found(tmp_path, m
         ({"player": MODEL}, "needs a model and its simulations"),
         ({"player": f"{MODEL}:1s"}, "needs a model and its simulations"),
         ({"player": f"{MODEL}:1"}, "simulations must be a whole number of at least 2"),
+        ({"player": f"{MODEL}:4:t1"}, "temperature as a setting"),
         ({"rules": {"n": 5}}, "plays on 4×4, not on 5×5"),
         ({"temperature": float("nan")}, "temperature must be a finite number"),
         ({"random_starts": 0.8, "endgame_starts": 0.3}, "add up to more than 1"),

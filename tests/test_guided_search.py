@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 import nocross
-from nocross import Game, Rules, make_agent
+from nocross import Game, Rules, make_agent, match
 from nocross.agents.guided import GuidedAgent
 from nocross.agents.shipped import shipped_model
 from nocross.arena.critical import generate_positions
@@ -289,11 +289,54 @@ def test_search_strengthens_a_shipped_policy():
     assert searching.overall.interval[0] > alone.overall.share
 
 
+def test_a_win_in_five_needs_no_simulation():
+    found = 0
+    for puzzle in (puzzle for puzzle in vectors("puzzles") if puzzle["win_in"] == 5):
+        game = Game.from_moves([y * 14 + x for x, y in puzzle["path"]])
+        analysis = search(game, StubNetwork(), 1)[0]
+        if analysis.simulations == 0:
+            assert [analysis.best % 14, analysis.best // 14] in puzzle["fastest_moves"]
+            found += 1
+    assert found >= 3
+
+
+def test_a_kept_tree_does_not_lose_a_win_that_the_prover_found():
+    game = Game.from_moves([], Rules(4))
+    agent = make_agent("alphazero-v2:3000")
+    while not game.is_over:
+        game.push(agent.select_move(game))
+    assert game.winner == 0
+
+
+@pytest.mark.parametrize("rules", [Rules(5), Rules(9, m=1.5), Rules(19, m=4)], ids=str)
+def test_the_compact_network_plays_under_any_rules(rules):
+    assert match("alphazero-v2:30", "lookahead:2", 20, rules=rules).win_rate >= 0.75
+    assert match("alphazero-v2", "random", 100, rules=rules).win_rate >= 0.75
+
+
+@pytest.mark.parametrize("spec", ["ppo", "alphazero-v2:30"])
+def test_a_temperature_varies_the_moves_by_the_seed(spec):
+    def moves(spec, seed):
+        agent = make_agent(spec, seed)
+        return [agent.select_move(OPEN_BOARD) for _ in range(12)]
+
+    assert moves(f"{spec}:t2", 0) == moves(f"{spec}:T2.0", 0) != moves(f"{spec}:t2", 1)
+    assert moves(f"{spec}:t0", 0) == moves(spec, 1)
+
+
+def test_a_temperature_never_throws_a_proven_win():
+    puzzle = next(puzzle for puzzle in vectors("puzzles") if puzzle["win_in"] == 3)
+    game = Game.from_moves([y * 14 + x for x, y in puzzle["path"]])
+    for seed in range(10):
+        move = make_agent("alphazero-v2:500:t100", seed).select_move(game)
+        assert [move % 14, move // 14] in puzzle["fastest_moves"]
+
+
 def test_specs_name_a_model_and_a_budget():
     assert make_agent(" PPO:12 ").limit == Limit(simulations=12)
     assert make_agent(f"{shipped_model('ppo')}:.25S").limit == Limit(seconds=0.25)
     best = pickle.loads(pickle.dumps(make_agent("Best")))
-    assert best.evaluator.name == "alphazero"
+    assert best.evaluator.name == "alphazero-v2"
     assert best.limit.seconds <= 0.5
 
 
@@ -305,6 +348,9 @@ def test_specs_name_a_model_and_a_budget():
         ("alphazero:1e3", "whole number"),
         ("alphazero:0s", "positive number of seconds"),
         ("missing.onnx:10", "no such file"),
+        ("ppo:t", "whole number"),
+        ("ppo:t-1", "whole number"),
+        ("uct:10:t1", "none of the valid forms"),
         ("best:10", "none of the valid forms"),
         ("ppo:1:2", "none of the valid forms"),
     ],
@@ -331,5 +377,5 @@ def test_as_an_opponent_it_replays_from_a_state_and_shares_its_runtime():
             env.step(make_agent("lookahead:2", 0).select_move(env.game))
         lines.append(env.game.moves)
     assert lines[0] == lines[1]
-    one, other = (make_agent(spec).evaluator for spec in ("alphazero:8", "best"))
+    one, other = (make_agent(spec).evaluator for spec in ("alphazero-v2:8", "best"))
     assert one._runtime is other._runtime is pickle.loads(pickle.dumps(one))._runtime

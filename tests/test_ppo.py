@@ -156,8 +156,8 @@ def test_a_users_network_always_gets_the_true_mask():
 def test_the_flat_preset_learns_the_full_board():
     config = resolve_config(None, {"preset": "flat", "n_envs": 128})
     learner = PpoLearner(config)
-    for update in range(15):
-        learner.update(update / 15)
+    for update in range(30):
+        learner.update(update / 30)
     agent = PolicyAgent(TorchEvaluator(learner.network))
     assert match(agent, "random", 400, seed=0).win_rate > 0.65  # a dense head stays at 0.55
 

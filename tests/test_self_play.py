@@ -7,7 +7,7 @@ import pytest
 import torch
 from scipy import stats
 
-from nocross import Game, Rules
+from nocross import Game, Rules, make_agent
 from nocross.encoding import planes
 from nocross.encoding.observation import Encoding
 from nocross.game.game import stacked
@@ -133,6 +133,16 @@ def test_temperature_and_random_plies_vary_the_games():
 
     assert first_searched(random_starts=1, endgame_starts=0, random_plies=3) == {1, 2, 3, 4}
     assert np.median(list(first_searched(random_starts=0, endgame_starts=1))) > 15
+
+
+def test_a_restart_begins_shortly_before_the_end_of_the_last_game():
+    network = make_agent("alphazero-v2").evaluator
+    played = self_play(12, network, simulations=4, restarts=1, **FROM_THE_EMPTY_BOARD)
+    firsts = played.experience.lengths[np.diff(played.experience.lengths, prepend=999) < 1]
+    assert (len(firsts), firsts[0]) == (12, 0)
+    for earlier, later, first in zip(played.games, played.games[1:], firsts[1:], strict=False):
+        assert len(earlier) - 16 <= first <= max(len(earlier) - 4, 0)
+        assert later[:first] == earlier[:first]
 
 
 def test_value_targets_blend_q_and_the_result():

@@ -3,13 +3,16 @@
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from nocross.agents.protocol import require_unfinished
+from nocross.agents.temperature import TemperedChoice
 from nocross.game.game import Game
 from nocross.game.sampling import new_random_state
 from nocross.inference.evaluator import Evaluator
 from nocross.search.analysis import Analysis
 from nocross.search.guided.search import GuidedSearch, OnUpdate, compile_search
-from nocross.search.guided.tree import new_tree, room_for
+from nocross.search.guided.tree import UNPROVEN, Records, new_tree, room_for
 from nocross.search.guided.tree_reuse import TreeReuse
 from nocross.search.limit import Clock, Limit
 from nocross.support.errors import NocrossError
@@ -21,7 +24,12 @@ class GuidedAgent:
     """On one thread and with a limit in simulations, its seed decides its moves."""
 
     def __init__(
-        self, evaluator: Evaluator, limit: Limit, seed: int | None = None, threads: int = 1
+        self,
+        evaluator: Evaluator,
+        limit: Limit,
+        seed: int | None = None,
+        threads: int = 1,
+        temperature: float = 0.0,
     ) -> None:
         is_whole = isinstance(threads, Integral) and not isinstance(threads, bool)
         if not (is_whole and 1 <= threads <= MAX_THREADS):
@@ -30,15 +38,23 @@ class GuidedAgent:
             )
         self.evaluator, self.limit, self.threads = evaluator, limit, int(threads)
         self._rng, self._reuse = new_random_state(seed), TreeReuse()
+        self.choice = TemperedChoice(temperature, seed)
 
     def select_move(self, game: Game) -> int:
         game = self._prepared(game)
         clock = Clock(self.limit)
         tree = self._reuse.take(game, room_for(clock.simulations, game.rules.points))
         search = GuidedSearch(self.evaluator, game, tree, clock, self.threads, self._rng)
-        move = search.best_move()
+        move = self._chosen(search.ranking())
         self._reuse.keep(game, search.tree, move)
         return move
+
+    def _chosen(self, ranking: Records) -> int:
+        """A temperature draws by the visits, but never throws a proof away."""
+        tried = ranking[(ranking["proof"] == UNPROVEN) & (ranking["visits"] > 0)]
+        if not self.choice.temperature or ranking["proof"][0] != UNPROVEN or not len(tried):
+            return int(ranking["move"][0])
+        return int(tried["move"][self.choice.among(np.log(tried["visits"][None]))[0]])
 
     def analyse(
         self, game: Game, limit: Limit | None = None, on_update: OnUpdate = None

@@ -8,13 +8,10 @@ from nocross.agents.baselines import LookaheadAgent, UctAgent
 from nocross.agents.guided import GuidedAgent
 from nocross.agents.perfect import PerfectAgent
 from nocross.agents.policy import PolicyAgent
-from nocross.agents.protocol import Agent, model_of
+from nocross.agents.protocol import Agent
 from nocross.agents.shipped import SHIPPED, shipped_model
 from nocross.agents.ugi_agent import UgiAgent
-from nocross.game.rules import Rules
-from nocross.inference.evaluator import Evaluator
 from nocross.inference.onnx_policy import OnnxPolicy
-from nocross.inference.uniform import UniformEvaluator
 from nocross.search import uct
 from nocross.search.limit import MAX_SIMULATIONS, Limit
 from nocross.search.lookahead import MAX_DEPTH
@@ -22,9 +19,10 @@ from nocross.support.errors import NocrossError
 
 VALID_FORMS = (
     "random, lookahead:D, uct:N, uct:0.5s, perfect, best, MODEL, MODEL:N, MODEL:0.5s, "
-    f"ugi:COMMAND, where MODEL is {', '.join(SHIPPED)} or FILE.onnx"
+    f"ugi:COMMAND, where MODEL is {', '.join(SHIPPED)} or FILE.onnx, "
+    "and a temperature such as :t0.5 may follow a model's spec"
 )
-BEST = "alphazero:0.4s"  # the rest of half a second is a margin for the batch under way
+BEST = "alphazero-v2:0.4s"  # the rest of half a second is a margin for a busy machine
 
 
 def make_agent(spec: str | os.PathLike[str], seed: int | None = None, *, threads: int = 1) -> Agent:
@@ -38,11 +36,14 @@ def make_agent(spec: str | os.PathLike[str], seed: int | None = None, *, threads
     text = os.fspath(spec).strip()
     if isinstance(spec, str) and is_engine_spec(text):
         return _engine(text, seed)
-    if policy := _policy(text, text):
-        return PolicyAgent(policy)
-    model, _, budget = (BEST if text.lower() == "best" else text).rpartition(":")
+    tempered = re.fullmatch(r"(.+):t(\d{0,3}\.?\d{1,6})", text, re.IGNORECASE | re.DOTALL)
+    player, temperature = (tempered[1], float(tempered[2])) if tempered else (text, 0.0)
+    if policy := _policy(text, player):
+        return PolicyAgent(policy, temperature, seed)
+    model, _, budget = (BEST if player.lower() == "best" else player).rpartition(":")
     if policy := _policy(text, model):
-        return GuidedAgent(policy, _limit(text, budget.lower(), MAX_SIMULATIONS), seed, threads)
+        limit = _limit(text, budget.lower(), MAX_SIMULATIONS)
+        return GuidedAgent(policy, limit, seed, threads, temperature)
     match text.lower().split(":"):
         case ["random"]:
             return LookaheadAgent(0, seed)
@@ -53,12 +54,6 @@ def make_agent(spec: str | os.PathLike[str], seed: int | None = None, *, threads
         case ["uct", budget]:
             return UctAgent(_limit(text, budget, uct.MAX_SIMULATIONS), seed)
     raise _bad_spec(text, "it has none of the valid forms")
-
-
-def usual_evaluator(rules: Rules) -> Evaluator:
-    """What guides a search unless a model is named: `best`'s network, or playouts."""
-    best = model_of(make_agent("best"))
-    return best if best is not None and best.rules == rules else UniformEvaluator(rules)
 
 
 def looks_like_spec(text: str) -> bool:

@@ -12,7 +12,6 @@ from nocross.agents.guided import GuidedAgent
 from nocross.agents.perfect import PerfectAgent
 from nocross.agents.players import Player, as_agent, require_board
 from nocross.agents.protocol import Agent, checked_move
-from nocross.agents.spec import usual_evaluator
 from nocross.agents.ugi_agent import UgiAgent
 from nocross.agents.ugi_process import quoted
 from nocross.game.game import Game
@@ -92,7 +91,7 @@ def info_line(analysis: Analysis, n: int) -> str:
 class Thinker:
     """A named player as it plays anywhere, except that `go` can cut its search short.
 
-    With no player it is the search of `best`, which does without the network under other rules.
+    With no player it is the search of `best`.
     """
 
     def __init__(self, player: Player | None, seed: int | None, threads: int) -> None:
@@ -100,18 +99,15 @@ class Thinker:
         self._player = "best" if player is None else player
         self.agent = as_agent(self._player, seed, threads)
         self._ready: dict[Rules, Agent] = {}
-        self._seed = seed
 
     def seed(self, seed: int) -> None:
-        self.agent, self._seed = as_agent(self._player, seed, self._threads), seed
+        self.agent = as_agent(self._player, seed, self._threads)
         self._ready = {}
 
     def prepare(self, rules: Rules) -> Agent:
         """The agent for these rules, with nothing left to load or compile on the clock."""
         if rules not in self._ready:
             agent = self.agent
-            if not self.is_named:
-                agent = GuidedAgent(usual_evaluator(rules), _DEFAULT, self._seed, self._threads)
             require_board(rules, agent)
             if isinstance(agent, GuidedAgent):
                 compile_search(agent.evaluator, rules)

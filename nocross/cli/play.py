@@ -17,7 +17,7 @@ def play(
         str | None,
         typer.Option(
             metavar="AGENT",
-            help="Your opponent. Normally best, or uct:1000 under other rules than the usual.",
+            help="Your opponent. Normally best.",
         ),
     ] = None,
     seat: Annotated[

@@ -38,6 +38,7 @@ class Evaluator(ABC):
         """Logits by point, whose softmax is the prior: -inf where there is no legal move."""
         rules = self.rules
         if self.weights.width:
+            rules = Rules(int(positions["n"][0])) if len(positions) else rules
             logits, values = run_compiled(self.weights, rules, positions)
         else:
             logits, values = self(*self.encoding.observe(rules, positions))
@@ -48,7 +49,8 @@ class Evaluator(ABC):
         return logits, np.array(values, np.float32)
 
     def require_board(self, rules: Rules) -> None:
-        if (n := self.rules.n) != rules.n:
+        """Compiled weights serve every board, since they score one move at a time."""
+        if (n := self.rules.n) != rules.n and not self.weights.width:
             raise NocrossError(f"{self.name} plays on {n}×{n}, not on {rules.n}×{rules.n}")
 
 

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from nocross.game.game import Game
 from nocross.game.notation import point_name
-from nocross.inference.uniform import UniformEvaluator
 from nocross.study.adviser import candidate_labels
 from nocross.study.analyse import analyst
 from nocross.study.forced_wins import quick_solution
@@ -20,8 +19,8 @@ def hint(game: Game) -> Hint:
     search = analyst(game.rules)
     analysis = search.analyse(game)
     action, labels, proof = analysis.best, candidate_labels(analysis), analysis.proof
-    # Playouts judge poorly, and the boards without a network are mostly small ones.
-    if proof is None and isinstance(search.evaluator, UniformEvaluator):
+    # The solver often decides a board that is smaller than the network's own.
+    if proof is None and game.rules.n < search.evaluator.rules.n:
         solution = quick_solution(game)
         if solution.verdict == "win":
             action = solution.line[0]

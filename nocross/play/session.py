@@ -7,7 +7,6 @@ from pathlib import Path
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
 from nocross.game.game import Game
 from nocross.game.rule_choice import RuleChoice
-from nocross.game.rules import Rules
 from nocross.game.selection import GameSource, chosen_records
 from nocross.play.duel import Duel
 from nocross.play.terminal import play_in_terminal
@@ -15,7 +14,6 @@ from nocross.support.errors import NocrossError
 from nocross.support.files import require_new_file
 
 DEFAULT_OPPONENT = "best"
-OPPONENT_ON_OTHER_BOARDS = "uct:1000"
 
 
 def play(
@@ -41,13 +39,11 @@ def play(
     path = None if save is None else Path(save)
     if path:
         require_new_file(path, overwrite)
-    named = [] if opponent is None else [as_agent(opponent, seed, threads)]
-    game = Game(rules_for(rules, *named))
+    opponent = DEFAULT_OPPONENT if opponent is None else opponent
+    agent = as_agent(opponent, seed, threads)
+    game = Game(rules_for(rules, agent))
     if start is not None:
         game = next(chosen_records(start, number, rules, game.rules)).game()
-    if opponent is None:
-        opponent = DEFAULT_OPPONENT if game.rules == Rules() else OPPONENT_ON_OTHER_BOARDS
-    agent = named[0] if named else as_agent(opponent, seed, threads)
     require_board(game.rules, agent)
     seats = {None: game.to_move, 0: 0, 1: 1, "random": random.Random(seed).randrange(2)}
     duel = Duel(game, agent, player_name(opponent), seats[seat], path)

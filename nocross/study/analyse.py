@@ -6,7 +6,6 @@ from collections.abc import Callable
 from nocross.agents.guided import GuidedAgent
 from nocross.agents.players import Player, as_agent, player_name
 from nocross.agents.protocol import model_of
-from nocross.agents.spec import usual_evaluator
 from nocross.game.game import Game
 from nocross.game.rules import Rules
 from nocross.search.analysis import Analysis
@@ -61,19 +60,17 @@ def analyst(
     threads: int = 1,
     seed: int | None = 0,
 ) -> GuidedAgent:
-    """The search to study games with: the model's, else `best`'s, else one by playouts.
+    """The search to study games with: the model's, else `best`'s.
 
     Its limit is the first that there is of `limit`, the model's own, `usual`, and a glance, which
     is counted in simulations so that it gives the same answer each time.
     """
-    if model is None:
-        evaluator = usual_evaluator(rules)
-    else:
-        agent = as_agent(model)
-        if (found := model_of(agent)) is None:
-            name = player_name(model)
-            raise NocrossError(f"this needs a network, such as FILE.onnx, and {name} has none")
-        evaluator, usual = found, agent.limit if isinstance(agent, GuidedAgent) else usual
+    agent = as_agent("best" if model is None else model)
+    if (evaluator := model_of(agent)) is None:
+        name = player_name(agent if model is None else model)
+        raise NocrossError(f"this needs a network, such as FILE.onnx, and {name} has none")
+    if model is not None and isinstance(agent, GuidedAgent):
+        usual = agent.limit
     evaluator.require_board(rules)
     if limit == Limit():
         limit = usual or (_COMPILED_GLANCE if evaluator.weights.width else _GLANCE)

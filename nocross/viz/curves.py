@@ -143,7 +143,8 @@ def _draw_gates(axes: Axes, gates: list[Entry], colour: str) -> None:
     axes.plot(*np.insert(_wins(played), ends, np.nan, axis=1), color=colour, lw=1.3)
     _draw_intervals(axes, played, colour)
     faces = [colour if gate.get("promoted") else "white" for gate in played]
-    axes.scatter(*_wins(played), s=22, facecolors=faces, edgecolors=colour, zorder=3)
+    steps, wins = _wins(played)
+    axes.scatter(steps, wins, s=22, facecolors=faces, edgecolors=colour, zorder=3)
 
 
 def _wins(played: list[Entry]) -> NDArray[np.float64]:

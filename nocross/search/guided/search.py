@@ -80,10 +80,10 @@ class GuidedSearch:
     def _is_proven(self) -> bool:
         return bool(self.tree.nodes["proof"][ROOT] != UNPROVEN)
 
-    def best_move(self) -> int:
-        """It stops as soon as only one move is not refuted."""
+    def ranking(self) -> Records:
+        """The moves' summaries, the best first. It stops once only one move is not refuted."""
         self._run(lambda: _count_open_moves(self.tree) == 1)
-        return int(ranked_moves(self._game, self.tree)[0]["move"][0])
+        return ranked_moves(self._game, self.tree)[0]
 
     def analyse(self, on_update: OnUpdate = None) -> Analysis:
         clock, next_update = self._clock, _UPDATE_SECONDS

@@ -168,6 +168,7 @@ def _set_up_root(tree: Tree, search: Any) -> None:
             noisy = search.noise[child.move] / total
             child.prior = max(child.prior + search.noise_share * (noisy - child.prior), 1e-9)
             index = child.sibling
+    root.proof = UNPROVEN  # a kept tree's may be the prover's, with no move to bear it out
     renew(tree, root)
     search.root_is_set_up = True
 

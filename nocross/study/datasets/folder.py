@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nocross.game.rules import Rules
+from nocross.search.self_play.settings import SelfPlaySettings
 from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
 from nocross.support.files import PARTIAL_SUFFIX, read_text, write_text
@@ -76,7 +77,7 @@ def read_recipe(folder: Path) -> Recipe:
             str(content["model_sha256"]),
             content["seed"],
             content["shard_games"],
-            dict(content["settings"]),
+            asdict(SelfPlaySettings(**content["settings"])),  # a newer setting has its default
         )
     except NewerFormatError:
         raise

@@ -97,6 +97,8 @@ def _network_and_budget(player: str) -> tuple[Evaluator, int]:
             "self-play needs a model and its simulations a move, as in alphazero-v2:32 or "
             f"FILE.onnx:32, not {os.fspath(player)!r}"
         )
+    if agent.choice.temperature:
+        raise NocrossError("self-play takes its temperature as a setting, and not in the spec")
     return agent.evaluator, agent.limit.simulations
 
 
