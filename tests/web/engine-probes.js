@@ -1,7 +1,7 @@
 // The probes of the network, the search, the solver and the review.
 
 import assert from "node:assert/strict";
-import { Survey } from "../../nocross/web/static/encoding/compact.js";
+import { surveyOf } from "../../nocross/web/static/encoding/compact.js";
 import { chooseMove } from "../../nocross/web/static/engine/choose-move.js";
 import { CompactNetwork } from "../../nocross/web/static/engine/compact-network.js";
 import { Position } from "../../nocross/web/static/game/position.js";
@@ -15,7 +15,7 @@ const positionOf = ({ rules, moves }) => new Position(rules, moves);
 const counted = (simulations) => ({ simulations, seconds: Infinity });
 const searcherOf = ({ rules }, network = null) => new Searcher(rules, network, Math.random);
 const networkOf = ({ layers, weights }) =>
-  CompactNetwork.load(layers, true, Buffer.from(weights, "base64"));
+  new CompactNetwork(layers, true, Buffer.from(weights, "base64"));
 
 /** The reviewer's last report, and how many positions it knew at each pause. */
 async function finished(reviewer) {
@@ -28,12 +28,11 @@ async function finished(reviewer) {
 export const ENGINE_PROBES = {
   constants: () => ({ ...constants }),
 
-  async network({ model, games }) {
-    const network = await networkOf(model);
-    let survey;
+  network({ model, games }) {
+    const network = networkOf(model);
     return games.map((game) => {
       const position = positionOf(game);
-      if (survey?.geometry !== position.geometry) survey = new Survey(position.geometry);
+      const survey = surveyOf(position.geometry);
       survey.take(position);
       const { logits, value } = network.forward(survey);
       return [...position.legalMoves().map((move) => logits[move]), value];
@@ -42,11 +41,24 @@ export const ENGINE_PROBES = {
 
   /** The games share their rules. */
   async search({ model, games, simulations }) {
-    const searcher = searcherOf(games[0], model && (await networkOf(model)));
+    const searcher = searcherOf(games[0], model && networkOf(model));
     const analyses = [];
     for (const game of games)
       analyses.push(await searcher.analyse(positionOf(game), counted(simulations)));
     return analyses;
+  },
+
+  /** The root's proofs, from the survey with a network and from the one without. */
+  async tactics({ model, games }) {
+    const network = networkOf(model);
+    const found = [];
+    for (const game of games) {
+      for (const searcher of [searcherOf(game, network), searcherOf(game)]) {
+        const { moves } = await searcher.analyse(positionOf(game), counted(0));
+        found.push(Object.fromEntries(moves.map(({ move, proof }) => [move, proof])));
+      }
+    }
+    return found;
   },
 
   /** With a network that is sure of `favourite`, and that player 0 wins only from there. */
@@ -65,7 +77,7 @@ export const ENGINE_PROBES = {
 
   /** Two turns of one game, and the second again. Each gives the visits below its root. */
   async turns({ model, simulations, ...game }) {
-    const searcher = searcherOf(game, await networkOf(model));
+    const searcher = searcherOf(game, networkOf(model));
     const position = positionOf(game);
     const turn = async () => {
       const { move, moves } = await searcher.play(position, counted(simulations));
@@ -100,13 +112,13 @@ export const ENGINE_PROBES = {
       .map((at) => [...prover.outcomes(at, at.legalMoves(), Infinity)].flat());
   },
 
-  async review({ model, ...game }) {
-    return finished(usualReviewer(positionOf(game), model ? await networkOf(model) : null));
+  review({ model, ...game }) {
+    return finished(usualReviewer(positionOf(game), model ? networkOf(model) : null));
   },
 
-  async shortReview({ model, simulations, nodes, ...game }) {
+  shortReview({ model, simulations, nodes, ...game }) {
     const position = positionOf(game);
-    const searcher = searcherOf(game, await networkOf(model));
+    const searcher = searcherOf(game, networkOf(model));
     const analyse = (at) => searcher.analyse(at, counted(simulations));
     return finished(new Reviewer(position, analyse, new Solver(game.rules), nodes));
   },

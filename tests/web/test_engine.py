@@ -194,10 +194,12 @@ def test_a_slow_download_goes_on_while_it_moves_and_a_cut_one_says_so(open_site,
         assert page.evaluate(f"{end}, outcome") == expected
 
 
-def test_a_browser_without_webassembly_is_told_so(open_site, site):
+def test_without_webassembly_it_says_so_and_the_first_levels_play(open_site, site):
     site["engine/worker.js"] = b"delete self.WebAssembly;\n" + site["engine/worker.js"]
-    state, fault = open_site(site).evaluate(OUTCOME)
+    page = open_site(site)
+    state, fault = page.evaluate(OUTCOME)
     assert (state, fault["kind"]) == ("noNetwork", "unsupported")
+    assert plays(page, parse_moves("g7 h9"), "keen")
 
 
 def test_a_graphs_outputs_agree_with_python_on_500_positions(open_site, runtime):

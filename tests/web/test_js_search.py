@@ -53,6 +53,14 @@ def test_the_search_spends_its_simulations_as_pythons_does(js, model):
     assert same > 0.8 * unproven > 15  # Python's tree has float32, which can break a tie
 
 
+def test_the_tactics_are_the_same_without_a_network(js, model):
+    games = [*random_positions(games=3), *random_positions(Rules(n=8, m=1.5), games=3)]
+    games = [case(game) for game in games if not game.is_over]
+    (found,) = js("tactics", [{"model": model, "games": games}])
+    assert found[::2] == found[1::2]
+    assert {proof for proofs in found for proof in proofs.values()} >= {-2, 0, 1, 3, 5}
+
+
 def test_short_forced_wins_are_proven(js):
     puzzles = [puzzle for puzzle in vectors("puzzles") if puzzle["win_in"] <= 3]
     games = [Game.from_moves(actions(puzzle["path"])) for puzzle in puzzles]

@@ -1,8 +1,10 @@
 // The `compact` observation: a port of nocross/encoding/compact.py. The one pass that finds the
 // moves' features also finds the kills and blunders that a search needs.
 
-import { lowest, popcount } from "../game/bitboard.js";
+import { lowest } from "../game/bitboard.js";
 import { Shadows } from "../game/shadows.js";
+import { surveyLoops } from "../wasm/survey-loops.js";
+import { SurveyTables } from "../wasm/survey-tables.js";
 import { TightReplies } from "./tight-replies.js";
 
 /** @import { Geometry } from "../game/geometry.js" */
@@ -20,28 +22,37 @@ const NEAR = 2; // the squared distance of a point's eight neighbours
 /** @param {number} count */
 const squashed = (count) => count / (count + 4);
 
+class VectorShadows extends Shadows {
+  /** @param {SurveyTables} tables @param {ReturnType<typeof surveyLoops>} loops */
+  constructor({ geometry, stride, arrays }, loops) {
+    super(geometry, stride, arrays.shadows, arrays.path);
+    this.loops = loops;
+    this.address = arrays.shadows.byteOffset;
+  }
+
+  /** @param {number} eye @param {number} start @param {number} known */
+  shadeLine(eye, start, known) {
+    this.loops.shadeLine(eye, this.address + 4 * start, known, this.length - 1);
+  }
+}
+
 /** The legal moves of one position at a time. Nothing is allocated for a position. */
 export class Survey {
   /** @param {Geometry} geometry */
   constructor(geometry) {
-    const { points, words } = geometry;
+    const { points } = geometry;
     this.geometry = geometry;
-    this.shadows = new Shadows(geometry);
-    this.tight = new TightReplies(this.shadows);
-    this.legal = geometry.empty();
-    this.anyReply = geometry.empty();
+    this.tables = new SurveyTables(geometry);
+    this.loops = surveyLoops(this.tables);
+    this.shadows = new VectorShadows(this.tables, this.loops);
+    this.tight = new TightReplies(this.tables, this.loops, this.shadows);
+    this.repliesAddress = this.tables.arrays.replies.byteOffset;
     this.count = 0;
     // These have an entry for each of the `count` moves.
     this.moves = new Int32Array(points);
     this.rows = new Float32Array(points * MOVE_PLANES);
-    this.replies = new Int32Array(points * words);
     this.replyCounts = new Int32Array(points);
     this.nextReaches = new Int32Array(points);
-  }
-
-  /** @param {number} index */
-  isKill(index) {
-    return this.rows[index * MOVE_PLANES + KILL] === 1;
   }
 
   /** @param {number} index */
@@ -57,20 +68,21 @@ export class Survey {
     const { pen, nextEnergy } = position;
     const reach = position.squaredReach(nextEnergy);
     let leastReach = this.geometry.maxSquaredLength;
-    this.anyReply.fill(0);
+    this.tables.arrays.anyReply.fill(0);
     for (let index = 0; index < this.count; index++) {
       this.rows[index * MOVE_PLANES + OPPONENT_ENERGY] = squashed(nextEnergy);
       this.#writeReplies(index, pen, reach);
       this.#writeSegment(index, position);
       leastReach = Math.min(leastReach, this.nextReaches[index]);
     }
-    this.tight.prepare(pen, this.anyReply, leastReach);
+    this.tight.prepare(pen, leastReach);
     for (let index = 0; index < this.count; index++) this.#writeTightReplies(index);
   }
 
   /** @param {Position} position */
   #listMoves(position) {
-    const { geometry, legal, moves, rows } = this;
+    const { geometry, moves, rows } = this;
+    const { legal } = this.tables.arrays;
     const { n, x, y } = geometry;
     const { length } = position.moves;
     if (length < 2) {
@@ -95,38 +107,31 @@ export class Survey {
 
   /** @param {number} index @param {number} pen @param {number} reach the opponent's */
   #writeReplies(index, pen, reach) {
-    const { geometry, shadows, legal, replies, anyReply, rows } = this;
-    const { disc, towards, words: stride } = geometry;
-    const discs = disc.words;
+    const { loops, rows, shadows, tables } = this;
+    const { counts } = tables.arrays;
     const move = this.moves[index];
-    const shadow = shadows.start(move);
-    const back = towards.start(move, pen);
-    const board = disc.start(move, geometry.maxSquaredLength);
-    const affordable = disc.start(move, reach);
-    const near = disc.start(move, NEAR);
-    let inSight = 0;
-    let count = 0;
-    let far = 0;
-    let fresh = 0;
-    for (let word = 0; word < stride; word++) {
-      const seen =
-        discs[board + word] & ~(shadows.words[shadow + word] | towards.words[back + word]);
-      const bits = seen & discs[affordable + word];
-      replies[index * stride + word] = bits;
-      inSight += popcount(seen);
-      if (bits === 0) continue;
-      anyReply[word] |= bits;
-      count += popcount(bits);
-      far += popcount(bits & ~discs[near + word]);
-      fresh += popcount(bits & ~legal[word]);
-    }
+    const shadow = shadows.address + 4 * shadows.start(move);
+    const discs = tables.discs(reach);
+    const count = loops.findReplies(
+      pen,
+      move,
+      shadow,
+      discs,
+      tables.discs(NEAR),
+      this.#repliesTo(index),
+    );
     const row = index * MOVE_PLANES;
     this.replyCounts[index] = count;
     rows[row + KILL] = count === 0 ? 1 : 0;
     rows[row + SCARCITY] = 1 - squashed(count);
-    rows[row + FAR] = squashed(far);
-    rows[row + NEW] = squashed(fresh);
-    rows[row + SIGHT] = squashed(inSight);
+    rows[row + SIGHT] = squashed(counts[0]);
+    rows[row + FAR] = squashed(counts[1]);
+    rows[row + NEW] = squashed(counts[2]);
+  }
+
+  /** The address of their board. @param {number} index */
+  #repliesTo(index) {
+    return this.repliesAddress + 4 * index * this.tables.stride;
   }
 
   /** @param {number} index @param {Position} position */
@@ -151,8 +156,7 @@ export class Survey {
   #writeTightReplies(index) {
     const { tight, rows } = this;
     const row = index * MOVE_PLANES;
-    const start = index * this.geometry.words;
-    if (!tight.measure(this.moves[index], this.replies, start, this.nextReaches[index])) {
+    if (!tight.measure(this.moves[index], this.#repliesTo(index), this.nextReaches[index])) {
       rows[row + BLUNDER] = 1;
     } else if (tight.count > 0) {
       rows[row + ROOM_1] = squashed(tight.forcing);
@@ -170,12 +174,18 @@ export class Survey {
 export const compactShape = (n) => [n, n, PLANES];
 
 /** @type {Survey | undefined} */
-let survey;
+let latest;
+
+/** Shared, since its tables are large. Read what it found before the next `await`. @param {Geometry} geometry */
+export function surveyOf(geometry) {
+  if (latest?.geometry !== geometry) latest = new Survey(geometry);
+  return latest;
+}
 
 /** @param {Position} position @param {Float32Array} out all zeros */
 export function writeCompact(position, out) {
   const { geometry, moves } = position;
-  if (survey?.geometry !== geometry) survey = new Survey(geometry);
+  const survey = surveyOf(geometry);
   survey.take(position);
   for (const [index, vertex] of moves.entries()) {
     out[vertex * PLANES + ORDER] = 1 / (moves.length - index);

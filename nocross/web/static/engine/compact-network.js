@@ -3,12 +3,12 @@
 
 import { MOVE_PLANES } from "../encoding/compact.js";
 import { LANES } from "../search/constants.js";
-import { denseLayer } from "./dense-layer.js";
+import { instantiated, newMemory } from "../wasm/assembler.js";
+import { dense } from "../wasm/dense-layer.js";
 import { LoadError } from "./download.js";
 import { FILES } from "./model.js";
 
 /** @import { Survey } from "../encoding/compact.js" */
-/** @import { Dense } from "./dense-layer.js" */
 /** @import { Layers } from "./model.js" */
 
 const MOST_MOVES = 26 * 26;
@@ -25,29 +25,25 @@ const rowRoom = ({ width }) => MOST_MOVES * Math.max(width, 2 * LANES) + 4 * wid
 
 export class CompactNetwork {
   #dense;
-  /** The weights, a row of zeros, and two rooms that the layers read and write in turn. */
+  /** The weights, a row of zeros, and two rooms that the layers read and write in turn. @type {Float32Array} */
   #memory;
   #layers;
   #zeros;
   #outputs = { logits: new Float32Array(MOST_MOVES), value: Number.NaN };
 
   /** @param {Layers} layers @param {boolean} valueIsResult @param {Uint8Array} weights */
-  static async load(layers, valueIsResult, weights) {
+  constructor(layers, valueIsResult, weights) {
     const count = weightCount(layers);
     if (weights.length !== 4 * count) throw new LoadError("damaged", FILES.weights, "its length");
-    const { dense, memory } = await denseLayer(count + layers.width + 2 * rowRoom(layers));
+    const memory = newMemory(4 * (count + layers.width + 2 * rowRoom(layers)));
     new Uint8Array(memory.buffer).set(weights);
-    if (!memory.every(Number.isFinite)) throw new LoadError("damaged", FILES.weights, "not finite");
-    return new CompactNetwork(layers, valueIsResult, dense, memory);
-  }
-
-  /** @param {Layers} layers @param {boolean} valueIsResult @param {Dense} dense @param {Float32Array} memory */
-  constructor(layers, valueIsResult, dense, memory) {
     this.valueIsResult = valueIsResult;
     this.#layers = layers;
-    this.#dense = dense;
-    this.#memory = memory;
-    this.#zeros = weightCount(layers);
+    this.#dense = instantiated({ dense }, memory).dense;
+    this.#memory = new Float32Array(memory.buffer);
+    this.#zeros = count;
+    if (!this.#memory.every(Number.isFinite))
+      throw new LoadError("damaged", FILES.weights, "its numbers");
   }
 
   /** The outputs last until the next call. @param {Survey} survey with at least one move */

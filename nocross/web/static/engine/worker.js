@@ -3,10 +3,10 @@
 import { Position } from "../game/position.js";
 import { Searcher } from "../search/searcher.js";
 import { usualReviewer } from "../study/reviewer.js";
+import { hasVectorInstructions } from "../wasm/assembler.js";
 import { chooseMove } from "./choose-move.js";
 import { CompactNetwork } from "./compact-network.js";
-import { requireVectorInstructions } from "./dense-layer.js";
-import { faultOf } from "./download.js";
+import { faultOf, LoadError } from "./download.js";
 import { LEVELS } from "./levels.js";
 import { FILES } from "./model.js";
 import { OnnxNetwork } from "./onnx-network.js";
@@ -46,10 +46,10 @@ export const TASKS = {
 
   /** @param {Model} model @param {Record<string, Uint8Array>} files */
   async load(model, files) {
-    requireVectorInstructions();
-    network = await (model.layers
-      ? CompactNetwork.load(model.layers, model.valueIsResult, files[FILES.weights])
-      : OnnxNetwork.load(model, files));
+    if (!hasVectorInstructions()) throw new LoadError("unsupported", "", "WebAssembly SIMD");
+    network = model.layers
+      ? new CompactNetwork(model.layers, model.valueIsResult, files[FILES.weights])
+      : await OnnxNetwork.load(model, files);
     // A model that loads but cannot run fails here, and the first move is not the slowest.
     await TASKS.analyse({ rules: model.rules, moves: [], useNetwork: true }, WARM_UP_SECONDS);
     return true;

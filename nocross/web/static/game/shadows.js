@@ -5,17 +5,28 @@ import { popcount } from "./bitboard.js";
 
 /** @import { Geometry } from "./geometry.js" */
 
-const MARGIN = 4; // words at either end, since nearby.js reads a little past a board
+const MARGIN = 16; // words at either end, since nearby.js reads a little past a board
+
+/** @param {Geometry} geometry @param {number} stride the words in a board */
+export const shadowWords = ({ points }, stride) => points * points * stride + 2 * MARGIN;
 
 export class Shadows {
-  /** @param {Geometry} geometry */
-  constructor(geometry) {
-    const { points } = geometry;
+  /**
+   * @param {Geometry} geometry @param {number} stride
+   * @param {Int32Array} words a board for each vertex and each eye; unused ones take no memory
+   * @param {Int32Array} path
+   */
+  constructor(
+    geometry,
+    stride = geometry.words,
+    words = new Int32Array(shadowWords(geometry, stride)),
+    path = new Int32Array(geometry.points),
+  ) {
     this.geometry = geometry;
-    /** A board for each vertex of the line and each eye. Those never used take no memory. */
-    this.words = new Int32Array(points * points * geometry.words + 2 * MARGIN);
-    this.isFilled = new Uint8Array(points * points);
-    this.path = new Int32Array(points);
+    this.stride = stride;
+    this.words = words;
+    this.path = path;
+    this.isFilled = new Uint8Array(geometry.points ** 2);
     this.length = 0;
   }
 
@@ -39,6 +50,11 @@ export class Shadows {
     this.length--;
   }
 
+  /** Where `words` has the present line's board for point 0. The other points' follow it. */
+  get firstStart() {
+    return MARGIN + (this.length - 1) * this.geometry.points * this.stride;
+  }
+
   /**
    * Where `words` has what the line hides from `eye`, given that it goes on from its pen.
    * @param {number} eye
@@ -46,7 +62,7 @@ export class Shadows {
   start(eye) {
     const cell = (this.length - 1) * this.geometry.points + eye;
     if (this.isFilled[cell] === 0) this.#fill(eye);
-    return MARGIN + cell * this.geometry.words;
+    return MARGIN + cell * this.stride;
   }
 
   /**
@@ -72,30 +88,26 @@ export class Shadows {
   /** @param {number} eye */
   #fill(eye) {
     const { geometry, isFilled, path, words, length } = this;
-    const { points, words: stride, behind } = geometry;
+    const { points, behind } = geometry;
     let known = length - 1;
-    while (known > 0 && isFilled[known * points + eye] === 0) known--;
-    let cell = known * points + eye;
-    if (isFilled[cell] === 0) {
+    while (known > 0 && isFilled[known * points + eye] === 0) isFilled[known-- * points + eye] = 1;
+    const start = MARGIN + (known * points + eye) * this.stride;
+    if (known === 0) {
       const ray = behind.start(eye, path[0]);
-      for (let word = 0; word < stride; word++) {
-        words[MARGIN + cell * stride + word] = eye === path[0] ? 0 : behind.words[ray + word];
+      for (let word = 0; word < geometry.words; word++) {
+        words[start + word] = eye === path[0] ? 0 : behind.words[ray + word];
       }
-      isFilled[cell] = 1;
+      isFilled[eye] = 1;
     }
-    for (let vertex = known + 1; vertex < length; vertex++) {
-      const from = MARGIN + cell * stride;
-      cell += points;
-      geometry.shade(
-        eye,
-        path[vertex - 1],
-        path[vertex],
-        words,
-        from,
-        words,
-        from + points * stride,
-      );
-      isFilled[cell] = 1;
+    if (known < length - 1) this.shadeLine(eye, start, known);
+  }
+
+  /** From the eye's shadow at a vertex, write those at the later ones. @param {number} eye @param {number} start @param {number} known */
+  shadeLine(eye, start, known) {
+    const { geometry, path, words } = this;
+    const step = geometry.points * this.stride;
+    for (let vertex = known, from = start; vertex < this.length - 1; vertex++, from += step) {
+      geometry.shade(eye, path[vertex], path[vertex + 1], words, from, words, from + step);
     }
   }
 }

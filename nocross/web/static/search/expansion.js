@@ -1,19 +1,19 @@
 // Giving a leaf its moves, with exact short tactics: a port of nocross/search/guided/expansion.py.
 
-import { Survey } from "../encoding/compact.js";
 import { FEW_REPLIES } from "./constants.js";
 import { ShortWins } from "./short-wins.js";
 import { Node } from "./tree.js";
 
-/** @import { Geometry } from "../game/geometry.js" */
+/** @import { Survey } from "../encoding/compact.js" */
 /** @import { Position } from "../game/position.js" */
+/** @import { PlainSurvey } from "./plain-survey.js" */
 
 export class Expander {
-  /** @param {Geometry} geometry */
-  constructor(geometry) {
+  /** @param {Survey | PlainSurvey} survey */
+  constructor(survey) {
     /** Of the position last expanded. */
-    this.survey = new Survey(geometry);
-    this.shortWins = new ShortWins(this.survey.shadows);
+    this.survey = survey;
+    this.shortWins = new ShortWins(survey.shadows);
   }
 
   /**
@@ -28,7 +28,7 @@ export class Expander {
     let canKill = false;
     let sound = 0;
     for (let index = 0; index < survey.count; index++) {
-      canKill ||= survey.isKill(index);
+      canKill ||= survey.replyCounts[index] === 0;
       if (!survey.isBlunder(index)) sound++;
     }
     let seeksWins = position.moves.length > 0;

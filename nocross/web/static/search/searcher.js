@@ -1,6 +1,7 @@
 // The guided search of a position, as in nocross/search/guided/: PUCT with short tactics at the
 // leaves, and the exact prover at the root once the pen is enclosed.
 
+import { surveyOf } from "../encoding/compact.js";
 import { geometryOf } from "../game/geometry.js";
 import {
   ENCLOSED_POINTS,
@@ -10,6 +11,7 @@ import {
   MOST_LEAVES_A_BATCH,
 } from "./constants.js";
 import { Expander } from "./expansion.js";
+import { PlainSurvey } from "./plain-survey.js";
 import { chanceByPlayouts } from "./playout.js";
 import { Prover } from "./proof/prover.js";
 import { analysisOf, rankedMoves } from "./summary.js";
@@ -44,7 +46,8 @@ export class Searcher {
   /** @param {Rules} rules @param {Network | null} network without one, it uses playouts @param {Random} random */
   constructor(rules, network, random) {
     this.network = network;
-    this.#expander = new Expander(geometryOf(rules.n));
+    const geometry = geometryOf(rules.n);
+    this.#expander = new Expander(network ? surveyOf(geometry) : new PlainSurvey(geometry));
     this.#prover = new Prover(rules, PROVER_SLOTS);
     this.#random = random;
   }
@@ -127,7 +130,7 @@ export class Searcher {
     } else if (network === null) {
       this.#absorb(trail, position, null);
     } else if ("forward" in network) {
-      this.#absorb(trail, position, network.forward(this.#expander.survey));
+      this.#absorb(trail, position, network.forward(/** @type {Survey} */ (this.#expander.survey)));
     } else {
       waiting.push({ trail, position: position.copy() });
     }
