@@ -50,11 +50,6 @@ export class Review {
     return this.mistakes.find(({ number }) => number === index) ?? null;
   }
 
-  /** @param {number} index */
-  betterMove(index) {
-    return this.mistake(index)?.better ?? null;
-  }
-
   /**
    * Fill in the findings from the end. After an abort, another call goes on from there.
    * @param {Engine} engine @param {AbortSignal} signal @param {() => void} onChange
