@@ -1,6 +1,7 @@
 """This checkout's search against another commit's, each in a process of its own.
 
     python benchmarks/against_commit.py COMMIT speed
+    python benchmarks/against_commit.py COMMIT training
     python benchmarks/against_commit.py COMMIT match OURS THEIRS [--games 300] [--workers 2]
 
 The commit is installed into a temporary folder, and uses this environment's libraries.
@@ -22,6 +23,16 @@ from nocross.arena.match import MatchResult
 ROOT = Path(__file__).parent.parent
 SEED = 2015  # never use it for tuning
 ROUNDS = 5
+SELF_PLAY = """
+simulations = 24
+replays = 4
+generation_games = 32
+random_starts = 0.8
+random_plies = 24
+endgame_starts = 0.1
+gate_games = 10
+report_games = 2
+"""
 # Only calls that every release has. It answers a line of moves with a move and the seconds taken.
 PLAYER = """
 import json, sys, time, nocross
@@ -41,7 +52,6 @@ class Player:
         self._process = subprocess.Popen(
             [sys.executable, "-c", PLAYER, spec, json.dumps(options)],
             cwd=folder,  # the first place where Python looks for nocross
-            env=os.environ | {"ORT_DISABLE_TELEMETRY": "1"},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -57,18 +67,8 @@ class Player:
 
 def install(commit: str, folder: Path) -> None:
     source = f"git+{ROOT.as_uri()}@{commit}"
-    command = [
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "-q",
-        "--no-deps",
-        "--target",
-        folder,
-        source,
-    ]
-    subprocess.run(command, check=True)
+    options = ["-q", "--no-deps", "--target", folder]
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, source], check=True)
 
 
 def strong_positions() -> list[nocross.Game]:
@@ -119,6 +119,26 @@ def speed(theirs: Path) -> None:
         print(f"{ours} / {other}: {statistics.median(ratios):.2f}x ({spread})")
 
 
+def positions_a_core_hour(folder: Path, model: str, steps: int) -> float:
+    """Of a run that trains a shipped network on, by its card: self-play, learning and matches."""
+    with tempfile.TemporaryDirectory() as scratch:
+        config, out = Path(scratch, "config.toml"), Path(scratch, "run")
+        config.write_text(f'preset = "{model}"\ninit = "{model}"\nsteps = {steps}\n{SELF_PLAY}')
+        command = ["-m", "nocross", "train", "--config", config, "--out", out, "--workers", "1"]
+        subprocess.run([sys.executable, *command], cwd=folder, check=True, capture_output=True)
+        card = json.loads((out / "policy.card.json").read_text())
+    return 3600 * card["steps"] / card["cpu_seconds"]
+
+
+def training(theirs: Path) -> None:
+    rates = {}
+    for folder, model, steps in ((theirs, "alphazero", 9000), (ROOT, "alphazero-v2", 90_000)):
+        positions_a_core_hour(folder, model, 1)  # compiles
+        rates[model] = positions_a_core_hour(folder, model, steps)
+        print(f"{model:<16}{rates[model]:>12,.0f} positions a core-hour")
+    print(f"alphazero-v2 / their alphazero: {rates['alphazero-v2'] / rates['alphazero']:.1f}x")
+
+
 def match(theirs: Path, our_spec: str, their_spec: str, games: int, workers: int) -> None:
     def part(index: int) -> tuple[MatchResult, Player, Player]:
         players = Player(ROOT, our_spec), Player(theirs, their_spec)
@@ -137,14 +157,17 @@ def match(theirs: Path, our_spec: str, their_spec: str, games: int, workers: int
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commit")
-    parser.add_argument("measure", choices=["speed", "match"])
+    parser.add_argument("measure", choices=["speed", "training", "match"])
     parser.add_argument("specs", nargs="*", metavar="SPEC")
     parser.add_argument("--games", type=int, default=300)
     parser.add_argument("--workers", type=int, default=1)
     arguments = parser.parse_args()
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # an older commit does not set it
     with tempfile.TemporaryDirectory() as folder:
         install(arguments.commit, Path(folder))
         if arguments.measure == "speed":
             speed(Path(folder))
+        elif arguments.measure == "training":
+            training(Path(folder))
         else:
             match(Path(folder), *arguments.specs, arguments.games, arguments.workers)

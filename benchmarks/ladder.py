@@ -1,4 +1,4 @@
-"""One Elo ladder of the baselines and the shipped agents. It takes about 80 core-minutes.
+"""One Elo ladder of the baselines and the shipped agents. It takes about 40 core-minutes.
 
 python benchmarks/ladder.py
 
@@ -24,8 +24,11 @@ MATCHES = [
     ("alphazero", "uct:1000", 400),
     ("alphazero:64", "uct:10000", 200),
     ("alphazero:64", "ppo:64", 128),
-    ("alphazero:0.4s", "uct:10000", 400),
-    ("alphazero:0.4s", "uct:0.4s", 128),
+    ("alphazero-v2", "lookahead:4", 400),
+    ("alphazero-v2:64", "uct:10000", 200),
+    ("alphazero-v2:1000", "alphazero:64", 200),
+    ("best", "uct:0.4s", 40),
+    ("best", "alphazero-v2:1000", 20),
 ]
 CLOCKED_GAMES = 10
 

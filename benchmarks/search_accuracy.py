@@ -22,10 +22,11 @@ SEED = 2005  # never use it for tuning
 if __name__ == "__main__":
     positions = generate_positions(Rules(), POSITIONS, SEED)
     torch.manual_seed(SEED)
-    network = Network(import_onnx(shipped_model("alphazero")).network.spec)
+    network = Network(import_onnx(shipped_model("alphazero-v2")).network.spec)
     untrained = OnnxPolicy(onnx_bytes(Model(network, "result", {})), "untrained")
     for simulations in (4, 16, 64, 256):
         agents = {
+            "alphazero-v2": make_agent(f"alphazero-v2:{simulations}"),
             "alphazero": make_agent(f"alphazero:{simulations}"),
             "untrained": GuidedAgent(untrained, Limit(simulations)),
             "uct": make_agent(f"uct:{simulations}", SEED),
