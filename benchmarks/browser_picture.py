@@ -13,8 +13,7 @@ from playwright.sync_api import Browser
 from nocross import Rules
 from nocross.game.record import Record
 from nocross.game.records import parse_moves
-from nocross.web.runtime import runtime_files
-from nocross.web.site import build_site, model_files
+from nocross.web.site import make_site
 
 from headless import chromium, serving
 
@@ -42,7 +41,7 @@ if __name__ == "__main__":
     moves = parse_moves(MOVES, Rules()).moves
     desktop = {"viewport": {"width": 1060, "height": HEIGHT}}
     phone = {"viewport": {"width": 360, "height": HEIGHT}, "has_touch": True}
-    with serving(build_site(model_files(), runtime_files())) as url, chromium() as browser:
+    with serving(make_site()) as url, chromium() as browser:
         shots = [
             screenshot(browser, url, moves[:23], color_scheme="light", **desktop),
             screenshot(browser, url, moves[:25], color_scheme="dark", **phone),

@@ -115,6 +115,23 @@ def test_every_level_takes_a_kill_and_all_but_the_gentlest_avoid_giving_one(js):
                 assert all(can_kill(after(game, other)) for other in game.legal_moves())
 
 
+def test_the_first_levels_see_only_so_far(js):
+    puzzles = [puzzle for puzzle in vectors("puzzles") if puzzle["win_in"] == 3]
+    games = [case(Game.from_moves(actions(puzzle["path"]))) for puzzle in puzzles]
+    chosen = js("moves", ({"level": level, "games": games} for level in ("gentle", "casual")))
+    gentle, casual = (
+        sum(move in actions(p["fastest_moves"]) for move, p in zip(moves, puzzles, strict=True))
+        for moves in chosen
+    )
+    assert gentle < 0.6 * len(puzzles) < 0.8 * len(puzzles) < casual
+
+
+def test_a_search_without_a_network_has_no_favourite_direction(js):
+    game = Game.from_moves(named("g7 h7"))
+    moves = [found["move"] for found in searched(js, [game] * 60, 1)]
+    assert len(set(moves)) > len(game.legal_moves()) / 2
+
+
 def test_only_a_result_is_read_as_a_chance(js):
     game, values = Game.from_moves(named("g7 h9")), [-7, -0.5, 0.1, 7]
 

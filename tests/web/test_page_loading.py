@@ -66,6 +66,7 @@ def test_the_theme_is_right_before_any_module_has_run(visit, site):
     served["ui/main.js"] = b""
     page.reload()
     assert page.evaluate(BACKGROUND) == dark
+    visitor.expect("#not-started p:visible").to_contain_text("have not all arrived yet")
     page.evaluate("localStorage.clear()")
     page.emulate_media(color_scheme="dark")
     page.reload()

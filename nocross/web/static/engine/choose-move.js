@@ -5,34 +5,35 @@ import { LEVELS, THINKING_SECONDS } from "./levels.js";
 
 /** @import { Position } from "../game/position.js" */
 /** @import { Searcher } from "../search/searcher.js" */
+/** @import { AnalysedMove } from "../search/summary.js" */
 /** @import { Level } from "./levels.js" */
 
-/** @param {Level} level @param {Position} position @param {Searcher} searcher with the network if the level needs it */
-export async function chooseMove(level, position, searcher, seconds = THINKING_SECONDS) {
-  const { simulations } = LEVELS[level];
-  if (position.moves.length === 0) return sampleStart(position, searcher);
-  if (simulations === 0) return killOrRandom(position);
-  const budget = { simulations, seconds };
+const NO_SEARCH = { simulations: 0, seconds: 0 }; // which leaves the priors and the short tactics
+
+/** @param {Level} name @param {Position} position @param {Searcher} searcher with the network if the level needs it */
+export async function chooseMove(name, position, searcher) {
+  const level = LEVELS[name];
+  if ("plies" in level) {
+    return bestWithin(level.plies, (await searcher.analyse(position, NO_SEARCH)).moves);
+  }
+  if (position.moves.length === 0) {
+    return drawnByPrior((await searcher.analyse(position, NO_SEARCH)).moves); // so that games differ
+  }
+  const budget = { simulations: level.simulations, seconds: THINKING_SECONDS };
   // A kept tree would give a counted level more than its count.
-  if (simulations < Infinity) return (await searcher.analyse(position, budget)).move;
+  if (level.simulations < Infinity) return (await searcher.analyse(position, budget)).move;
   return (await searcher.play(position, budget)).move;
 }
 
-/** @param {Position} position */
-function killOrRandom(position) {
-  const moves = position.legalMoves();
-  const kill = moves.find((move) => {
-    position.push(move);
-    const isOver = position.winner !== null;
-    position.pop();
-    return isOver;
-  });
-  return kill ?? randomItem(moves, Math.random);
+/** @param {number} plies @param {AnalysedMove[]} moves the best first */
+function bestWithin(plies, moves) {
+  const seen = (/** @type {AnalysedMove} */ { proof }) => (Math.abs(proof) <= plies ? proof : 0);
+  const best = moves.filter((move) => seen(move) === seen(moves[0]));
+  return randomItem(best, Math.random).move;
 }
 
-/** Drawn from the policy, so that games differ. @param {Position} position @param {Searcher} searcher */
-async function sampleStart(position, searcher) {
-  const { moves } = await searcher.analyse(position, { simulations: 0, seconds: 0 });
+/** @param {AnalysedMove[]} moves */
+function drawnByPrior(moves) {
   let share = Math.random();
   for (const { move, prior } of moves) {
     share -= prior;

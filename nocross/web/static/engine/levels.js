@@ -2,12 +2,12 @@
 
 export const THINKING_SECONDS = 0.25;
 
-/** With no simulations a level takes a kill, and otherwise plays at random. */
+/** A level either searches, or plays at random but for the ends that it sees within `plies`. */
 export const LEVELS = {
-  gentle: { needsNetwork: false, simulations: 0 },
-  casual: { needsNetwork: false, simulations: 2 },
-  keen: { needsNetwork: false, simulations: 100 },
-  instinct: { needsNetwork: true, simulations: 100 },
+  gentle: { needsNetwork: false, plies: 1 },
+  casual: { needsNetwork: false, plies: 3 },
+  keen: { needsNetwork: false, simulations: 30 },
+  instinct: { needsNetwork: true, simulations: 160 },
   master: { needsNetwork: true, simulations: Infinity },
 };
 

@@ -15,3 +15,11 @@ export function seededRandom() {
 
 /** @template T @param {T[]} items @param {Random} random */
 export const randomItem = (items, random) => items[Math.floor(random() * items.length)];
+
+/** @param {unknown[]} items @param {Random} random */
+export function shuffle(items, random) {
+  for (let last = items.length - 1; last > 0; last--) {
+    const other = Math.floor(random() * (last + 1));
+    [items[last], items[other]] = [items[other], items[last]];
+  }
+}

@@ -14,6 +14,7 @@ import { Expander } from "./expansion.js";
 import { PlainSurvey } from "./plain-survey.js";
 import { chanceByPlayouts } from "./playout.js";
 import { Prover } from "./proof/prover.js";
+import { shuffle } from "./random.js";
 import { analysisOf, rankedMoves } from "./summary.js";
 import { Node, UNPROVEN } from "./tree.js";
 
@@ -140,6 +141,7 @@ export class Searcher {
   #absorb(trail, position, outputs) {
     const leaf = trail[trail.length - 1];
     if (outputs) leaf.setPriors(outputs.logits);
+    else shuffle(leaf.untried, this.#random); // or a small budget would only try the lowest rows
     leaf.value =
       outputs && this.network?.valueIsResult
         ? chanceOf(outputs.value)
