@@ -64,6 +64,11 @@ class Player:
         self.seconds.append(seconds)
         return move
 
+    def mean_seconds(self, games: list[nocross.Game]) -> float:
+        for game in games:
+            self.select_move(game)
+        return statistics.fmean(self.seconds[-len(games) :])
+
 
 def install(commit: str, folder: Path) -> None:
     source = f"git+{ROOT.as_uri()}@{commit}"
@@ -92,27 +97,30 @@ def speed(theirs: Path) -> None:
     games = strong_positions()
     moves = statistics.fmean(len(game.legal_moves()) for game in games)
     print(f"{len(games)} positions, with {moves:.0f} legal moves on average")
-    players = {
-        "their alphazero": (Player(theirs, "alphazero:512"), 512),
-        "alphazero": (Player(ROOT, "alphazero:512"), 512),
-        "alphazero-v2": (Player(ROOT, "alphazero-v2:8000"), 8000),
-        "alphazero-v2, two threads": (Player(ROOT, "alphazero-v2:8000", threads=2), 8000),
+    teams = {
+        "their alphazero": (512, [Player(theirs, "alphazero:512")]),
+        "alphazero": (512, [Player(ROOT, "alphazero:512")]),
+        "alphazero-v2": (8000, [Player(ROOT, "alphazero-v2:8000")]),
+        "alphazero-v2, two threads": (8000, [Player(ROOT, "alphazero-v2:8000", threads=2)]),
+        # These share nothing, so they show what this machine's second core can give.
+        "alphazero-v2, two processes": (8000, [Player(ROOT, "alphazero-v2:8000") for _ in "12"]),
     }
-    for player, _ in players.values():
-        player.select_move(nocross.Game())  # wait until it has started
-    rates = {name: [] for name in players}
-    for _ in range(ROUNDS):
-        for name, (player, simulations) in players.items():
-            player.seconds.clear()
-            for game in games:
-                player.select_move(game)
-            rates[name].append(simulations / statistics.fmean(player.seconds))
+    for _, players in teams.values():
+        for player in players:
+            player.select_move(nocross.Game())  # wait until it has started
+    rates = {name: [] for name in teams}
+    with ThreadPoolExecutor(2) as pool:
+        for _ in range(ROUNDS):
+            for name, (simulations, players) in teams.items():
+                means = pool.map(lambda player: player.mean_seconds(games), players)
+                rates[name].append(sum(simulations / mean for mean in means))
     for name, measured in rates.items():
         print(f"{name:<28}{statistics.median(measured):>10,.0f} simulations/s")
     for ours, other in (
         ("alphazero-v2", "their alphazero"),
         ("alphazero", "their alphazero"),
         ("alphazero-v2, two threads", "alphazero-v2"),
+        ("alphazero-v2, two processes", "alphazero-v2"),
     ):
         ratios = sorted(a / b for a, b in zip(rates[ours], rates[other], strict=True))
         spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}"

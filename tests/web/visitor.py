@@ -10,7 +10,7 @@ from support import named
 
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
-TRAPPED = "#moves=f3h1e1e4f2&v=1"  # Orange has 3.1, and the nearest point in sight costs 3.2
+TRAPPED = "#moves=f3h1e1e4f2&v=1"  # Blue has 3.1, and the nearest point in sight costs 3.2
 DOT_CENTRE = """(board, action) => {
   const { x, y, width, height } = board.querySelectorAll(".dot")[action].getBoundingClientRect();
   return [x + width / 2, y + height / 2];
