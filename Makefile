@@ -18,13 +18,16 @@ define virtual_environment
 @test -x $(@D)/bin/pip || $(@D)/bin/python -m venv $(@D)
 endef
 
-.PHONY: train test lint lint-web test-integrations test-install test-lowest test-slow bench
+.PHONY: train test lint lint-web test-integrations test-install test-lowest test-page test-slow bench
 
 train: .venv/.train
 	$(BIN)/nocross train $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal -m "not chromium" $(ARGS)
+
+test-page: .venv/.dev
+	$(BIN)/pytest -n 2 --dist worksteal -m chromium tests/web $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -19,6 +19,11 @@ from headless import NO_BROWSER, chromium, find_chromium, serving
 from visitor import DESKTOP, PHONE, Visitor
 
 
+def pytest_itemcollected(item):
+    if "browser" in item.fixturenames:
+        item.add_marker("chromium")
+
+
 def lacking(reason):
     """Skip, except in CI, where everything is installed and so a skip would hide a fault."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
