@@ -63,7 +63,7 @@ class RayWorkers:
     def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         import ray
 
-        task = ray.remote(max_retries=RETRIES)(function)
+        task = ray.remote(max_retries=RETRIES)(_run)
         unread: deque[Any] = deque()
         running: list[Any] = []
         try:
@@ -72,7 +72,7 @@ class RayWorkers:
                     running = ray.wait(running, fetch_local=False)[1]
                     while unread and unread[0] not in running:
                         yield ray.get(unread.popleft())
-                unread.append(task.remote(job))
+                unread.append(task.remote(function, job))
                 running.append(unread[-1])
             while unread:
                 yield ray.get(unread.popleft())
@@ -84,6 +84,11 @@ class RayWorkers:
             raise NocrossError(
                 f"a job failed on Ray: {type(cause).__name__}: {last_line}"
             ) from None
+
+
+def _run(function: Callable[[Job], Result], job: Job) -> Result:
+    """Ray makes tasks only of plain functions, which a method or a `partial` is not."""
+    return function(job)
 
 
 @contextmanager
