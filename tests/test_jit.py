@@ -135,6 +135,11 @@ def test_numbas_private_names_are_as_we_use_them():
         "CompileResult._reduce": (result, "_reduce"),
         "CompileResult._rebuild": (result, "_rebuild"),
         "CodeLibrary.has_dynamic_globals": (result.library, "has_dynamic_globals"),
+        "CodeLibrary._final_module": (result.library, "_final_module"),
+        "CodeLibrary._finalize_final_module": (result.library, "_finalize_final_module"),
+        "CodeLibrary._get_module_for_linking": (result.library, "_get_module_for_linking"),
+        "CodeLibrary._optimize_final_module": (result.library, "_optimize_final_module"),
+        "Codegen._create_empty_module": (dispatcher.targetctx.codegen(), "_create_empty_module"),
     }
     gone = [name for name, place in needed.items() if not hasattr(*place)]
     assert not gone, f"numba {numba.__version__} lacks {gone}: update support/numba_internals.py"

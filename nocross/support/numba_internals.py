@@ -4,9 +4,11 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
+from llvmlite import binding
 from numba import types
 from numba.core import cgutils
-from numba.core.compiler import CompileResult
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.imputils import RefType, iternext_impl
 from numba.core.serialize import dumps, loads
@@ -16,9 +18,51 @@ __all__ = ["cache_in", "cgutils", "iterator_step", "kernel_options", "share_code
 iterator_step = iternext_impl(RefType.UNTRACKED)
 
 
-def kernel_options(*, callable_from_python: bool) -> dict[str, bool]:
-    # Without numba's runtime a kernel cannot allocate, and pays for no reference counting.
-    return {"_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": not callable_from_python}
+def kernel_options(*, callable_from_python: bool) -> dict[str, Any]:
+    return {
+        "_nrt": False,  # a kernel then cannot allocate, and pays for no reference counting
+        "no_cfunc_wrapper": True,
+        "no_cpython_wrapper": not callable_from_python,
+        "pipeline_class": _Compiler,
+    }
+
+
+class _Compiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        kind = _HelperLibrary if self.state.flags.no_cpython_wrapper else _Library
+        self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class _Library(JITCodeLibrary):  # type: ignore[misc]
+    """Copies its code for its callers before LLVM makes machine code of it, where numba does after.
+
+    That step changes the code: it merges stack variables, and does not write down the alignment of
+    the result. A caller compiled from that crashes on an aligned vector store.
+    """
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()
+        self._final_module = self._module_to_run()
+        super()._finalize_final_module()
+
+    def _module_to_run(self) -> Any:
+        return self._final_module
+
+
+class _HelperLibrary(_Library):
+    """Each caller optimises and compiles its own copy of a helper, so here neither is needed."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _module_to_run(self) -> Any:
+        variables = self._final_module.global_variables
+        needed = [str(variable) for variable in variables if "NumbaEnv" in variable.name]
+        empty = self._codegen._create_empty_module(self.name)
+        return binding.parse_assembly("\n".join([str(empty), *needed]))
 
 
 def struct_value(helper: Any) -> Any:

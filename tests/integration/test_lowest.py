@@ -1,6 +1,7 @@
 """The envs and the commands on the lowest declared versions, which `make test-lowest` installs."""
 
 import json
+import re
 import subprocess
 import sys
 import tomllib
@@ -8,10 +9,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 import gymnasium
+import numpy as np
 import pytest
 from packaging.version import Version
 
 import nocross
+from nocross.game.bitboard import load, scratch, word
+from nocross.support import kernel_cache
+from nocross.support.jit import inline, kernel
 
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
 ENV_IDS = [name for name in gymnasium.registry if name.startswith("NoCrossLines")]
@@ -58,6 +63,37 @@ def test_a_shipped_model_wins_a_match_that_can_be_drawn(tmp_path):
     assert result["wins"] >= 18
     run("view", games, "--save", picture)
     assert picture.read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_compiled_network_and_its_search_win():
+    result = json.loads(run("match", "alphazero-v2:64", "lookahead:2", "--games", 20, "--json"))
+    assert result["wins"] >= 18
+
+
+def test_a_caller_gets_stack_variables_with_their_own_alignment(tmp_path, monkeypatch):
+    """This LLVM puts the board in the sums' room, which is not aligned for a vector."""
+    monkeypatch.setattr(kernel_cache, "_cache_root", lambda: tmp_path)
+
+    @inline
+    def summed(index):
+        sums = scratch(0, 100)
+        for place in range(100):
+            sums[place] = place * index
+        return sums[index]
+
+    @inline
+    def word_of(table, index):
+        return word(load(table, 0), index)
+
+    @kernel
+    def both(table, index):
+        return word_of(table, summed(index))
+
+    assert both(np.array([[5, 6, 7, 8]], np.uint64), 1) == 6
+    (result,) = both.overloads.values()
+    code = str(result.library._get_module_for_linking())
+    (place,) = re.findall(r"store <4 x i64> .* (%\S+), align 32", code)
+    assert f"{place} = alloca <4 x i64>, align 32" in code
 
 
 def test_workers_rate_an_agent():
