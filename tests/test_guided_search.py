@@ -49,7 +49,7 @@ def search(game, network, simulations, threads=1):
     """The analysis, and the tree behind it."""
     tree, clock = new_tree(*room_for(simulations, game.rules.points)), Clock(Limit(simulations))
     running = GuidedSearch(network, game, tree, clock, threads, new_random_state(0))
-    return running.analyse(), running.tree
+    return running.analyse(), tree
 
 
 @pytest.fixture
@@ -187,6 +187,7 @@ def test_a_full_tree_is_thinned_and_the_search_goes_on(monkeypatch):
     monkeypatch.setattr(subtrees, "_SAMPLES", 100)
     analysis, tree = search(OPEN_BOARD, StubNetwork(logits=-np.arange(196.0)), 5000)
     assert (analysis.simulations, len(tree.edges)) == (5000, 60_000)
+    assert tree.nodes["visits"][trees.ROOT] >= 5000  # the search never moved to a second tree
     assert usage_of(tree)[0] < 4000 < sum(move.visits for move in analysis.moves) == 5000
     Game.from_moves([*OPEN_BOARD.moves, *analysis.moves[0].line])
 

@@ -21,7 +21,7 @@ from nocross.search.guided.simulation import (
     simulate,
     value_waiting_leaves,
 )
-from nocross.search.guided.subtrees import child_with, subtree
+from nocross.search.guided.subtrees import child_with, copy_subtree, subtree
 from nocross.search.guided.summary import analysis_of, ranked_moves
 from nocross.search.guided.tree import (
     NONE,
@@ -61,16 +61,13 @@ class GuidedSearch:
         rng: RandomState,
     ) -> None:
         self._evaluator, self._game, self._clock = evaluator, game, clock
-        self._use(tree)
+        self.tree, self._trees = tree, Tree(*(part[None] for part in tree))
         self._batch = min(max(clock.simulations // _LEAST_BATCHES, 1), _MOST_LEAVES_A_BATCH)
         states = [rng, *(new_random_state(int(rng[0]) + k) for k in range(1, threads))]
         self._searchers = [new_searcher(evaluator, game.rules, self._batch, s) for s in states]
         self._round = threads * (_COMPILED_ROUND if evaluator.weights.width else self._batch)
         self._roots = [compiled(game) for _ in states]
         self._search = np.zeros(1, SEARCH)
-
-    def _use(self, tree: Tree) -> None:
-        self.tree, self._trees = tree, Tree(*(part[None] for part in tree))
 
     @property
     def _done(self) -> int:
@@ -129,9 +126,8 @@ class GuidedSearch:
 
         if has_room():
             return True
-        done, room = self._done, room_for(self._clock.simulations, self._game.rules.points)
-        self._use(subtree(self.tree, ROOT, room))
-        self.tree.usage["started"] = done
+        # Back into the same memory: a second full tree would double what a search takes.
+        copy_subtree(subtree(self.tree, ROOT), ROOT, self.tree, 0)
         return has_room()
 
     def _work(self, thread: int, _: int) -> None:
