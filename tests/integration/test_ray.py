@@ -47,7 +47,7 @@ def kill_a_busy_worker(driver):
     while driver.poll() is None:
         for process in psutil.Process(driver.pid).children(recursive=True):
             with suppress(psutil.Error):
-                if "ray::run_job" in " ".join(process.cmdline()):
+                if "ray::_run" in " ".join(process.cmdline()):
                     return process.kill()
         time.sleep(0.05)
     return pytest.fail(f"no worker was seen at work: {driver.communicate()}")
