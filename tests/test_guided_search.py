@@ -52,6 +52,18 @@ def search(game, network, simulations, threads=1):
     return running.analyse(), tree
 
 
+def rests_on_a_proof(tree):
+    """For each node, whether it or one below it is proven."""
+    nodes = tree.nodes[: usage_of(tree)[0]]
+    found = nodes["proof"] != UNPROVEN
+    for index in reversed(range(ROOT, len(nodes))):  # a child comes after its parent
+        child = nodes["first_child"][index]
+        while child != trees.NONE:
+            found[index] |= found[child]
+            child = nodes["sibling"][child]
+    return found
+
+
 @pytest.fixture
 def without_the_prover(monkeypatch):
     for method in ("decide_if_enclosed", "shorten_proof"):
@@ -90,8 +102,10 @@ def test_every_mean_is_seen_from_its_player(simulations, threads):
     network.value = lambda flat: np.where(flat[:, -1] == 0, 0.6, -0.6)
     analysis, tree = search(Game(), network, simulations, threads)
     every = tree.nodes[ROOT + 1 : usage_of(tree)[0]]
-    nodes = every[(every["visits"] > 0) & (every["proof"] == UNPROVEN)]
+    # Threads choose other lines each time, and a few, such as a3 c1, are refuted at once.
+    nodes = every[(every["visits"] > 0) & ~rests_on_a_proof(tree)[ROOT + 1 :]]
     assert set(nodes["player"]) == {0, 1}
+    assert len(nodes) > 0.95 * simulations
     expected = np.where(nodes["player"] == 0, 0.8, 0.2)
     np.testing.assert_allclose(nodes["chance"], expected, atol=1e-5)
     assert not every["waiting"].any()
