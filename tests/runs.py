@@ -36,12 +36,13 @@ TINY_ALPHAZERO = {
     "report_games": 10,
     "checkpoint_every": 1,
 }
-_CLOCKED = ("seconds", "steps_per_second", "games_per_core_hour")
+_CLOCKED = ("seconds", "steps_per_second", "games_per_core_hour")  # the endings of such keys
 
 
 def write_config(folder, base=TINY, **changes):
     path = folder / "settings.toml"
-    path.write_text("".join(f"{k} = {json.dumps(v)}\n" for k, v in (base | changes).items()))
+    lines = (f"{key} = {json.dumps(value)}\n" for key, value in (base | changes).items())
+    path.write_text("".join(lines).replace('": ', '" = '))  # as TOML's tables have it
     return path
 
 
@@ -52,4 +53,4 @@ def weights(path):
 def log(run, name="metrics"):
     """Without what depends on the clock."""
     entries = [json.loads(line) for line in (run / f"{name}.jsonl").read_text().splitlines()]
-    return [{k: v for k, v in entry.items() if k not in _CLOCKED} for entry in entries]
+    return [{k: v for k, v in entry.items() if not k.endswith(_CLOCKED)} for entry in entries]

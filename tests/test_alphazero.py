@@ -4,17 +4,24 @@ import json
 import signal
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
+from gymnasium.spaces import Box
 
-from nocross import Rules, make_agent
+from nocross import NocrossError, Rules, make_agent
 from nocross.arena.grading import play_won_games
 from nocross.cli.options import with_ray_address
+from nocross.networks import TwoBranchNetwork
+from nocross.support.files import read_log
 from nocross.train import training
+from nocross.train.alphazero.generations import Generations
 from nocross.train.alphazero.learner import AlphaZeroLearner
 
 from runs import TINY_ALPHAZERO, log, weights, write_config
+
+MIXED = {"encoding": "compact", "other_rules": [{"n": 3}, {"n": "6", "m": 4}], "other_games": 4}
 
 
 def train(cli, folder, *args, **changes):
@@ -59,10 +66,12 @@ def test_two_workers_give_the_same_weights(cli, tmp_path, run):
     assert weights(tmp_path / "run/final_model.zip") == weights(run / "final_model.zip")
 
 
-@pytest.mark.parametrize("gate", [False, True])
-def test_a_resumed_run_ends_as_an_unbroken_one(cli, tmp_path, monkeypatch, gate):
+@pytest.mark.parametrize(
+    ("gate", "more"), [(False, {}), (True, {}), (False, MIXED | {"overlap": True, "steps": 600})]
+)
+def test_a_resumed_run_ends_as_an_unbroken_one(cli, tmp_path, monkeypatch, gate, more):
     (tmp_path / "whole").mkdir()
-    settings = {"gate": gate, "gate_every": 1, "gate_games": 100, "learning_rate": 0.01}
+    settings = {"gate": gate, "gate_every": 1, "gate_games": 100, "learning_rate": 0.01, **more}
     assert train(cli, tmp_path / "whole", **settings).code == 0
     update = AlphaZeroLearner.update
 
@@ -79,6 +88,55 @@ def test_a_resumed_run_ends_as_an_unbroken_one(cli, tmp_path, monkeypatch, gate)
     assert cli("train", "--resume", run, "--workers", 1).code == 0
     assert log(run) == log(whole)
     assert weights(run / "final_model.zip") == weights(whole / "final_model.zip")
+
+
+@pytest.mark.parametrize(("overlap", "order"), [(False, "PLPLPL"), (True, "PPLPLL")])
+def test_overlap_hands_out_the_next_games_before_it_learns(tmp_path, monkeypatch, overlap, order):
+    events, players = [], []
+    begin, learn = Generations.begin, AlphaZeroLearner._learn_from
+
+    def begun(self, policy, *args):
+        events.append("P")
+        players.append(policy)
+        return begin(self, policy, *args)
+
+    monkeypatch.setattr(Generations, "begin", begun)
+    monkeypatch.setattr(
+        AlphaZeroLearner, "_learn_from", lambda *args: events.append("L") or learn(*args)
+    )
+    config = write_config(tmp_path, TINY_ALPHAZERO, overlap=overlap, steps=250)
+    training.train(config, out=tmp_path / "run", workers=1)
+    assert "".join(events) == order
+    assert (players[0] == players[1]) == overlap
+    assert players[1] != players[2]
+
+
+def test_other_rules_are_played_and_learnt_from(tmp_path, monkeypatch):
+    seen, learn = Counter(), AlphaZeroLearner._learn
+    monkeypatch.setattr(
+        AlphaZeroLearner,
+        "_learn",
+        lambda self, batch: seen.update([batch.rules]) or learn(self, batch),
+    )
+    config = write_config(tmp_path, TINY_ALPHAZERO, **MIXED, steps=1)
+    run = training.train(config, out=tmp_path / "run", workers=1)
+    assert seen.keys() == {Rules(n=4), Rules(n=3), Rules(n=6, m=4)}
+    assert seen[Rules(n=3)] < seen[Rules(n=4)]
+    (entry,) = log(run.folder)
+    assert entry["distinct_games"] <= 16
+    with pytest.raises(NocrossError, match="other_rules is for nocross's own network"):
+        training.train(config, network=lambda: TwoBranchNetwork(Box(0, 1, (4, 4, 20))), workers=1)
+
+
+def test_strength_is_measured_with_search_against_the_chosen_opponent(tmp_path):
+    def strength(name, **settings):
+        config = write_config(tmp_path, TINY_ALPHAZERO, steps=1, strength_opponent="uct:20")
+        run = training.train(config, out=tmp_path / name, workers=1, **settings)
+        return read_log(run.folder / "strength.jsonl")
+
+    (alone, _), (first, last) = strength("alone"), strength("search", strength_simulations=50)
+    assert first["baselines"]["uct:20"]["wins"] > alone["baselines"]["uct:20"]["wins"] + 30
+    assert first["cpu_seconds"] == 0 < last["cpu_seconds"]
 
 
 def test_either_algorithm_goes_on_from_the_other(cli, tmp_path, run, tiny_run):
@@ -108,6 +166,12 @@ def test_the_script_chooses_the_preset_unless_it_resumes(run, tmp_path):
         ({"temperature_plies": 30}, "outlasts every game on 4×4"),
         ({"root": "uct"}, "'gumbel' or 'puct'"),
         ({"gate": "maybe"}, "gate = 'maybe'"),
+        ({"other_rules": [{"n": 9}]}, "other_rules needs the compact encoding"),
+        (MIXED | {"other_rules": [{"N": 9}]}, "as in [{n = 9}, {n = 19, m = 4}]"),
+        (MIXED | {"other_rules": [9, 19]}, "as in [{n = 9}, {n = 19, m = 4}]"),
+        (MIXED | {"other_rules": [{"n": 27}]}, "other_rules: n must be a whole number from 2"),
+        (MIXED | {"other_rules": [{"n": 4}]}, "repeats a set of rules, or the run's own"),
+        ({"strength_opponent": "ugi:rm"}, "it should be random, lookahead:1 to 6, or uct:1"),
         ({"batch_size": 10**12}, "more than this machine has"),
     ],
 )

@@ -59,6 +59,18 @@ def test_strength_starts_at_step_0_and_no_line_joins_gates_against_different_opp
     np.testing.assert_array_equal(gate, [10, 20, np.nan, 30, 40])
 
 
+def test_strength_is_also_drawn_against_cpu_time(tmp_path):
+    run = make_run(tmp_path / "run", [{"step": 40}])
+    entries = [{"step": s, "cpu_seconds": 3 * s, "baselines": {"uct:9": MATCH}} for s in (0, 40)]
+    (run / "strength.jsonl").write_text("\n".join(map(json.dumps, entries)))
+    figure = offscreen_figure()
+    draw_curves(figure, [run, make_run(tmp_path / "untimed", [{"step": 9}], GATES)])
+    by_time = figure.axes[-1]
+    assert by_time.get_title() == "Wins against uct:9, by CPU time"
+    assert by_time.get_xlabel() == "CPU minutes"
+    assert by_time.lines[0].get_xydata().tolist() == [[0, 0.7], [2, 0.7]]
+
+
 def test_without_a_display_the_picture_goes_to_a_new_file(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "curves.png").write_text("mine")

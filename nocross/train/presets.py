@@ -90,6 +90,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "n_envs": 32,
         "window": 8,
         "replays": 3.0,
+        "overlap": True,
         "learning_rate": 4e-3,
         "final_learning_rate": 1e-4,
         "vf_coef": 3.0,

@@ -11,12 +11,16 @@ from typing import Any
 
 from torch import nn
 
+from nocross.agents.guided import GuidedAgent
 from nocross.agents.policy import PolicyAgent
+from nocross.agents.protocol import Agent
 from nocross.agents.spec import make_agent
 from nocross.arena.gate import run_gate
 from nocross.arena.head_to_head import match
 from nocross.arena.match import MatchResult
+from nocross.export.onnx_export import onnx_bytes
 from nocross.game.sampling import derived_seeds
+from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.networks.model_file import (
     DESCRIPTION,
     Entries,
@@ -28,6 +32,7 @@ from nocross.networks.model_file import (
 )
 from nocross.networks.network import Network, TorchEvaluator
 from nocross.networks.own_network import OwnNetwork
+from nocross.search.limit import Limit
 from nocross.support.errors import NocrossError
 from nocross.support.files import read_log
 from nocross.train.event_log import EventLog
@@ -36,7 +41,6 @@ from nocross.train.results import Progress
 from nocross.train.run_folder import RunFolder, append_to_log
 from nocross.train.settings import TrainConfig
 
-YARDSTICK = "lookahead:4"  # the fixed opponent of the learning curve
 _RUN_STATE = "run.json"
 _BEST = "best/"
 
@@ -88,13 +92,12 @@ class Run:
     def advance(self) -> Progress:
         """One update, with the games and the checkpoint that are then due."""
         config, learner = self.config, self.learner
-        before, started, cpu_started = learner.steps, time.monotonic(), self._cpu_seconds()
-        metrics = learner.update(self.progress)
+        before, started = learner.steps, self.state.seconds
+        with self._on_the_clock():
+            metrics = learner.update(self.progress)
         if not is_finite(learner.network):
             raise DivergedError
-        elapsed = time.monotonic() - started
-        self.state.seconds += elapsed
-        metrics["steps_per_second"] = (learner.steps - before) / elapsed
+        metrics["steps_per_second"] = (learner.steps - before) / (self.state.seconds - started)
         entry = {"step": learner.steps, "seconds": self.state.seconds, **metrics}
         append_to_log(self.folder.metrics, entry)
         self._events.add(learner.steps, {f"train/{name}": x for name, x in metrics.items()})
@@ -106,7 +109,6 @@ class Run:
         if config.is_gated and (gate_is_due or self.progress == 1):  # those games take time too
             with self._on_the_clock():
                 gate = self._gate(baselines)
-        self.state.cpu_seconds += self._cpu_seconds() - cpu_started
         if self._passed_multiple(config.checkpoint_every, before):
             self.save_checkpoint()
         strength = {name: games["win_rate"] for name, games in baselines.items()}
@@ -118,9 +120,10 @@ class Run:
 
     @contextmanager
     def _on_the_clock(self) -> Iterator[None]:
-        started = time.monotonic()
+        started, cpu_started = time.monotonic(), self._cpu_seconds()
         yield
         self.state.seconds += time.monotonic() - started
+        self.state.cpu_seconds += self._cpu_seconds() - cpu_started
 
     def _cpu_seconds(self) -> float:
         return time.process_time() + self.learner.worker_seconds
@@ -130,14 +133,21 @@ class Run:
 
     def _measure_strength(self) -> dict[str, dict[str, Any]]:
         config, step = self.config, self.learner.steps
-        agent = PolicyAgent(TorchEvaluator(self.learner.network))
-        seed = derived_seeds(3, config.seed, step)[2]
+        opponent, seed = config.strength_opponent, derived_seeds(3, config.seed, step)[2]
         games = config.strength_games or config.gate_games // 2
-        played = match(agent, YARDSTICK, games, seed=seed, rules=config.rules)
-        baselines = {YARDSTICK: MatchResult.summary(played)}
-        append_to_log(self.folder.strength, {"step": step, "baselines": baselines})
-        self._events.add(step, {f"gate/{YARDSTICK}": played.win_rate})
+        played = match(self._measured_agent(seed), opponent, games, seed=seed, rules=config.rules)
+        baselines = {opponent: MatchResult.summary(played)}
+        entry = {"step": step, "cpu_seconds": self.state.cpu_seconds, "baselines": baselines}
+        append_to_log(self.folder.strength, entry)
+        self._events.add(step, {f"gate/{opponent}": played.win_rate})
         return baselines
+
+    def _measured_agent(self, seed: int) -> Agent:
+        network, simulations = self.learner.network, self.config.strength_simulations
+        if not simulations:
+            return PolicyAgent(TorchEvaluator(network))
+        exported = onnx_bytes(Model(network, self.learner.value_kind, {}))
+        return GuidedAgent(OnnxPolicy(exported, "the network"), Limit(simulations), seed)
 
     def _gate(self, baselines: dict[str, dict[str, Any]]) -> dict[str, Any]:
         config, step = self.config, self.learner.steps

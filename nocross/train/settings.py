@@ -15,6 +15,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     ModelWrapValidatorHandler,
@@ -35,7 +36,12 @@ from nocross.train.presets import PRESETS
 MAX_CONFIG_BYTES = 2**20
 
 _STRING_OR_ODD_SPACE = re.compile(r"""("[^"\n]*+"|'[^'\n]*+')|[\u00a0\u3000]""")
-_FORMS = {"device": "auto, cpu, cuda or cuda:N", "baseline": "random, or lookahead:1 to 6"}
+_FORMS = {
+    "device": "auto, cpu, cuda or cuda:N",
+    "baseline": "random, or lookahead:1 to 6",
+    "strength_opponent": "random, lookahead:1 to 6, or uct:1 to 999999",
+    "other_rules": "at most 16 tables of n, m, alpha and Emax, as in [{n = 9}, {n = 19, m = 4}]",
+}
 
 SourceOf = Callable[[str], Path | None]  # the file that a setting came from, if any
 Count = Annotated[int, Field(ge=1)]
@@ -56,6 +62,10 @@ def _as_meant(value: Any) -> Any:
     return _NUMBER_OR_WORD.validate_python(
         unicodedata.normalize("NFKC", str(value)).strip().lower()
     )
+
+
+def _table_as_meant(table: Any) -> Any:
+    return {key: _as_meant(x) for key, x in table.items()} if isinstance(table, dict) else table
 
 
 def preset_values(name: object) -> dict[str, Any]:
@@ -112,6 +122,9 @@ class _SharedSettings(BaseModel):
     gate_games: Annotated[int, Field(ge=10, le=MAX_GAMES)] = 400
     strength_every: Count | None = None
     strength_games: Annotated[int, Field(ge=2, le=MAX_GAMES)] | None = None
+    strength_opponent: Annotated[
+        str, Field(pattern=r"^(random|lookahead:[1-6]|uct:[1-9][0-9]{0,5})$")
+    ] = "lookahead:4"
     report_games: Annotated[int, Field(ge=2, le=MAX_GAMES)] = 400
     checkpoint_every: Count = 100_000
 
@@ -163,6 +176,12 @@ class AlphaZeroSettings(BaseModel):
     teacher: Literal["ppo", "alphazero", "alphazero-v2"] = "alphazero"
     teacher_steps: Annotated[int, Field(ge=0)] = 0
     teacher_simulations: Annotated[int, Field(ge=2, le=10_000)] = 8
+    other_rules: Annotated[
+        tuple[Annotated[Rules, BeforeValidator(_table_as_meant)], ...], Field(max_length=16)
+    ] = ()
+    other_games: Annotated[int, Field(ge=1, le=1_000_000)] = 16
+    overlap: bool = False
+    strength_simulations: Annotated[int, Field(ge=0, le=10_000)] = 0
 
 
 class TrainConfig(AlphaZeroSettings, PpoSettings, _SharedSettings):
@@ -179,6 +198,12 @@ class TrainConfig(AlphaZeroSettings, PpoSettings, _SharedSettings):
             raise ValueError("a run needs steps or minutes")
         if self.algorithm == "alphazero" and self.encoding == "relative":
             raise ValueError("alphazero learns on points, and the relative encoding has steps")
+        if self.other_rules and self.encoding != "compact":
+            raise ValueError(
+                "other_rules needs the compact encoding, whose network fits every board"
+            )
+        if len({self.rules, *self.other_rules}) <= len(self.other_rules):
+            raise ValueError("other_rules repeats a set of rules, or the run's own")
         if self.n_envs * self.n_steps < 2:
             raise ValueError("n_envs × n_steps must be at least 2")
         if (self.temperature_plies or 0) >= self.rules.points:
@@ -251,8 +276,8 @@ def checked_config(values: Mapping[str, Any], source_of: SourceOf) -> TrainConfi
     try:
         return TrainConfig.model_validate(values)
     except ValidationError as error:
-        problems = [_explain(problem, values, source_of) for problem in error.errors()]
-        raise NocrossError("; ".join(problems)) from None
+        problems = (_explain(problem, values, source_of) for problem in error.errors())
+        raise NocrossError("; ".join(dict.fromkeys(problems))) from None
 
 
 def _explain(problem: Any, values: Mapping[str, Any], source_of: SourceOf) -> str:
@@ -261,6 +286,8 @@ def _explain(problem: Any, values: Mapping[str, Any], source_of: SourceOf) -> st
     key = problem["loc"][0]
     value = values[key]
     where = f"{source_of(key)}: " if source_of(key) else ""
+    if problem["type"] == "value_error":
+        return f"{where}{key}: {problem['ctx']['error']}"
     if key in _FORMS:
         return f"{where}{key} = {value!r}: it should be {_FORMS[key]}"
     if problem["type"] != "extra_forbidden":

@@ -56,19 +56,30 @@ def draw_curves(figure: Figure, folders: Sequence[Path]) -> None:
     keys = {key: None for run in runs for entry in run.metrics for key in _numbers(entry)}
     quantities = [key for key in keys if key not in ("step", "seconds", "generation")]
     titles = [f"Wins against {name}" for name in opponents]
+    timed = [entry for entry in measured if _cpu_minutes(entry)]
+    timed_opponents = list(dict.fromkeys(name for entry in timed for name in _baselines(entry)))
     titles += ["Gate: wins against the best so far"] * has_gates + quantities
+    titles += [f"Wins against {name}, by CPU time" for name in timed_opponents]
     count = len(titles)
     if count > MAX_PANELS:
         raise NocrossError(f"the logs hold {count} curves, more than the limit of {MAX_PANELS}")
     legend_rows = _draw_legend(figure, names, has_gates, bool(opponents))
     panels = _panels(figure, count, max(map(_last_step, runs)), legend_rows)
+    by_steps = count - len(timed_opponents)
+    for axes in panels[by_steps:]:
+        _show_cpu_minutes(axes, max(map(_cpu_minutes, timed)))
     for run, colour in zip(runs, cycle(_COLOURS), strict=False):
         for axes, opponent in zip(panels, opponents, strict=False):
             _draw_strength(axes, run.strength, opponent, colour)
         if has_gates:
             _draw_gates(panels[len(opponents)], run.gates, colour)
-        for axes, key in zip(panels[len(opponents) + has_gates :], quantities, strict=True):
+        for axes, key in zip(
+            panels[len(opponents) + has_gates : by_steps], quantities, strict=True
+        ):
             _draw_metric(axes, run.metrics, key, colour)
+        by_time = [e | {"step": _cpu_minutes(e)} for e in run.strength if "cpu_seconds" in e]
+        for axes, opponent in zip(panels[by_steps:], timed_opponents, strict=True):
+            _draw_strength(axes, by_time, opponent, colour)
     for axes, title in zip(panels, titles, strict=True):
         axes.set_title("", fontsize=10, y=1).update(plain(title[:60]))
 
@@ -87,6 +98,10 @@ def _read_run(folder: Path, name: str) -> _Run:
 
 def _last_step(run: _Run) -> int:
     return int(max(entry["step"] for entry in run.metrics + run.gates))
+
+
+def _cpu_minutes(entry: Entry) -> float:
+    return entry["cpu_seconds"] / 60 if is_finite_number(entry.get("cpu_seconds")) else 0.0
 
 
 def _numbers(entry: Entry) -> list[str]:
@@ -124,6 +139,13 @@ def _panels(figure: Figure, count: int, last_step: int, legend_rows: int) -> lis
     for axes in panels[-columns:]:
         axes.set_xlabel("steps", fontsize=9)
     return panels
+
+
+def _show_cpu_minutes(axes: Axes, end: float) -> None:
+    axes.set_xlim(-0.03 * end, 1.04 * end)
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set_xlabel("CPU minutes", fontsize=9)
 
 
 def _draw_strength(axes: Axes, entries: list[Entry], opponent: str, colour: str) -> None:

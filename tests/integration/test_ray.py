@@ -1,6 +1,7 @@
 """`--ray` on a real Ray, on loopback."""
 
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -58,15 +59,57 @@ def free_port():
         return server.getsockname()[1]
 
 
+def assert_same_weights(folder):
+    on_ray, here = (load_model(folder / name / "final_model.zip") for name in ("ray", "here"))
+    assert on_ray.origin["steps"] == here.origin["steps"] > 0
+    for ours, theirs in zip(on_ray.network.parameters(), here.network.parameters(), strict=True):
+        assert ours.equal(theirs)
+
+
 def test_self_play_survives_a_killed_worker_with_the_same_weights(start, tmp_path):
     driver = start("nocross", *TRAIN, "ray", "--ray")
     kill_a_busy_worker(driver)
     output(driver)
     output(start("nocross", *TRAIN, "here", "--workers", 1))
-    on_ray, here = (load_model(tmp_path / name / "final_model.zip") for name in ("ray", "here"))
-    assert on_ray.origin["steps"] == here.origin["steps"] > 0
-    for ours, theirs in zip(on_ray.network.parameters(), here.network.parameters(), strict=True):
-        assert ours.equal(theirs)
+    assert_same_weights(tmp_path)
+
+
+def test_an_overlapped_run_on_two_nodes_survives_the_loss_of_one(start, tmp_path):
+    code = """
+import sys, time, psutil, ray
+from ray.cluster_utils import Cluster
+
+cluster = Cluster(True, head_node_args={"num_cpus": 1, "include_dashboard": False})
+doomed = cluster.add_node(num_cpus=1)
+print(cluster.address, flush=True)
+raylet = psutil.Process(doomed.all_processes["raylet"][0].process.pid)
+
+def is_playing(process):
+    try:
+        return "ray::_run" in " ".join(process.cmdline())
+    except psutil.Error:
+        return False
+
+while not any(map(is_playing, raylet.children(recursive=True))):
+    time.sleep(0.02)
+cluster.remove_node(doomed, allow_graceful=False)
+print("killed in a job", flush=True)
+try:
+    time.sleep(600)
+finally:
+    cluster.shutdown()
+"""
+    output(start("ray", "get-auth-token", "--generate"))
+    cluster = start("python", "-c", code)
+    address = cluster.stdout.readline().strip()
+    assert address.startswith("127.0.0.1:"), cluster.communicate()
+    command = ("train", "--preset", "alphazero-v2", "--steps", 15_000, "--out")
+    output(start("nocross", *command, "ray", "--ray", address))
+    cluster.send_signal(signal.SIGINT)
+    assert "killed in a job" in cluster.communicate()[0]
+    output(start("nocross", *command, "here", "--workers", 1))
+    assert len((tmp_path / "ray/metrics.jsonl").read_text().splitlines()) > 1
+    assert_same_weights(tmp_path)
 
 
 def test_a_local_ray_has_a_cluster_config_of_its_own_and_the_users_files(start, tmp_path):

@@ -9,6 +9,7 @@ import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -64,26 +65,31 @@ class RayWorkers:
         import ray
 
         task = ray.remote(max_retries=RETRIES)(_run)
-        unread: deque[Any] = deque()
-        running: list[Any] = []
-        try:
-            for job in jobs:
-                if len(running) == self._most:
-                    running = ray.wait(running, fetch_local=False)[1]
-                    while unread and unread[0] not in running:
-                        yield ray.get(unread.popleft())
-                unread.append(task.remote(function, job))
-                running.append(unread[-1])
-            while unread:
+        send, first = partial(task.remote, function), self._most or len(jobs)
+        return _in_order([send(job) for job in jobs[:first]], jobs[first:], send)
+
+
+def _in_order(
+    running: list[Any], unsent: Sequence[Job], send: Callable[[Job], Any]
+) -> Iterator[Any]:
+    """The tasks' results. Whenever one ends, another is sent."""
+    import ray
+
+    unread = deque(running)
+    try:
+        for job in unsent:
+            running = [*ray.wait(running, fetch_local=False)[1], send(job)]
+            unread.append(running[-1])
+            while unread[0] not in running:
                 yield ray.get(unread.popleft())
-        except ray.exceptions.RayError as error:
-            cause = getattr(error, "cause", error)
-            if isinstance(cause, NocrossError):
-                raise cause from None
-            last_line = str(cause).strip().rpartition("\n")[2]
-            raise NocrossError(
-                f"a job failed on Ray: {type(cause).__name__}: {last_line}"
-            ) from None
+        while unread:
+            yield ray.get(unread.popleft())
+    except ray.exceptions.RayError as error:
+        cause = getattr(error, "cause", error)
+        if isinstance(cause, NocrossError):
+            raise cause from None
+        last_line = str(cause).strip().rpartition("\n")[2]
+        raise NocrossError(f"a job failed on Ray: {type(cause).__name__}: {last_line}") from None
 
 
 def _run(function: Callable[[Job], Result], job: Job) -> Result:

@@ -14,4 +14,4 @@ class Workers(Protocol):
     in_this_process: bool
 
     def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-        """Each job's result, in order."""
+        """Each job's result, in order. Other processes start at once, before any is read."""

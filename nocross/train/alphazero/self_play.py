@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 
+from nocross.game.rules import Rules
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.search.self_play.games import Played, play_games
 from nocross.search.self_play.settings import SelfPlaySettings
@@ -11,14 +12,15 @@ from nocross.train.settings import TrainConfig
 @dataclass(frozen=True)
 class Job:
     policy: bytes  # an ONNX file
-    config: TrainConfig
+    rules: Rules
+    settings: SelfPlaySettings
     games: int
     seed: int
 
 
 def run_job(job: Job) -> Played:
     network = OnnxPolicy(job.policy, "the network")
-    return play_games(network, job.config.rules, settings_of(job.config), job.games, job.seed)
+    return play_games(network, job.rules, job.settings, job.games, job.seed)
 
 
 def settings_of(config: TrainConfig) -> SelfPlaySettings:
