@@ -141,7 +141,7 @@ class AlphaZeroLearner:
             rows, masks = self._tensors(*move_rows(rules, positions))
             features = extractor.from_moves(rows, LegalMoves(masks))
             # The heads would cut the features where the run's own board ends.
-            scores, summary = features.split([rules.points, network.width], 1)
+            scores, summary = features[:, : rules.points], features[:, rules.points :]
             return scores.masked_fill(~masks, MASKED_LOGIT), network.value_net[-1](summary)
         logits, values = network(*self._tensors(*network.spec.encoding.observe(rules, positions)))
         return logits, values
