@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import onnx
@@ -10,11 +12,13 @@ import torch
 
 from nocross import Game, Rules, make_agent
 from nocross.agents.guided import GuidedAgent
+from nocross.agents.shipped import shipped_model
 from nocross.encoding.compact import move_rows
 from nocross.encoding.observation import Encoding
 from nocross.export.onnx_export import onnx_bytes
 from nocross.game.game import stacked
 from nocross.game.samples import sample_games
+from nocross.inference.onnx_file import float_tensors
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.networks.compact_extractor import LegalMoves
 from nocross.networks.model_file import Model
@@ -102,6 +106,23 @@ def test_weights_that_do_not_fit_their_description_are_refused(exported, claim):
     entry.value = json.dumps(description)
     with pytest.raises(NocrossError, match="weights do not fit its description"):
         OnnxPolicy(model.SerializeToString())
+
+
+def test_weights_are_read_as_onnx_reads_them_without_importing_it(exported):
+    model = onnx.load_from_string(exported)
+    listed = onnx.helper.make_tensor("listed", onnx.TensorProto.FLOAT, (1, 2), [0.5, 2])
+    model.graph.initializer.append(listed)
+    arrays = {item.name: onnx.numpy_helper.to_array(item) for item in model.graph.initializer}
+    floats = {name: array for name, array in arrays.items() if array.dtype == np.float32}
+    np.testing.assert_equal(float_tensors(model.SerializeToString()), floats)
+    code = """
+import sys, nocross
+policy = nocross.make_agent("alphazero-v2").evaluator
+assert policy.weights.width and "onnx" not in sys.modules
+import onnx
+onnx.checker.check_model(onnx.load(sys.argv[1]))
+"""
+    subprocess.run([sys.executable, "-c", code, shipped_model("alphazero-v2")], check=True)
 
 
 def test_an_edited_graph_runs_as_it_is_written(exported):

@@ -11,6 +11,7 @@ from nocross.game.samples import sample_games
 from nocross.inference.compiled_network import run_compiled
 from nocross.inference.compiled_weights import NO_WEIGHTS, CompiledWeights, compiled_weights
 from nocross.inference.evaluator import Evaluator
+from nocross.inference.onnx_file import float_tensors
 from nocross.support.errors import NocrossError
 
 _CHECKED_POSITIONS = 12
@@ -21,14 +22,11 @@ def weights_in(model: bytes, description: str | None, graph: Evaluator) -> Compi
     """NO_WEIGHTS unless the file describes that network, and its `graph` computes the same."""
     if description is None or graph.encoding != Encoding("compact"):
         return NO_WEIGHTS
-    import onnx
-
     try:
         network = json.loads(description)["network"]
         if "width" not in network:  # a user's own module
             return NO_WEIGHTS
-        stored = onnx.load_model_from_string(model).graph.initializer
-        tensors = {item.name: onnx.numpy_helper.to_array(item) for item in stored}
+        tensors = float_tensors(model)
         weights = compiled_weights(tensors, index(network["width"]), index(network["blocks"]))
     except NocrossError as error:
         raise NocrossError(f"{graph.name} cannot be used: {error}") from None

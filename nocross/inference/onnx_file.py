@@ -1,6 +1,13 @@
-"""Reading an ONNX file together with the weights that it keeps in other files."""
+"""Reading an ONNX file and its weights, which it may keep in other files."""
 
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
+from runpy import run_path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from nocross.support.errors import NocrossError
 from nocross.support.files import read_bytes
@@ -31,3 +38,23 @@ def read_model(path: Path) -> bytes:
             f"{path} with its weights is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB"
         )
     return whole
+
+
+def float_tensors(model: bytes) -> dict[str, NDArray[np.float32]]:
+    """The float32 weights of a self-contained model, by name."""
+    stored = _model_message().FromString(model).graph.initializer
+    return {
+        tensor.name: np.reshape(
+            np.frombuffer(tensor.raw_data, "<f4") if tensor.raw_data else tensor.float_data,
+            tuple(tensor.dims),
+        ).astype(np.float32)
+        for tensor in stored
+        if tensor.data_type == tensor.FLOAT
+    }
+
+
+@cache
+def _model_message() -> Any:
+    """onnx's ModelProto without the package, whose import would be a third of a first move."""
+    package: Any = find_spec("onnx")
+    return run_path(str(Path(package.origin).with_name("onnx_ml_pb2.py")))["ModelProto"]
