@@ -20,6 +20,7 @@ MATCHES = [
     ("uct:10000", "uct:1000", 200),
     ("ppo", "lookahead:4", 400),
     ("ppo", "uct:1000", 400),
+    ("ppo-flat", "lookahead:2", 400),
     ("alphazero", "lookahead:4", 400),
     ("alphazero", "uct:1000", 400),
     ("alphazero:64", "uct:10000", 200),
