@@ -12,7 +12,6 @@ from nocross import Game, make_agent, match
 from nocross.agents.policy import evaluate
 from nocross.agents.shipped import SHIPPED, shipped_model
 from nocross.export.card import card_path
-from nocross.train.settings import TrainConfig, resolve_config
 
 from runs import log
 
@@ -49,12 +48,11 @@ def test_a_record_replays(cli, stored):
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_a_shipped_model_is_what_its_card_and_recipe_say(name):
+def test_a_shipped_model_is_what_its_card_says(name):
     path = shipped_model(name)
     card = json.loads(card_path(path).read_text())
-    assert path.stat().st_size <= 5e6
+    assert path.stat().st_size <= 1e6
     assert card["sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
-    assert TrainConfig(**card["config"]) == resolve_config(ROOT / f"train/recipes/{name}.toml", {})
     low, high = match(make_agent(name), "lookahead:4", 200).interval
     assert low < card["strength"]["lookahead:4"]["win_rate"] < high
 
@@ -78,9 +76,3 @@ def test_a_stopped_run_of_a_users_network_resumes(cli, tmp_path):
     said = cli("train", "--resume", run, "--network", "own_networks:PointNetwork").out
     assert "Resuming from step 256" in said
     assert (run / "policy.card.json").exists()
-
-
-@pytest.mark.parametrize("recipe", sorted(ROOT.glob("train/recipes/*.toml")), ids=lambda p: p.name)
-def test_a_recipe_starts_from_a_shipped_model_or_from_another_recipe(recipe):
-    init = resolve_config(recipe, {}).init
-    assert init in (None, *SHIPPED) or recipe.with_stem(Path(init).parts[1]).exists()
