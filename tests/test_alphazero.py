@@ -166,6 +166,7 @@ def test_the_script_chooses_the_preset_unless_it_resumes(run, tmp_path):
         ({"temperature_plies": 30}, "outlasts every game on 4×4"),
         ({"root": "uct"}, "'gumbel' or 'puct'"),
         ({"gate": "maybe"}, "gate = 'maybe'"),
+        ({"quick_simulations": 8}, "quick_simulations must be fewer than simulations"),
         ({"other_rules": [{"n": 9}]}, "other_rules needs the compact encoding"),
         (MIXED | {"other_rules": [{"N": 9}]}, "as in [{n = 9}, {n = 19, m = 4}]"),
         (MIXED | {"other_rules": [9, 19]}, "as in [{n = 9}, {n = 19, m = 4}]"),

@@ -1,6 +1,7 @@
 """AlphaZero's self-play, its targets and its replay window."""
 
 import io
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from nocross.networks.network import Network, TorchEvaluator
 from nocross.search.guided.simulation import new_searcher, value_waiting_leaves
 from nocross.search.self_play.experience import Experience
 from nocross.search.self_play.games import play_games
+from nocross.search.self_play.settings import SelfPlaySettings
 from nocross.search.self_play.slots import advance, new_slots
 from nocross.search.self_play.targets import value_targets
 from nocross.support.jit import kernel
@@ -44,7 +46,9 @@ def preset(**changes):
 def self_play(games, network=None, **changes):
     config = preset(**changes)
     network = network or StubNetwork(config.rules)
-    return play_games(network, config.rules, settings_of(config), games, seed=0)
+    return play_games(
+        network, config.rules, settings_of(config), games, 0, config.quick_simulations
+    )
 
 
 @pytest.mark.parametrize("root", ["gumbel", "puct"])
@@ -76,7 +80,7 @@ def test_root_noise_is_drawn_once_a_move():
 def test_gumbel_halves_its_shortlist_down_to_the_noisiest_two():
     rules, network = Rules(), StubNetwork()
     game = stacked([Game.from_moves(named("g7 h7"))])
-    slots = new_slots(rules, game, 1, {"simulations": 48, "gumbel": True}, [1.0] * 196)
+    slots = new_slots(rules, game, 1, SelfPlaySettings(48))
     searcher = new_searcher(network, rules, 1, new_random_state(0))
     for _ in range(1 + 48):
         advance(geometry(14), slots, searcher)
@@ -135,14 +139,38 @@ def test_temperature_and_random_plies_vary_the_games():
     assert np.median(list(first_searched(random_starts=0, endgame_starts=1))) > 15
 
 
-def test_a_restart_begins_shortly_before_the_end_of_the_last_game():
+def test_a_restart_begins_shortly_before_the_last_game_was_decided():
     network = make_agent("alphazero-v2").evaluator
-    played = self_play(12, network, simulations=4, restarts=1, **FROM_THE_EMPTY_BOARD)
-    firsts = played.experience.lengths[np.diff(played.experience.lengths, prepend=999) < 1]
-    assert (len(firsts), firsts[0]) == (12, 0)
-    for earlier, later, first in zip(played.games, played.games[1:], firsts[1:], strict=False):
-        assert len(earlier) - 16 <= first <= max(len(earlier) - 4, 0)
-        assert later[:first] == earlier[:first]
+    # With no later values blended in, a target is 1 or -1 just where the search had a proof.
+    played = self_play(12, network, restarts=1, value_lambda=0, **FROM_THE_EMPTY_BOARD)
+    data = played.experience
+    rows = np.split(np.arange(len(data)), np.flatnonzero(np.diff(data.lengths) != 1) + 1)
+    assert (len(rows), data.lengths[0]) == (12, 0)
+    for game, (earlier, later) in enumerate(pairwise(rows)):
+        undecided = earlier[np.abs(data.values[earlier]) < 1]
+        decided = data.lengths[undecided[-1]] + 1 if len(undecided) else data.lengths[earlier[0]]
+        first = data.lengths[later[0]]
+        assert decided - 8 <= first < decided
+        assert played.games[game + 1][:first] == played.games[game][:first]
+
+
+def test_quick_searches_leave_out_calm_moves_and_keep_tense_ones():
+    network, settings = make_agent("alphazero-v2").evaluator, {"simulations": 40, "value_lambda": 0}
+    every, mixed = (
+        self_play(40, network, quick_simulations=quick, **settings).experience for quick in (0, 6)
+    )
+    calm, tense = (
+        [((low <= abs(data.values)) & (abs(data.values) < high)).sum() for data in (every, mixed)]
+        for low, high in ((0, 0.05), (0.3, 1))
+    )
+    assert 0 < calm[1] < calm[0] / 5
+    assert tense[1] > tense[0] / 2
+
+
+@pytest.mark.parametrize("n", [2, 3, 6])
+def test_with_quick_searches_every_game_still_teaches_its_first_move(n):
+    played = self_play(20, n=n, quick_simulations=1, **FROM_THE_EMPTY_BOARD)
+    assert (played.experience.lengths == 0).sum() == 20
 
 
 def test_value_targets_blend_q_and_the_result():

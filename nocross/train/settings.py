@@ -158,6 +158,7 @@ class PpoSettings(BaseModel):
 
 class AlphaZeroSettings(BaseModel):
     simulations: Annotated[int, Field(ge=2, le=10_000)] = 16
+    quick_simulations: Annotated[int, Field(ge=0)] = 0
     root: Literal["gumbel", "puct"] = "gumbel"
     noise_share: Share = 0.25
     prior_temperature: Annotated[float, Field(ge=0.1, le=10)] = 1.0
@@ -204,6 +205,8 @@ class TrainConfig(AlphaZeroSettings, PpoSettings, _SharedSettings):
             )
         if len({self.rules, *self.other_rules}) <= len(self.other_rules):
             raise ValueError("other_rules repeats a set of rules, or the run's own")
+        if self.quick_simulations >= self.simulations:
+            raise ValueError("quick_simulations must be fewer than simulations")
         if self.n_envs * self.n_steps < 2:
             raise ValueError("n_envs × n_steps must be at least 2")
         if (self.temperature_plies or 0) >= self.rules.points:

@@ -19,7 +19,7 @@ from nocross.search.self_play.slots import advance, new_slots
 from nocross.search.self_play.targets import value_targets
 
 _MOST_SLOTS = 16  # a larger batch gains little, and leaves more slots idle at a job's end
-_REWOUND_PLIES = range(4, 17)
+_REWOUND_PLIES = range(1, 9)
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,17 @@ class Played:
 
 
 def play_games(
-    evaluator: Evaluator, rules: Rules, settings: SelfPlaySettings, count: int, seed: int
+    evaluator: Evaluator,
+    rules: Rules,
+    settings: SelfPlaySettings,
+    count: int,
+    seed: int,
+    quick: int = 0,
 ) -> Played:
+    """With `quick` simulations, calm moves get only so many and are left out of the experience."""
     started, rng = time.process_time(), new_random_state(seed)
     batch = 1 if evaluator.weights.width else min(count, _MOST_SLOTS)
-    search = {"simulations": settings.simulations, "gumbel": settings.root == "gumbel"}
-    slots = new_slots(
-        rules,
-        _starts(rules, settings, count, rng),
-        batch,
-        search | {"noise_share": settings.noise_share},
-        [settings.temperature_at(ply, rules.n) for ply in range(rules.points)],
-    )
+    slots = new_slots(rules, _starts(rules, settings, count, rng), batch, settings, quick)
     slots.rewinds[:] = _rewinds(settings.restarts, count, seed)
     searcher = new_searcher(evaluator, rules, batch, rng, settings.prior_temperature)
     searched, policies, is_busy = [], [], True
@@ -67,7 +66,7 @@ def play_games(
         moves["length"].copy(),
         np.concatenate(policies)[order],
         np.concatenate(values, dtype=np.float32),
-    )
+    ).taken(np.flatnonzero(moves["teaches"]))
     games = [tuple(path[:length].tolist()) for path, length in zip(paths, lengths, strict=True)]
     winners = [int(game["mover"][-1]) for game in by_game]
     return Played(experience, games, winners, time.process_time() - started)

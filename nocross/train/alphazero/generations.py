@@ -36,9 +36,9 @@ class Generations:
     def begin(self, policy: bytes, steps: int, seed: int) -> Generation:
         """`policy` plays, unless the run's `steps` so far are still the teacher's."""
         config, settings = self._config, settings_of(self._config)
-        games = {config.rules: config.generation_games}
+        games, quick = {config.rules: config.generation_games}, config.quick_simulations
         if self._teacher and steps < config.teacher_steps:
-            policy = self._teacher
+            policy, quick = self._teacher, 0
             settings = replace(settings, simulations=config.teacher_simulations)
         else:
             games |= dict.fromkeys(config.other_rules, config.other_games)
@@ -48,7 +48,7 @@ class Generations:
             for start in range(0, count, config.n_envs)
         ]
         jobs = [
-            Job(policy, rules, settings, size, job_seed)
+            Job(policy, rules, settings, size, job_seed, quick)
             for (rules, size), job_seed in zip(sizes, derived_seeds(len(sizes), seed), strict=True)
         ]
         return Generation(jobs, self._workers.map(run_job, jobs))

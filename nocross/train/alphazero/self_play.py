@@ -16,11 +16,12 @@ class Job:
     settings: SelfPlaySettings
     games: int
     seed: int
+    quick_simulations: int
 
 
 def run_job(job: Job) -> Played:
     network = OnnxPolicy(job.policy, "the network")
-    return play_games(network, job.rules, job.settings, job.games, job.seed)
+    return play_games(network, job.rules, job.settings, job.games, job.seed, job.quick_simulations)
 
 
 def settings_of(config: TrainConfig) -> SelfPlaySettings:
