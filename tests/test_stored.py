@@ -58,7 +58,7 @@ def test_a_shipped_model_is_what_its_card_says(name):
 
 
 # alphazero-v2 is small so that it can search fast. Without search it only equals the baseline.
-@pytest.mark.parametrize("spec", ["ppo", "alphazero", "alphazero-v2:16"])
+@pytest.mark.parametrize("spec", ["ppo", "ppo-v2", "alphazero", "alphazero-v2:16"])
 def test_a_shipped_model_beats_the_baseline(spec):
     low, _ = match(spec, "lookahead:4", 200).interval
     assert low > 0.5

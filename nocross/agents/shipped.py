@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-SHIPPED = ("ppo", "ppo-flat", "alphazero", "alphazero-v2")
+SHIPPED = ("ppo", "ppo-v2", "ppo-flat", "alphazero", "alphazero-v2")
 
 _PACKAGE = Path(__file__).parent.parent
 
