@@ -18,7 +18,7 @@ FAULTS = [
         "            extend_backdrop(geo, pos, backdrop)\n",
         "            extend_backdrop(geo, pos, backdrop)\n"
         "            started = tree.usage[0].started\n"
-        "            _begin_search(geo, pos, tree, search, searcher.rng)\n"
+        "            _begin_search(geo, slots, row, searcher.rng)\n"
         "            tree.usage[0].started = started\n",
     ),
     (
