@@ -6,7 +6,8 @@ import time
 
 from nocross import Game, Rules
 from nocross.game.notation import path_text, point_name
-from nocross.search.proof.prover import DEFAULT_SLOTS, PATIENCE, Budget, Prover, symmetric_groups
+from nocross.search.proof.proof_number import PATIENCE
+from nocross.search.proof.prover import DEFAULT_SLOTS, Budget, Prover, symmetric_groups
 from nocross.search.solver import decide_moves
 
 

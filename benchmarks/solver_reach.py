@@ -5,7 +5,8 @@ import time
 
 from nocross import Game, Rules, make_agent
 from nocross.arena.match import play_match
-from nocross.search.proof.prover import PATIENCE, Budget, Prover
+from nocross.search.proof.proof_number import PATIENCE
+from nocross.search.proof.prover import Budget, Prover
 from nocross.search.solver import decide_moves
 
 GAMES = 60

@@ -9,6 +9,13 @@ from nocross import Game, Rules
 from nocross.encoding.observation import Encoding
 from nocross.inference.evaluator import Evaluator
 
+# Wins for the mover, which are some twenty plies away: with the pen shut in, and by shutting it in.
+ENCLOSED_WIN = "j10 m10 n10 l11 j11 h11 f10 c9 b9 c10 d10 d11 f12 g12 g13 g14 h14 h13 h12"
+WIN_BY_ENCLOSING = (
+    "i8 k6 m5 l3 l2 j3 l5 k5 h6 f9 j9 f10 d10 f12 h10 k9 l11 k10 h11 g12 h12 i12 i11 j11 k11 k12 "
+    "j12 j13 k13 l13 l12 m12 m13 n13 n14 m14 l14 k14 j14 i14 i13 h13 g13 f13 d12 e12 d11 c11 c12 "
+    "b12 b11 b10 b9 b8 b7 b6 b5 b4 b3 b2 c2 d2 e2 f2 g2 h2 i2 k2 k1 l1 m1 n1"
+)
 VECTORS = Path(__file__).parent / "vectors"
 
 

@@ -22,7 +22,8 @@ from nocross.encoding import compact
 from nocross.encoding.observation import Encoding
 from nocross.game.sampling import new_random_state
 from nocross.search import limit
-from nocross.search.guided import endgame, subtrees
+from nocross.search.guided import enclosures, subtrees
+from nocross.search.guided import search as searches
 from nocross.search.guided import tree as trees
 from nocross.search.guided.search import GuidedSearch
 from nocross.search.guided.tree import ROOT, UNPROVEN, new_tree, room_for, usage_of
@@ -32,7 +33,7 @@ from nocross.search.proof.prover import Budget, Prover
 from nocross.search.solver import decide_moves, longest_resistance, solve
 from nocross.support.errors import NocrossError
 
-from support import StubNetwork, named, random_positions, vectors
+from support import ENCLOSED_WIN, WIN_BY_ENCLOSING, StubNetwork, named, random_positions, vectors
 
 OPEN_BOARD = Game.from_moves(named("g7 h7"))
 
@@ -66,8 +67,8 @@ def rests_on_a_proof(tree):
 
 @pytest.fixture
 def without_the_prover(monkeypatch):
-    for method in ("decide_if_enclosed", "shorten_proof"):
-        monkeypatch.setattr(endgame.Endgame, method, lambda self, tree: None)
+    monkeypatch.setattr(enclosures, "NODES_A_SIMULATION", 0)
+    monkeypatch.setattr(searches, "shorten_proof", lambda *_: None)
 
 
 def test_priors_are_probabilities():
@@ -166,11 +167,32 @@ def test_proofs_agree_with_the_solver(request, prover):
     check()
 
 
-def test_the_prover_decides_an_enclosed_position():
-    game = Game.from_moves(named("b2 d4 d1", 5), Rules(5))
-    analysis = search(game, StubNetwork(game.rules), 2000)[0]
-    assert (analysis.simulations, analysis.chance) == (0, 1)
-    assert analysis.best in named("c1 c2", 5)
+@pytest.mark.parametrize("line", [ENCLOSED_WIN, WIN_BY_ENCLOSING])
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_prover_sees_wins_in_enclosures_that_simulations_miss(request, line, threads):
+    game, agent = Game.from_moves(named(line)), make_agent("alphazero-v2:4000", threads=threads)
+    analysis = agent.analyse(game)
+    assert analysis.proof.wins
+    assert solve(Game.from_moves([*game.moves, analysis.best]), nodes=10**6).verdict == "loss"
+    request.getfixturevalue("without_the_prover")
+    assert not agent.analyse(game).proof
+
+
+def test_a_win_that_the_prover_found_is_played_to_its_end():
+    for line in (ENCLOSED_WIN, WIN_BY_ENCLOSING):
+        game = Game.from_moves(named(line))
+        winner, players = game.to_move, [make_agent("alphazero-v2:4000") for _ in range(2)]
+        while not game.is_over:
+            game.push(players[game.to_move].select_move(game))
+        assert game.winner == winner
+
+
+def test_the_prover_keeps_within_its_share_of_the_simulations():
+    game, simulations = Game.from_moves(named("c3", 6), Rules(6)), 300
+    tree, clock = new_tree(*room_for(simulations, 36)), Clock(Limit(simulations))
+    running = GuidedSearch(StubNetwork(game.rules), game, tree, clock, 1, new_random_state(0))
+    assert running.analyse().simulations == simulations
+    assert running._searchers[0].prover.nodes["left"] == 0
 
 
 def test_a_proven_win_is_played_by_its_shortest_way():

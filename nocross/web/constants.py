@@ -2,8 +2,8 @@
 
 from nocross.encoding import compact
 from nocross.inference.floats import LANES
-from nocross.search.guided import endgame, expansion, puct, search, short_wins, simulation
-from nocross.search.proof import proofs, prover
+from nocross.search.guided import enclosures, expansion, puct, search, short_wins, simulation
+from nocross.search.proof import estimates, proof_number, proofs
 from nocross.study import adviser, verdicts
 from nocross.study.analyse import _COMPILED_GLANCE, _GLANCE
 from nocross.study.review import _NODES_SHARE, _SOLVER_WORK, _SUREST_ESTIMATE, MISTAKE_COST
@@ -14,25 +14,33 @@ SHARED_CONSTANTS = {
     "CANDIDATES": adviser._CANDIDATES,
     "COMPILED_GLANCE": _COMPILED_GLANCE.simulations,
     "DISTRESS": puct.DISTRESS,
-    "ENCLOSED_POINTS": endgame.ENCLOSED_POINTS,
-    "ENDGAME_NODES_A_SIMULATION": endgame._NODES_A_SIMULATION,
-    "ENDGAME_TIME_SHARE": endgame._TIME_SHARE,
+    "ENCLOSED_POINTS": enclosures.ENCLOSED_POINTS,
     "EXPLORATION": puct.EXPLORATION,
     "FEW_REPLIES": compact._FEW_REPLIES,
     "GLANCE": _GLANCE.simulations,
+    "HISTORY_DECAY": estimates.HISTORY_DECAY,
+    "HISTORY_WEIGHT": estimates.HISTORY_WEIGHT,
     "LANES": LANES,
     "LEAST_BATCHES": search._LEAST_BATCHES,
     "LEAST_CANDIDATE_SHARE": adviser._LEAST_SHARE,
+    "LEAST_NODES": enclosures.LEAST_NODES,
     "LEAST_PRIOR": float(expansion._LEAST_PRIOR),
+    "LOSS_WEIGHT": estimates.LOSS_WEIGHT,
     "MISTAKE_COST": MISTAKE_COST,
     "MOST_LEAVES_A_BATCH": search._MOST_LEAVES_A_BATCH,
+    "MOST_NODES_A_TRY": enclosures.MOST_NODES_A_TRY,
+    "MOST_POINTS_IN_PLAY": estimates.MOST_POINTS_IN_PLAY,
     "NARROW_REPLIES": short_wins.NARROW_REPLIES,
-    "PATIENCE": prover.PATIENCE,
+    "NODES_A_SIMULATION": enclosures.NODES_A_SIMULATION,
+    "NODES_A_VISIT": enclosures.NODES_A_VISIT,
+    "PATIENCE": proof_number.PATIENCE,
     "PLAYOUTS": simulation.PLAYOUTS,
+    "POINTS_A_FACTOR_E": enclosures.POINTS_A_FACTOR_E,
     "PROOF_MARGIN": proofs._MARGIN,
     "SOLVER_FAILURES": verdicts._FAILURES,
     "SOLVER_NODES_SHARE": _NODES_SHARE,
     "SOLVER_WORK": _SOLVER_WORK,
     "SUREST_ESTIMATE": _SUREST_ESTIMATE,
     "VIRTUAL_LOSS": puct.VIRTUAL_LOSS,
+    "WORK_A_POINT": estimates.WORK_A_POINT,
 }

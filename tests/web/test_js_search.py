@@ -9,7 +9,7 @@ from nocross.web.constants import SHARED_CONSTANTS
 from nocross.web.site import DEFAULT_MODEL
 
 from hoarding import hoarding_positions
-from support import actions, named, random_positions, vectors
+from support import ENCLOSED_WIN, WIN_BY_ENCLOSING, actions, named, random_positions, vectors
 from visitor import case
 
 
@@ -78,11 +78,11 @@ def test_proofs_agree_with_the_solver_from_the_empty_board_on(js):
         assert verdict["winner"] == perfect_winner(after(game, verdict["move"])), game
 
 
-def test_an_enclosed_pen_is_left_to_the_prover(js):
-    rules = Rules(n=5)
-    (verdict,) = searched(js, [Game.from_moves(named("b2 d4 d1", 5), rules)], 10**5)
-    assert (verdict["winner"], verdict["simulations"]) == (0, 0)
-    assert verdict["move"] in named("c1 c2", 5)
+def test_the_prover_sees_wins_in_enclosures(js, model):
+    games = [Game.from_moves(named(line)) for line in (ENCLOSED_WIN, WIN_BY_ENCLOSING)]
+    for game, verdict in zip(games, searched(js, games, 4000, model), strict=True):
+        assert verdict["winner"] == game.to_move
+        assert nocross.solve(after(game, verdict["move"]), nodes=10**6).verdict == "loss"
 
 
 def test_values_keep_their_sign_while_player_0_acts_twice(js):

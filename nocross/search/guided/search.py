@@ -13,7 +13,8 @@ from nocross.game.rules import Rules
 from nocross.game.sampling import RandomState, new_random_state
 from nocross.inference.evaluator import Evaluator
 from nocross.search.analysis import Analysis
-from nocross.search.guided.endgame import Endgame
+from nocross.search.guided.enclosures import begin_round, new_enclosure_prover
+from nocross.search.guided.shortening import shorten_proof
 from nocross.search.guided.simulation import (
     SEARCH,
     Searcher,
@@ -36,7 +37,6 @@ from nocross.search.guided.tree import (
 )
 from nocross.search.limit import Clock, Limit
 from nocross.search.proof.prover import Prover
-from nocross.search.proof.region import open_points
 from nocross.support.jit import kernel
 from nocross.support.threads import run_in_slices
 
@@ -64,7 +64,11 @@ class GuidedSearch:
         self.tree, self._trees = tree, Tree(*(part[None] for part in tree))
         self._batch = min(max(clock.simulations // _LEAST_BATCHES, 1), _MOST_LEAVES_A_BATCH)
         states = [rng, *(new_random_state(int(rng[0]) + k) for k in range(1, threads))]
-        self._searchers = [new_searcher(evaluator, game.rules, self._batch, s) for s in states]
+        provers = (new_enclosure_prover(game.rules, clock, threads) for _ in states)
+        self._searchers = [
+            new_searcher(evaluator, game.rules, self._batch, state, prover=prover)
+            for state, prover in zip(states, provers, strict=True)
+        ]
         self._round = threads * (_COMPILED_ROUND if evaluator.weights.width else self._batch)
         self._roots = [compiled(game) for _ in states]
         self._search = np.zeros(1, SEARCH)
@@ -96,10 +100,8 @@ class GuidedSearch:
         return analysis_of(self._game, self.tree, clock.elapsed)
 
     def _run(self, should_stop: Callable[[], bool]) -> None:
-        clock, endgame, threads = self._clock, Endgame(self._game, self._clock), len(self._roots)
+        clock, threads = self._clock, len(self._roots)
         self._set_up_root()
-        if endgame.decide_if_enclosed(self.tree):
-            self._set_up_root()  # takes in the prover's findings
         while not (self._is_proven or should_stop() or clock.is_up):
             done = self._done
             count = clock.next_round(done, self._round)
@@ -111,7 +113,7 @@ class GuidedSearch:
             else:
                 run_in_slices(self._work, threads, threads)
         if self._is_proven:
-            endgame.shorten_proof(self.tree)
+            shorten_proof(self._game, self.tree, clock)
 
     def _set_up_root(self) -> None:
         self._search["root_is_set_up"] = False
@@ -132,6 +134,7 @@ class GuidedSearch:
 
     def _work(self, thread: int, _: int) -> None:
         searcher = self._searchers[thread]
+        begin_round(searcher.prover, self._clock)
         _simulate(*self._roots[thread], self._trees, self._search, searcher)
         value_waiting_leaves(self._evaluator, self._trees, searcher)
 
@@ -167,5 +170,4 @@ def compile_search(evaluator: Evaluator, rules: Rules) -> None:
     GuidedSearch(evaluator, game, tree, clock, 1, new_random_state(0)).analyse()
     _count_open_moves(subtree(tree, child_with(tree, 1)))
     Prover(rules, 4 * 1024)
-    open_points(game)
     _compiled.add(key)

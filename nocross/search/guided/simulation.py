@@ -14,6 +14,7 @@ from nocross.game.sampling import RandomState, play_out
 from nocross.inference.compiled_network import Activations, forward, new_activations
 from nocross.inference.compiled_weights import CompiledWeights
 from nocross.inference.evaluator import Evaluator, Logits, Values
+from nocross.search.guided.enclosures import EnclosureProver, new_enclosure_prover, try_to_prove
 from nocross.search.guided.expansion import expand, set_priors
 from nocross.search.guided.gumbel import add_log_priors, gumbel_child
 from nocross.search.guided.puct import NEXT_EDGE, add_value, puct_child, renew
@@ -62,11 +63,17 @@ class Searcher(NamedTuple):
     trails: Records  # the way down to each leaf that waits for the network
     leaves: Positions
     rng: RandomState
+    prover: EnclosureProver
     status: Records  # one record
 
 
 def new_searcher(
-    evaluator: Evaluator, rules: Rules, batch: int, rng: RandomState, prior_temperature: float = 1
+    evaluator: Evaluator,
+    rules: Rules,
+    batch: int,
+    rng: RandomState,
+    prior_temperature: float = 1,
+    prover: EnclosureProver | None = None,
 ) -> Searcher:
     playouts = 0 if evaluator.value_kind == "result" else PLAYOUTS
     return Searcher(
@@ -75,6 +82,7 @@ def new_searcher(
         np.empty(batch, _TRAIL),
         new_positions(rules, batch),
         rng,
+        prover or new_enclosure_prover(rules, None),
         np.array([(prior_temperature, playouts, 0, 0)], _STATUS),
     )
 
@@ -107,7 +115,8 @@ def simulate(
 ) -> None:
     """Search `pos` in a row's tree until the search pauses, the root is proven, or a batch is due.
 
-    The root's own value counts as no simulation. Only one thread may run until the root is set up.
+    It also returns when the prover has had its round. The root's own value counts as no simulation.
+    Only one thread may run until the root is set up.
     """
     tree, status, length = tree_in(trees, row), searcher.status[0], pos.length
     root, usage, is_compiled = node_at(tree, ROOT), tree.usage[0], searcher.weights.width > 0
@@ -118,7 +127,7 @@ def simulate(
                 if root.state == EXPANDING:
                     return
                 _set_up_root(tree, search)
-            if root.proof != UNPROVEN:
+            if root.proof != UNPROVEN or searcher.prover.nodes[0].left_in_round <= 0:
                 return
             done = fetch_add(usage, "started", 1)
             if done >= search.simulations:
@@ -126,7 +135,7 @@ def simulate(
                 return
         trail = searcher.trails[status.waiting]
         trail.row = row
-        if not _descend(tree, search, done, pos, trail):
+        if not _descend(geo, pos, backdrop, tree, search, done, trail, searcher.prover):
             _back_up(tree, trail)
             fetch_add(usage, "started", -1)
             pos.length = length
@@ -174,8 +183,20 @@ def _set_up_root(tree: Tree, search: Any) -> None:
 
 
 @inline
-def _descend(tree: Tree, search: Any, done: int, pos: Position, trail: Any) -> bool:
-    """Follow the best moves down, and claim the leaf. False if another simulation is in the way."""
+def _descend(
+    geo: Geometry,
+    pos: Position,
+    backdrop: Backdrop,
+    tree: Tree,
+    search: Any,
+    done: int,
+    trail: Any,
+    prover: EnclosureProver,
+) -> bool:
+    """Follow the best moves down, and claim the leaf.
+
+    False if another simulation is in the way, or if the prover decides a node on the way.
+    """
     node, trail.depth, trail.nodes[0] = node_at(tree, ROOT), 0, ROOT
     while acquire(node, "state") >= READY:
         if trail.depth == 0 and search.gumbel:
@@ -194,6 +215,10 @@ def _descend(tree: Tree, search: Any, done: int, pos: Position, trail: Any) -> b
         trail.depth += 1
         trail.nodes[trail.depth] = index
         engine.push(pos, node.move)
+        if node.visits >= node.due and min(prover.nodes[0].left, prover.nodes[0].left_in_round) > 0:
+            try_to_prove(geo, pos, backdrop, node, prover)
+            if node.proof != UNPROVEN:
+                return False
     return bool(swap_if(node, "state", LEAF, EXPANDING))
 
 

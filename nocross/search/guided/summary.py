@@ -69,8 +69,12 @@ def _best_child(tree: Tree, node: Node) -> int:
         if rank > best_rank:
             best, best_rank = index, rank
         index = child.sibling
-    is_only_refuted = best != NONE and node_at(tree, best).proof < 0 and node.edges > 0
-    return NONE if is_only_refuted else best
+    if best == NONE:
+        return NONE
+    proof = node_at(tree, best).proof
+    is_only_refuted = proof < 0 and node.edges > 0
+    is_off_the_proof = proof == UNPROVEN and node.proof != UNPROVEN  # the prover leaves no line
+    return NONE if is_only_refuted or is_off_the_proof else best
 
 
 @kernel

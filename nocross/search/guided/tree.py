@@ -30,6 +30,7 @@ class Node(Protocol):
     own_visits: int  # those that are not in a child
     open_visits: int  # without those of refuted moves
     waiting: int  # simulations that are under way below it
+    due: int  # the visits at which the prover next tries it
     state: int
     first_edge: int  # the untried moves lie side by side, the likeliest first
     edges: int
@@ -51,7 +52,7 @@ def _record(itemsize: int, **names: str) -> np.dtype[np.void]:
 NODE = _record(
     64,
     f4="prior value chance open_prior",
-    i4="visits own_visits open_visits waiting state first_edge edges first_child sibling",
+    i4="visits own_visits open_visits waiting due state first_edge edges first_child sibling",
     i2="move proof",
     i1="player mover",
 )
@@ -122,7 +123,7 @@ def add_child(tree: Tree, node: Node, move: int, prior: float, proof: int) -> in
     child = node_at(tree, index)
     make_leaf(child)
     child.move, child.prior, child.proof, child.player = move, prior, proof, node.mover
-    child.visits, child.own_visits, child.sibling = 0, 0, node.first_child
+    child.visits, child.own_visits, child.due, child.sibling = 0, 0, 1, node.first_child
     publish(node, "first_child", index)
     return index
 

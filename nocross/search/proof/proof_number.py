@@ -25,11 +25,13 @@ from nocross.game.engine import (
     squared_reach,
     waiting_energy,
 )
-from nocross.game.geometry import Geometry, disc
+from nocross.game.geometry import Geometry, disc, geometry
+from nocross.game.rules import Rules
 from nocross.search.proof import proofs
+from nocross.search.proof.estimates import History, first_numbers, new_history, note_result
 from nocross.search.proof.proofs import FAR, TERMS_FIELDS, Proofs, ProofTerms, set_terms, terms_of
-from nocross.search.proof.region import Words, seen_from, seen_on_arrival, survey
-from nocross.support.jit import inline, kernel
+from nocross.search.proof.region import Words, new_sight, seen_from, seen_on_arrival, survey
+from nocross.support.jit import inline, kernel, subroutine
 
 # Until a node is solved, its terms are those on which the moves refuted so far lose.
 PROOF_NODE = np.dtype(
@@ -60,6 +62,36 @@ Records = NDArray[Any]
 NONE = 0
 FIRST_ROOT = 1  # the root for a move is node FIRST_ROOT + move
 FIRST_POOLED = FIRST_ROOT + MAX_POINTS
+PATIENCE = 1.5
+
+
+class Workspace(NamedTuple):
+    sight: Table
+    words: Words
+    nodes: Records
+    pool: Records
+    frames: Records
+    history: History
+
+
+def new_workspace(rules: Rules, slots: int) -> Workspace:
+    """With room for so many open nodes. A root has to be cleared before it is searched."""
+    return Workspace(
+        *new_sight(geometry(rules.n), rules.points),
+        np.empty(slots, PROOF_NODE),
+        np.array([(NONE, FIRST_POOLED, 0)], POOL),
+        np.empty(rules.points, FRAME),
+        new_history(rules.points),
+    )
+
+
+@inline
+def start_afresh(space: Workspace, move: int) -> Any:
+    """Drop the open tree, and return the move's root."""
+    root, pool = space.nodes[FIRST_ROOT + move], space.pool[0]
+    root.child, root.work = NONE, 0
+    pool.free, pool.fresh, pool.live = NONE, FIRST_POOLED, 0
+    return root
 
 
 @inline
@@ -78,7 +110,9 @@ def _release_children(nodes: Records, pool: Any, node: Any) -> None:
 
 
 @inline
-def _add_child(nodes: Records, pool: Any, node: Any, move: int, replies: int) -> None:
+def _add_child(
+    nodes: Records, pool: Any, node: Any, move: int, proof: float, disproof: float
+) -> None:
     index = int(pool.free)
     if index == NONE:
         index = int(pool.fresh)
@@ -87,7 +121,7 @@ def _add_child(nodes: Records, pool: Any, node: Any, move: int, replies: int) ->
         pool.free = nodes[index].sibling
     pool.live += 1
     child = nodes[index]
-    child.move, child.proof, child.disproof, child.work = move, 1, replies, 0
+    child.move, child.proof, child.disproof, child.work = move, proof, disproof, 0
     child.child, child.sibling, node.child = NONE, node.child, index
 
 
@@ -98,27 +132,29 @@ def _settle(node: Any, wins: bool, terms: ProofTerms) -> None:
 
 
 @inline
-def _killing_reply(
+def _look_at_replies(
     geo: Geometry, sight: Table, pos: Position, level: int, replies: Board
-) -> tuple[bool, ProofTerms]:
-    """Whether a reply to the move just pushed ends the game, and on what terms."""
-    eye, last = pen(pos), pos.length - 1
+) -> tuple[int, int, ProofTerms]:
+    """The least room that a reply to the move just pushed leaves, and the points in play.
+
+    Where a reply leaves no room, it also gives the terms on which that ends the game.
+    """
+    eye, last, least_room, in_play = pen(pos), pos.length - 1, MAX_POINTS, replies
     reach = squared_reach(refilled(pos, waiting_energy(pos)))
     for reply in replies:
         shadow = segments_shadow(geo, pos, reply, last - 1, last) | doubling_back(geo, reply, eye)
         seen = seen_from(sight, pos, level, reply) & ~shadow
-        if not seen & disc(geo, reply, reach):
+        least_room, in_play = min(least_room, len(seen & disc(geo, reply, reach))), in_play | seen
+        if least_room == 0:
             length = proofs.distance(pos, eye, reply)
-            return True, proofs.before_winning_move(pos, length, proofs.stuck(pos, reply, seen))
-    return False, (0.0, 0.0, 0)
+            return 0, 0, proofs.before_winning_move(pos, length, proofs.stuck(pos, reply, seen))
+    return least_room, len(in_play), (0.0, 0.0, 0)
 
 
 @inline
-def _expand(
-    geo: Geometry, sight: Table, nodes: Records, pool: Any, pos: Position, level: int, frame: Any
-) -> None:
+def _expand(geo: Geometry, space: Workspace, pos: Position, level: int, frame: Any) -> None:
     """Give the node a child for each move that neither ends the game nor lets the opponent."""
-    node, eye, energy = nodes[frame.node], pen(pos), mover_energy(pos)
+    sight, node, eye, energy = space.sight, space.nodes[frame.node], pen(pos), mover_energy(pos)
     seen = seen_from(sight, pos, level, eye)
     moves = seen & disc(geo, eye, squared_reach(energy))
     if moves and frame.edge == FAR:
@@ -135,16 +171,17 @@ def _expand(
     lost = proofs.stuck(pos, eye, seen & ~moves)
     for move in moves:
         replies = seen_on_arrival(geo, sight, pos, level, move) & disc(geo, move, other_reach)
-        refuted, terms = True, (other_energy, math.inf, FAR)
+        room, points, terms = 0, 0, (other_energy, math.inf, FAR)
         if proofs.next_edge(frame.edge) != FAR:
             push(pos, move)
-            refuted, terms = _killing_reply(geo, sight, pos, level, replies)
+            room, points, terms = _look_at_replies(geo, sight, pos, level, replies)
             pop(pos)
-        if refuted:
+        if room == 0:
             length = proofs.distance(pos, eye, move)
             lost = proofs.both(lost, proofs.before_losing_move(pos, length, terms))
         else:
-            _add_child(nodes, pool, node, move, len(replies))
+            proof, disproof = first_numbers(space.history, eye, move, len(replies), room, points)
+            _add_child(space.nodes, space.pool[0], node, move, proof, disproof)
     node.proof = node.disproof = 1
     set_terms(node, lost)
 
@@ -186,18 +223,10 @@ def _rank_children(nodes: Records, node: Any) -> tuple[int, float]:
     return best, second
 
 
-class Workspace(NamedTuple):
-    sight: Table
-    words: Words
-    nodes: Records
-    pool: Records
-    frames: Records
-
-
-@kernel
-def advance(
+@subroutine
+def search_move(
     geo: Geometry,
-    positions: Positions,
+    pos: Position,
     space: Workspace,
     table: Proofs,
     move: int,
@@ -212,8 +241,8 @@ def advance(
     the `allowance` of nodes is spent, or when the pool is full. A child is searched until it looks
     `patience` times as hard as the next best: infinite patience is alpha-beta.
     """
-    sight, words, nodes, pools, frames = space
-    pos, pool = positions[0], pools[0]
+    sight, words, nodes, pools, frames, history = space
+    pool = pools[0]
     push(pos, move)
     frames[0].node, frames[0].edge = FIRST_ROOT + move, edge
     frames[0].proof_limit, frames[0].disproof_limit = limits
@@ -233,7 +262,7 @@ def advance(
             if known >= 0:
                 _settle(node, table[known].wins, terms_of(table[known]))
             elif not passing:
-                _expand(geo, sight, nodes, pool, pos, level, frame)
+                _expand(geo, space, pos, level, frame)
         best, second = NONE, math.inf
         if node.proof > 0 and node.disproof > 0:
             best, second = _rank_children(nodes, node)
@@ -263,7 +292,23 @@ def advance(
             return visited
         level -= 1
         if solved:
+            note_result(history, pen(pos), node.move, node.disproof == 0)
             _absorb(nodes, pool, pos, nodes[frames[level].node], frame.node)
+
+
+@kernel
+def advance(
+    geo: Geometry,
+    positions: Positions,
+    space: Workspace,
+    table: Proofs,
+    move: int,
+    edge: int,
+    limits: tuple[float, float],
+    patience: float,
+    allowance: int,
+) -> int:
+    return search_move(geo, positions[0], space, table, move, edge, limits, patience, allowance)
 
 
 @kernel

@@ -10,15 +10,13 @@ import numpy as np
 
 from nocross.game.engine import MAX_POINTS
 from nocross.game.game import Game, compiled
-from nocross.game.geometry import geometry
 from nocross.game.rules import Rules
 from nocross.game.symmetry import symmetries
 from nocross.search.proof import proof_number as search
+from nocross.search.proof.proof_number import PATIENCE
 from nocross.search.proof.proofs import FAR, PROOF, copy_proofs
-from nocross.search.proof.region import new_sight
 from nocross.support.errors import NocrossError
 
-PATIENCE = 2.0
 DEFAULT_SLOTS = 2**22
 _FIRST_SLOTS = 2**14
 _SLICE = 10_000  # nodes between looks at the clock and at Ctrl-C
@@ -61,12 +59,7 @@ class Prover:
         # The compiled search trusts its tree, so no two searches may ever mix in it.
         self._turn, self._searching = threading.Lock(), object()
         self._table = np.zeros(min(slots, _FIRST_SLOTS), PROOF)
-        self._space = search.Workspace(
-            *new_sight(geometry(rules.n), rules.points),
-            np.zeros(slots, search.PROOF_NODE),
-            np.zeros(1, search.POOL),
-            np.zeros(rules.points, search.FRAME),
-        )
+        self._space = search.new_workspace(rules, slots)
         # Compile now, so that it is not charged to a time budget.
         list(self.outcomes(Game(rules), Budget(nodes=1), [0]))
         copy_proofs(self._table[:0], self._table)

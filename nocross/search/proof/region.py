@@ -9,8 +9,10 @@ positions with the same pen and the same sight lines are the same game, apart fr
 import numpy as np
 from numpy.typing import NDArray
 
+from nocross.game.backdrop import Backdrop, clear_backdrop, hidden_from, new_backdrop
 from nocross.game.bitboard import Board, Table, capacity, load, word
 from nocross.game.engine import (
+    MAX_POINTS,
     Position,
     Positions,
     doubling_back,
@@ -33,7 +35,7 @@ _SALTS = np.random.default_rng(0).integers(2**64, size=(2, 26 * 26 * 12), dtype=
 
 def new_sight(geo: Geometry, points: int) -> tuple[Table, Words]:
     """The table, and a flat view to write it through."""
-    sight = np.zeros((points * points, *geo.shape[1:]), np.uint64)
+    sight = np.empty((points * points, *geo.shape[1:]), np.uint64)
     return sight, sight.reshape(-1).view(np.int64)
 
 
@@ -78,7 +80,7 @@ def _seen_afresh(geo: Geometry, pos: Position, point: int, reach: int) -> Board:
     return disc(geo, point, reach) & ~path_shadow(geo, pos, point, pos.length - 1)
 
 
-@kernel
+@inline
 def survey(geo: Geometry, sight: Table, words: Words, pos: Position, level: int) -> Key:
     """Fill in a level, from the one before it if there is one, and return its 128-bit key."""
     eye, last, reach = pen(pos), pos.length - 1, squared_reach(pos.emax)
@@ -112,12 +114,25 @@ def open_points(game: Game) -> int:
 
 @kernel
 def _open_points(geo: Geometry, positions: Positions) -> int:
-    pos = positions[0]
+    pos, backdrop = positions[0], new_backdrop(geo)
+    clear_backdrop(geo, pos, backdrop)
+    return count_open_points(geo, pos, backdrop, MAX_POINTS)
+
+
+@inline
+def count_open_points(geo: Geometry, pos: Position, backdrop: Backdrop, most: int) -> int:
+    """As `open_points`, but it stops counting once there are more than `most`."""
     eye, reach = pen(pos), squared_reach(pos.emax)
-    reached = frontier = disc(geo, eye, reach) & ~hidden_points(geo, pos)
-    while frontier:
+    reached = disc(geo, eye, reach) & ~hidden_from(geo, pos, backdrop, eye)
+    if pos.length > 1:
+        reached &= ~doubling_back(geo, eye, pos.path[pos.length - 2].point)
+    frontier = reached
+    while frontier and len(reached) <= most:
         found = reached
         for point in frontier:
-            found |= _seen_afresh(geo, pos, point, reach) & ~ray_behind(geo, point, eye)
+            hidden = hidden_from(geo, pos, backdrop, point) | ray_behind(geo, point, eye)
+            found |= disc(geo, point, reach) & ~hidden
+            if len(found) > most:
+                break
         reached, frontier = found, found & ~reached
     return len(reached)

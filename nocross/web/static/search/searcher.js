@@ -1,21 +1,15 @@
 // The guided search of a position, as in nocross/search/guided/: PUCT with short tactics at the
-// leaves, and the exact prover at the root once the pen is enclosed.
+// leaves, and the exact prover wherever the pen is enclosed.
 
 import { surveyOf } from "../encoding/compact.js";
 import { geometryOf } from "../game/geometry.js";
-import {
-  ENCLOSED_POINTS,
-  ENDGAME_NODES_A_SIMULATION,
-  ENDGAME_TIME_SHARE,
-  LEAST_BATCHES,
-  MOST_LEAVES_A_BATCH,
-} from "./constants.js";
+import { LEAST_BATCHES, MOST_LEAVES_A_BATCH } from "./constants.js";
+import { EnclosureProver } from "./enclosures.js";
 import { Expander } from "./expansion.js";
 import { PlainSurvey } from "./plain-survey.js";
 import { chanceByPlayouts } from "./playout.js";
-import { Prover } from "./proof/prover.js";
 import { shuffle } from "./random.js";
-import { analysisOf, rankedMoves } from "./summary.js";
+import { analysisOf } from "./summary.js";
 import { Node, UNPROVEN } from "./tree.js";
 
 /** @import { Survey } from "../encoding/compact.js" */
@@ -34,7 +28,6 @@ import { Node, UNPROVEN } from "./tree.js";
  * @typedef {{trail: Node[], position: Position}} WaitingLeaf
  */
 
-const PROVER_SLOTS = 2 ** 16;
 const KEPT_TREES = 2; // a benchmark plays a pair of games side by side
 
 export class Searcher {
@@ -49,7 +42,7 @@ export class Searcher {
     this.network = network;
     const geometry = geometryOf(rules.n);
     this.#expander = new Expander(network ? surveyOf(geometry) : new PlainSurvey(geometry));
-    this.#prover = new Prover(rules, PROVER_SLOTS);
+    this.#prover = new EnclosureProver(this.#expander.survey.shadows);
     this.#random = random;
   }
 
@@ -83,17 +76,18 @@ export class Searcher {
   /** @param {Position} start @param {Node} root @param {Budget} budget @param {boolean} untilForced */
   async #search(start, root, budget, untilForced) {
     const { simulations, seconds } = budget;
-    const began = performance.now();
+    const deadline = performance.now() + 1000 * seconds;
+    this.#prover.begin(simulations, deadline);
     const position = start.copy();
     const batch = Math.min(Math.ceil(simulations / LEAST_BATCHES), MOST_LEAVES_A_BATCH);
     if (root.visits === 0) await this.#simulate(position, root, 1);
     while (root.untried.length > 0) root.tryNextMove();
-    if (root.proof === UNPROVEN) this.#decideIfEnclosed(position, root, budget, began);
+    root.proof = UNPROVEN; // a kept tree's may be the prover's, with no move to bear it out
     root.renew();
     const isForced = () => root.children.filter(({ proof }) => proof === UNPROVEN).length === 1;
     let done = 0;
     while (root.proof === UNPROVEN && done < simulations && !(untilForced && isForced())) {
-      if (performance.now() - began >= 1000 * seconds) break;
+      if (performance.now() >= deadline) break;
       done += await this.#simulate(position, root, Math.min(batch, simulations - done));
     }
     return analysisOf(position, root, done);
@@ -107,7 +101,7 @@ export class Searcher {
     const waiting = [];
     let done = 0;
     for (; done < most && root.proof === UNPROVEN; done++) {
-      const trail = descend(root, position);
+      const trail = descend(root, position, this.#prover);
       if (trail) this.#evaluate(trail, position, waiting);
       while (position.moves.length > length) position.pop();
       if (!trail) break;
@@ -148,34 +142,17 @@ export class Searcher {
         : chanceByPlayouts(position, this.#random);
     backUp(trail);
   }
-
-  /** @param {Position} position @param {Node} root @param {Budget} budget @param {number} began */
-  #decideIfEnclosed(position, root, { simulations, seconds }, began) {
-    const prover = this.#prover;
-    if (root.children.length > ENCLOSED_POINTS) return;
-    if (prover.openPoints(position) > ENCLOSED_POINTS) return;
-    const open = rankedMoves(position, root).filter(({ proof }) => proof === UNPROVEN);
-    const moves = open.map(({ move }) => move);
-    const deadline = began + 1000 * ENDGAME_TIME_SHARE * seconds;
-    for (const found of prover.outcomes(
-      position,
-      moves,
-      ENDGAME_NODES_A_SIMULATION * simulations,
-    )) {
-      for (const { move, wins, plies } of found) {
-        const child = /** @type {Node} */ (root.children.find((child) => child.move === move));
-        child.proof = wins ? plies : -plies;
-      }
-      if (found.some(({ wins }) => wins) || performance.now() >= deadline) return;
-    }
-  }
 }
 
 /** @param {Position} position */
 const newRoot = ({ mover }) => new Node(-1, mover, 1, UNPROVEN);
 
-/** The nodes down to a new leaf, or null where that waits for the network already. @param {Node} root @param {Position} position */
-function descend(root, position) {
+/**
+ * The nodes down to a new leaf. Null where that waits for the network already, or where the prover
+ * decides a node on the way.
+ * @param {Node} root @param {Position} position @param {EnclosureProver} prover
+ */
+function descend(root, position, prover) {
   const trail = [root];
   let node = root;
   while (node.visits > 0) {
@@ -183,6 +160,11 @@ function descend(root, position) {
     node.waiting++;
     trail.push(node);
     position.push(node.move);
+    if (node.visits >= node.due) prover.tryToProve(position, node);
+    if (node.proof !== UNPROVEN) {
+      backUp(trail);
+      return null;
+    }
   }
   if (node.waiting <= 1) return trail;
   for (let level = 1; level < trail.length; level++) trail[level].waiting--;

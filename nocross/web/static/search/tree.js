@@ -31,6 +31,8 @@ export class Node {
     /** 0 until the position has its value. The open ones leave out those of refuted moves. */
     this.visits = 0;
     this.openVisits = 0;
+    /** The visits at which the prover next tries it. */
+    this.due = 1;
     /** Simulations that are under way at it or below it. */
     this.waiting = 0;
     /** The priors of the moves that are not refuted. */

@@ -43,15 +43,15 @@ export class OpenTree {
     this.work.fill(0, 0, this.fresh);
   }
 
-  /** @param {number} node @param {number} move @param {number} replies */
-  addChild(node, move, replies) {
+  /** @param {number} node @param {number} move @param {number} proof @param {number} disproof */
+  addChild(node, move, proof, disproof) {
     let child = this.free;
     if (child === NONE) child = this.fresh++;
     else this.free = this.sibling[child];
     this.live++;
     this.move[child] = move;
-    this.proof[child] = 1;
-    this.disproof[child] = replies;
+    this.proof[child] = proof;
+    this.disproof[child] = disproof;
     this.work[child] = 0;
     this.child[child] = NONE;
     this.sibling[child] = this.child[node];

@@ -1,7 +1,8 @@
 // Depth-first proof-number search: a port of nocross/search/proof/proof_number.py.
 
-import { count, lowest } from "../../game/bitboard.js";
+import { count, lowest, popcount } from "../../game/bitboard.js";
 import { PATIENCE } from "../constants.js";
+import { Estimates } from "./estimates.js";
 import { AFTER_MOVE, AFTER_REPLY, FIRST_ROOT, NONE, OpenTree } from "./open-tree.js";
 import { ProofTable } from "./proofs.js";
 import { Region } from "./region.js";
@@ -21,9 +22,10 @@ export class ProofSearch {
     this.region = new Region(geometry);
     this.tree = new OpenTree(slots, geometry.points);
     this.table = new ProofTable(slots);
+    this.estimates = new Estimates(geometry.points);
     this.moves = geometry.empty();
     this.replies = geometry.empty();
-    this.answers = geometry.empty();
+    this.inPlay = geometry.empty();
     this.hidden = geometry.empty();
   }
 
@@ -96,6 +98,7 @@ export class ProofSearch {
   #absorb({ pen, rules }, node, child) {
     const { tree } = this;
     const length = this.geometry.length(pen, tree.move[child]);
+    this.estimates.noteResult(pen, tree.move[child], tree.disproof[child] === 0);
     if (tree.disproof[child] === 0) {
       tree.settle(node, true);
       tree.terms.setWinningMove(node, rules, length, child);
@@ -110,7 +113,7 @@ export class ProofSearch {
    * @param {Position} position @param {number} level @param {number} node
    */
   #expand(position, level, node) {
-    const { geometry, moves, replies, hidden, tree } = this;
+    const { estimates, geometry, moves, replies, hidden, tree } = this;
     const { towards } = geometry;
     const { terms } = tree;
     const { pen, rules, moverEnergy } = position;
@@ -135,10 +138,12 @@ export class ProofSearch {
         const length = geometry.length(pen, move);
         const reach = position.squaredReach(position.refilled(moverEnergy - length));
         this.#findMoves(level, move, otherReach, towards.words, towards.start(move, pen), replies);
-        if (this.#hasKillingReply(position, level, move, reach)) {
+        const room = this.#leastRoom(position, level, move, reach);
+        if (room === 0) {
           terms.addLosingMove(node, rules, length, AFTER_MOVE);
         } else {
-          tree.addChild(node, move, count(replies));
+          estimates.estimate(pen, move, count(replies), room, count(this.inPlay));
+          tree.addChild(node, move, estimates.proof, estimates.disproof);
         }
       }
     }
@@ -146,24 +151,37 @@ export class ProofSearch {
   }
 
   /**
-   * Whether one of `replies` ends the game. If so, AFTER_MOVE has the terms.
+   * The fewest answers that one of `replies` leaves. If none, AFTER_MOVE has the terms, and else
+   * `inPlay` has the replies and all that they see.
    * @param {Position} position @param {number} level @param {number} move @param {number} reach after the reply
    */
-  #hasKillingReply({ pen, rules }, level, move, reach) {
-    const { geometry, replies, answers, hidden } = this;
-    const { towards } = geometry;
+  #leastRoom({ pen, rules }, level, move, reach) {
+    const { geometry, replies, inPlay, hidden, region } = this;
+    const { disc, towards } = geometry;
     const { terms } = this.tree;
+    let least = geometry.points;
+    for (let word = 0; word < replies.length; word++) inPlay[word] = replies[word];
     for (let word = 0; word < replies.length; word++) {
       for (let bits = replies[word]; bits !== 0; bits &= bits - 1) {
         const reply = lowest(word, bits);
         geometry.shade(reply, pen, move, towards.words, towards.start(reply, move), hidden, 0);
-        if (this.#findMoves(level, reply, reach, hidden, 0, answers)) continue;
+        const row = region.row(level, reply);
+        const affordable = disc.start(reply, reach);
+        let room = 0;
+        for (let part = 0; part < inPlay.length; part++) {
+          const seen = region.sight[row + part] & ~hidden[part];
+          if (seen === 0) continue;
+          inPlay[part] |= seen;
+          room += popcount(seen & disc.words[affordable + part]);
+        }
+        if (room < least) least = room;
+        if (room > 0) continue;
         terms.setStuck(AFTER_REPLY, this.#nearest(level, reply, hidden, 0));
         terms.setWinningMove(AFTER_MOVE, rules, geometry.length(move, reply), AFTER_REPLY);
-        return true;
+        return 0;
       }
     }
-    return false;
+    return least;
   }
 
   /**

@@ -28,11 +28,6 @@ export class Prover {
     return this.#search.visited;
   }
 
-  /** @param {Position} position */
-  openPoints(position) {
-    return this.#search.region.openPoints(position);
-  }
-
   /**
    * Decide moves, likely wins first, until all are or the nodes are spent. It yields often, each
    * time the moves decided since, so that the caller can pause or stop. One runs at a time.

@@ -1,7 +1,7 @@
 // What is left of the board: the points that the pen may yet reach, and which of them see which.
 // A port of nocross/search/proof/region.py, which says why that settles a position.
 
-import { count, lowest } from "../../game/bitboard.js";
+import { lowest } from "../../game/bitboard.js";
 import { seededRandom } from "../random.js";
 
 /** @import { Geometry } from "../../game/geometry.js" */
@@ -35,13 +35,6 @@ export class Region {
   /** Where a point's set starts in `sight`. @param {number} level @param {number} point */
   row(level, point) {
     return (level * this.geometry.points + point) * this.geometry.words;
-  }
-
-  /** How many points the pen may yet reach, given full energy. @param {Position} position */
-  openPoints(position) {
-    if (position.moves.length === 0) return this.geometry.points;
-    this.survey(position, 0);
-    return count(this.reached);
   }
 
   /** Fill in a level, from the one before it if there is one. @param {Position} position @param {number} level */

@@ -1,0 +1,61 @@
+"""A proof's length is only a bound. At a proven root the prover tightens the best move's."""
+
+from nocross.game.game import Game
+from nocross.search.guided.puct import BLUNDER_PLIES
+from nocross.search.guided.summary import ranked_moves
+from nocross.search.guided.tree import Tree
+from nocross.search.limit import Clock
+from nocross.search.proof.prover import Budget, Prover
+
+_SLOTS = 2**18
+_TIME_SHARE = 0.3
+_NODES_A_SIMULATION = 4
+_NODES_A_SECOND = 50_000  # a low guess, since the prover looks at the clock seldom
+_MOST_NODES = 2_000_000
+
+
+class _Share(Budget):
+    def __init__(self, clock: Clock) -> None:
+        in_time = _NODES_A_SECOND * (clock.seconds - clock.elapsed)
+        nodes = min(_NODES_A_SIMULATION * clock.simulations, in_time, _MOST_NODES)
+        super().__init__(int(max(nodes, 1)), _TIME_SHARE * clock.seconds)
+        self._clock = clock
+
+    @property
+    def is_spent(self) -> bool:
+        return super().is_spent or self._clock.is_up
+
+
+def shorten_proof(game: Game, tree: Tree, clock: Clock) -> None:
+    """The new proofs go straight onto the root's children."""
+    budget, prover = _Share(clock), None
+    while game.phase > 0 and not budget.is_spent:
+        moves = ranked_moves(game, tree)[0]
+        best = int(moves["proof"][0])
+        if abs(best) <= BLUNDER_PLIES + 2:  # the tactics leave no shorter end unseen
+            return
+        rivals = moves[moves["proof"] >= 0 if best > 0 else moves["proof"] == best]
+        nodes = dict(rivals[["move", "node"]].tolist())
+        prover = prover or Prover(game.rules, _SLOTS)
+        ended = _ends_within(abs(best) - 2, game, list(nodes), prover, budget)
+        for move, proof in ended.items():
+            tree.nodes["proof"][nodes[move]] = proof
+        has_won = any(proof > 0 for proof in ended.values())
+        if not (has_won if best > 0 else len(ended) == len(nodes)):
+            return
+
+
+def _ends_within(
+    plies: int, game: Game, moves: list[int], prover: Prover, budget: Budget
+) -> dict[int, int]:
+    """The proof of each move that is shown to end the game in time, up to the first win."""
+    ended: dict[int, int] = {}
+    for found in prover.outcomes(game, budget, moves, plies):
+        ended |= {
+            move: outcome.plies if outcome.wins else -outcome.plies
+            for move, outcome in found.items()
+            if outcome.plies
+        }
+        if any(proof > 0 for proof in ended.values()):
+            break
+    return ended
