@@ -190,7 +190,8 @@ def test_a_win_that_the_prover_found_is_played_to_its_end():
 def test_the_prover_keeps_within_its_share_of_the_simulations():
     game, simulations = Game.from_moves(named("c3", 6), Rules(6)), 300
     tree, clock = new_tree(*room_for(simulations, 36)), Clock(Limit(simulations))
-    running = GuidedSearch(StubNetwork(game.rules), game, tree, clock, 1, new_random_state(0))
+    network = StubNetwork(game.rules, logits=-np.arange(36.0))
+    running = GuidedSearch(network, game, tree, clock, 1, new_random_state(0))
     assert running.analyse().simulations == simulations
     assert running._searchers[0].prover.nodes["left"] == 0
 
