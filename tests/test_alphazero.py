@@ -4,24 +4,19 @@ import json
 import signal
 import subprocess
 import sys
-from collections import Counter
 from pathlib import Path
 
 import pytest
-from gymnasium.spaces import Box
 
-from nocross import NocrossError, Rules, make_agent
+from nocross import Rules, make_agent
 from nocross.arena.grading import play_won_games
 from nocross.cli.options import with_ray_address
-from nocross.networks import TwoBranchNetwork
 from nocross.support.files import read_log
 from nocross.train import training
 from nocross.train.alphazero.generations import Generations
 from nocross.train.alphazero.learner import AlphaZeroLearner
 
 from runs import TINY_ALPHAZERO, log, weights, write_config
-
-MIXED = {"encoding": "compact", "other_rules": [{"n": 3}, {"n": "6", "m": 4}], "other_games": 4}
 
 
 def train(cli, folder, *args, **changes):
@@ -67,7 +62,8 @@ def test_two_workers_give_the_same_weights(cli, tmp_path, run):
 
 
 @pytest.mark.parametrize(
-    ("gate", "more"), [(False, {}), (True, {}), (False, MIXED | {"overlap": True, "steps": 600})]
+    ("gate", "more"),
+    [(False, {}), (True, {}), (False, {"encoding": "compact", "overlap": True, "steps": 600})],
 )
 def test_a_resumed_run_ends_as_an_unbroken_one(cli, tmp_path, monkeypatch, gate, more):
     (tmp_path / "whole").mkdir()
@@ -93,7 +89,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(cli, tmp_path, monkeypatch, gate,
 @pytest.mark.parametrize(("overlap", "order"), [(False, "PLPLPL"), (True, "PPLPLL")])
 def test_overlap_hands_out_the_next_games_before_it_learns(tmp_path, monkeypatch, overlap, order):
     events, players = [], []
-    begin, learn = Generations.begin, AlphaZeroLearner._learn_from
+    begin, learn = Generations.begin, AlphaZeroLearner._learn_from_window
 
     def begun(self, policy, *args):
         events.append("P")
@@ -102,30 +98,13 @@ def test_overlap_hands_out_the_next_games_before_it_learns(tmp_path, monkeypatch
 
     monkeypatch.setattr(Generations, "begin", begun)
     monkeypatch.setattr(
-        AlphaZeroLearner, "_learn_from", lambda *args: events.append("L") or learn(*args)
+        AlphaZeroLearner, "_learn_from_window", lambda *args: events.append("L") or learn(*args)
     )
     config = write_config(tmp_path, TINY_ALPHAZERO, overlap=overlap, steps=250)
     training.train(config, out=tmp_path / "run", workers=1)
     assert "".join(events) == order
     assert (players[0] == players[1]) == overlap
     assert players[1] != players[2]
-
-
-def test_other_rules_are_played_and_learnt_from(tmp_path, monkeypatch):
-    seen, learn = Counter(), AlphaZeroLearner._learn
-    monkeypatch.setattr(
-        AlphaZeroLearner,
-        "_learn",
-        lambda self, batch: seen.update([batch.rules]) or learn(self, batch),
-    )
-    config = write_config(tmp_path, TINY_ALPHAZERO, **MIXED, steps=1)
-    run = training.train(config, out=tmp_path / "run", workers=1)
-    assert seen.keys() == {Rules(n=4), Rules(n=3), Rules(n=6, m=4)}
-    assert seen[Rules(n=3)] < seen[Rules(n=4)]
-    (entry,) = log(run.folder)
-    assert entry["distinct_games"] <= 16
-    with pytest.raises(NocrossError, match="other_rules is for nocross's own network"):
-        training.train(config, network=lambda: TwoBranchNetwork(Box(0, 1, (4, 4, 20))), workers=1)
 
 
 def test_strength_is_measured_with_search_against_the_chosen_opponent(tmp_path):
@@ -167,11 +146,6 @@ def test_the_script_chooses_the_preset_unless_it_resumes(run, tmp_path):
         ({"root": "uct"}, "'gumbel' or 'puct'"),
         ({"gate": "maybe"}, "gate = 'maybe'"),
         ({"quick_simulations": 8}, "quick_simulations must be fewer than simulations"),
-        ({"other_rules": [{"n": 9}]}, "other_rules needs the compact encoding"),
-        (MIXED | {"other_rules": [{"N": 9}]}, "as in [{n = 9}, {n = 19, m = 4}]"),
-        (MIXED | {"other_rules": [9, 19]}, "as in [{n = 9}, {n = 19, m = 4}]"),
-        (MIXED | {"other_rules": [{"n": 27}]}, "other_rules: n must be a whole number from 2"),
-        (MIXED | {"other_rules": [{"n": 4}]}, "repeats a set of rules, or the run's own"),
         ({"strength_opponent": "ugi:rm"}, "it should be random, lookahead:1 to 6, or uct:1"),
         ({"batch_size": 10**12}, "more than this machine has"),
     ],

@@ -15,7 +15,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     ModelWrapValidatorHandler,
@@ -40,7 +39,6 @@ _FORMS = {
     "device": "auto, cpu, cuda or cuda:N",
     "baseline": "random, or lookahead:1 to 6",
     "strength_opponent": "random, lookahead:1 to 6, or uct:1 to 999999",
-    "other_rules": "at most 16 tables of n, m, alpha and Emax, as in [{n = 9}, {n = 19, m = 4}]",
 }
 
 SourceOf = Callable[[str], Path | None]  # the file that a setting came from, if any
@@ -62,10 +60,6 @@ def _as_meant(value: Any) -> Any:
     return _NUMBER_OR_WORD.validate_python(
         unicodedata.normalize("NFKC", str(value)).strip().lower()
     )
-
-
-def _table_as_meant(table: Any) -> Any:
-    return {key: _as_meant(x) for key, x in table.items()} if isinstance(table, dict) else table
 
 
 def preset_values(name: object) -> dict[str, Any]:
@@ -177,10 +171,6 @@ class AlphaZeroSettings(BaseModel):
     teacher: Literal["ppo", "alphazero", "alphazero-v2"] = "alphazero"
     teacher_steps: Annotated[int, Field(ge=0)] = 0
     teacher_simulations: Annotated[int, Field(ge=2, le=10_000)] = 8
-    other_rules: Annotated[
-        tuple[Annotated[Rules, BeforeValidator(_table_as_meant)], ...], Field(max_length=16)
-    ] = ()
-    other_games: Annotated[int, Field(ge=1, le=1_000_000)] = 16
     overlap: bool = False
     strength_simulations: Annotated[int, Field(ge=0, le=10_000)] = 0
 
@@ -199,12 +189,6 @@ class TrainConfig(AlphaZeroSettings, PpoSettings, _SharedSettings):
             raise ValueError("a run needs steps or minutes")
         if self.algorithm == "alphazero" and self.encoding == "relative":
             raise ValueError("alphazero learns on points, and the relative encoding has steps")
-        if self.other_rules and self.encoding != "compact":
-            raise ValueError(
-                "other_rules needs the compact encoding, whose network fits every board"
-            )
-        if len({self.rules, *self.other_rules}) <= len(self.other_rules):
-            raise ValueError("other_rules repeats a set of rules, or the run's own")
         if self.quick_simulations >= self.simulations:
             raise ValueError("quick_simulations must be fewer than simulations")
         if self.n_envs * self.n_steps < 2:

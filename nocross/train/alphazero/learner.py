@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
@@ -18,7 +18,6 @@ from nocross.arena.grading import grade_agent
 from nocross.encoding.compact import move_rows
 from nocross.export.onnx_export import onnx_bytes
 from nocross.game.engine import Positions
-from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
 from nocross.inference.evaluator import MASKED_LOGIT
 from nocross.networks.compact_extractor import CompactExtractor, LegalMoves
@@ -28,8 +27,8 @@ from nocross.search.self_play.experience import Experience
 from nocross.search.self_play.games import Played
 from nocross.support.errors import NocrossError
 from nocross.support.workers.protocol import Workers
-from nocross.train.alphazero.generations import Generation, Generations
-from nocross.train.alphazero.replay import Batch, ReplayWindow, mixed_batches
+from nocross.train.alphazero.generations import Generations
+from nocross.train.alphazero.replay import Batch, ReplayWindow
 from nocross.train.learner import DivergedError, between, network_spec, set_up_torch
 from nocross.train.settings import TrainConfig
 
@@ -37,31 +36,29 @@ _STATE = "learner.json"
 _OPTIMIZER = "optimizer.pth"
 _PROMOTED = "self_play.onnx"
 _NEXT_PLAYER = "next_player.onnx"
+_WINDOW = "window/{}.npz"
 
 
 class AlphaZeroLearner:
     value_kind = "result"
 
     def __init__(self, config: TrainConfig, workers: Workers, own: Network | None = None) -> None:
-        if own is not None and config.other_rules:
-            raise NocrossError("other_rules is for nocross's own network, which fits every board")
         self.config, self._workers = config, workers
         self._device = set_up_torch(config, config.batch_size, "a batch of batch_size")
         torch.manual_seed(config.seed)
         self.network = (own or Network(network_spec(config))).to(self._device)
         self.optimizer = new_optimizer(self.network, config)
-        every_rules = (config.rules, *config.other_rules)
-        self.windows = {rules: ReplayWindow(rules, config.window) for rules in every_rules}
+        self.window = ReplayWindow(config.rules, config.window)
         self.steps, self.generation, self.worker_seconds = 0, 0, 0.0
         self._generations = Generations(config, workers)
         self._promoted: bytes | None = None
         self._next_player: bytes | None = None  # with overlap, it is chosen a generation ahead
-        self._under_way: Generation | None = None
+        self._under_way: Iterator[Played] | None = None
         self._graded: list[CriticalPosition] | None = None
 
     def update(self, progress: float) -> dict[str, float | None]:
         config = self.config
-        played = (self._under_way or self._begin_generation()).finish()
+        played = list(self._under_way or self._begin_generation())
         self.generation += 1
         games = self._take_in(played)
         self._under_way = None
@@ -70,7 +67,7 @@ class AlphaZeroLearner:
             self._under_way = self._begin_generation()
         started = time.monotonic()
         rate = between(config.learning_rate, config.final_learning_rate, progress)
-        policy_loss, value_loss, entropy = self._learn_from(played, rate)
+        policy_loss, value_loss, entropy = self._learn_from_window(rate)
         return {
             "generation": self.generation,
             "policy_loss": policy_loss,
@@ -85,31 +82,26 @@ class AlphaZeroLearner:
     def _player(self) -> bytes:
         return self._promoted or self._exported(self.network)
 
-    def _begin_generation(self) -> Generation:
+    def _begin_generation(self) -> Iterator[Played]:
         seed = derived_seeds(2, self.config.seed, self.generation + 1)[0]
         return self._generations.begin(self._next_player or self._player(), self.steps, seed)
 
-    def _take_in(self, played: dict[Rules, list[Played]]) -> dict[str, float]:
-        """Add the games to the windows, and describe those under the run's own rules."""
-        for rules, results in played.items():
-            experience = Experience.joined([part.experience for part in results])
-            self.windows[rules].generations.append(experience)
-            self.steps += len(experience)
-        cpu_seconds = sum(part.cpu_seconds for results in played.values() for part in results)
+    def _take_in(self, played: list[Played]) -> dict[str, float]:
+        """Add the games to the window, and describe them."""
+        self.window.generations.append(Experience.joined([part.experience for part in played]))
+        self.steps += len(self.window.generations[-1])
+        described = _described(played)
         if not self._workers.in_this_process:
-            self.worker_seconds += cpu_seconds
-        return _described(played[self.config.rules]) | {"self_play_seconds": cpu_seconds}
+            self.worker_seconds += described["self_play_seconds"]
+        return described
 
-    def _learn_from(self, played: Iterable[Rules], rate: float) -> list[float]:
+    def _learn_from_window(self, rate: float) -> list[float]:
         config = self.config
         seed = derived_seeds(2, config.seed, self.generation)[1]
         for group in self.optimizer.param_groups:
             group["lr"] = rate
-        counts = {
-            window: math.ceil(config.replays * len(window.generations[-1]) / config.batch_size)
-            for window in (self.windows[rules] for rules in played)
-        }
-        batches = mixed_batches(counts, config.batch_size, np.random.default_rng(seed))
+        count = math.ceil(config.replays * len(self.window.generations[-1]) / config.batch_size)
+        batches = self.window.batches(count, config.batch_size, np.random.default_rng(seed))
         torch.manual_seed(seed)  # for a user's dropout, so that a resumed run is the same
         self.network.train()
         means: list[float] = np.mean([self._learn(batch) for batch in batches], 0).tolist()
@@ -118,7 +110,7 @@ class AlphaZeroLearner:
 
     def _learn(self, batch: Batch) -> list[float]:
         """One gradient step. Returns the two losses and the policy's entropy."""
-        logits, values = self._outputs(batch.rules, batch.positions)
+        logits, values = self._outputs(batch.positions)
         policies, targets = self._tensors(batch.policies, batch.values)
         log_policy = logits.log_softmax(1)
         policy_loss = -(policies * log_policy).sum() / policies.sum().clamp(min=1)
@@ -133,16 +125,15 @@ class AlphaZeroLearner:
         entropy = torch.special.entr(log_policy.detach().exp()).sum(1).mean()
         return [policy_loss.item(), value_loss.item(), entropy.item()]
 
-    def _outputs(self, rules: Rules, positions: Positions) -> tuple[Tensor, Tensor]:
+    def _outputs(self, positions: Positions) -> tuple[Tensor, Tensor]:
         """Masked logits by point, and values."""
-        network = self.network
+        network, rules = self.network, self.config.rules
         extractor = dict(network.named_children()).get("features_extractor")
         if isinstance(extractor, CompactExtractor):  # it needs nothing but the legal moves
             rows, masks = self._tensors(*move_rows(rules, positions))
             features = extractor.from_moves(rows, LegalMoves(masks))
-            # The heads would cut the features where the run's own board ends.
-            scores, summary = features[:, : rules.points], features[:, rules.points :]
-            return scores.masked_fill(~masks, MASKED_LOGIT), network.value_net[-1](summary)
+            logits = network.action_net(features).masked_fill(~masks, MASKED_LOGIT)
+            return logits, network.value_net(features)
         logits, values = network(*self._tensors(*network.spec.encoding.observe(rules, positions)))
         return logits, values
 
@@ -172,19 +163,14 @@ class AlphaZeroLearner:
         return {WEIGHTS: tensor_bytes(self.network.state_dict())}
 
     def state_entries(self) -> Entries:
-        windows = [window.generations for window in self.windows.values()]
-        own, *others = map(len, windows)
-        state = {"steps": self.steps, "generation": self.generation, "window": own}
+        window = self.window.generations
+        state = {"steps": self.steps, "generation": self.generation, "window": len(window)}
         return {
-            _STATE: json.dumps(state | {"other_windows": others}).encode(),
+            _STATE: json.dumps(state).encode(),
             _OPTIMIZER: tensor_bytes(self.optimizer.state_dict()),
             _PROMOTED: self._promoted or b"",
             _NEXT_PLAYER: self._next_player or b"",
-            **{
-                _window_entry(number, index): part.packed
-                for number, window in enumerate(windows)
-                for index, part in enumerate(window)
-            },
+            **{_WINDOW.format(index): part.packed for index, part in enumerate(window)},
         }
 
     def restore(self, entries: Entries) -> None:
@@ -194,15 +180,10 @@ class AlphaZeroLearner:
         self.steps, self.generation = state["steps"], state["generation"]
         self._promoted = entries[_PROMOTED] or None
         self._next_player = entries.get(_NEXT_PLAYER) or None
-        lengths = [state["window"], *state.get("other_windows", ())]
-        for number, (rules, length) in enumerate(zip(self.windows, lengths, strict=True)):
-            parts = (entries[_window_entry(number, index)] for index in range(length))
-            self.windows[rules].generations.clear()
-            self.windows[rules].generations.extend(Experience.unpacked(p, rules) for p in parts)
-
-
-def _window_entry(window: int, generation: int) -> str:
-    return f"window{window or ''}/{generation}.npz"
+        self.window.generations.clear()
+        for index in range(state["window"]):
+            data = entries[_WINDOW.format(index)]
+            self.window.generations.append(Experience.unpacked(data, self.config.rules))
 
 
 def _described(results: list[Played]) -> dict[str, float]:
@@ -215,6 +196,7 @@ def _described(results: list[Played]) -> dict[str, float]:
         "second_player_wins": second_player_wins,
         "distinct_games": len(set(games)),
         "games_per_core_hour": 3600 * len(games) / max(cpu_seconds, 1e-3),
+        "self_play_seconds": cpu_seconds,
     }
 
 

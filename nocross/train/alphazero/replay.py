@@ -1,7 +1,7 @@
 """The replay window: recent generations, served in batches under random symmetries."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,6 @@ from nocross.search.self_play.experience import Experience, replayed
 
 
 class Batch(NamedTuple):
-    rules: Rules
     positions: Positions
     policies: NDArray[np.float32]
     values: NDArray[np.float32]
@@ -33,17 +32,4 @@ class ReplayWindow:
         for rows in order:
             part = stored.taken(rows).turned(maps[rng.integers(len(maps), size=size)])
             positions = replayed(rules, part.paths, part.lengths)
-            yield Batch(rules, positions, part.policies.astype(np.float32), part.values)
-
-
-def mixed_batches(
-    counts: Mapping[ReplayWindow, int], size: int, rng: np.random.Generator
-) -> Iterator[Batch]:
-    """So many batches from each window, with each window's spread evenly among the others."""
-    sources = [window.batches(count, size, rng) for window, count in counts.items()]
-    turns = sorted(
-        ((turn + 0.5) / count, source)
-        for source, count in enumerate(counts.values())
-        for turn in range(count)
-    )
-    return (next(sources[source]) for _, source in turns)
+            yield Batch(positions, part.policies.astype(np.float32), part.values)
