@@ -20,6 +20,8 @@ MATCHES = [
     ("uct:10000", "uct:1000", 200),
     ("ppo", "lookahead:4", 400),
     ("ppo", "uct:1000", 400),
+    ("ppo-v2", "lookahead:4", 400),
+    ("ppo-v2", "uct:1000", 400),
     ("ppo-flat", "lookahead:2", 400),
     ("alphazero", "lookahead:4", 400),
     ("alphazero", "uct:1000", 400),
@@ -27,8 +29,8 @@ MATCHES = [
     ("alphazero:64", "ppo:64", 128),
     ("alphazero-v2", "lookahead:4", 400),
     ("alphazero-v2:64", "uct:10000", 200),
-    ("alphazero-v2:1000", "alphazero:64", 200),
-    ("best", "uct:0.4s", 40),
+    ("alphazero-v2:64", "alphazero:64", 128),
+    ("alphazero-v2:1000", "alphazero-v2:64", 200),
     ("best", "alphazero-v2:1000", 20),
 ]
 CLOCKED_GAMES = 10
