@@ -57,7 +57,7 @@ def test_a_shipped_model_is_what_its_card_says(name):
     assert low < card["strength"]["lookahead:4"]["win_rate"] < high
 
 
-# alphazero-v2 is small so that it can search fast. Without search it only equals the baseline.
+# alphazero-v2 is small so that it can search fast. Alone, its edge is too slight for 200 games.
 @pytest.mark.parametrize("spec", ["ppo", "ppo-v2", "alphazero", "alphazero-v2:16"])
 def test_a_shipped_model_beats_the_baseline(spec):
     low, _ = match(spec, "lookahead:4", 200).interval
