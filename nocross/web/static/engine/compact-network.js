@@ -4,7 +4,7 @@
 import { MOVE_PLANES } from "../encoding/compact.js";
 import { LANES } from "../search/constants.js";
 import { instantiated, newMemory } from "../wasm/assembler.js";
-import { dense } from "../wasm/dense-layer.js";
+import { dense, dots } from "../wasm/dense-layer.js";
 import { LoadError } from "./download.js";
 import { FILES } from "./model.js";
 
@@ -24,22 +24,24 @@ function weightCount({ width, blocks }) {
 const rowRoom = ({ width }) => MOST_MOVES * Math.max(width, 2 * LANES) + 4 * width;
 
 export class CompactNetwork {
-  #dense;
-  /** The weights, a row of zeros, and two rooms that the layers read and write in turn. @type {Float32Array} */
+  #loops;
+  /** The weights, a row of zeros, two rooms that the layers read and write in turn, and one for the loops. @type {Float32Array} */
   #memory;
   #layers;
   #zeros;
+  #scratch;
   #outputs = { logits: new Float32Array(MOST_MOVES), value: Number.NaN };
 
   /** @param {Layers} layers @param {boolean} valueIsResult @param {Uint8Array} weights */
   constructor(layers, valueIsResult, weights) {
     const count = weightCount(layers);
     if (weights.length !== 4 * count) throw new LoadError("damaged", FILES.weights, "its length");
-    const memory = newMemory(4 * (count + layers.width + 2 * rowRoom(layers)));
+    this.#scratch = count + layers.width + 2 * rowRoom(layers);
+    const memory = newMemory(4 * (this.#scratch + rowRoom(layers)));
     new Uint8Array(memory.buffer).set(weights);
     this.valueIsResult = valueIsResult;
     this.#layers = layers;
-    this.#dense = instantiated({ dense }, memory).dense;
+    this.#loops = instantiated({ dense, dots }, memory);
     this.#memory = new Float32Array(memory.buffer);
     this.#zeros = count;
     if (!this.#memory.every(Number.isFinite))
@@ -60,8 +62,9 @@ export class CompactNetwork {
       [rows, spare] = [spare, rows];
     }
     let highest = -Infinity;
+    this.#loops.dots(4 * rows, count, width, 4 * at, 4 * this.#scratch);
     for (let row = 0; row < count; row++) {
-      const logit = this.#single(rows + row * width, at);
+      const logit = this.#total(row, at);
       logits[moves[row]] = logit;
       if (logit > highest) highest = logit;
     }
@@ -78,11 +81,12 @@ export class CompactNetwork {
       memory[evenShares + row] = 1 / count;
       memory[shares + row] /= total;
     }
-    this.#dense(4 * evenShares, 2, count, 4 * this.#zeros, 4 * rows, width, 4 * spare);
+    this.#dense(evenShares, 2, count, this.#zeros, rows, width, spare);
     memory[spare + 2 * width] = Math.log(count) - 2;
     at = this.#layer(spare, 1, 2 * width + 1, at + width + LANES, 2 * width, rows);
     at = this.#layer(rows, 1, 2 * width, at, width, spare);
-    this.#outputs.value = this.#single(spare, at);
+    this.#loops.dots(4 * spare, 1, width, 4 * at, 4 * this.#scratch);
+    this.#outputs.value = this.#total(0, at);
     return this.#outputs;
   }
 
@@ -92,18 +96,24 @@ export class CompactNetwork {
    * @param {number} at @param {number} outputs @param {number} out
    */
   #layer(source, rows, inputs, at, outputs, out) {
-    this.#dense(4 * source, rows, inputs, 4 * at, 4 * (at + outputs), outputs, 4 * out);
+    this.#dense(source, rows, inputs, at, at + outputs, outputs, out);
     return at + (inputs + 1) * outputs;
   }
 
-  /** A layer with one output and no ReLU. @param {number} source @param {number} at */
-  #single(source, at) {
+  /**
+   * @param {number} source @param {number} rows @param {number} inputs @param {number} biases
+   * @param {number} weights @param {number} outputs @param {number} out
+   */
+  #dense(source, rows, inputs, biases, weights, outputs, out) {
+    const list = 4 * this.#scratch;
+    this.#loops.dense(4 * source, rows, inputs, 4 * biases, 4 * weights, outputs, 4 * out, list);
+  }
+
+  /** A row's output, once `dots` has run on the layer at `at`. @param {number} row @param {number} at */
+  #total(row, at) {
     const memory = this.#memory;
-    const { width } = this.#layers;
-    let total = memory[at + width];
-    for (let column = 0; column < width; column++) {
-      total += memory[source + column] * memory[at + column];
-    }
-    return total;
+    const lanes = this.#scratch + 4 * row;
+    const sum = memory[lanes] + memory[lanes + 1] + memory[lanes + 2] + memory[lanes + 3];
+    return sum + memory[at + this.#layers.width];
   }
 }

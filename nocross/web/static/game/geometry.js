@@ -109,17 +109,18 @@ export class Geometry {
    * path's start or the eye itself.
    * @param {number} eye @param {number} a @param {number} b
    * @param {Int32Array} source @param {number} from @param {Int32Array} out @param {number} to
+   * @param {number} firstWord @param {number} endWord only the words between them are written
    */
-  shade(eye, a, b, source, from, out, to) {
+  shade(eye, a, b, source, from, out, to, firstWord = 0, endWord = this.words) {
     const turn = this.cross(eye, a, b);
     const right = turn > 0 ? a : b;
     const left = turn >= 0 ? b : a; // equal ends make the third half-plane empty
     const { leftOf } = this;
-    const { words, stride } = leftOf;
+    const { words } = leftOf;
     const first = leftOf.start(eye, right);
     const second = leftOf.start(left, eye);
     const third = leftOf.start(left, right);
-    for (let word = 0; word < stride; word++) {
+    for (let word = firstWord; word < endWord; word++) {
       const shadow = words[first + word] & words[second + word] & words[third + word];
       out[to + word] = source[from + word] | shadow;
     }

@@ -31,7 +31,7 @@ export class EnclosureProver {
   /** @param {Shadows} shadows */
   constructor(shadows) {
     const { geometry } = shadows;
-    this.#search = new ProofSearch(geometry, SLOTS);
+    this.#search = new ProofSearch(shadows, SLOTS);
     this.#shadows = shadows;
     this.#reached = geometry.empty();
     this.#pending = geometry.empty();

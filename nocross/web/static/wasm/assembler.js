@@ -31,9 +31,10 @@ const chain =
   (first, ...others) => [operand(first), others.map((other) => [operand(other), opcode])];
 
 // 32-bit integers. `choose(a, b, condition)` is `condition ? a : b` without a branch.
-export const [plus, minus, times, and] = [0x6a, 0x6b, 0x6c, 0x71].map((code) => chain(code));
-export const [isBelow, isAtMost] = [instruction(0x48), instruction(0x4c)];
-export const [xor, countBits, choose] = [chain(0x73), instruction(0x69), instruction(0x1b)];
+export const [plus, minus, times] = [0x6a, 0x6b, 0x6c].map((code) => chain(code));
+export const [and, or, xor] = [0x71, 0x72, 0x73].map((code) => chain(code));
+export const [isUnequal, isBelow, isAtMost] = [0x47, 0x48, 0x4c].map((code) => instruction(code));
+export const [countBits, choose] = [instruction(0x69), instruction(0x1b)];
 export const [load, store] = [instruction(0x28, 2, 0), instruction(0x36, 2, 0)];
 
 /** Operations on 64 bits. */

@@ -8,18 +8,19 @@ import { ProofTable } from "./proofs.js";
 import { Region } from "./region.js";
 
 /** @import { Board } from "../../game/bitboard.js" */
-/** @import { Geometry } from "../../game/geometry.js" */
 /** @import { Position } from "../../game/position.js" */
+/** @import { Shadows } from "../../game/shadows.js" */
 
 export class ProofSearch {
   /** The nodes visited so far, and the count at which the present `advance` stops. */
   visited = 0;
   #stopAt = 0;
 
-  /** @param {Geometry} geometry @param {number} slots a power of two, for the tree and for the table */
-  constructor(geometry, slots) {
+  /** @param {Shadows} shadows @param {number} slots a power of two, for the tree and for the table */
+  constructor(shadows, slots) {
+    const { geometry } = shadows;
     this.geometry = geometry;
-    this.region = new Region(geometry);
+    this.region = new Region(shadows);
     this.tree = new OpenTree(slots, geometry.points);
     this.table = new ProofTable(slots);
     this.estimates = new Estimates(geometry.points);
@@ -159,18 +160,19 @@ export class ProofSearch {
     const { geometry, replies, inPlay, hidden, region } = this;
     const { disc, towards } = geometry;
     const { terms } = this.tree;
+    const { firstWord, endWord, sight } = region;
     let least = geometry.points;
     for (let word = 0; word < replies.length; word++) inPlay[word] = replies[word];
-    for (let word = 0; word < replies.length; word++) {
+    for (let word = firstWord; word < endWord; word++) {
       for (let bits = replies[word]; bits !== 0; bits &= bits - 1) {
         const reply = lowest(word, bits);
-        geometry.shade(reply, pen, move, towards.words, towards.start(reply, move), hidden, 0);
+        const back = towards.start(reply, move);
+        geometry.shade(reply, pen, move, towards.words, back, hidden, 0, firstWord, endWord);
         const row = region.row(level, reply);
         const affordable = disc.start(reply, reach);
         let room = 0;
-        for (let part = 0; part < inPlay.length; part++) {
-          const seen = region.sight[row + part] & ~hidden[part];
-          if (seen === 0) continue;
+        for (let part = firstWord; part < endWord; part++) {
+          const seen = sight[row + part] & ~hidden[part];
           inPlay[part] |= seen;
           room += popcount(seen & disc.words[affordable + part]);
         }

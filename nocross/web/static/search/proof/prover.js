@@ -1,6 +1,7 @@
 // Deciding moves exactly, within a budget: a port of nocross/search/proof/prover.py.
 
 import { geometryOf } from "../../game/geometry.js";
+import { Shadows } from "../../game/shadows.js";
 import { PATIENCE } from "../constants.js";
 import { FIRST_ROOT } from "./open-tree.js";
 import { ProofSearch } from "./proof-number.js";
@@ -21,7 +22,7 @@ export class Prover {
 
   /** @param {Rules} rules @param {number} slots a power of two from 4096 up, of 70 bytes each */
   constructor(rules, slots) {
-    this.#search = new ProofSearch(geometryOf(rules.n), slots);
+    this.#search = new ProofSearch(new Shadows(geometryOf(rules.n)), slots);
   }
 
   get nodesSearched() {

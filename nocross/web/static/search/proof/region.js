@@ -4,8 +4,8 @@
 import { lowest } from "../../game/bitboard.js";
 import { seededRandom } from "../random.js";
 
-/** @import { Geometry } from "../../game/geometry.js" */
 /** @import { Position } from "../../game/position.js" */
+/** @import { Shadows } from "../../game/shadows.js" */
 
 /** @param {number} bits */
 function mixed(bits) {
@@ -18,12 +18,17 @@ export class Region {
   /** The two halves of the key of the level last surveyed. */
   low = 0;
   high = 0;
+  /** The words that its points lie in, which are few in an enclosure. */
+  firstWord = 0;
+  endWord = 0;
 
-  /** @param {Geometry} geometry */
-  constructor(geometry) {
+  /** @param {Shadows} shadows */
+  constructor(shadows) {
+    const { geometry } = shadows;
     const { points, words } = geometry;
     const random = seededRandom();
     this.geometry = geometry;
+    this.shadows = shadows;
     /** For each level of a search and each point, the set that it sees. */
     this.sight = new Int32Array(points * points * words);
     this.salts = Int32Array.from({ length: 2 * points * words }, () => random() * 2 ** 32);
@@ -39,7 +44,7 @@ export class Region {
 
   /** Fill in a level, from the one before it if there is one. @param {Position} position @param {number} level */
   survey(position, level) {
-    const { geometry, pending, reached, shadow, sight } = this;
+    const { geometry, pending, reached, shadow, shadows, sight } = this;
     const { disc, behind } = geometry;
     const { moves, pen } = position;
     const last = moves.length - 1;
@@ -47,6 +52,7 @@ export class Region {
     this.low = this.high = 0;
     reached.fill(0);
     if (level === 0) {
+      shadows.follow(moves);
       this.#record(level, pen, disc.words, disc.start(pen, reach), position.hidden(), 0);
     } else {
       const back = geometry.towards.start(pen, moves[last - 1]);
@@ -61,15 +67,22 @@ export class Region {
       pending[word] &= pending[word] - 1;
       const ray = behind.start(point, pen);
       if (level === 0) {
-        const hidden = position.pathShadow(point, last);
-        behind.addTo(point, pen, hidden);
-        this.#record(level, point, disc.words, disc.start(point, reach), hidden, 0);
+        const start = shadows.start(point);
+        for (let part = 0; part < shadow.length; part++) {
+          shadow[part] = shadows.words[start + part] | behind.words[ray + part];
+        }
+        this.#record(level, point, disc.words, disc.start(point, reach), shadow, 0);
       } else {
         geometry.shade(point, moves[last - 1], pen, behind.words, ray, shadow, 0);
         this.#record(level, point, sight, this.row(level - 1, point), shadow, 0);
       }
       word = 0;
     }
+    let [first, end] = [0, reached.length];
+    while (first < end && reached[first] === 0) first++;
+    while (first < end && reached[end - 1] === 0) end--;
+    this.firstWord = first;
+    this.endWord = end;
   }
 
   /**
