@@ -6,8 +6,8 @@ export const THINKING_SECONDS = 0.25;
 export const LEVELS = {
   gentle: { needsNetwork: false, plies: 1 },
   casual: { needsNetwork: false, plies: 3 },
-  keen: { needsNetwork: false, simulations: 6 },
-  instinct: { needsNetwork: true, simulations: 16 },
+  keen: { needsNetwork: false, simulations: 4 },
+  instinct: { needsNetwork: true, simulations: 8 },
   master: { needsNetwork: true, simulations: Infinity },
 };
 
