@@ -40,6 +40,7 @@ print(megabytes("VmHWM"))
 """,
     "a 60 s search's peak MB, its simulations, and the most seconds from Ctrl-C to its end": """
 import os, signal, threading, time
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
 game, delays = nocross.Game.from_moves([90, 92]), []
 simulations = nocross.analyse(game, "alphazero-v2", seconds=60).simulations
 agent = nocross.make_agent("alphazero-v2:60s")
