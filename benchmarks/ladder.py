@@ -1,4 +1,4 @@
-"""One Elo ladder of the baselines and the shipped agents. It takes about 40 core-minutes.
+"""One Elo ladder of the baselines and the shipped agents. It takes about 30 core-minutes.
 
 python benchmarks/ladder.py
 
