@@ -24,7 +24,7 @@ train: .venv/.train
 	$(BIN)/nocross train $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2 --dist worksteal -m "not chromium" $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal -m "not chromium and not slow" $(ARGS)
 
 test-page: .venv/.dev
 	$(BIN)/pytest -n 2 --dist worksteal -m chromium tests/web $(ARGS)
@@ -48,10 +48,8 @@ test-install: .venv/.dev
 test-lowest: .venv-lowest/.ready
 	$(LOWEST_BIN)/pytest --noconftest tests/integration/test_lowest.py $(ARGS)
 
-# Every other file in tests/integration/, so that a new one cannot be left out of CI.
 test-slow: .venv/.dev
-	$(BIN)/pytest -n 2 --dist worksteal tests/integration \
-		$(foreach name,examples ray install lowest,--ignore tests/integration/test_$(name).py) $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal -m slow $(ARGS)
 
 bench: .venv/.bench
 	$(BIN)/python benchmarks/speed.py $(ARGS)

@@ -16,7 +16,7 @@ from nocross.export.card import card_path
 from runs import log
 
 ROOT = Path(__file__).parent.parent
-STORED = sorted((ROOT / "tests/stored").iterdir())
+STORED = sorted((ROOT / "tests/stored").glob("v*[0-9]"))
 releases = pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
 
 

@@ -15,8 +15,8 @@ from nocross.agents.policy import evaluate
 from nocross.game.records import parse_moves
 from nocross.web.site import build_site, model_files
 
+from common import random_positions
 from headless import serving
-from support import random_positions
 from visitor import case
 
 TESTS = Path(__file__).parent.parent

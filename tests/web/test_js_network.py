@@ -13,8 +13,8 @@ from nocross.inference.compiled_network import run_compiled
 from nocross.inference.compiled_weights import compiled_weights
 from nocross.web.site import DEFAULT_MODEL
 
+from common import random_positions
 from hoarding import hoarding_positions
-from support import random_positions
 from visitor import case
 
 

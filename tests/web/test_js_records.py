@@ -12,10 +12,10 @@ from nocross import Game, Rules
 from nocross.game.record import Record
 from nocross.game.records import parse_moves
 
-from support import named, random_positions
+from common import named, random_positions
 from visitor import case
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored/web"
 GAME = Game.from_moves(named("g7 h9 j8"))
 RECORD = json.loads(Record.of(GAME).to_json())
 LINE = json.dumps(RECORD)

@@ -12,7 +12,7 @@ from nocross.game.records import parse_moves
 from nocross.search.proof.prover import Prover
 from nocross.study import verdicts
 
-from support import actions, named, random_positions, vectors
+from common import actions, named, random_positions, vectors
 from visitor import case
 
 FIVE = Rules(n=5)

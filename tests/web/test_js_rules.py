@@ -10,8 +10,8 @@ from nocross import Rules
 from nocross.encoding.observation import Encoding
 from nocross.game.game import why_illegal
 
+from common import random_positions
 from hoarding import hoarding_positions
-from support import random_positions
 from visitor import case
 
 ODD_RULES = [

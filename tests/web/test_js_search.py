@@ -8,8 +8,8 @@ from nocross.study.adviser import candidate_labels
 from nocross.web.constants import SHARED_CONSTANTS
 from nocross.web.site import DEFAULT_MODEL
 
+from common import ENCLOSED_WIN, WIN_BY_ENCLOSING, actions, named, random_positions, vectors
 from hoarding import hoarding_positions
-from support import ENCLOSED_WIN, WIN_BY_ENCLOSING, actions, named, random_positions, vectors
 from visitor import case
 
 

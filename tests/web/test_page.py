@@ -8,7 +8,7 @@ import numpy as np
 from nocross import Game, make_agent
 from nocross.game.records import load_game
 
-from support import named
+from common import named
 from visitor import without
 
 SUB_PATH = "games/nocross/"

@@ -2,7 +2,7 @@
 
 from nocross import Game
 
-from support import named
+from common import named
 from visitor import TRAPPED, case
 
 GAME = "#moves=g7h9j8&v=1"

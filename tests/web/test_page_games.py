@@ -8,7 +8,7 @@ import pytest
 
 from visitor import TRAPPED
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored/web"
 EMPTY = "#moves=&v=1"
 MINE, SHARED = "#moves=g7h9j8&v=1", "#moves=c3e4f6&v=1"
 # Three taps in one task, so that no delay on a busy machine can make them three separate wishes.

@@ -255,7 +255,7 @@ def test_a_write_that_was_cut_short_can_be_repeated(tmp_path, monkeypatch):
 
 def test_a_version_1_site_is_updated(web):
     Path("site/ui").mkdir(parents=True)
-    shutil.copy(TESTS / "web/stored/v1/site-ledger.json", Path("site", folder.LEDGER))
+    shutil.copy(TESTS / "stored/web/v1/site-ledger.json", Path("site", folder.LEDGER))
     Path("site/index.html").write_text("old page")
     Path("site/ui/gone.js").write_text("old script")
     assert web("--out", "site").code == 0

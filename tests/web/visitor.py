@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from playwright.sync_api import expect
 
-from support import named
+from common import named
 
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}

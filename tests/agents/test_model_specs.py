@@ -1,0 +1,86 @@
+"""The agents that a model's spec names: its budget, its temperature and its boards."""
+
+import pickle
+
+import gymnasium
+import pytest
+
+from nocross import Game, Rules, make_agent, match
+from nocross.agents.shipped import shipped_model
+from nocross.search.limit import Limit
+from nocross.support.errors import NocrossError
+
+from common import named, random_positions, vectors
+
+
+@pytest.mark.parametrize("rules", [Rules(5), Rules(9, m=1.5), Rules(19, m=4)], ids=str)
+def test_the_compact_network_plays_under_any_rules(rules):
+    assert match("alphazero-v2:30", "lookahead:2", 20, rules=rules).win_rate >= 0.75
+    assert match("alphazero-v2", "random", 100, rules=rules).win_rate >= 0.75
+
+
+@pytest.mark.parametrize("spec", ["ppo", "alphazero-v2:30"])
+def test_a_temperature_varies_the_moves_by_the_seed(spec):
+    def moves(spec, seed):
+        agent, game = make_agent(spec, seed), Game.from_moves(named("g7 h7"))
+        return [agent.select_move(game) for _ in range(12)]
+
+    assert moves(f"{spec}:t2", 0) == moves(f"{spec}:T2.0", 0) != moves(f"{spec}:t2", 1)
+    assert moves(f"{spec}:t0", 0) == moves(spec, 1)
+
+
+def test_a_temperature_never_throws_a_proven_win():
+    puzzle = next(puzzle for puzzle in vectors("puzzles") if puzzle["win_in"] == 3)
+    game = Game.from_moves([y * 14 + x for x, y in puzzle["path"]])
+    for seed in range(10):
+        move = make_agent("alphazero-v2:500:t100", seed).select_move(game)
+        assert [move % 14, move // 14] in puzzle["fastest_moves"]
+
+
+def test_specs_name_a_model_and_a_budget():
+    assert make_agent(" PPO:12 ").limit == Limit(simulations=12)
+    assert make_agent(f"{shipped_model('ppo')}:.25S").limit == Limit(seconds=0.25)
+    best = pickle.loads(pickle.dumps(make_agent("Best")))
+    assert best.evaluator.name == "alphazero-v2"
+    assert best.limit.seconds <= 0.5
+
+
+@pytest.mark.parametrize(
+    ("spec", "cause"),
+    [
+        ("ppo:0", "whole number from 1 to 1000000000"),
+        ("ppo:", "whole number"),
+        ("alphazero:1e3", "whole number"),
+        ("alphazero:0s", "positive number of seconds"),
+        ("missing.onnx:10", "no such file"),
+        ("ppo:t", "whole number"),
+        ("ppo:t-1", "whole number"),
+        ("uct:10:t1", "none of the valid forms"),
+        ("best:10", "none of the valid forms"),
+        ("ppo:1:2", "none of the valid forms"),
+    ],
+)
+def test_bad_specs_name_their_cause(spec, cause):
+    with pytest.raises(NocrossError, match=cause):
+        make_agent(spec)
+
+
+def test_another_board_or_a_finished_game_is_refused():
+    with pytest.raises(NocrossError, match="plays on 14×14, not on 5×5"):
+        make_agent("ppo:8").select_move(Game(Rules(n=5)))
+    with pytest.raises(NocrossError, match="the game is over"):
+        make_agent("ppo:8").select_move(list(random_positions())[-1])
+
+
+def test_as_an_opponent_it_replays_from_a_state_and_shares_its_runtime():
+    env = gymnasium.make("nocross:NoCrossLinesVs-v0", opponent="alphazero:32", seat=1).unwrapped
+    env.reset(seed=0)
+    state, lines = env.get_state(), []
+    for _ in range(2):
+        env.set_state(state)
+        for _ in range(3):
+            env.step(make_agent("lookahead:2", 0).select_move(env.game))
+        lines.append(env.game.moves)
+    assert lines[0] == lines[1]
+    one, other = (make_agent(spec).evaluator for spec in ("alphazero-v2:8", "best"))
+    assert one._runtime is other._runtime is pickle.loads(pickle.dumps(one))._runtime
