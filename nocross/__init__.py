@@ -10,8 +10,8 @@ from nocross.envs.registry import register_envs
 
 if TYPE_CHECKING:
     from nocross.agents.spec import make_agent
-    from nocross.agents.ugi_agent import UgiAgent
-    from nocross.agents.ugi_server import serve_ugi
+    from nocross.agents.ugi.agent import UgiAgent
+    from nocross.agents.ugi.server import serve_ugi
     from nocross.arena.exam import grade
     from nocross.arena.fairness import fairness
     from nocross.arena.head_to_head import match
@@ -69,7 +69,7 @@ _HOMES = {
     "NoCrossLinesEnv": "nocross.envs.single",
     "NocrossError": "nocross.support.errors",
     "Rules": "nocross.game.rules",
-    "UgiAgent": "nocross.agents.ugi_agent",
+    "UgiAgent": "nocross.agents.ugi.agent",
     "analyse": "nocross.study.analyse",
     "check": "nocross.study.bulk_check",
     "check_random": "nocross.study.bulk_check",
@@ -83,7 +83,7 @@ _HOMES = {
     "rate": "nocross.arena.round_robin",
     "review": "nocross.study.review",
     "selfplay": "nocross.study.datasets.writer",
-    "serve_ugi": "nocross.agents.ugi_server",
+    "serve_ugi": "nocross.agents.ugi.server",
     "solve": "nocross.search.solver",
     "symmetries": "nocross.game.symmetry",
 }

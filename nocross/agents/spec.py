@@ -10,7 +10,7 @@ from nocross.agents.perfect import PerfectAgent
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent
 from nocross.agents.shipped import SHIPPED, shipped_model
-from nocross.agents.ugi_agent import UgiAgent
+from nocross.agents.ugi.agent import UgiAgent
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.search import uct
 from nocross.search.limit import MAX_SIMULATIONS, Limit

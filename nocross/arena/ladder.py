@@ -17,7 +17,7 @@ import numpy as np
 from nocross.agents.players import ImportedPlayer, Player, as_agent, player_name
 from nocross.agents.protocol import Agent, select_moves
 from nocross.agents.spec import is_engine_spec, make_agent
-from nocross.agents.ugi_agent import UgiAgent
+from nocross.agents.ugi.agent import UgiAgent
 from nocross.arena.elo import Rating, fit_elo
 from nocross.arena.jobs import MAX_GAMES, job_sizes
 from nocross.arena.match import MatchResult, PlayedGame, play_match

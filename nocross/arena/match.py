@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from nocross.agents.protocol import Agent, BatchedAgent, model_of, select_moves
-from nocross.agents.ugi_agent import Forfeit, UgiAgent
+from nocross.agents.ugi.agent import Forfeit, UgiAgent
 from nocross.game.game import Game
 from nocross.game.rules import Rules
 from nocross.support.errors import NocrossError

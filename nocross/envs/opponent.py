@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from nocross.agents.baselines import LookaheadAgent
 from nocross.agents.players import Player, as_agent, require_board
 from nocross.agents.protocol import Agent, BatchedAgent, checked_move, select_moves
-from nocross.agents.ugi_agent import UgiAgent
+from nocross.agents.ugi.agent import UgiAgent
 from nocross.game.game import Game
 from nocross.game.rules import Rules
 from nocross.search.deep_lookahead import QUICK_PLIES, lookahead_choice

@@ -11,9 +11,9 @@ from typing import Any, TextIO
 
 from nocross.agents.players import Player, player_name, require_board, rules_for
 from nocross.agents.protocol import Agent, require_unfinished
-from nocross.agents.ugi_agent import MAX_SEED
-from nocross.agents.ugi_process import quoted
-from nocross.agents.ugi_search import Go, Thinker, parse_go
+from nocross.agents.ugi.agent import MAX_SEED
+from nocross.agents.ugi.process import quoted
+from nocross.agents.ugi.search import Go, Thinker, parse_go
 from nocross.game.game import Game, why_illegal
 from nocross.game.notation import named_point, point_name
 from nocross.game.rule_choice import RuleChoice

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, Self
 
 from nocross.agents.protocol import require_unfinished
-from nocross.agents.ugi_process import EngineFailure, EngineProcess, command_words, quoted
+from nocross.agents.ugi.process import EngineFailure, EngineProcess, command_words, quoted
 from nocross.game.game import Game, why_illegal
 from nocross.game.notation import named_point, path_text
 from nocross.game.rules import Rules, is_finite_number

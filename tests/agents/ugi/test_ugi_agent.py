@@ -11,8 +11,8 @@ import pytest
 
 import nocross
 from nocross import Game, NocrossError, Rules, UgiAgent, make_agent
-from nocross.agents import ugi_agent
 from nocross.agents.shipped import shipped_model
+from nocross.agents.ugi import agent as ugi_agent
 from nocross.game.record import Record
 from nocross.game.records import read_records
 

@@ -27,7 +27,7 @@ _LAST_WORDS = 200
 # Its input ends when this process does, even by SIGKILL. It then kills its process group.
 _GUARD = (
     *("/bin/sh", "-c", """trap '' HUP INT TERM; read _; "$0" -P "$1"; kill -s KILL 0"""),
-    *(sys.executable, str(Path(__file__).with_name("ugi_guard.py"))),
+    *(sys.executable, str(Path(__file__).with_name("guard.py"))),
 )
 
 

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from nocross import Game, Rules, make_agent, serve_ugi
-from nocross.agents.ugi_search import parse_go
+from nocross.agents.ugi.search import parse_go
 from nocross.game.notation import point_name
 
 from common import named

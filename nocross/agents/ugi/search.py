@@ -12,8 +12,8 @@ from nocross.agents.guided import GuidedAgent
 from nocross.agents.perfect import PerfectAgent
 from nocross.agents.players import Player, as_agent, require_board
 from nocross.agents.protocol import Agent, checked_move
-from nocross.agents.ugi_agent import UgiAgent
-from nocross.agents.ugi_process import quoted
+from nocross.agents.ugi.agent import UgiAgent
+from nocross.agents.ugi.process import quoted
 from nocross.game.game import Game
 from nocross.game.notation import path_text
 from nocross.game.rules import Rules

@@ -1,0 +1,1 @@
+"""The Universal Game Interface: our players as engines, and other engines as players."""
