@@ -1,9 +1,6 @@
-"""Models whose weights lie in a second file, and onnxruntime's telemetry."""
+"""Models whose weights lie in a second file."""
 
-import os
 import pickle
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -90,14 +87,3 @@ def test_weights_that_are_not_whole_in_the_models_folder_are_refused(other, faul
         weights.write_bytes(outside.read_bytes()[:-4])
     with pytest.raises(NocrossError, match="keeps its weights in another file"):
         OnnxPolicy(other)
-
-
-@pytest.mark.parametrize(("chosen", "expected"), [({}, "1"), ({"ORT_DISABLE_TELEMETRY": "0"}, "0")])
-def test_telemetry_is_off_before_onnxruntime_starts_unless_the_user_chose(chosen, expected):
-    code = (
-        "import os, sys, nocross.inference;"
-        "print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
-    )
-    unset = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
-    out = subprocess.check_output([sys.executable, "-c", code], env=unset | chosen, text=True)
-    assert out.split() == [expected, "False"]

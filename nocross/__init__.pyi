@@ -1,0 +1,29 @@
+# The public names. lazy_loader reads this file too, and it needs relative imports.
+
+from . import pettingzoo as pettingzoo
+from .agents.spec import make_agent as make_agent
+from .agents.ugi.agent import UgiAgent as UgiAgent
+from .agents.ugi.server import serve_ugi as serve_ugi
+from .arena.exam import grade as grade
+from .arena.fairness import fairness as fairness
+from .arena.head_to_head import match as match
+from .arena.round_robin import rate as rate
+from .encoding.encode import encode as encode
+from .envs.single import NoCrossLinesEnv as NoCrossLinesEnv
+from .game.game import Game as Game
+from .game.game import IllegalMoveError as IllegalMoveError
+from .game.records import load_game as load_game
+from .game.rules import Rules as Rules
+from .game.symmetry import symmetries as symmetries
+from .search.analysis import Analysis as Analysis
+from .search.solver import solve as solve
+from .study.analyse import analyse as analyse
+from .study.bulk_check import check as check
+from .study.bulk_check import check_random as check_random
+from .study.datasets.loader import load_dataset as load_dataset
+from .study.datasets.writer import selfplay as selfplay
+from .study.review import review as review
+from .support.errors import NocrossError as NocrossError
+from .support.progress import Interrupted as Interrupted
+
+__version__: str
