@@ -1,16 +1,16 @@
 """Reading the text files that people write, and writing files whole or not at all."""
 
-import codecs
+import io
 import json
 import os
 import re
 import secrets
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from nocross.support.errors import NocrossError
 
@@ -19,48 +19,43 @@ PathLike = str | os.PathLike[str]  # what a public call takes for a path
 PARTIAL_SUFFIX = ".partial"
 CODE_FENCE = re.compile(r"^ *+```\w*+ *+$", re.MULTILINE)  # left on text copied from Markdown
 
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+
+@contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
+    """The file, for reading. A failure to open or read it is a `NocrossError`."""
+    try:
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise NocrossError(f"cannot read {path}: {error.strerror}") from None
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
     """The file's content, refused when it is longer than `limit` bytes."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise NocrossError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > limit:
-        raise NocrossError(f"{path} is larger than the limit of {limit / 2**20:g} MiB")
-    return data
+    data = io.BytesIO()
+    with opened(path) as file:
+        size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+        # In pieces, since `read(limit)` allocates all of the limit however short the file is.
+        while max(size, data.tell()) <= limit:
+            if not data.write(file.read(2**20)):
+                return data.getvalue()
+    raise NocrossError(f"{path} is larger than the limit of {limit / 2**20:g} MiB")
 
 
 def read_text(path: Path, limit: int) -> str:
     """The file's text with `\\n` line ends, in whichever usual encoding it was saved."""
-    data = read_bytes(path, limit)
-    for encoding in _likely_encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
+    return decoded(read_bytes(path, limit), path)
+
+
+def decoded(data: bytes, name: object) -> str:
+    import ftfy  # a tenth of a second, which most commands do not need
+
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := ftfy.guess_bytes(data)[0]):
             return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    raise NocrossError(f"{path} is not a text file; save it as UTF-8")
-
-
-def _likely_encodings(data: bytes) -> tuple[str, ...]:
-    """Game files are too short for the statistical detectors, which misread many of them."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return (encoding,)
-    if data.count(0) > len(data) // 8:  # a stray NUL does not make UTF-16
-        return ("utf-16-be" if data[::2].count(0) > data[1::2].count(0) else "utf-16-le",)
-    return ("utf-8", "cp1252")
+    raise NocrossError(
+        f"{name} is not a text file, or is UTF-16 with no byte-order mark; save it as UTF-8"
+    )
 
 
 def read_log(path: Path) -> list[dict[str, Any]]:

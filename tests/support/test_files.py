@@ -1,11 +1,13 @@
-"""Refusing an output before the work, and writing it whole."""
+"""Reading within a limit, refusing an output before the work, and writing it whole."""
 
 import os
+import tracemalloc
+from pathlib import Path
 
 import pytest
 
 from nocross.support.errors import NocrossError
-from nocross.support.files import require_writable, write_text
+from nocross.support.files import read_bytes, read_text, require_writable, write_text
 
 
 @pytest.mark.parametrize("write", [require_writable, lambda path: write_text(path, "")])
@@ -35,3 +37,30 @@ def test_the_check_leaves_nothing_behind_and_tells_of_a_file_to_be_replaced(tmp_
     write_text(path, "kept")
     assert require_writable(path) is True
     assert [file.read_text() for file in path.parent.iterdir()] == ["kept"]
+
+
+def test_reading_takes_the_memory_of_the_file_and_not_of_its_limit(tmp_path):
+    short, long = tmp_path / "short", tmp_path / "long"
+    short.write_bytes(content := os.urandom(3 * 2**20))
+    with long.open("wb") as file:
+        file.truncate(2**30 + 1)
+    tracemalloc.start()
+    try:
+        assert read_bytes(short, 2**30) == read_bytes(short, len(content)) == content
+        with pytest.raises(NocrossError, match="larger than the limit of 1024 MiB"):
+            read_bytes(long, 2**30)
+        assert tracemalloc.get_traced_memory()[1] < 2**24
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_stream_with_no_end_is_refused():
+    with pytest.raises(NocrossError, match="larger than the limit of 2 MiB"):
+        read_bytes(Path("/dev/zero"), 2**21)
+
+
+@pytest.mark.parametrize("data", ["g7".encode("utf-16-le"), "g7".encode("utf-16")[:-1], b"PK\0"])
+def test_what_cannot_be_decoded_is_refused_with_the_fix(tmp_path, data):
+    (tmp_path / "file").write_bytes(data)
+    with pytest.raises(NocrossError, match="no byte-order mark; save it as UTF-8"):
+        read_text(tmp_path / "file", 100)

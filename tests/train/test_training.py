@@ -121,7 +121,7 @@ def test_a_bad_setting_is_named_before_any_work(cli, tmp_path, text, message):
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_config_as_windows_saves_it(tmp_path, encoding):
     (tmp_path / "a.toml").write_bytes("# café\r\nsteps = 2e3\r\nm = 2\r\n".encode(encoding))
     assert resolve_config(tmp_path / "a.toml", {}) == TrainConfig(steps=2000, m=2)
