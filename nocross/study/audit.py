@@ -12,8 +12,8 @@ from nocross.encoding.flat import energy_shares_in, segment_plane_in
 from nocross.envs.single import NoCrossLinesEnv
 from nocross.game.game import Game
 from nocross.game.notation import path_text
+from nocross.game.reference import Reference
 from nocross.game.rules import Rules
-from nocross.study.reference import Reference
 
 _EXACT = 1e-9
 _FLOAT32 = 1e-6

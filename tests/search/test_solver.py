@@ -9,11 +9,11 @@ from nocross import Game, Rules
 from nocross.agents.baselines import LookaheadAgent
 from nocross.agents.perfect import PerfectAgent
 from nocross.arena.match import play_match
+from nocross.game.reference import Reference
 from nocross.game.symmetry import symmetries
 from nocross.search.proof.prover import Budget, Prover
 from nocross.search.proof.region import open_points
 from nocross.search.solver import decide_moves, fastest_win, solve
-from nocross.study.reference import Reference
 from nocross.support.errors import NocrossError
 
 from common import actions, named, random_positions, vectors

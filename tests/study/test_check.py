@@ -5,8 +5,8 @@ import pytest
 from nocross import NoCrossLinesEnv, Rules, check_random
 from nocross.encoding import rewards
 from nocross.game.records import read_records
+from nocross.game.reference import Reference
 from nocross.study import bulk_check
-from nocross.study.reference import Reference
 
 from common import actions, vectors
 

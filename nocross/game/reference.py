@@ -1,6 +1,7 @@
 """The rules once more, plain and slow, for checking the engine against.
 
-This shares no geometry, energy or reward code with the engine, and must not come to.
+This shares no geometry, energy or reward code with the engine, and must not come to. It needs no
+table and no compiling, so `nocross engine` also follows a game with it while those are under way.
 """
 
 import math
@@ -41,8 +42,18 @@ class Reference:
             return [(x, y) for y in range(self.rules.n) for x in range(self.rules.n)]
         return [point for point in self.within_reach() if self._is_clear(point)]
 
+    def allows(self, point: Point) -> bool:
+        """Whether this point of the board is a legal move."""
+        return not self.path or (point in self.within_reach() and self._is_clear(point))
+
+    def nearest_move(self) -> Point | None:
+        """A shortest legal segment's end, or the centre of the empty board."""
+        if not self.path:
+            return self.rules.n // 2, self.rules.n // 2
+        return next(filter(self._is_clear, self.within_reach()), None)
+
     def is_stuck(self) -> bool:
-        return bool(self.path) and not any(map(self._is_clear, self.within_reach()))
+        return self.nearest_move() is None
 
     def _is_clear(self, end: Point) -> bool:
         """Whether a segment from the pen shares only the pen with the line."""
