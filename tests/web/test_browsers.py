@@ -17,8 +17,7 @@ RULES = Rules(n=5)
 TEXTS = "return [...document.querySelectorAll(arguments[0])].map((each) => each.textContent)"
 # Null unless a click there would reach the element.
 CENTRE = """const element = document.querySelectorAll(arguments[0])[arguments[1]];
-if (!element || element.disabled || document.getAnimations().some(
-  (each) => each.effect.target.matches("dialog") && each.playState === "running")) return null;
+if (!element || element.disabled || document.getElementById("shield")) return null;
 element.scrollIntoView({ block: "nearest" });
 const { x, y, width, height } = element.getBoundingClientRect();
 return width > 0 ? [Math.round(x + width / 2), Math.round(y + height / 2)] : null;"""

@@ -1,5 +1,10 @@
 """Short screens, older browsers, the mouse and the keys."""
 
+import io
+
+import pytest
+from PIL import Image
+
 from nocross import Game
 
 from common import named
@@ -41,6 +46,84 @@ def test_short_screens_keep_everything_in_reach_even_under_a_notice(visit, site)
     assert_all_in_reach(visitor)
     visitor.press("#open-new", "summary")
     assert visitor.page.locator("#start").evaluate_all(OUT_OF_REACH) == []
+
+
+def test_more_rules_opens_clear_of_the_start_button(visit, site):
+    visitor = visit(site, GAME)
+    visitor.page.set_viewport_size({"width": 320, "height": 568})
+    visitor.press("#open-new", "summary")
+    visitor.expect("#usual-rules").to_be_in_viewport(ratio=1)
+    assert visitor.page.locator(".fields input, #usual-rules").evaluate_all(OUT_OF_REACH) == []
+
+
+def test_a_sideways_phone_at_twice_the_size_can_be_played_by_finger(visit, site):
+    visitor = visit(site, GAME)
+    visitor.page.set_viewport_size({"width": 422, "height": 195})
+    visitor.press("#game-notice .icon")
+    parts = visitor.page.locator(":is(#board, #detail, nav button):visible")
+    assert parts.evaluate_all(OUT_OF_REACH) == []
+    visitor.play("k8")
+    visitor.expect_moves("g7 h9 j8 k8")
+
+
+def spacing(visitor):
+    return visitor.place(1)[0] - visitor.place(0)[0]
+
+
+def test_the_largest_board_closes_in_on_the_pen_and_a_pinch_leaves_the_aim(visit, site):
+    visitor = visit(site, "#n=26&moves=m13n15&v=1")
+    page = visitor.page
+    page.set_viewport_size({"width": 320, "height": 568})
+    visitor.press("#game-notice .icon")
+    visitor.play("p15", 26)
+    visitor.expect_moves("m13 n15 p15")
+    assert spacing(visitor) > 24
+    visitor.press("#zoom")
+    assert spacing(visitor) < 11
+
+    page.touchscreen.tap(*visitor.place(*named("p16", 26)))
+    visitor.expect("#headline").to_contain_text("p16 costs")
+    touch = page.context.new_cdp_session(page)
+    x, y = visitor.place(*named("p13", 26))
+    for kind, offsets in (
+        ("Start", [-20]),
+        ("Start", [-20, 20]),
+        ("Move", [-60, 60]),
+        ("End", [60]),
+        ("Move", [-90]),
+        ("End", []),
+    ):
+        points = [{"x": x + dx, "y": y, "id": int(dx > 0)} for dx in offsets]
+        touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    assert 28 < spacing(visitor) < 33
+    assert visitor.place(*named("p13", 26)) == pytest.approx([x, y], abs=2)
+    visitor.expect("#headline").to_contain_text("p16 costs")
+
+
+def test_the_label_is_never_under_the_finger_or_the_hand(visit, site):
+    visitor = visit(site, "#moves=g13h13&v=1")
+    for point in named("h11 h14 f12 h7 a14"):
+        x, y = visitor.place(point)
+        visitor.page.touchscreen.tap(x, y)
+        box = visitor.page.evaluate(
+            "document.querySelector('.tag').getBoundingClientRect().toJSON()"
+        )
+        is_above = box["y"] + box["height"] < y - 30
+        is_beside = abs(box["x"] + box["width"] / 2 - x) > box["width"] / 2 + 30
+        assert is_above or (is_beside and box["y"] < y), point
+        assert box["y"] > visitor.page.locator("#board").bounding_box()["y"]
+
+
+def test_the_page_can_be_installed(visit, site):
+    visitor = visit({f"games/{name}": content for name, content in site.items()}, "games/")
+    devtools = visitor.page.context.new_cdp_session(visitor.page)
+    found = devtools.send("Page.getAppManifest")
+    assert found["errors"] == []
+    manifest = found["manifest"]
+    assert (manifest["startUrl"], manifest["display"]) == (f"{visitor.root}games/", "kStandalone")
+    for icon, side in zip(manifest["icons"], (192, 512), strict=True):
+        content = visitor.page.request.get(icon["url"]).body()
+        assert Image.open(io.BytesIO(content)).size == (side, side)
 
 
 def test_the_largest_boards_labels_can_be_read_on_the_smallest_screen(visit, site):

@@ -76,7 +76,8 @@ class Visitor:
         self.press(*([f"[name=seat][value='{seat}']"] if seat else []), "#start")
 
     def place(self, action):
-        """Where the point is on the screen."""
+        """Where the point is on the screen, once a tap there is no part of a double tap."""
+        self.expect("#shield").to_have_count(0)
         return self.page.locator("#board").evaluate(DOT_CENTRE, action)
 
     def tap_and_confirm(self, action):

@@ -7,6 +7,7 @@ export const en = {
   settings: "Settings",
   close: "Close",
   board: "The board. The arrow keys choose a point and Enter plays it.",
+  zoom: "Zoom in on the pen",
   moves: "Moves",
   noMovesYet: "The moves will be listed here.",
 
@@ -25,9 +26,9 @@ export const en = {
   wins: "{name} wins",
   walledIn: "{name} cannot move: the line shuts the pen off from every free point.",
   lacksEnergy:
-    "{name} cannot move: the nearest point, {point}, costs {cost}, and {name} has {energy}.",
+    "{name} cannot move: the line blocks every free point in reach. {point} is open, but costs {cost}, and {name} has {energy}.",
   youLackEnergy:
-    "You cannot move: the nearest point, {point}, costs {cost}, and you have {energy}.",
+    "You cannot move: the line blocks every free point in reach. {point} is open, but costs {cost}, and you have {energy}.",
   pickStart: "Pick any point to start the line.",
   pickStartAgainstComputer: "You are playing the computer. Pick any point to start the line.",
   drawFirst: "Now draw the first segment too.",
@@ -119,6 +120,8 @@ export const en = {
   ruleEnergy:
     "A segment costs its length in energy. Each turn you keep {keep}% of yours and gain {m}, up to {cap}. The circle is your reach.",
   ruleEnd: "Whoever cannot move loses.",
+  moveByTouch: "To move, touch a marked point or slide to it, then press Confirm. Pinch to zoom.",
+  moveByMouse: "To move, click a marked point.",
   againstComputer: "You are playing the computer, at the level {level}. New game (+) changes that.",
   againstPerson: "Two people are playing on this screen. New game (+) offers the computer.",
   keys: "Keys: arrows aim, Enter plays, U undoes, H hints, N starts a game and G lists your games. R reviews, M finds the next mistake and P plays from there.",

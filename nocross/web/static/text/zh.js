@@ -8,6 +8,7 @@ export const zh = {
   settings: "设置",
   close: "关闭",
   board: "棋盘。用方向键选点，按回车键落子。",
+  zoom: "放大笔的周围",
   moves: "棋谱",
   noMovesYet: "每一步都会记在这里。",
 
@@ -25,8 +26,10 @@ export const zh = {
   youWin: "你赢了！",
   wins: "{name}获胜",
   walledIn: "{name}无路可走：笔通往每个空点的路都被线挡住了。",
-  lacksEnergy: "{name}无路可走：最近的点 {point} 需要 {cost} 能量，{name}只有 {energy}。",
-  youLackEnergy: "你无路可走：最近的点 {point} 需要 {cost} 能量，你只有 {energy}。",
+  lacksEnergy:
+    "{name}无路可走：够得着的空点都被线挡住了。{point} 没被挡住，但需要 {cost} 能量，{name}只有 {energy}。",
+  youLackEnergy:
+    "你无路可走：够得着的空点都被线挡住了。{point} 没被挡住，但需要 {cost} 能量，你只有 {energy}。",
   pickStart: "任选一点作为起点。",
   pickStartAgainstComputer: "你的对手是电脑。任选一点作为起点。",
   drawFirst: "第一条线段也由你来画。",
@@ -117,6 +120,8 @@ export const zh = {
   ruleEnergy:
     "线段有多长，就消耗多少能量。每回合你保留自己 {keep}% 的能量并补充 {m}，上限为 {cap}。圆圈是你够得着的范围。",
   ruleEnd: "无路可走的一方输。",
+  moveByTouch: "走棋：轻点或滑到一个标出的点，再点“确认”。双指可以缩放棋盘。",
+  moveByMouse: "走棋：单击一个标出的点。",
   againstComputer: "你的对手是电脑，难度为“{level}”。可在“新对局”（+）中更换。",
   againstPerson: "现在是两人在这块屏幕上对局。可在“新对局”（+）中改为对战电脑。",
   keys: "键盘：方向键选点，回车落子，U 悔棋，H 提示，N 新对局，G 我的对局。R 复盘，M 下一处失误，P 从那里接着下。",

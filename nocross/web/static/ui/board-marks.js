@@ -11,10 +11,12 @@ import { estimatedPercent, mistakeClass } from "./review-status.js";
 /** @import { Review } from "../play/review.js" */
 /** @import { Candidate } from "../search/tree.js" */
 /** @import { BoardLayout } from "./board-layout.js" */
+/** @import { View } from "./board-zoom.js" */
 
 // The least radii, in pixels, that have room for "73" and for "73%".
 const FITS_NUMBER = 8.5;
 const FITS_PERCENT = 13;
+const FINGER = 36; // pixels that a fingertip may hide round where it touches
 
 /** @param {BoardLayout} layout @param {Review} review @param {Position} position before the move on show */
 export function reviewMarks(layout, review, { moves, pen, mover }) {
@@ -52,8 +54,8 @@ function candidateMark(layout, { move, chance, proven }, radius, isBest) {
   );
 }
 
-/** @param {BoardLayout} layout @param {Play} play */
-export function aimMarks(layout, { position, aim, hinted, choice }) {
+/** @param {BoardLayout} layout @param {View} view @param {Play} play */
+export function aimMarks(layout, view, { position, aim, hinted, choice }) {
   const marks = [];
   if (aim?.obstacle) {
     const { segment } = aim.obstacle;
@@ -71,52 +73,58 @@ export function aimMarks(layout, { position, aim, hinted, choice }) {
     marks.push(layout.circle("halo suggested", hinted.move, 0.4));
   if (choice !== null) {
     const colour = choice === hinted?.move ? "suggested" : `player-${position.mover}`;
-    marks.push(preview(layout, position, choice, colour, aim?.obstacle ? aim.point : undefined));
+    const { moves, pen, geometry } = position;
+    const name = pointName(choice, geometry.n);
+    const isStart = moves.length === 0;
+    const label = isStart ? name : `${name} · ${geometry.length(pen, choice).toFixed(1)}`;
+    const wouldCover = [pen, aim?.point ?? pen].some(
+      (point) =>
+        point !== choice &&
+        geometry.y[point] - geometry.y[choice] >=
+          Math.abs(geometry.x[point] - geometry.x[choice]) / 2,
+    );
+    marks.push(
+      svg(
+        "g",
+        { class: colour },
+        ...(isStart ? [] : [layout.stroke("planned", pen, choice)]),
+        layout.circle("halo", choice, 0.4),
+        layout.circle("target", choice, 0.2),
+        aim?.means === "touch"
+          ? tag(layout, view, aim.point, label, "finger")
+          : tag(layout, view, choice, label, wouldCover ? "below" : "above"),
+      ),
+    );
   }
   return marks;
 }
 
 /**
- * A move that is not yet played.
- * @param {BoardLayout} layout @param {Position} position @param {number} target @param {string} colour
- * @param {number} [refused] an illegal point that is marked too
+ * A label of the same size at any zoom. A hand comes from below, so a label that is to clear a
+ * finger goes well above it, or beside it at the top of the board.
+ * @param {BoardLayout} layout @param {View} view @param {number} point @param {string} text
+ * @param {"above" | "below" | "finger"} side
  */
-function preview(layout, { moves, pen, geometry }, target, colour, refused) {
-  const name = pointName(target, geometry.n);
-  const isStart = moves.length === 0;
-  const label = isStart ? name : `${name} · ${geometry.length(pen, target).toFixed(1)}`;
-  const wouldCover = [pen, refused ?? pen].some(
-    (point) =>
-      geometry.y[point] - geometry.y[target] >=
-      Math.abs(geometry.x[point] - geometry.x[target]) / 2,
-  );
-  return svg(
-    "g",
-    { class: colour },
-    ...(isStart ? [] : [layout.stroke("planned", pen, target)]),
-    layout.circle("halo", target, 0.4),
-    layout.circle("target", target, 0.2),
-    tag(layout, target, label, wouldCover),
-  );
-}
-
-/**
- * A label of the same size on any screen, normally above the point and so clear of the finger.
- * @param {BoardLayout} layout @param {number} point @param {string} text @param {boolean} prefersBelow
- */
-function tag(layout, point, text, prefersBelow) {
-  const scale = layout.pixel;
-  const [x, y] = layout.place(point);
+function tag(layout, view, point, text, side) {
+  const pixel = (layout.pixel * view.size) / PICTURE_SIZE;
   const width = 16 + 7 * text.length;
-  const half = (width / 2 + 4) * scale;
-  const lift = 0.4 * layout.unit + 20 * scale;
-  const left = Math.min(Math.max(x, half), PICTURE_SIZE - half);
-  const room = lift + 14 * scale;
-  const isBelow = y < room || (prefersBelow && y + room < PICTURE_SIZE);
-  const top = isBelow ? y + lift : y - lift;
+  const scale = Math.min(pixel * layout.textScale, (0.5 * view.size) / width);
+  const [halfWidth, halfHeight] = [(width / 2 + 2) * scale, 14 * scale];
+  const clearance = side === "finger" ? FINGER * pixel : 0.4 * layout.unit + 6 * pixel;
+  const lift = clearance + halfHeight;
+  let [x, y] = layout.place(point);
+  const fitsAbove = y - lift - halfHeight >= view.y;
+  const fitsBelow = y + lift + halfHeight <= view.y + view.size;
+  if (side === "finger" && !fitsAbove) {
+    x += (x < view.x + view.size / 2 ? 1 : -1) * (clearance + halfWidth);
+    y = view.y + halfHeight;
+  } else {
+    y += !fitsAbove || (side === "below" && fitsBelow) ? lift : -lift;
+  }
+  x = Math.min(Math.max(x, view.x + halfWidth), view.x + view.size - halfWidth);
   return svg(
     "g",
-    { class: "tag", transform: `translate(${left} ${top}) scale(${scale})` },
+    { class: "tag", transform: `translate(${x} ${y}) scale(${scale})` },
     svg("rect", { x: -width / 2, y: -12, width, height: 24, rx: 12 }),
     svg("text", {}, text),
   );

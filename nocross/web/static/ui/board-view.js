@@ -5,7 +5,8 @@ import { actor } from "../game/position.js";
 import { nearestInSight } from "../play/aim.js";
 import { BoardLayout, PICTURE_SIZE } from "./board-layout.js";
 import { aimMarks, reviewMarks } from "./board-marks.js";
-import { svg } from "./dom.js";
+import { BoardZoom } from "./board-zoom.js";
+import { rem, svg } from "./dom.js";
 
 /** @import { Position } from "../game/position.js" */
 /** @import { Play } from "../play/play.js" */
@@ -16,14 +17,9 @@ export class BoardView {
   #lattice = svg("g");
   #line = svg("g");
   #marks = svg("g");
-  #picture = svg(
-    "svg",
-    { viewBox: `0 0 ${PICTURE_SIZE} ${PICTURE_SIZE}`, "aria-hidden": "true" },
-    this.#lattice,
-    this.#line,
-    this.#marks,
-  );
-  #layout = new BoardLayout(2, 0);
+  #picture = svg("svg", { "aria-hidden": "true" }, this.#lattice, this.#line, this.#marks);
+  #layout = new BoardLayout(2, 0, 1);
+  zoom = new BoardZoom(this.#picture);
   /** What the line layer shows. @type {{game: Position, length: number} | null} */
   #shown = null;
 
@@ -35,17 +31,18 @@ export class BoardView {
 
   /** The board coordinates under a pointer. @param {MouseEvent} event */
   coordinates({ clientX, clientY }) {
-    const toPicture = this.#picture.getScreenCTM()?.inverse();
-    return this.#layout.coordinates(new DOMPoint(clientX, clientY).matrixTransform(toPicture));
+    return this.#layout.coordinates(this.zoom.inPicture(clientX, clientY));
   }
 
   /** A review shows the position before its move, so that the alternatives can be seen. @param {Play} play */
   draw(play) {
     const { position: game, review, shownPosition: position } = play;
     const { length } = position.moves;
-    const pixel = 1 / (this.#picture.getScreenCTM()?.a || 1);
-    if (this.#layout.n !== game.rules.n || this.#layout.pixel !== pixel) {
-      this.#layout = new BoardLayout(game.rules.n, pixel);
+    const { clientWidth, clientHeight } = this.element;
+    const pixel = PICTURE_SIZE / (Math.min(clientWidth, clientHeight) || PICTURE_SIZE);
+    const [old, textScale] = [this.#layout, rem() / 16];
+    if (old.n !== game.rules.n || old.pixel !== pixel || old.textScale !== textScale) {
+      this.#layout = new BoardLayout(game.rules.n, pixel, textScale);
       this.#drawLattice();
       this.#shown = null;
     }
@@ -53,8 +50,9 @@ export class BoardView {
     this.#shown = { game, length };
     this.element.classList.toggle("open", play.isPersonsTurn);
     const layout = this.#layout;
+    this.zoom.follow(layout, play);
     this.#marks.replaceChildren(
-      ...(review ? reviewMarks(layout, review, position) : aimMarks(layout, play)),
+      ...(review ? reviewMarks(layout, review, position) : aimMarks(layout, this.zoom.view, play)),
     );
   }
 

@@ -64,10 +64,45 @@ function stepReview(play, steps) {
   if (play.review) play.reviewMove(play.review.index + steps);
 }
 
+/** Two fingers zoom and pan, and leave the aim as the first one found it. @param {Play} play @param {BoardView} board */
+function connectPinch(play, board) {
+  /** @type {Map<number, PointerEvent>} */
+  const fingers = new Map();
+  const pinch = { isUnderWay: false };
+  let { aim, position } = play;
+  board.element.addEventListener("pointerdown", (event) => {
+    if (event.isPrimary) {
+      fingers.clear();
+      ({ aim, position } = play);
+    }
+    fingers.set(event.pointerId, event);
+    pinch.isUnderWay = fingers.size > 1;
+    if (pinch.isUnderWay && position === play.position) play.setAim(aim);
+  });
+  board.element.addEventListener("pointermove", (event) => {
+    if (event.pointerType === "mouse") pinch.isUnderWay = false;
+    if (!fingers.has(event.pointerId)) return;
+    const before = [...fingers.values()];
+    fingers.set(event.pointerId, event);
+    if (fingers.size !== 2) return;
+    board.zoom.pinch(before, [...fingers.values()]);
+    board.draw(play);
+  });
+  for (const type of /** @type {const} */ (["pointerup", "pointercancel"])) {
+    board.element.addEventListener(type, ({ pointerId }) => fingers.delete(pointerId));
+  }
+  onClick("zoom", () => {
+    board.zoom.toggle();
+    board.draw(play);
+  });
+  return pinch;
+}
+
 /** A finger aims, and slides to adjust. A mouse aims by hovering, and a click confirms. @param {Play} play @param {BoardView} board */
 function connectPointer(play, board) {
+  const pinch = connectPinch(play, board);
   const aim = (/** @type {PointerEvent} */ event) => {
-    if (!play.isPersonsTurn || !event.isPrimary) return;
+    if (!play.isPersonsTurn || !event.isPrimary || pinch.isUnderWay) return;
     const means = event.pointerType === "mouse" ? "mouse" : "touch";
     if (means === "touch" && !event.buttons) return; // a hovering stylus
     const next = aimAt(play.position, ...board.coordinates(event), means);
@@ -76,7 +111,7 @@ function connectPointer(play, board) {
   };
   board.element.addEventListener("pointermove", aim);
   board.element.addEventListener("pointerdown", aim);
-  // The second half of a double click may land here from a dialog that the first half closed.
+  // Only the first half of a double click plays.
   board.element.addEventListener("mousedown", ({ button, detail }) => {
     if (play.aim?.means === "mouse" && button === 0 && detail === 1) play.confirm();
   });

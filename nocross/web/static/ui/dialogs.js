@@ -1,13 +1,15 @@
 // What the dialogs share, and the simplest of them.
 
 import { t } from "../text/translate.js";
-import { byId, html, onClick, typedById } from "./dom.js";
+import { byId, html, typedById } from "./dom.js";
 import { iconButton } from "./labels.js";
+import { shieldLastTap } from "./shield.js";
 
 /** @import { Play } from "../play/play.js" */
 
 /** @typedef {{value: string, label: string, note?: string, disabled?: boolean}} Option */
 
+const hasMouse = matchMedia("(hover: hover) and (pointer: fine)");
 const RULES = /** @type {const} */ ([
   "ruleLine",
   "ruleSegment",
@@ -32,16 +34,34 @@ export function connectDialog(name, fill) {
       iconButton("close", () => dialog.close()),
     ),
   );
-  dialog.addEventListener("click", ({ target, clientX: x, clientY: y }) => {
-    const { left, right, top, bottom } = dialog.getBoundingClientRect();
-    if (target === dialog && (x < left || x > right || y < top || y > bottom)) dialog.close();
-  });
-  onClick(`open-${name}`, () => {
+  closeFromOutside(dialog);
+  new MutationObserver(shieldLastTap).observe(dialog, { attributeFilter: ["open"] });
+  // Back and Forward change the game that it is about.
+  window.addEventListener("popstate", () => dialog.close());
+  byId(`open-${name}`)?.addEventListener("click", () => {
     fill();
-    dialog.showModal();
-    dialog.scrollTop = 0; // the focus on its main button may have scrolled it
+    showDialog(dialog);
   });
   return dialog;
+}
+
+/** @param {HTMLDialogElement} dialog */
+export function showDialog(dialog) {
+  dialog.showModal();
+  dialog.scrollTop = 0; // the focus on its main button may have scrolled it
+}
+
+/** A drag that only ends outside, as in selecting a field's text, is no click there. @param {HTMLDialogElement} dialog */
+function closeFromOutside(dialog) {
+  const isOutside = (/** @type {MouseEvent} */ { target, clientX: x, clientY: y }) => {
+    const { left, right, top, bottom } = dialog.getBoundingClientRect();
+    return target === dialog && (x < left || x > right || y < top || y > bottom);
+  };
+  let beganOutside = false;
+  dialog.addEventListener("pointerdown", (event) => {
+    beganOutside = isOutside(event);
+  });
+  dialog.addEventListener("click", (event) => beganOutside && isOutside(event) && dialog.close());
 }
 
 /** Fill an element with radio buttons. @param {string} id @param {string} name @param {Option[]} options @param {string} chosen */
@@ -61,6 +81,7 @@ export function connectRulesDialog(play) {
     const { m, alpha, Emax } = position.rules;
     const values = { m, keep: Number((100 * alpha).toFixed(2)), cap: Emax };
     byId("rule-list").replaceChildren(...RULES.map((key) => html("li", {}, t(key, values))));
+    byId("how-to-move").textContent = t(hasMouse.matches ? "moveByMouse" : "moveByTouch");
     byId("rules-opponent").textContent = opponent
       ? t("againstComputer", { level: t(opponent) })
       : t("againstPerson");

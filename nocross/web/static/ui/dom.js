@@ -29,6 +29,9 @@ export function svg(tag, attributes = {}, ...children) {
   return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+/** The reader's font size, in pixels. */
+export const rem = () => Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
+
 /** @param {string} name */
 export const icon = (name) =>
   svg("svg", { "aria-hidden": "true" }, svg("use", { href: `#icon-${name}` }));

@@ -3,13 +3,13 @@
 import { pointName } from "../game/notation.js";
 import { actor } from "../game/position.js";
 import { connectDialog } from "./dialogs.js";
-import { byId, html } from "./dom.js";
+import { byId, html, rem } from "./dom.js";
 import { mistakeClass } from "./review-status.js";
 
 /** @import { Position } from "../game/position.js" */
 /** @import { Play } from "../play/play.js" */
 
-const LEAST_HEIGHT = 72; // pixels, for two rows
+const LEAST_HEIGHT = 4.5; // rem, for two rows
 
 /** @type {Position | null} */
 let listed = null;
@@ -31,7 +31,7 @@ export function connectMovesDialog(play) {
 export function drawMoves(play) {
   const { position, review } = play;
   const list = byId("moves");
-  const hasRoom = byId("history").clientHeight > LEAST_HEIGHT;
+  const hasRoom = byId("history").clientHeight > LEAST_HEIGHT * rem();
   byId("history").classList.toggle("cramped", !hasRoom);
   byId("open-moves").hidden = hasRoom;
   if (listed !== position) {

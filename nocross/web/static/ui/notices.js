@@ -3,6 +3,7 @@
 import { Refusal } from "../text/refusal.js";
 import { byId, html } from "./dom.js";
 import { fillLabels, iconButton, translated } from "./labels.js";
+import { shieldLastTap } from "./shield.js";
 
 /** @import { Key, Message, Values } from "../text/translate.js" */
 
@@ -25,6 +26,7 @@ export function notify(topic, message, action) {
     notice.append(button);
   }
   notice.append(iconButton("close", () => dismiss(topic)));
+  notice.addEventListener("click", shieldLastTap);
   fillLabels(notice);
   dismiss(topic);
   byId("notices").prepend(notice);

@@ -14,6 +14,13 @@ const NAMES = /** @type {(keyof Rules)[]} */ (Object.keys(DEFAULT_RULES));
 
 const field = (/** @type {unknown} */ name) => typedById(`rule-${name}`, HTMLInputElement);
 
+/** With a decimal comma too, unless it may be marking thousands. What is no number stays text. @param {string} name */
+function typedIn(name) {
+  const text = field(name).value.normalize("NFKC").trim();
+  const isNumber = /^[-+]?(\d+[.,。]?\d*|[.,。]\d+)(e[-+]?\d+)?$/i.test(text);
+  return isNumber && !/^[1-9]\d*,\d{3}$/.test(text) ? Number(text.replace(/[,。]/, ".")) : text;
+}
+
 export class RuleFields {
   #play;
 
@@ -30,6 +37,8 @@ export class RuleFields {
       this.#describe();
       onChange();
     });
+    const more = typedById("more-rules", HTMLDetailsElement);
+    more.addEventListener("toggle", () => more.open && more.scrollIntoView({ block: "nearest" }));
     onClick("usual-rules", () => {
       this.fill(play.siteRules);
       onChange();
@@ -38,13 +47,13 @@ export class RuleFields {
 
   /** What the fields hold, or why that is not allowed. */
   get rules() {
-    const given = NAMES.map((name) => [name, field(name).value && Number(field(name).value)]);
+    const given = NAMES.map((name) => [name, typedIn(name)]);
     return orRefusal(checkedRules, Object.fromEntries(given));
   }
 
   /** @param {Rules} rules */
   hold(rules) {
-    return NAMES.every((name) => field(name).valueAsNumber === rules[name]);
+    return NAMES.every((name) => typedIn(name) === rules[name]);
   }
 
   /** @param {Rules} rules */
@@ -65,7 +74,7 @@ export class RuleFields {
     const chosen = rules instanceof Refusal ? [] : [rules.n];
     const sizes = [...new Set([...SIZES, this.#play.siteRules.n, ...chosen])].sort((a, b) => a - b);
     const boards = sizes.map((n) => ({ value: String(n), label: `${n}×${n}` }));
-    fillChoices("sizes", "size", boards, String(field("n").valueAsNumber));
+    fillChoices("sizes", "size", boards, String(typedIn("n")));
   }
 
   /** Unusual energy shows even while the fields are folded away. */

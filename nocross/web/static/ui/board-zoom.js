@@ -1,0 +1,107 @@
+// Which part of the board is in view. Where the points are too close for a finger, the view closes
+// in on the pen and its legal moves. A pinch or the zoom button overrules that.
+
+import { PICTURE_SIZE } from "./board-layout.js";
+import { byId } from "./dom.js";
+
+/** @import { Position } from "../game/position.js" */
+/** @import { Play } from "../play/play.js" */
+/** @import { BoardLayout } from "./board-layout.js" */
+
+/** A square of the picture. @typedef {{x: number, y: number, size: number}} View */
+
+/** Pixels between neighbouring points. */
+const SPACING = { cramped: 15, easy: 30 };
+const MOST_ZOOM = 6;
+const WHOLE = { x: 0, y: 0, size: PICTURE_SIZE };
+const usesFinger = matchMedia("(pointer: coarse)");
+
+/** @param {number} value @param {number} least @param {number} most */
+const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+
+export class BoardZoom {
+  /** @type {View} */
+  view = WHOLE;
+  #picture;
+  /** Whether to stay close to the pen, once the visitor has said. @type {boolean | null} */
+  #wish = null;
+  /** What the view was chosen for. @type {{n: number, position: Position | null, wish: boolean}} */
+  #framed = { n: 0, position: null, wish: false };
+  #isClose = false;
+
+  /** @param {SVGSVGElement} picture */
+  constructor(picture) {
+    this.#picture = picture;
+    this.#show(WHOLE);
+  }
+
+  /** A place on the screen, in the picture. @param {number} x @param {number} y */
+  inPicture(x, y) {
+    return new DOMPoint(x, y).matrixTransform(this.#picture.getScreenCTM()?.inverse());
+  }
+
+  toggle() {
+    this.#wish = !this.#isClose;
+  }
+
+  /** What was between two fingers stays between them. @param {MouseEvent[]} before @param {MouseEvent[]} after */
+  pinch(before, after) {
+    const [from, to] = [before, after].map((fingers) => {
+      const [a, b] = fingers.map(({ clientX, clientY }) => this.inPicture(clientX, clientY));
+      return {
+        x: (a.x + b.x) / 2,
+        y: (a.y + b.y) / 2,
+        span: Math.hypot(a.x - b.x, a.y - b.y) || 1,
+      };
+    });
+    const { x, y, size: old } = this.view;
+    const size = clamp((old * from.span) / to.span, PICTURE_SIZE / MOST_ZOOM, PICTURE_SIZE);
+    const ratio = size / old;
+    this.#show({ x: from.x - (to.x - x) * ratio, y: from.y - (to.y - y) * ratio, size });
+    this.#wish = this.#framed.wish = size < PICTURE_SIZE;
+  }
+
+  /** After each move, bring the next into view. @param {BoardLayout} layout @param {Play} play */
+  follow(layout, { position, isPersonsTurn, aim, choice }) {
+    if (layout.n !== this.#framed.n) this.#wish = null;
+    const isCramped = layout.step / layout.pixel < SPACING.cramped;
+    const isUnderWay = position.moves.length > 0 && position.winner === null;
+    const wish = this.#wish ?? (isCramped && usesFinger.matches);
+    if (position !== this.#framed.position || wish !== this.#framed.wish) {
+      if (!wish || !isUnderWay) this.#show(WHOLE);
+      else if (isPersonsTurn) this.#frame(layout, [position.pen, ...position.legalMoves()]);
+    }
+    // The keys and a hint can point out of view.
+    const pointed = aim ? aim.means === "keys" && aim.point : (choice ?? false);
+    if (pointed !== false) this.#frame(layout, [pointed], this.view.size);
+    this.#framed = { n: layout.n, position, wish };
+    const isZoomed = this.view.size < PICTURE_SIZE;
+    this.#isClose = isZoomed || (wish && isUnderWay);
+    byId("zoom").hidden = !isZoomed && !(isCramped && isUnderWay);
+    byId("zoom").setAttribute("aria-pressed", String(this.#isClose));
+  }
+
+  /**
+   * The view stays still while it has all of the points, and is not needlessly wide.
+   * @param {BoardLayout} layout @param {number[]} points @param {number} [least] the view's size
+   */
+  #frame(layout, points, least = (PICTURE_SIZE * layout.step) / layout.pixel / SPACING.easy) {
+    const places = points.map((point) => layout.place(point));
+    const [[left, right], [top, bottom]] = [0, 1].map((axis) => {
+      const values = places.map((place) => place[axis]);
+      return [Math.min(...values) - layout.unit / 2, Math.max(...values) + layout.unit / 2];
+    });
+    const size = Math.min(Math.max(right - left, bottom - top, least), PICTURE_SIZE);
+    const { x, y, size: old } = this.view;
+    const isInView = left >= x && top >= y && right <= x + old && bottom <= y + old;
+    if (isInView && old <= 1.25 * size) return;
+    this.#show({ x: (left + right - size) / 2, y: (top + bottom - size) / 2, size });
+  }
+
+  /** @param {View} view */
+  #show({ size, ...corner }) {
+    const [x, y] = [corner.x, corner.y].map((value) => clamp(value, 0, PICTURE_SIZE - size));
+    this.view = { x, y, size };
+    this.#picture.setAttribute("viewBox", `${x} ${y} ${size} ${size}`);
+  }
+}
