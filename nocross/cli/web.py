@@ -18,8 +18,8 @@ def web(
         Path | None, typer.Option(metavar="DIR", help="Write a static site instead of serving it.")
     ] = None,
     model: Annotated[
-        str | None,
-        typer.Option(metavar="FILE.onnx", help="Your own policy, or a shipped model's name."),
+        list[str] | None,
+        typer.Option(help="An ONNX file, a run folder or a shipped name. Repeat it for several."),
     ] = None,
     host: Annotated[
         str | None,
@@ -43,15 +43,11 @@ def web(
     from nocross.web.folder import LEDGER, write_site
     from nocross.web.runtime import PACKAGE
     from nocross.web.server import SiteServer
-    from nocross.web.site import DEFAULT_MODEL, make_site
+    from nocross.web.site import make_site
 
     if out:
         require_writable(out / LEDGER)
-    site = make_site(
-        DEFAULT_MODEL if model is None else model,
-        runtime,
-        on_fetch=lambda: _progress(f"Fetching {PACKAGE} with npm..."),
-    )
+    site = make_site(model or (), runtime, lambda: _progress(f"Fetching {PACKAGE} with npm..."))
     if out:
         replaced = write_site(site, out)
         size = f"{len(site)} files, {sum(map(len, site.values())) / 1e6:.1f} MB"

@@ -1,11 +1,13 @@
-"""The site's files: the client, a model, and the runtime if that model needs it."""
+"""The site's files: the client, its models, and the runtime if one of them needs it."""
 
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from nocross.web.constants import SHARED_CONSTANTS
 from nocross.web.runtime import runtime_files
 
 Site = dict[str, bytes]  # by path from the site's root, with forward slashes
+Model = tuple[dict[str, Any], bytes]  # as static/engine/models.js describes it, and its file
 
 DEFAULT_MODEL = "alphazero-v2"
 BROWSER_ENCODINGS = ("flat/1", "planes/1", "compact/1")  # those in static/encoding/observation.js
@@ -34,69 +37,83 @@ MEDIA_TYPES = {
     ".txt": "text/plain; charset=utf-8",
     ".wasm": "application/wasm",
 }
-_SERVICE_WORKER = "service-worker.js"
-_CONSTANTS = "search/constants.js"
-_GRAPH, _WEIGHTS = "model.onnx", "model.bin"
+_CONSTANTS, _MODELS = "search/constants.js", "engine/models.js"
 
 
 def make_site(
-    model: PathLike = DEFAULT_MODEL,
+    model: PathLike | Sequence[PathLike] = (),
     runtime: PathLike | None = None,
     on_fetch: Callable[[], None] = lambda: None,
 ) -> Site:
-    """The site for a shipped model's name or an ONNX file.
+    """The site for a model or a list of them: ONNX files, run folders or shipped models' names.
 
-    The client runs the compact network itself. Any other graph needs onnxruntime-web, which comes
-    from the folder `runtime`, or else from the cache or from npm, after a call of `on_fetch`.
+    It opens against the first, by name. With none, it has the usual levels. A model that the
+    client cannot run itself needs onnxruntime-web, which comes from the folder `runtime`, or else
+    from the cache or from npm, after a call of `on_fetch`.
     """
-    files, folder = model_files(os.fspath(model)), None if runtime is None else Path(runtime)
-    return build_site(files, runtime_files(folder, on_fetch) if _GRAPH in files else {})
+    given = [model] if isinstance(model, str | os.PathLike) else model
+    names = _names([os.fspath(each) for each in given] or [DEFAULT_MODEL])
+    models = [prepare_model(spec, name) for spec, name in names.items()]
+    site = {
+        path.relative_to(STATIC).as_posix(): path.read_bytes()
+        for path in sorted(STATIC.rglob("[!.]*"))
+        if path.suffix in MEDIA_TYPES
+    } | {description["file"]: content for description, content in models}
+    if all(description["layers"] for description, _ in models):
+        del site["runtime/LICENSE.txt"]
+    else:
+        site |= runtime_files(None if runtime is None else Path(runtime), on_fetch)
+    # So that Node.js takes the scripts for modules. The top folder may have a user's own.
+    folders = sorted({name.split("/")[0] for name in site if "/" in name and name.endswith(".js")})
+    site |= {f"{folder}/package.json": b'{"type": "module"}\n' for folder in folders}
+    site[_CONSTANTS] = _declaration("FROM_PYTHON", SHARED_CONSTANTS) + site[_CONSTANTS]
+    described = {"models": [description for description, _ in models], "hasOwnModels": bool(given)}
+    version = fingerprint(b"".join([*site.values(), json.dumps(described).encode()]))
+    site[_MODELS] = _declaration("SITE", described | {"version": version}) + site[_MODELS]
+    files = {name: fingerprint(site[name]) for name in site if name != "service-worker.js"}
+    return site | {"files.json": json.dumps({"version": version, "files": files}).encode()}
 
 
-def model_files(model: str = DEFAULT_MODEL) -> Site:
-    """For a shipped model's name or a file. The browser's runtime cannot read ONNX metadata."""
-    path = Path(os.path.expanduser(model))  # noqa: PTH111 (never raises)
-    content = read_model(shipped_model(model.lower()) or path)
-    policy = OnnxPolicy(content, model)
+def _names(specs: list[str]) -> dict[str, str]:
+    """A file's stem or a run's folder, with only as many folders before it as tell it apart."""
+    paths = {spec: Path(os.path.abspath(spec.removesuffix(".onnx"))) for spec in specs}  # noqa: PTH100 (a link keeps its own name)
+    parts = {spec: (p.parent if p.name == "policy" else p).parts for spec, p in paths.items()}
+    names = {}
+    for spec, own in parts.items():
+        others = set(parts.values()) - {own}
+        size = next(k for k in count(1) if all(other[-k:] != own[-k:] for other in others))
+        name = "/".join(own[-size:])
+        names[spec] = f"{name} {len(names) + 1}" if name in names.values() else name
+    return names
+
+
+def prepare_model(spec: str, name: str) -> Model:
+    """The description stands apart, since the browser's runtime cannot read ONNX metadata."""
+    path = shipped_model(spec.lower()) or Path(os.path.expanduser(spec))  # noqa: PTH111 (never raises)
+    graph = read_model(path / "policy.onnx" if os.path.isdir(path) else path)  # noqa: PTH112 (never raises)
+    policy = OnnxPolicy(graph, spec)
     rules, encoding = policy.rules, policy.encoding
     versioned = f"{encoding.name}/{encoding.version}"
     if versioned not in BROWSER_ENCODINGS:
         raise NocrossError(
-            f"{model} uses the encoding {versioned}, and the browser has only "
+            f"{spec} uses the encoding {versioned}, and the browser has only "
             + ", ".join(BROWSER_ENCODINGS)
         )
     # The search sends batches, so a model that takes none is refused now.
     policy(np.zeros((2, *encoding.shape(rules)), np.float32), np.ones((2, rules.points), bool))
     values, width, blocks = policy.weights
-    description = {
+    layers = {"width": width, "blocks": blocks} if width else None
+    content = values.astype("<f4").tobytes() if layers else graph
+    identity = fingerprint(os.fsencode(name) + graph)[:16]
+    return {
+        "id": identity,
+        "name": name,
+        "file": f"models/{identity}.{'bin' if layers else 'onnx'}",
         "rules": asdict(rules),
         "encoding": versioned,
         "valueIsResult": policy.value_kind == "result",
-        "layers": {"width": width, "blocks": blocks} if width else None,
-    }
-    network = {_WEIGHTS: values.astype("<f4").tobytes()} if width else {_GRAPH: content}
-    return network | {"model.json": json.dumps(description).encode()}
-
-
-def build_site(model: Site, runtime: Site | None = None) -> Site:
-    """The runtime and its licence are left out unless the model is a graph."""
-    client = {
-        path.relative_to(STATIC).as_posix(): path.read_bytes()
-        for path in sorted(STATIC.rglob("[!.]*"))
-        if path.suffix in MEDIA_TYPES
-    }
-    site = {
-        name: content
-        for name, content in (client | model | (runtime or {})).items()
-        if _GRAPH in model or not name.startswith("runtime/")
-    }
-    site[_CONSTANTS] = _declaration("FROM_PYTHON", SHARED_CONSTANTS) + site[_CONSTANTS]
-    # Any change to the site changes the service worker, which is what makes browsers update.
-    hashes = {name: fingerprint(content) for name, content in site.items()}
-    version = fingerprint(json.dumps(hashes).encode())
-    script = site.pop(_SERVICE_WORKER)
-    listing = {"version": version, "files": {name: hashes[name] for name in site}}
-    return site | {_SERVICE_WORKER: _declaration("SITE", listing) + script}
+        "layers": layers,
+    }, content
 
 
 def _declaration(name: str, value: object) -> bytes:

@@ -1,5 +1,6 @@
 """The browser client in headless Chromium, for its benchmark, its picture and its tests."""
 
+import json
 import os
 import shutil
 import threading
@@ -32,6 +33,12 @@ def chromium() -> Iterator[Browser]:
         playwright.chromium.launch(executable_path=program, args=flags) as browser,
     ):
         yield browser
+
+
+def models_of(site: Site) -> list[dict]:
+    """As the site describes them to the client."""
+    declaration = site["engine/models.js"].decode().partition("\n")[0]
+    return json.loads(declaration.removeprefix("const SITE = ").removesuffix(";"))["models"]
 
 
 @contextmanager

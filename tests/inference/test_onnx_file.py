@@ -11,7 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 from nocross import Game, Rules, make_agent
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.support.errors import NocrossError
-from nocross.web.site import model_files
+from nocross.web.site import prepare_model
 
 
 def save_policy(folder, favourite):
@@ -60,9 +60,9 @@ def test_the_weights_come_from_beside_the_model(other):
 
 
 def test_workers_and_sites_get_the_weights_too(other):
-    sent, site = pickle.dumps(OnnxPolicy(other)), model_files(str(other))
+    sent, (_, graph) = pickle.dumps(OnnxPolicy(other)), prepare_model(str(other), "other")
     other.with_name("weights.data").unlink()
-    assert favourite(pickle.loads(sent)) == favourite(OnnxPolicy(site["model.onnx"])) == 7
+    assert favourite(pickle.loads(sent)) == favourite(OnnxPolicy(graph)) == 7
 
 
 def test_bytes_take_no_weights_from_the_working_folder(other):

@@ -3,7 +3,6 @@
 Only nocross itself is installed afresh. Its dependencies are borrowed from this environment.
 """
 
-import json
 import os
 import re
 import shutil
@@ -90,8 +89,8 @@ def test_trains_and_plays_beside_a_users_own_train_py(tmp_path, wheel, source):
     with subprocess.Popen(own, cwd=home, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = server.stdout.readline().split()[2]
-            with build_opener(ProxyHandler({})).open(f"{url}model.json", timeout=60) as model:
-                assert json.load(model)["rules"]["n"] == 5
+            with build_opener(ProxyHandler({})).open(f"{url}engine/models.js", timeout=60) as file:
+                assert b'"rules": {"n": 5,' in file.read()
         finally:
             server.terminate()
     assert not list(site.rglob("*.nbi")), "compiled code was cached in the install folder"

@@ -15,7 +15,7 @@ from nocross.web.constants import SHARED_CONSTANTS
 from nocross.web.runtime import runtime_files
 from nocross.web.site import make_site
 
-from headless import NO_BROWSER, chromium, find_chromium, serving
+from headless import NO_BROWSER, chromium, find_chromium, models_of, serving
 from visitor import DESKTOP, PHONE, Visitor
 
 
@@ -84,8 +84,9 @@ def site(default_site):
 @pytest.fixture(scope="session")
 def model(default_site):
     """The default model, for the probes."""
-    layers = json.loads(default_site["model.json"])["layers"]
-    return {"layers": layers, "weights": base64.b64encode(default_site["model.bin"]).decode()}
+    (described,) = models_of(default_site)
+    weights = base64.b64encode(default_site[described["file"]]).decode()
+    return {"layers": described["layers"], "weights": weights}
 
 
 @pytest.fixture(scope="module")

@@ -47,7 +47,7 @@ const PROBES = {
   readLink: (fragment) => recordToJson({ position: positionFromLink(fragment) }),
   saved(text) {
     const { match, preferences } = readSaved(text);
-    return { game: recordToJson(match), opponent: match.opponent, seat: match.seat, preferences };
+    return { game: recordToJson(match), computers: match.computers, preferences };
   },
   messages: (language) => LANGUAGES[language],
 };

@@ -13,28 +13,33 @@ import pytest
 from nocross import Game, Rules, make_agent
 from nocross.agents.policy import evaluate
 from nocross.game.records import parse_moves
-from nocross.web.site import build_site, model_files
+from nocross.web.site import make_site
 
 from common import random_positions
-from headless import serving
+from headless import models_of, serving
 from visitor import case
 
 TESTS = Path(__file__).parent.parent
 BLANK = {"index.html": b"<!doctype html>"}
 START = """async () => {
   const { Engine } = await import("./engine/client.js");
+  const { MODELS } = await import("./engine/models.js");
   window.engine = new Engine();
+  window.computer = (level) => ({ level, model: level === "keen" ? null : MODELS[0] });
+  window.matchOf = (position) => ({ position, computers: [] });
   window.never = new AbortController().signal;
 }"""
 OUTCOME = "async () => (await engine.loaded, [engine.state, engine.fault])"
-MOVE = "([game, level]) => engine.move(game, level, never)"
+MOVE = "([game, level]) => engine.move(game, computer(level), never)"
 RUN_GRAPH = """async (text) => {
-  const { OnnxNetwork } = await import("./engine/onnx-network.js");
-  const { downloadDescription, downloadFiles } = await import("./engine/model.js");
+  const { loadNetwork } = await import("./engine/networks.js");
+  const { download, filesOf } = await import("./engine/download.js");
+  const { MODELS } = await import("./engine/models.js");
   const { Position } = await import("./game/position.js");
   const { signal } = new AbortController();
-  const model = await downloadDescription(signal);
-  const network = await OnnxNetwork.load(model, await downloadFiles(model, signal));
+  const files = {};
+  for (const name of filesOf(MODELS)) files[name] = await download(name, signal);
+  const network = await loadNetwork(MODELS[0], files);
   const positions = JSON.parse(text).map(({ rules, moves }) => new Position(rules, moves));
   const rows = [];
   while (positions.length > 0) rows.push(...(await network.run(positions.splice(0, 16))));
@@ -92,9 +97,9 @@ def test_the_default_model_plays_any_rules(open_site, site):
     assert page.evaluate(OUTCOME) == ["ready", None]
     for rules in (Rules(2), Rules(26, 9, 1, 50), Rules(7, 1, 0, 1)):
         game = parse_moves("a1 b1", rules)
-        assert page.evaluate("(game) => engine.offersEstimate(game.rules)", case(game))
+        assert page.evaluate("(game) => engine.offersEstimate(matchOf(game))", case(game))
         assert plays(page, game, "master")
-        assert 0 <= page.evaluate("(game) => engine.estimate(game, never)", case(game)) <= 1
+        assert 0 <= page.evaluate("(at) => engine.estimate(matchOf(at), never)", case(game)) <= 1
 
 
 def test_a_review_goes_on_after_an_interruption_and_ends_the_same(open_site, site):
@@ -103,11 +108,11 @@ def test_a_review_goes_on_after_an_interruption_and_ends_the_same(open_site, sit
       const { Position } = await import("./game/position.js");
       engine.retry(); // a new worker, which knows nothing of the game
       await engine.loaded;
-      const review = new Review(new Position(rules, moves));
+      const review = new Review(matchOf(new Position(rules, moves)));
       while (!review.isComplete) {
         const pause = new AbortController();
         await review.analyse(engine, pause.signal, () => pauses && pause.abort());
-        await engine.move({ rules, moves: [0] }, "instinct", never);
+        await engine.move({ rules, moves: [0] }, computer("instinct"), never);
       }
       return [review.mistakes, review.before(0), review.findings];
     }"""
@@ -118,18 +123,15 @@ def test_a_review_goes_on_after_an_interruption_and_ends_the_same(open_site, sit
 
 
 @pytest.mark.parametrize(
-    ("name", "spoil", "kind"),
+    ("spoil", "kind"),
     [
-        ("model.json", None, "missing"),
-        ("model.json", lambda content: content[:30], "damaged"),
-        ("model.bin", None, "missing"),
-        ("model.bin", lambda content: content[:-4], "damaged"),
-        ("model.bin", lambda content: b"\xff" * len(content), "damaged"),
+        (None, "missing"),
+        (lambda content: content[:-4], "damaged"),
+        (lambda content: b"\xff" * len(content), "damaged"),
     ],
 )
-def test_a_bad_model_names_its_fault_and_leaves_the_other_levels(
-    open_site, site, name, spoil, kind
-):
+def test_a_bad_model_names_its_fault_and_leaves_the_other_levels(open_site, site, spoil, kind):
+    name = models_of(site)[0]["file"]
     whole = site.pop(name)
     if spoil:
         site[name] = spoil(whole)
@@ -155,12 +157,12 @@ def test_a_missing_script_of_the_workers_can_be_retried(open_site, site):
 @pytest.mark.parametrize(
     ("name", "seconds", "state"),
     [
-        ("model.json", 10, "noNetwork"),
-        ("model.bin", 10, "noNetwork"),
+        (None, 10, "noNetwork"),
         ("engine/worker.js", 30, "dead"),
     ],
 )
 def test_a_stalled_file_is_given_up_and_can_be_retried(open_site, site, name, seconds, state):
+    name = name or models_of(site)[0]["file"]
     site = Held(site, name)
     page = open_site(site)
     assert site.asked.wait(120)
@@ -204,7 +206,7 @@ def test_without_webassembly_it_says_so_and_the_first_levels_play(open_site, sit
 
 def test_a_graphs_outputs_agree_with_python_on_500_positions(open_site, runtime):
     games = list(islice((g for g in random_positions(games=40) if not g.is_over), 500))
-    page = open_site(build_site(model_files("alphazero"), runtime), "null")
+    page = open_site(make_site("alphazero"), "null")
     rows = np.array(json.loads(page.evaluate(RUN_GRAPH, json.dumps(list(map(case, games))))))
     logits, values = evaluate(make_agent("alphazero").evaluator, games)
     masks = np.array([game.legal_mask() for game in games])
@@ -219,16 +221,18 @@ def test_a_two_file_model_of_the_original_layout_plays_its_own_board(open_site, 
     del model.metadata_props[:]  # so that its values are not known to be results
     onnx.save(model, path, save_as_external_data=True, location="own.onnx.data", size_threshold=64)
     assert (tmp_path / "own.onnx.data").stat().st_size
-    site = build_site(model_files(str(path)), runtime)
-    whole, site["model.onnx"] = site["model.onnx"], site["model.onnx"][:1000]
+    site = make_site(path)
+    name = models_of(site)[0]["file"]
+    whole, site[name] = site[name], site[name][:1000]
     page = open_site(site)
     fault = page.evaluate(OUTCOME)[1]
-    assert (fault["kind"], fault["file"]) == ("damaged", "model.onnx")
-    site["model.onnx"] = whole
+    assert (fault["kind"], fault["file"]) == ("damaged", name)
+    site[name] = whole
     page.evaluate("engine.retry()")
     assert page.evaluate(OUTCOME) == ["ready", None]
     game = parse_moves("a1 b1", make_agent(path).evaluator.rules)
     assert plays(page, game, "master")
-    offers = "(n) => [engine.hasNetwork({ n }), engine.offersEstimate({ n })]"
+    offers = """(n) => [
+      engine.modelsFor({ n }).length > 0, engine.offersEstimate(matchOf({ rules: { n } }))]"""
     assert page.evaluate(offers, game.rules.n) == [True, False]
     assert page.evaluate(offers, game.rules.n + 1) == [False, False]

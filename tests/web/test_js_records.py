@@ -151,7 +151,11 @@ def test_version_1_links_and_saved_games_still_open(js):
     assert Record.from_json(linked, Rules()) == Record(rules, ((4, 4), (6, 5), (5, 7)))
     preferences = {"language": "zh", "theme": "dark", "estimate": "hide"}
     assert js("saved", [(STORED / "v1/saved.json").read_text()]) == [
-        {"game": RECORD, "opponent": "keen", "seat": 0, "preferences": preferences}
+        {
+            "game": RECORD,
+            "computers": [None, {"level": "keen", "model": None}],
+            "preferences": preferences,
+        }
     ]
-    damaged = {"{": "not a game record", '{"version": 3}': "newer", '{"version": 1}': "not a game"}
+    damaged = {"{": "not a game record", '{"version": 99}': "newer", '{"version": 1}': "not a game"}
     assert_refused(js("saved", damaged), damaged.values())

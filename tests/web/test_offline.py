@@ -1,35 +1,55 @@
 """The offline copy in headless Chromium, on a site under a sub-path that changes meanwhile."""
 
-import json
+import shutil
 
 import pytest
 from playwright.sync_api import expect
 
-from nocross.web.site import build_site
+from nocross.agents.shipped import shipped_model
+from nocross.web.site import DEFAULT_MODEL, make_site
 
-from headless import serving
+from headless import models_of, serving
 
 FOLDER = "games/nocross/"
-# Settles when the newest service worker has taken over, or has been given up.
-UPDATE = """async () => {
-  const registration = await navigator.serviceWorker.register("service-worker.js");
-  const worker = registration.installing ?? (await registration.update()).installing;
-  while (worker && !["activated", "redundant"].includes(worker.state)) {
-    await new Promise((resolve) => (worker.onstatechange = resolve));
-  }
+IS_COPIED = """async () => {
+  await navigator.serviceWorker.ready;
+  while (!navigator.serviceWorker.controller) await new Promise((done) => setTimeout(done, 20));
 }"""
-WEIGHTS = "async () => [...new Uint8Array(await (await fetch('model.bin')).arrayBuffer())]"
-BLANK = {"blank.html": b"<!doctype html>"}  # a page that does nothing of its own accord
+COPIED_MODELS = """async () => {
+  const [name] = await caches.keys();
+  const requests = await (await caches.open(name)).keys();
+  return requests.filter(({ url }) => url.includes("/models/")).length;
+}"""
+HOSTS = {
+    "plain": lambda name, content: content,
+    "adds a comment": lambda name, content: content + b"<!-- host -->" * (name == "index.html"),
+    "changes line endings": lambda name, content: (
+        content.replace(b"\n", b"\r\n") if name.endswith((".js", ".css", ".html")) else content
+    ),
+}
 
 
-def published(site):
-    return {FOLDER + name: content for name, content in (site | BLANK).items()}
+def published(site, host="plain"):
+    return {FOLDER + name: HOSTS[host](name, content) for name, content in site.items()}
 
 
 @pytest.fixture
 def page(browser):
-    with browser.new_context() as context:
+    with browser.new_context(reduced_motion="reduce", locale="en-US") as context:
         yield context.new_page()
+
+
+@pytest.fixture
+def site_named(tmp_path):
+    """A site whose model has this name."""
+    return lambda name: make_site(
+        shutil.copy(shipped_model(DEFAULT_MODEL), tmp_path / f"{name}.onnx")
+    )
+
+
+def opponent_after_reload(page):
+    page.reload()
+    return page.locator(".player-1 .name").text_content()
 
 
 def test_it_works_offline_with_or_without_the_last_slash(page, site):
@@ -38,7 +58,7 @@ def test_it_works_offline_with_or_without_the_last_slash(page, site):
         slashless = root + FOLDER.rstrip("/")
         with page.expect_event("requestfinished", lambda request: request.url == slashless):
             page.goto(root + FOLDER)
-        page.evaluate("navigator.serviceWorker.ready.then(() => null)")
+        page.evaluate(IS_COPIED)
     files.clear()  # so that nothing can come from the server, by whatever route
     page.context.set_offline(True)
     for address in (root + FOLDER, slashless):
@@ -48,37 +68,41 @@ def test_it_works_offline_with_or_without_the_last_slash(page, site):
         expect(page.locator("#chance-0")).to_contain_text("%")
 
 
-def test_the_page_follows_a_changed_site(page, site):
-    files = published(site)
+@pytest.mark.parametrize(
+    ("host", "times"), [("plain", 30), ("adds a comment", 2), ("changes line endings", 1)]
+)
+def test_each_republish_arrives_with_one_reload_and_then_works_offline(
+    page, site_named, host, times
+):
+    files = published(site_named("first"), host)
     with serving(files) as root:
-        page.goto(f"{root}{FOLDER}#moves=g7h9j8&v=1")
-        page.wait_for_function("() => navigator.serviceWorker.controller?.state === 'activated'")
-        (first_cache,) = page.evaluate("caches.keys()")
-        description = json.dumps(json.loads(site["model.json"]) | {"valueIsResult": False})
-        model = {"model.bin": site["model.bin"], "model.json": description.encode()}
-        files |= published(build_site(model))
-        with page.expect_event("load"):  # the page reloads itself
-            page.evaluate("navigator.serviceWorker.ready.then((found) => void found.update())")
-        expect(page.locator("#moves span")).to_have_text(["g7", "h9", "j8"])
-        expect(page.locator("#estimate")).to_be_hidden()
-        page.wait_for_function("() => navigator.serviceWorker.controller?.state === 'activated'")
-        (cache,) = page.evaluate("caches.keys()")
-        assert cache != first_cache
+        page.goto(root + FOLDER)
+        page.evaluate(IS_COPIED)
+        for name in (f"run-{number}" for number in range(times)):
+            files.clear()
+            files |= published(site_named(name), host)
+            assert opponent_after_reload(page) == name
+    files.clear()
+    assert opponent_after_reload(page) == name
+    expect(page.locator("#chance-0")).to_contain_text("%")
+    assert page.evaluate(COPIED_MODELS) <= 2
 
 
-def test_a_visit_during_an_upload_keeps_no_old_or_half_written_file(page):
-    old, new = (build_site({"model.bin": bytes([byte] * 4)}) for byte in (1, 2))
-    files = published(old | {"model.bin": b"\1"})
+def test_a_visit_during_an_upload_keeps_the_whole_older_site_and_says_why(page, site_named):
+    old, new = site_named("old"), site_named("new")
+    weights = models_of(new)[0]["file"]
+    files = published(old)
     with serving(files) as root:
-        page.goto(f"{root}{FOLDER}blank.html")
+        page.goto(root + FOLDER)
+        page.evaluate(IS_COPIED)
+        for late, content in (("engine/models.js", old["engine/models.js"]), (weights, b"cut")):
+            files |= published(new | {late: content})
+            assert opponent_after_reload(page) == "old"
+            expect(page.locator("#update-notice")).to_contain_text(f"{late} has not arrived")
+            expect(page.locator("#chance-0")).to_contain_text("%")
 
-        def visit(**changes):
-            files.update(published(changes))
-            page.evaluate(UPDATE)
-            return len(page.evaluate("caches.keys()")), page.evaluate(WEIGHTS)
-
-        assert visit() == (0, [1])
-        assert visit(**old) == (1, [1] * 4)
-        assert visit(**new | {"model.bin": old["model.bin"]}) == (1, [1] * 4)
-        assert visit(**{"model.bin": b"\2"}) == (1, [1] * 4)
-        assert visit(**new) == (1, [2] * 4)
+        files |= published(new)
+        page.keyboard.press("Escape")
+        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        page.get_by_role("button", name="Reload").click()
+        expect(page.locator(".player-1 .name")).to_have_text("new")

@@ -9,7 +9,7 @@ from nocross import Game, make_agent
 from nocross.game.records import load_game
 
 from common import named
-from visitor import without
+from visitor import without, without_models
 
 SUB_PATH = "games/nocross/"
 
@@ -89,7 +89,7 @@ def test_a_whole_game_by_mouse_on_a_desktop_and_no_stale_answers(visit, site):
 
 
 def test_without_the_network_it_says_so_and_plays_on_by_keyboard(visit, site):
-    visitor = visit(without(site, "model.onnx", "model.bin"), on_desktop=True)
+    visitor = visit(without_models(site), on_desktop=True)
     keys = visitor.page.keyboard
     visitor.expect("#engine-notice").to_contain_text("could not be loaded")
     for key in ("Escape", "n"):
@@ -119,7 +119,7 @@ def test_without_the_worker_two_people_can_play(visit, site):
 
 
 def test_links_and_files_open_and_their_text_stays_text(visit, site):
-    visitor = visit(without(site, "model.json"), "#moves=g7h9j8&v=1")
+    visitor = visit(without_models(site), "#moves=g7h9j8&v=1")
     page, markup = visitor.page, "<img src=x>"
     visitor.press("#engine-notice .icon", "#game-notice .icon")
     visitor.tap_and_confirm(*named("k8"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from visitor import without
+from visitor import without, without_models
 
 GAME = "#moves=g7h9j8&v=1"
 BACKGROUND = "getComputedStyle(document.body).backgroundColor"
@@ -34,23 +34,23 @@ def test_a_stalled_model_leaves_the_game_playable_and_is_tried_again(visit, site
     visitor = visit(site, GAME)
     page, stalled = visitor.page, []
     page.add_init_script(IMPATIENCE)
-    page.route("**/model.json", lambda route: stalled.append(route))
+    page.route("**/models/*", lambda route: stalled.append(route))
     page.reload()
-    visitor.expect("#engine-notice").to_contain_text("model.json stopped arriving")
+    visitor.expect("#engine-notice").to_contain_text(".bin stopped arriving")
     visitor.play("k8")
     visitor.expect_moves("g7 h9 j8 k8")
     page.evaluate("window.isPatient = true")
-    page.unroute("**/model.json")
+    page.unroute("**/models/*")
     visitor.press("#engine-notice .action")
     visitor.await_network()
     visitor.expect("#engine-notice").to_have_count(0)
 
 
 def test_notices_follow_the_language_and_name_a_missing_style_sheet(visit, site):
-    visitor = visit(without(site, "model.json", "style/short.css"), "#moves=g7g7&v=1")
-    visitor.expect("#engine-notice").to_contain_text("the server answered 404 for model.json")
+    visitor = visit(without(without_models(site), "style/short.css"), "#moves=g7g7&v=1")
+    visitor.expect("#engine-notice").to_contain_text("the server answered 404 for models/")
     visitor.press("#open-settings", "[value=zh]")
-    visitor.expect("#engine-notice").to_contain_text("服务器对 model.json 返回了 404")
+    visitor.expect("#engine-notice").to_contain_text(".bin 返回了 404")
     visitor.expect("#game-notice").to_contain_text("笔已经在这里")
     visitor.expect("#site-notice").to_contain_text("style/short.css 没有加载成功")
 

@@ -27,7 +27,7 @@ from nocross.web.site import (
     make_site,
 )
 
-from headless import serving
+from headless import models_of, serving
 
 TESTS = Path(__file__).parent.parent
 GRAPH = ("--model", "alphazero")  # which needs the runtime
@@ -136,7 +136,7 @@ def test_without_npm_the_message_says_what_to_do(cli, small_pins, monkeypatch):
 def test_the_default_site_is_small_and_needs_no_npm(cli, small_pins, monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert cli("web", "--out", "site").code == 0
-    assert sum(map(len, contents("site").values())) <= 1.5e6
+    assert sum(map(len, contents("site").values())) < 1e6
     assert not Path("site/runtime").exists()
     assert cli("web", "--out", "site", "--runtime", "site").code == 0
 
@@ -166,9 +166,9 @@ def test_the_site_describes_its_model(web):
         (["--model", "bare.onnx"], ("flat/1", False)),
     ):
         assert web("--out", "site", *options).code == 0
-        model = json.loads(Path("site/model.json").read_text())
+        (model,) = models_of({"engine/models.js": Path("site/engine/models.js").read_bytes()})
         assert (model["encoding"], model["valueIsResult"]) == expected
-    assert Path("site/model.onnx").read_bytes() == Path("bare.onnx").read_bytes()
+    assert Path("site", model["file"]).read_bytes() == Path("bare.onnx").read_bytes()
     assert "Microsoft" in Path("site/runtime/LICENSE.txt").read_text()
 
 
@@ -205,7 +205,7 @@ def test_a_program_writes_the_same_site(web):
     web("--out", "site")
     assert folder.write_site(make_site(runtime="package"), "site") == []
     web("--out", "site", *GRAPH)
-    assert "model.onnx" in folder.write_site(make_site("ppo", "package"), "site")
+    assert "engine/models.js" in folder.write_site(make_site("ppo", "package"), "site")
 
 
 def test_out_leaves_other_files_alone_and_can_be_repeated(web):
@@ -214,8 +214,8 @@ def test_out_leaves_other_files_alone_and_can_be_repeated(web):
     assert web("--out", "site", *GRAPH).out.endswith(" MB\n")
     first = contents("site")
     assert web("--out", "site", "--model", TESTS / "stored/v1/planes.onnx").code == 0
-    assert Path("site/service-worker.js").read_bytes() != first[Path("site/service-worker.js")]
-    assert web("--out", "site", *GRAPH).out.endswith(" MB; replaced 3 of them\n")
+    assert Path("site/files.json").read_bytes() != first[Path("site/files.json")]
+    assert web("--out", "site", *GRAPH).out.endswith(" MB; replaced 2 of them\n")
     assert contents("site") == first
     assert first[Path("site/CNAME")] == b"mine"
 
@@ -235,7 +235,8 @@ def test_a_users_model_in_the_folder_stays_theirs(web):
     Path("site").mkdir()
     shutil.copy(TESTS / "stored/v1/flat.onnx", "site/model.onnx")
     assert web("--out", "site", "--model", "site/model.onnx").code == 0
-    assert "model.onnx is not as nocross wrote it" in web("--out", "site", *GRAPH).error
+    assert web("--out", "site", *GRAPH).code == 0
+    assert Path("site/model.onnx").read_bytes() == (TESTS / "stored/v1/flat.onnx").read_bytes()
 
 
 def test_a_write_that_was_cut_short_can_be_repeated(tmp_path, monkeypatch):
@@ -303,7 +304,7 @@ def test_the_command_prints_its_address_and_stops_at_ctrl_c():
         try:
             url = process.stdout.readline().split()[2]
             assert url.startswith("http://127.0.0.1:")
-            assert get(url, "/model.json")[0] == 200
+            assert get(url, "/files.json")[0] == 200
         finally:
             process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=60) == ("", "")

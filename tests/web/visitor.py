@@ -27,6 +27,10 @@ def without(site, *names):
     return {name: content for name, content in site.items() if name not in names}
 
 
+def without_models(site):
+    return without(site, *(name for name in site if name.startswith("models/")))
+
+
 class Visitor:
     def __init__(self, context, root, path):
         self.context, self.root, self.page = context, root, context.new_page()

@@ -1,14 +1,37 @@
 // Keeps a copy of the whole site, so that it works offline.
-// Building the site declares SITE above: a version that changes with any file, and their hashes.
+//
+// This script is the same for every version of the site, since browsers are slow and unsure in
+// replacing one. Each visit reads files.json, the list of the files and their hashes, and brings
+// the copy up to date before the page opens. The cache holds each file under its name and hash,
+// and two lists: the one that pages are served from, and the newest that is whole.
 
 const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
-/** @type {{version: string, files: Record<string, string>}} */
-// @ts-expect-error: declared by the build
-const { version, files } = SITE;
 
-// Other sites may share this origin, and its caches with it.
-const prefix = `nocross ${worker.registration.scope} `;
-const cacheName = prefix + version;
+/**
+ * `edited` names the files that the host serves otherwise than they were written.
+ * @typedef {{version: string, files: Record<string, string>, edited?: string[]}} Listing
+ */
+
+const LISTING = "files.json";
+const [SERVED, NEWEST] = [`${LISTING}?served`, `${LISTING}?newest`];
+// Hosts add to pages, shrink scripts and change line endings, but leave these alone.
+const NEVER_EDITED = /\.(bin|onnx|wasm)$/;
+// How long a visit waits, before it opens the older copy.
+const LISTING_SECONDS = 4;
+const UPDATE_SECONDS = 10;
+
+const { scope } = worker.registration;
+const cacheName = `nocross ${scope}`; // other sites may share this origin, and its caches with it
+
+/** @param {Listing} listing @param {string} file */
+const keyOf = ({ files }, file) => `${file}?${files[file]}`;
+
+/** @param {string} key @returns {Promise<Listing | undefined>} */
+const stored = async (key) => (await caches.match(key, { cacheName }))?.json();
+
+/** @param {string} key @param {Listing} listing */
+const store = async (key, listing) =>
+  (await caches.open(cacheName)).put(key, new Response(JSON.stringify(listing)));
 
 /** @param {Response} response */
 async function fingerprint(response) {
@@ -16,43 +39,119 @@ async function fingerprint(response) {
   return Array.from(new Uint8Array(hash), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-/** @param {string} file */
-async function fetchThisVersion(file) {
+/** It fails where the site may be in mid-upload. @param {string} file @param {string} wanted its hash @param {string} [former] its hash in the copy */
+async function fetchVersion(file, wanted, former) {
+  let response = await fetch(file, { cache: "no-cache" });
+  if (response.ok && (await fingerprint(response)) === wanted) return { file, response };
   // A server may vouch for a stale copy of the browser's, if the file changed within a second.
-  for (const cache of /** @type {const} */ (["no-cache", "reload"])) {
-    const response = await fetch(file, { cache });
-    if (response.ok && (await fingerprint(response)) === files[file]) return response;
-  }
-  throw new Error(`${file} is not this version's, so the site may be in mid-upload`);
+  response = await fetch(file, { cache: "reload" });
+  const found = await fingerprint(response);
+  if (response.ok && found === wanted) return { file, response };
+  const isPage = Boolean(response.headers.get("Content-Type")?.startsWith("text/html"));
+  const isMissing = !response.ok || (isPage && !file.endsWith(".html"));
+  if (isMissing || found === former || NEVER_EDITED.test(file)) throw new Error(file);
+  return { file, response, isEdited: true };
 }
 
-/** All or nothing. After a failure the older copy stays in use, and the next visit tries again. */
-async function copySite() {
-  const names = Object.keys(files);
-  const responses = await Promise.all(names.map(fetchThisVersion));
+/** All or nothing. No hash vouches for an edited file, so each visit fetches it again. @param {Listing} listing */
+async function copy(listing) {
+  const [served, newest] = await Promise.all([stored(SERVED), stored(NEWEST)]);
+  const lacking = Object.keys(listing.files).filter(
+    (file) => newest?.files[file] !== listing.files[file] || newest.edited?.includes(file),
+  );
+  if (lacking.length === 0) return;
+  const fetched = await Promise.all(
+    lacking.map((file) => fetchVersion(file, listing.files[file], newest?.files[file])),
+  );
   const cache = await caches.open(cacheName);
-  await Promise.all(names.map((name, index) => cache.put(name, responses[index])));
-  await worker.skipWaiting();
+  try {
+    await Promise.all(
+      fetched.map(({ file, response }) => cache.put(keyOf(listing, file), response)),
+    );
+    const edited = fetched.filter(({ isEdited }) => isEdited).map(({ file }) => file);
+    await store(NEWEST, { ...listing, edited });
+    if (!served) await store(SERVED, listing);
+  } catch {
+    await caches.delete(cacheName); // with no room for the new, the old would stay for good
+  }
 }
 
-async function dropOlderCopies() {
-  for (const name of await caches.keys()) {
-    if (name.startsWith(prefix) && name !== cacheName) await caches.delete(name);
+/** Returns the file that holds a new version up, if one does. */
+async function update() {
+  /** @type {Listing} */
+  let listing;
+  try {
+    const signal = AbortSignal.timeout(1000 * LISTING_SECONDS);
+    listing = await (await fetch(LISTING, { cache: "no-store", signal })).json();
+  } catch {
+    return null; // offline
   }
+  try {
+    await navigator.locks.request(cacheName, () => copy(listing));
+    return null;
+  } catch (error) {
+    return error instanceof TypeError ? null : /** @type {Error} */ (error).message;
+  }
+}
+
+/** Serve the newest whole copy from now on, and drop what it does not need. */
+async function serveNewest() {
+  const [served, newest] = await Promise.all([stored(SERVED), stored(NEWEST)]);
+  if (!newest || newest.version === served?.version) return;
+  await store(SERVED, newest);
+  // A copy that is under way has files that no list names yet.
+  await navigator.locks.request(cacheName, { ifAvailable: true }, async (lock) => {
+    if (!lock || (await stored(NEWEST))?.version !== newest.version) return;
+    const keys = [SERVED, NEWEST, ...Object.keys(newest.files).map((file) => keyOf(newest, file))];
+    const needed = new Set(keys.map((key) => new URL(key, scope).href));
+    const cache = await caches.open(cacheName);
+    const unneeded = (await cache.keys()).filter(({ url }) => !needed.has(url));
+    await Promise.all(unneeded.map((request) => cache.delete(request)));
+  });
+}
+
+/** @param {FetchEvent} event */
+async function respond(event) {
+  const { request } = event;
+  const file = request.url.replace(/[?#].*/, "").slice(scope.length) || "index.html";
+  if (request.mode === "navigate" && file === "index.html" && (await stored(SERVED))) {
+    const updated = update();
+    event.waitUntil(updated);
+    const patience = new Promise((resolve) => setTimeout(resolve, 1000 * UPDATE_SECONDS));
+    await Promise.race([updated, patience]);
+    await serveNewest();
+  }
+  const served = await stored(SERVED);
+  const key = served?.files[file] && keyOf(served, file);
+  const found = key && (await caches.match(key, { cacheName, ignoreVary: true }));
+  if (!found) return fetch(request);
+  // Hosts may redirect index.html, which a page's response must not show, and a script's address
+  // must be the one that was asked for.
+  return new Response(found.body, found);
+}
+
+/** The first releases had a cache for each version. */
+async function takeOver() {
+  const older = (await caches.keys()).filter((name) => name.startsWith(`${cacheName} `));
+  await Promise.all(older.map((name) => caches.delete(name)));
   await worker.clients.claim();
 }
 
-/** @param {Request} request */
-async function fromCopyOrNetwork(request) {
-  const url = request.url.replace(/[?#].*/, "").replace(/\/$/, "/index.html");
-  const copy = await caches.match(url, { cacheName, ignoreVary: true });
-  if (!copy) return fetch(request);
-  // Some hosts redirect index.html, and browsers refuse a redirected response for a page.
-  return copy.redirected ? new Response(copy.body, copy) : copy;
-}
-
-worker.addEventListener("install", (event) => event.waitUntil(copySite()));
-worker.addEventListener("activate", (event) => event.waitUntil(dropOlderCopies()));
+worker.addEventListener("install", (event) => {
+  event.waitUntil(update().then(() => worker.skipWaiting()));
+});
+worker.addEventListener("activate", (event) => event.waitUntil(takeOver()));
 worker.addEventListener("fetch", (event) => {
-  if (event.request.method === "GET") event.respondWith(fromCopyOrNetwork(event.request));
+  const { method, url } = event.request;
+  if (method !== "GET" || !url.startsWith(scope)) return;
+  // Storage that fails must not take the site with it.
+  event.respondWith(respond(event).catch(() => fetch(event.request)));
+});
+// An open page asks whether there is a newer version.
+worker.addEventListener("message", (event) => {
+  const answer = async () => {
+    const lacking = await update();
+    event.ports[0].postMessage({ version: (await stored(NEWEST))?.version, lacking });
+  };
+  event.waitUntil(answer());
 });

@@ -1,10 +1,11 @@
 // How a level chooses its move.
 
+import { surveyOf } from "../encoding/compact.js";
 import { randomItem } from "../search/random.js";
 import { LEVELS, THINKING_SECONDS } from "./levels.js";
 
 /** @import { Position } from "../game/position.js" */
-/** @import { Searcher } from "../search/searcher.js" */
+/** @import { Network, Searcher } from "../search/searcher.js" */
 /** @import { AnalysedMove } from "../search/summary.js" */
 /** @import { Level } from "./levels.js" */
 
@@ -16,6 +17,8 @@ export async function chooseMove(name, position, searcher) {
   if ("plies" in level) {
     return bestWithin(level.plies, (await searcher.analyse(position, NO_SEARCH)).moves);
   }
+  if (!("simulations" in level))
+    return firstChoice(position, /** @type {Network} */ (searcher.network));
   if (position.moves.length === 0) {
     return drawnByPrior((await searcher.analyse(position, NO_SEARCH)).moves); // so that games differ
   }
@@ -23,6 +26,20 @@ export async function chooseMove(name, position, searcher) {
   // A kept tree would give a counted level more than its count.
   if (level.simulations < Infinity) return (await searcher.analyse(position, budget)).move;
   return (await searcher.play(position, budget)).move;
+}
+
+/** The legal move with the highest logit, with no tactics at all. @param {Position} position @param {Network} network */
+export async function firstChoice(position, network) {
+  let outputs;
+  if ("run" in network) {
+    [outputs] = await network.run([position]);
+  } else {
+    const survey = surveyOf(position.geometry);
+    survey.take(position);
+    outputs = network.forward(survey);
+  }
+  const { logits } = outputs;
+  return position.legalMoves().reduce((best, move) => (logits[move] > logits[best] ? move : best));
 }
 
 /** @param {number} plies @param {AnalysedMove[]} moves the best first */

@@ -1,29 +1,26 @@
 // The page's end of the worker.
 
 import { Connection } from "./connection.js";
-import { faultOf } from "./download.js";
-import { downloadDescription, downloadFiles } from "./model.js";
+import { download, faultOf, filesOf } from "./download.js";
+import { MODELS, playsBoard } from "./models.js";
 
 /** @import { Position } from "../game/position.js" */
 /** @import { Rules } from "../game/rules.js" */
+/** @import { Computer, Match } from "../play/match.js" */
 /** @import { Verdict } from "../search/tree.js" */
 /** @import { Report } from "../study/reviewer.js" */
 /** @import { Fault } from "./download.js" */
-/** @import { Level } from "./levels.js" */
-/** @import { Model } from "./model.js" */
 /** @import { TASKS } from "./worker.js" */
 
 /**
  * Every answer is null once its signal has aborted, so a stale one cannot land. It is also null
- * after a failure, which a "change" event announces, as it does the model's arrival.
+ * after a failure, which a "change" event announces, as it does the models' arrival.
  */
 export class Engine extends EventTarget {
   /** "noNetwork" leaves the levels that need none; "dead" leaves nothing. @type {"loading" | "ready" | "noNetwork" | "dead"} */
   state = "loading";
   /** What went wrong. @type {Fault | null} */
   fault = null;
-  /** @type {Model | null} */
-  model = null;
   /** @type {Promise<unknown>} */
   #queue = Promise.resolve();
   /** Aborted when a retry takes the place of this attempt. */
@@ -32,11 +29,8 @@ export class Engine extends EventTarget {
 
   constructor() {
     super();
-    const { described, loaded } = this.#load();
-    /** The model's description, or null if it cannot be had. */
-    this.described = described;
-    /** Settles when the network is ready or has failed. */
-    this.loaded = loaded;
+    /** Settles when the networks are ready or have failed. */
+    this.loaded = this.#load();
   }
 
   /** Load everything again. */
@@ -45,81 +39,77 @@ export class Engine extends EventTarget {
     this.#connection.close();
     this.#attempt = new AbortController();
     this.#connection = new Connection();
-    Object.assign(this, this.#load());
+    this.loaded = this.#load();
     this.#become("loading");
   }
 
-  /** Whether the network plays this board, now or once it has loaded. @param {Rules} rules */
-  offersNetwork(rules) {
-    const { model, state } = this;
-    const playsBoard = model === null || model.playsAnyBoard || model.rules.n === rules.n;
-    return (state === "ready" || state === "loading") && playsBoard;
+  /** Those that play this board, now or once they have loaded. @param {Rules} rules */
+  modelsFor(rules) {
+    const hasFailed = this.state === "noNetwork" || this.state === "dead";
+    return hasFailed ? [] : MODELS.filter((model) => playsBoard(model, rules));
   }
 
-  /** @param {Rules} rules */
-  hasNetwork(rules) {
-    return this.state === "ready" && this.offersNetwork(rules);
+  /** The model behind a match's hints, estimates and review: one that plays it, if it can. @param {Match} match */
+  adviser({ position, computers }) {
+    const models = this.modelsFor(position.rules);
+    const playing = models.find(({ id }) => computers.some((each) => each?.model?.id === id));
+    return playing ?? models.at(0);
   }
 
-  /** Whether the network can say who is likely to win. @param {Rules} rules */
-  offersEstimate(rules) {
-    return this.offersNetwork(rules) && Boolean(this.model?.valueIsResult);
+  /** Whether a network can say who is likely to win. @param {Match} match */
+  offersEstimate(match) {
+    return Boolean(this.adviser(match)?.valueIsResult);
   }
 
-  /** @param {Position} position @param {Level} level @param {AbortSignal} signal @returns {Promise<number | null>} */
-  move(position, level, signal) {
-    return this.#ask("move", position, signal, level);
+  /** @param {Position} position @param {Computer} computer @param {AbortSignal} signal @returns {Promise<number | null>} */
+  move(position, { level, model }, signal) {
+    return this.#ask("move", position, model, signal, level);
   }
 
-  /** The mover's chance. @param {Position} position @param {AbortSignal} signal @returns {Promise<number | null>} */
-  estimate(position, signal) {
-    return this.#ask("estimate", position, signal);
+  /** The mover's chance. @param {Match} match @param {AbortSignal} signal @returns {Promise<number | null>} */
+  estimate(match, signal) {
+    return this.#ask("estimate", match.position, this.adviser(match), signal);
   }
 
-  /** @param {Position} position @param {number} seconds @param {AbortSignal} signal @returns {Promise<Verdict | null>} */
-  analyse(position, seconds, signal) {
-    return this.#ask("analyse", position, signal, seconds);
+  /** @param {Match} match @param {number} seconds @param {AbortSignal} signal @returns {Promise<Verdict | null>} */
+  analyse(match, seconds, signal) {
+    return this.#ask("analyse", match.position, this.adviser(match), signal, seconds);
   }
 
-  /** Each call takes the game's review further. @param {Position} game @param {AbortSignal} signal @returns {Promise<Report | null>} */
-  review(game, signal) {
-    return this.#ask("review", game, signal);
+  /** Each call takes the game's review further. @param {Match} match @param {AbortSignal} signal @returns {Promise<Report | null>} */
+  review(match, signal) {
+    return this.#ask("review", match.position, this.adviser(match), signal);
   }
 
   /** The downloads run on this thread, beside those of the worker's scripts. */
-  #load() {
+  async #load() {
     const { signal } = this.#attempt;
     const connection = this.#connection;
-    const greeting = connection.greet();
-    greeting.catch((error) => this.#fail(signal, "dead", error));
-    const description = downloadDescription(signal).then((model) => {
-      this.model = model;
-      this.dispatchEvent(new Event("change"));
-      return model;
-    });
-    const loaded = description
-      .then(async (model) => {
-        const files = await downloadFiles(model, signal);
-        await connection.call("load", model, files);
-        this.#become("ready");
-      })
-      .catch((error) => this.#fail(signal, connection.isClosed ? "dead" : "noNetwork", error));
-    return { described: description.catch(() => null), loaded };
+    connection.greet().catch((error) => this.#fail(signal, "dead", error));
+    try {
+      const files = filesOf(MODELS).map(async (name) => [name, await download(name, signal)]);
+      await connection.call("load", MODELS, Object.fromEntries(await Promise.all(files)));
+      this.#become("ready");
+    } catch (error) {
+      this.#fail(signal, connection.isClosed ? "dead" : "noNetwork", error);
+    }
   }
 
   /**
    * One question at a time, so that those withdrawn while waiting cost nothing.
-   * @param {keyof typeof TASKS} task @param {Position} position @param {AbortSignal} signal @param {unknown} [option]
+   * @param {keyof typeof TASKS} task @param {Position} position
+   * @param {{id: string} | null | undefined} model @param {AbortSignal} signal @param {unknown} [option]
    */
-  #ask(task, { rules, moves }, signal, option) {
-    const question = { rules, moves: [...moves], useNetwork: this.hasNetwork(rules) };
+  #ask(task, { rules, moves }, model, signal, option) {
+    const id = this.state === "ready" && model ? model.id : null;
+    const question = { rules, moves: [...moves], model: id };
     const [attempt, connection] = [this.#attempt.signal, this.#connection];
     const answer = this.#queue
       .then(() => (signal.aborted ? null : connection.call(task, question, option)))
       .then(
         (result) => (signal.aborted ? null : result),
         (error) => {
-          const mayBeNetworks = question.useNetwork && !connection.isClosed;
+          const mayBeNetworks = id !== null && !connection.isClosed;
           this.#fail(attempt, mayBeNetworks ? "noNetwork" : "dead", error);
           return null;
         },

@@ -5,11 +5,9 @@ import { MOVE_PLANES } from "../encoding/compact.js";
 import { LANES } from "../search/constants.js";
 import { instantiated, newMemory } from "../wasm/assembler.js";
 import { dense, dots } from "../wasm/dense-layer.js";
-import { LoadError } from "./download.js";
-import { FILES } from "./model.js";
 
 /** @import { Survey } from "../encoding/compact.js" */
-/** @import { Layers } from "./model.js" */
+/** @import { Layers } from "./models.js" */
 
 const MOST_MOVES = 26 * 26;
 
@@ -35,7 +33,7 @@ export class CompactNetwork {
   /** @param {Layers} layers @param {boolean} valueIsResult @param {Uint8Array} weights */
   constructor(layers, valueIsResult, weights) {
     const count = weightCount(layers);
-    if (weights.length !== 4 * count) throw new LoadError("damaged", FILES.weights, "its length");
+    if (weights.length !== 4 * count) throw new Error("its length is wrong");
     this.#scratch = count + layers.width + 2 * rowRoom(layers);
     const memory = newMemory(4 * (this.#scratch + rowRoom(layers)));
     new Uint8Array(memory.buffer).set(weights);
@@ -44,8 +42,7 @@ export class CompactNetwork {
     this.#loops = instantiated({ dense, dots }, memory);
     this.#memory = new Float32Array(memory.buffer);
     this.#zeros = count;
-    if (!this.#memory.every(Number.isFinite))
-      throw new LoadError("damaged", FILES.weights, "its numbers");
+    if (!this.#memory.every(Number.isFinite)) throw new Error("a weight is not a number");
   }
 
   /** The outputs last until the next call. @param {Survey} survey with at least one move */

@@ -13,6 +13,9 @@
  * @typedef {{kind: FaultKind, file: string, detail: string}} Fault
  */
 
+/** @import { Model } from "./models.js" */
+
+export const RUNTIME = { binary: "runtime/onnxruntime.wasm", script: "runtime/onnxruntime.js" };
 const STALL_SECONDS = 10;
 export const SCRIPT_SECONDS = 30; // for a script and its imports, whose progress cannot be seen
 
@@ -33,6 +36,12 @@ export function faultOf(error) {
 
 /** @param {string} name */
 export const inSite = (name) => new URL(`../${name}`, import.meta.url).href;
+
+/** The runtime's script is imported, but only a download can say why it is lacking. @param {Model[]} models */
+export function filesOf(models) {
+  const needsRuntime = models.some(({ layers }) => !layers);
+  return [...models.map(({ file }) => file), ...(needsRuntime ? Object.values(RUNTIME) : [])];
+}
 
 /** A slow download may take any time, so long as it keeps moving. @param {string} name @param {AbortSignal} signal */
 export async function download(name, signal) {

@@ -1,12 +1,16 @@
-// The computer's levels, weakest first. Saved games name them, so a name never goes away.
+// The computer's levels. Saved games name them, so a name never goes away.
 
 export const THINKING_SECONDS = 0.25;
 
-/** A level either searches, or plays at random but for the ends that it sees within `plies`. */
+/**
+ * A level searches for so many `simulations`, or plays at random but for the ends that it sees
+ * within `plies`. With neither, it plays the network's first choice.
+ */
 export const LEVELS = {
   gentle: { needsNetwork: false, plies: 1 },
   casual: { needsNetwork: false, plies: 3 },
   keen: { needsNetwork: false, simulations: 4 },
+  policy: { needsNetwork: true },
   instinct: { needsNetwork: true, simulations: 8 },
   master: { needsNetwork: true, simulations: Infinity },
 };

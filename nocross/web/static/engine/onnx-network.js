@@ -1,11 +1,10 @@
 // Running any ONNX policy with onnxruntime-web, which a site has only where its model needs it.
 
 import { encode } from "../encoding/observation.js";
-import { inSite, LoadError, SCRIPT_SECONDS } from "./download.js";
-import { FILES } from "./model.js";
+import { inSite, LoadError, RUNTIME, SCRIPT_SECONDS } from "./download.js";
 
 /** @import { Position } from "../game/position.js" */
-/** @import { Model } from "./model.js" */
+/** @import { Model } from "./models.js" */
 
 /**
  * As much of onnxruntime-web as is used here.
@@ -18,29 +17,29 @@ import { FILES } from "./model.js";
 
 /** The page has just downloaded it, but the browser may ask the server again. @returns {Promise<Runtime>} */
 function importRuntime() {
-  const name = FILES.runtimeScript;
+  const name = RUNTIME.script;
   return new Promise((resolve, reject) => {
-    setTimeout(() => reject(new LoadError("stalled", name)), 1000 * SCRIPT_SECONDS);
-    import(inSite(name)).then(resolve, (error) =>
-      reject(new LoadError("damaged", name, `${error}`)),
-    );
+    const timer = setTimeout(() => reject(new LoadError("stalled", name)), 1000 * SCRIPT_SECONDS);
+    import(inSite(name))
+      .then(resolve, (error) => reject(new LoadError("damaged", name, `${error}`)))
+      .finally(() => clearTimeout(timer));
   });
 }
 
 export class OnnxNetwork {
-  /** @param {Model} model @param {Record<string, Uint8Array>} files */
-  static async load(model, files) {
+  /** @param {Model} model @param {Uint8Array} graph @param {Uint8Array} binary the runtime's */
+  static async load(model, graph, binary) {
     const runtime = await importRuntime();
     // As bytes, it loads whatever media type the host gives it.
-    runtime.env.wasm.wasmBinary = files[FILES.runtime];
+    runtime.env.wasm.wasmBinary = binary;
     runtime.env.wasm.numThreads = 1; // more would need headers that file hosts do not send
     try {
       const options = { logSeverityLevel: 4 };
-      const inference = await runtime.InferenceSession.create(files[FILES.graph], options);
+      const inference = await runtime.InferenceSession.create(graph, options);
       return new OnnxNetwork(model, runtime, inference);
     } catch (error) {
-      const isRuntimeWhole = WebAssembly.validate(new Uint8Array(files[FILES.runtime]));
-      throw new LoadError("damaged", isRuntimeWhole ? FILES.graph : FILES.runtime, String(error));
+      const isRuntimeWhole = WebAssembly.validate(new Uint8Array(binary));
+      throw new LoadError("damaged", isRuntimeWhole ? model.file : RUNTIME.binary, String(error));
     }
   }
 

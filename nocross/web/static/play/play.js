@@ -1,13 +1,13 @@
 // Everything that a person can do to a match, and the computer's part in it.
 
-import { BEST_WITHOUT_NETWORK, LEVELS, THINKING_SECONDS } from "../engine/levels.js";
+import { THINKING_SECONDS } from "../engine/levels.js";
+import { MODELS } from "../engine/models.js";
 import { has } from "../game/bitboard.js";
-import { DEFAULT_RULES } from "../game/rules.js";
 import { isPerson, isSameGame, lengthAfterUndo } from "./match.js";
+import { afterMove, computersMove, playable } from "./opponents.js";
 import { Review } from "./review.js";
 
 /** @import { Engine } from "../engine/client.js" */
-/** @import { Level } from "../engine/levels.js" */
 /** @import { Verdict } from "../search/tree.js" */
 /** @import { Aim } from "./aim.js" */
 /** @import { Match } from "./match.js" */
@@ -49,16 +49,12 @@ export class Play extends EventTarget {
   }
 
   get siteRules() {
-    return this.engine.model?.rules ?? DEFAULT_RULES;
+    return MODELS[0].rules;
   }
 
   /** The match as it can be played: its opponent gives way where that is not available. */
   get seating() {
-    const { engine, match } = this;
-    if (engine.state === "dead") return { ...match, opponent: null };
-    const needsNetwork = match.opponent && LEVELS[match.opponent].needsNetwork;
-    const isOut = needsNetwork && !engine.offersNetwork(this.position.rules);
-    return isOut ? { ...match, opponent: BEST_WITHOUT_NETWORK } : match;
+    return playable(this.match, this.engine);
   }
 
   get isPersonsTurn() {
@@ -66,8 +62,8 @@ export class Play extends EventTarget {
   }
 
   get awaitsNetwork() {
-    const { opponent } = this.seating;
-    return opponent !== null && LEVELS[opponent].needsNetwork && this.engine.state === "loading";
+    const computer = this.seating.computers[this.position.mover];
+    return Boolean(computer?.model) && this.engine.state === "loading";
   }
 
   get canUndo() {
@@ -97,9 +93,9 @@ export class Play extends EventTarget {
     this.#take(match);
   }
 
-  /** Go on with other players. @param {Level | null} opponent @param {number} seat */
-  reseat(opponent, seat) {
-    this.#take({ ...this.match, opponent, seat }, "move");
+  /** Go on with other players. @param {Match["computers"]} computers */
+  reseat(computers) {
+    this.#take({ ...this.match, computers }, "move");
   }
 
   /** @param {Aim | null} aim */
@@ -138,7 +134,7 @@ export class Play extends EventTarget {
     if (this.position.winner === null) return;
     const isNew = this.review === null;
     if (!this.#lastReview || !isSameGame(this.#lastReview.game, this.position)) {
-      this.#lastReview = new Review(this.position);
+      this.#lastReview = new Review(this.match);
     }
     this.review = this.#lastReview;
     this.review.index = Math.min(Math.max(index, 0), this.position.moves.length - 1);
@@ -164,14 +160,13 @@ export class Play extends EventTarget {
     this.#questions = new AbortController();
     const { signal } = this.#questions;
     const { engine, position, review } = this;
-    const { opponent } = this.seating;
     if (position.winner !== null) {
-      const isLoading = engine.state === "loading" && engine.offersNetwork(position.rules);
+      const isLoading = engine.state === "loading" && engine.adviser(this.match);
       if (!isLoading) review?.analyse(engine, signal, () => this.#changed());
     } else {
       this.#fetchEstimate(signal);
       if (this.hint === "wanted") this.#fetchHint(signal);
-      if (opponent && !this.isPersonsTurn && !this.awaitsNetwork) this.#reply(opponent, signal);
+      if (!this.isPersonsTurn && !this.awaitsNetwork) this.#reply(signal);
     }
     this.#changed();
   }
@@ -179,8 +174,8 @@ export class Play extends EventTarget {
   /** @param {AbortSignal} signal */
   async #fetchEstimate(signal) {
     const { engine, position } = this;
-    if (!engine.hasNetwork(position.rules) || !engine.offersEstimate(position.rules)) return;
-    const chance = await engine.estimate(position, signal);
+    if (engine.state !== "ready" || !engine.offersEstimate(this.seating)) return;
+    const chance = await engine.estimate(this.seating, signal);
     if (chance === null) return;
     this.estimate = position.mover === 0 ? chance : 1 - chance;
     this.#changed();
@@ -188,25 +183,21 @@ export class Play extends EventTarget {
 
   /** @param {AbortSignal} signal */
   async #fetchHint(signal) {
-    const verdict = await this.engine.analyse(this.position, THINKING_SECONDS, signal);
+    const verdict = await this.engine.analyse(this.seating, THINKING_SECONDS, signal);
     if (!verdict) return;
     this.hint = verdict;
     this.setAim(null);
   }
 
-  /** @param {NonNullable<Match["opponent"]>} level @param {AbortSignal} signal */
-  async #reply(level, signal) {
-    const pause = new Promise((resolve) => setTimeout(resolve, this.pause));
-    const move = await this.engine.move(this.position, level, signal);
-    await pause;
+  /** @param {AbortSignal} signal */
+  async #reply(signal) {
+    const move = await computersMove(this.seating, this.engine, this.pause, signal);
     if (move !== null && !signal.aborted) this.#push(move);
   }
 
   /** @param {number} move */
   #push(move) {
-    const position = this.position.copy();
-    position.push(move);
-    this.#take({ ...this.match, position }, "move");
+    this.#take(afterMove(this.match, move, this.engine), "move");
   }
 
   /** @param {Match} match @param {"begin" | "move"} [event] */

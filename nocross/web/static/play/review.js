@@ -1,15 +1,17 @@
 // Going back over a finished game. The worker does the thinking, in study/reviewer.js.
 
 /** @import { Engine } from "../engine/client.js" */
-/** @import { Position } from "../game/position.js" */
 /** @import { Report } from "../study/reviewer.js" */
+/** @import { Match } from "./match.js" */
 
 export class Review {
   /** @type {Report} */
   #report;
 
-  /** @param {Position} game */
-  constructor(game) {
+  /** @param {Match} match */
+  constructor(match) {
+    const game = match.position;
+    this.match = match;
     this.game = game;
     /** The move on show. */
     this.index = game.moves.length - 1;
@@ -56,7 +58,7 @@ export class Review {
    */
   async analyse(engine, signal, onChange) {
     while (!this.isComplete) {
-      const report = await engine.review(this.game, signal);
+      const report = await engine.review(this.match, signal);
       if (!report) return;
       if (JSON.stringify(report) === JSON.stringify(this.#report)) continue;
       this.#report = report;

@@ -1,19 +1,19 @@
 // A game as the browser stores it. Every version that was ever written must stay readable.
 
-import { LEVEL_NAMES } from "../engine/levels.js";
 import { replay } from "../game/legality.js";
 import { checkedRecord, isObject, recordToJson, requireKnownVersion } from "../records/record.js";
 import { Refusal } from "../text/refusal.js";
+import { seatingFromJson, seatingToJson } from "./match.js";
 import { checkedPreferences } from "./preferences.js";
 
 /** @import { Match } from "./match.js" */
 
-const VERSION = 2;
+const VERSION = 3;
 
 /** @param {Match} match @param {number} played when, in milliseconds since 1970 */
 export function savedText(match, played) {
-  const { opponent, seat } = match;
-  return JSON.stringify({ version: VERSION, game: recordToJson(match), opponent, seat, played });
+  const seating = seatingToJson(match);
+  return JSON.stringify({ version: VERSION, game: recordToJson(match), ...seating, played });
 }
 
 /** @typedef {ReturnType<typeof skimSaved>} Summary */
@@ -31,8 +31,7 @@ export function skimSaved(text) {
   return {
     ...checkedRecord(data.game),
     winner: [0, 1].find((player) => player === Object(data.game).result?.winner) ?? null,
-    opponent: LEVEL_NAMES.find((level) => level === data.opponent) ?? null,
-    seat: data.seat === 1 ? 1 : 0,
+    ...seatingFromJson(data),
     played: new Date(Number(data.played)).getTime() || 0,
     /** Only version 1 has them here. */
     preferences: checkedPreferences(data.preferences),
@@ -41,8 +40,8 @@ export function skimSaved(text) {
 
 /** @param {string} text */
 export function readSaved(text) {
-  const { rules, path, players, opponent, seat, preferences } = skimSaved(text);
+  const { rules, path, players, computers, stints, preferences } = skimSaved(text);
   /** @type {Match} */
-  const match = { position: replay(rules, path), players, opponent, seat };
+  const match = { position: replay(rules, path), players, computers, stints };
   return { match, preferences };
 }

@@ -1,8 +1,10 @@
 // What the dialogs share, and the simplest of them.
 
+import { isWatched, opponentIn } from "../play/match.js";
 import { t } from "../text/translate.js";
 import { byId, html, typedById } from "./dom.js";
 import { iconButton } from "./labels.js";
+import { computerName } from "./names.js";
 import { shieldLastTap } from "./shield.js";
 
 /** @import { Play } from "../play/play.js" */
@@ -77,13 +79,16 @@ export function fillChoices(id, name, options, chosen) {
 /** @param {Play} play */
 export function connectRulesDialog(play) {
   const fill = () => {
-    const { opponent, position } = play.seating;
+    const { position } = play;
+    const opponent = opponentIn(play.seating);
     const { m, alpha, Emax } = position.rules;
     const values = { m, keep: Number((100 * alpha).toFixed(2)), cap: Emax };
     byId("rule-list").replaceChildren(...RULES.map((key) => html("li", {}, t(key, values))));
     byId("how-to-move").textContent = t(hasMouse.matches ? "moveByMouse" : "moveByTouch");
     byId("rules-opponent").textContent = opponent
-      ? t("againstComputer", { level: t(opponent) })
+      ? t(isWatched(play.seating) ? "watching" : "againstComputer", {
+          level: computerName(opponent),
+        })
       : t("againstPerson");
   };
   const dialog = connectDialog("rules", fill);

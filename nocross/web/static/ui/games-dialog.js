@@ -6,7 +6,7 @@ import { t } from "../text/translate.js";
 import { connectDialog } from "./dialogs.js";
 import { byId, html, svg } from "./dom.js";
 import { fillLabels, iconButton } from "./labels.js";
-import { playerName, resultOf } from "./names.js";
+import { playersOfMoves, resultOf } from "./names.js";
 import { store } from "./storage.js";
 
 /** @import { Entry } from "../play/library.js" */
@@ -60,7 +60,7 @@ function gameRow({ id, text, summary }, tab, close) {
 function description(summary) {
   if (summary instanceof Refusal) return [html("small", {}, t("badSave", { cause: summary }))];
   const { rules, path, winner, played } = summary;
-  const [first, second] = [0, 1].map((player) => playerName(summary, player));
+  const [first, second] = [0, 1].map((player) => playersOfMoves(summary, player, path.length));
   const when = new Date(played).toLocaleString(document.documentElement.lang, {
     dateStyle: "medium",
     timeStyle: "short",

@@ -1,8 +1,8 @@
 // Starts the page.
 
 import { Engine } from "../engine/client.js";
-import { Position } from "../game/position.js";
-import { DEFAULT_RULES } from "../game/rules.js";
+import { MODELS } from "../engine/models.js";
+import { firstMatch } from "../play/opponents.js";
 import { Play } from "../play/play.js";
 import { drawActions } from "./actions-view.js";
 import { BoardView } from "./board-view.js";
@@ -11,6 +11,7 @@ import { connectRulesDialog } from "./dialogs.js";
 import { byId } from "./dom.js";
 import { reportEngineFaults, reportMissingStyle } from "./faults.js";
 import { connectGamesDialog } from "./games-dialog.js";
+import { Arrival, reportStandIns } from "./model-news.js";
 import { connectMovesDialog, drawMoves } from "./moves-view.js";
 import { connectNewGameDialog } from "./new-game-dialog.js";
 import { keepOfflineCopy } from "./offline.js";
@@ -20,20 +21,13 @@ import { connectSharing, openLink } from "./sharing.js";
 import { store } from "./storage.js";
 import { Tab } from "./tab.js";
 
-/** @import { Rules } from "../game/rules.js" */
-/** @import { Match } from "../play/match.js" */
-
 const REPLY_PAUSE = 260; // milliseconds, for the segment before to finish drawing
-
-/** @param {Rules} rules @returns {Match} */
-function firstMatch(rules) {
-  return { position: new Position(rules), players: null, opponent: "casual", seat: 0 };
-}
 
 const engine = new Engine();
 const isStill = matchMedia("(prefers-reduced-motion: reduce)").matches;
-const play = new Play(engine, firstMatch(DEFAULT_RULES), isStill ? 0 : REPLY_PAUSE);
+const play = new Play(engine, firstMatch(), isStill ? 0 : REPLY_PAUSE);
 const tab = new Tab(play);
+const arrival = new Arrival(play);
 const board = new BoardView(byId("board"));
 const settings = new Settings(draw);
 
@@ -42,23 +36,26 @@ function draw() {
   drawActions(play);
   drawMoves(play);
   board.draw(play);
-  // Only a graph that the client's own code cannot run brings the runtime with it.
-  byId("runtime-licence").hidden = !engine.model || engine.model.playsAnyBoard;
 }
 
 connectControls(play, board);
 connectRulesDialog(play);
-connectNewGameDialog(play);
+connectNewGameDialog(play, arrival);
 connectGamesDialog(tab);
 connectMovesDialog(play);
 connectSharing(play, tab);
 reportEngineFaults(engine);
 reportMissingStyle();
+// Only a graph that the client's own code cannot run brings the runtime with it.
+byId("runtime-licence").hidden = MODELS.every(({ layers }) => layers);
 
 const link = location.hash;
+const isAskedFor = Boolean(link || history.state);
 tab.restore();
 const isNewcomer = store.names().length === 0 && !link;
 if (link) openLink(link, tab);
+arrival.greet(isAskedFor);
+reportStandIns(play);
 
 byId("app").hidden = false;
 settings.apply();
@@ -68,9 +65,6 @@ play.addEventListener("change", draw);
 const sizes = new ResizeObserver(draw);
 for (const id of ["board", "history"]) sizes.observe(byId(id));
 
-engine.described.then((model) => {
-  if (model && tab.isUntouched) play.show(firstMatch(model.rules));
-});
 if (isNewcomer) {
   byId("board").focus({ preventScroll: true }); // where the dialog will leave it
   byId("open-rules").click();

@@ -1,19 +1,53 @@
 // What the page calls the players.
 
-import { isPerson } from "../play/match.js";
+import { MODELS } from "../engine/models.js";
+import { actor } from "../game/position.js";
+import { isPerson, isSameComputer, lastMover } from "../play/match.js";
+import { modelOf } from "../play/opponents.js";
 import { t } from "../text/translate.js";
 
-/** @import { Seating } from "../play/match.js" */
+/** @import { Computer, Seating } from "../play/match.js" */
+
+/** @param {number} player */
+const colourOf = (player) => t(player === 0 ? "player0" : "player1");
 
 /** Whether this is the one person who plays the computer. @param {Seating} seating @param {number} player */
-export const isYou = (seating, player) => seating.opponent !== null && isPerson(seating, player);
+export const isYou = (seating, player) =>
+  isPerson(seating, player) && !isPerson(seating, 1 - player);
 
-/** @param {Seating} seating @param {number} player */
-export function playerName(seating, player) {
-  const { opponent, players } = seating;
+/** @param {Computer} computer */
+export function computerName(computer) {
+  const { level, model } = computer;
+  if (!model?.name) return t("computerName", { level: t(level) });
+  const isReplaced = !modelOf(computer) && MODELS.some(({ name }) => name === model.name);
+  const name = isReplaced ? t("earlierModel", { name: model.name }) : model.name;
+  if (level === "policy") return name;
+  return t(level === "master" ? "withSearch" : "withGlance", { name });
+}
+
+/** @param {Seating} seating @param {number} player @param {Computer | null} computer */
+function nameAt(seating, player, computer) {
+  if (computer) {
+    const name = computerName(computer);
+    const hasTwin = isSameComputer(computer, seating.computers[1 - player]);
+    return hasTwin ? t("twin", { name, colour: colourOf(player) }) : name;
+  }
   if (isYou(seating, player)) return t("you");
-  if (opponent) return t("computerName", { level: t(opponent) });
-  return players?.[player].trim().slice(0, 40) || t(player === 0 ? "player0" : "player1");
+  return seating.players?.[player].trim().slice(0, 40) || colourOf(player);
+}
+
+/** Whoever sits there now. @param {Seating} seating @param {number} player */
+export const playerName = (seating, player) => nameAt(seating, player, seating.computers[player]);
+
+/** Whoever made this move. @param {Seating} seating @param {number} index */
+export const moverName = (seating, index) =>
+  nameAt(seating, actor(index), lastMover(seating, actor(index), index + 1));
+
+/** Everyone who made the player's moves, in order. @param {Seating} seating @param {number} player @param {number} moveCount */
+export function playersOfMoves(seating, player, moveCount) {
+  const own = [...Array(moveCount).keys()].filter((index) => actor(index) === player);
+  const names = new Set(own.map((index) => moverName(seating, index)));
+  return [...names].join(t("andThen")) || playerName(seating, player);
 }
 
 /** @param {Seating} seating @param {number} winner */

@@ -1,78 +1,75 @@
-// Choosing an opponent, a seat and the rules.
+// Choosing the players and the rules.
 
-import { BEST_WITHOUT_NETWORK, LEVEL_NAMES, LEVELS } from "../engine/levels.js";
+import { HAS_OWN_MODELS, playsBoard } from "../engine/models.js";
 import { Position } from "../game/position.js";
+import { opponentIn, PEOPLE } from "../play/match.js";
+import { firstMatch, modelOf, playable } from "../play/opponents.js";
 import { Refusal } from "../text/refusal.js";
-import { t } from "../text/translate.js";
-import { connectDialog, fillChoices } from "./dialogs.js";
+import { connectDialog } from "./dialogs.js";
 import { byId, onClick, typedById } from "./dom.js";
+import { OpponentFields } from "./opponent-fields.js";
 import { RuleFields } from "./rule-fields.js";
 
-/** @import { Engine } from "../engine/client.js" */
-/** @import { Rules } from "../game/rules.js" */
 /** @import { Play } from "../play/play.js" */
+/** @import { Arrival } from "./model-news.js" */
 
-const PEOPLE = "people";
-
-/** @param {Play} play */
-export function connectNewGameDialog(play) {
-  const form = typedById("new-form", HTMLFormElement);
-  const chosen = (/** @type {string} */ name) => String(new FormData(form).get(name));
-  const fields = new RuleFields(play, () => offerOpponents(chosen("opponent")));
-  const offerOpponents = (/** @type {string} */ wanted) => {
-    const { rules } = fields;
-    fillOpponents(play.engine, rules instanceof Refusal ? play.position.rules : rules, wanted);
-    showWhatApplies();
-  };
-  const showWhatApplies = () => {
+/** @param {Play} play @param {Arrival} arrival */
+export function connectNewGameDialog(play, arrival) {
+  const players = new OpponentFields(play.engine);
+  let areRulesEdited = false;
+  const fields = new RuleFields(play, () => {
+    areRulesEdited = true;
+    players.offer(chosenRules());
+    offerToKeep();
+  });
+  const chosenRules = () => (fields.rules instanceof Refusal ? play.position.rules : fields.rules);
+  const offerToKeep = () => {
     const { moves, winner, rules } = play.position;
-    typedById("seat-field", HTMLFieldSetElement).disabled = chosen("opponent") === PEOPLE;
-    byId("keep-position").hidden = !moves.length || winner !== null || !fields.hold(rules);
+    const canAllPlay = players.computers.every((computer) => players.canPlay(computer, rules));
+    const wantsOtherRules = areRulesEdited && !fields.hold(rules);
+    byId("keep-position").hidden =
+      !moves.length || winner !== null || !canAllPlay || wantsOtherRules;
   };
 
-  connectDialog("new", () => {
-    const { opponent, seat, position } = play.seating;
-    const seats = [t("first"), t("second")].map((label, value) => ({
-      value: String(value),
-      label,
-    }));
-    fillChoices("seats", "seat", seats, String(seat));
+  const dialog = connectDialog("new", () => {
+    areRulesEdited = false;
+    const { computers, position } = startingPoint(play, arrival);
     fields.fill(position.rules);
-    offerOpponents(opponent ?? PEOPLE);
+    players.fill(computers, position.rules);
+    offerToKeep();
   });
   onClick("again", () => byId("open-new").click());
-  byId("opponents").addEventListener("change", showWhatApplies);
+  play.addEventListener("change", () => dialog.open && offerToKeep());
+  byId("opponents").addEventListener("change", () => {
+    const model = modelOf(players.opponent);
+    if (!model || !HAS_OWN_MODELS || (areRulesEdited && playsBoard(model, chosenRules()))) return;
+    areRulesEdited = false;
+    fields.fill(model.rules);
+    players.offer(model.rules);
+    /** @type {HTMLElement} */ (byId("opponents").querySelector(":checked")).focus();
+  });
+  const form = typedById("new-form", HTMLFormElement);
+  form.addEventListener("change", () => {
+    players.showWhatApplies();
+    offerToKeep();
+  });
   form.addEventListener("submit", (event) => {
     const { rules } = fields;
     if (rules instanceof Refusal) {
       event.preventDefault();
       return fields.pointOut(rules);
     }
-    const opponent = LEVEL_NAMES.find((level) => level === chosen("opponent")) ?? null;
-    const seat = chosen("seat") === "1" ? 1 : 0;
-    if (event.submitter?.id === "keep-position") play.reseat(opponent, seat);
-    else play.begin({ position: new Position(rules), players: null, opponent, seat });
+    const { computers } = players;
+    if (event.submitter?.id === "keep-position") play.reseat(computers);
+    else play.begin({ ...PEOPLE, position: new Position(rules), players: null, computers });
   });
 }
 
-/** @param {Engine} engine @param {Rules} rules @param {string} wanted */
-function fillOpponents(engine, rules, wanted) {
-  const { model } = engine;
-  const lack =
-    model && engine.offersNetwork(model.rules)
-      ? t("needsBoard", { n: model.rules.n })
-      : t("needsNetwork");
-  const levels = LEVEL_NAMES.map((level) => {
-    const lacksNetwork = LEVELS[level].needsNetwork && !engine.offersNetwork(rules);
-    const note = lacksNetwork ? lack : t(`${level}Note`);
-    return {
-      value: level,
-      label: t(level),
-      note,
-      disabled: lacksNetwork || engine.state === "dead",
-    };
-  });
-  const isOut = levels.some(({ value, disabled }) => value === wanted && disabled);
-  const people = { value: PEOPLE, label: t("people"), note: t("peopleNote") };
-  fillChoices("opponents", "opponent", [...levels, people], isOut ? BEST_WITHOUT_NETWORK : wanted);
+/** The present game's players and rules, but a named model as it was trained. @param {Play} play @param {Arrival} arrival */
+function startingPoint(play, arrival) {
+  const { match } = play;
+  const hasLostModel = match.computers.some((each) => each?.model && !modelOf(each));
+  if (HAS_OWN_MODELS && (hasLostModel || arrival.isUnplayed)) return firstMatch();
+  const rules = (HAS_OWN_MODELS && modelOf(opponentIn(match))?.rules) || match.position.rules;
+  return playable({ ...match, position: new Position(rules) }, play.engine);
 }

@@ -56,12 +56,10 @@ function drawPlayers({ shownPosition: position, seating, choice }) {
 }
 
 /** @param {Play} play @param {boolean} showsEstimate */
-function drawOutlook({ engine, position, review, estimate }, showsEstimate) {
+function drawOutlook({ engine, seating, position, review, estimate }, showsEstimate) {
   byId("chart").hidden = !review;
   // It has its place from the start, so that the model's arrival does not move the board.
-  const isOnOffer = engine.model
-    ? engine.offersEstimate(position.rules)
-    : engine.state === "loading";
+  const isOnOffer = engine.offersEstimate(seating);
   byId("estimate").hidden = !showsEstimate || !isOnOffer || !!review;
   if (review) drawChart(byId("chart"), review);
   // It keeps its place in a finished game, so that the board stays still.

@@ -3,7 +3,7 @@
 import { pointName } from "../game/notation.js";
 import { actor } from "../game/position.js";
 import { t } from "../text/translate.js";
-import { playerName } from "./names.js";
+import { moverName, playerName } from "./names.js";
 
 /** @import { Match } from "../play/match.js" */
 /** @import { Review } from "../play/review.js" */
@@ -21,7 +21,7 @@ export function mistakeClass(review, index) {
 /** @param {Match} match @param {Review} review @returns {Remark & {headline: string}} */
 export function reviewStatus(match, review) {
   const { game, index } = review;
-  const name = playerName(match, actor(index));
+  const name = moverName(match, index);
   const point = pointName(game.moves[index], game.rules.n);
   const headline = t(index === 0 ? "reviewStart" : "reviewMove", { number: index, name, point });
   return { headline, ...(blame(review, name) ?? { detail: outlook(match, review) }) };
@@ -51,7 +51,7 @@ function outlook(match, review) {
     return t("finalMove", { name: playerName(match, game.mover) });
   if (!before || !after) return t("analysing");
   if (before.winner === 1 - actor(index)) {
-    return t("alreadyLost", { name: playerName(match, actor(index)) });
+    return t("alreadyLost", { name: moverName(match, index) });
   }
   if (after.winner !== null) return t("forcedWin", { name: playerName(match, after.winner) });
   const name = playerName(match, after.chance >= 0.5 ? 0 : 1);

@@ -1,5 +1,6 @@
 // Games that leave and enter the page, as links and as files.
 
+import { PEOPLE } from "../play/match.js";
 import { readGameFile } from "../records/file.js";
 import { linkFragment, positionFromLink } from "../records/link.js";
 import { recordToJson } from "../records/record.js";
@@ -7,7 +8,7 @@ import { excerpt } from "../text/refusal.js";
 import { t } from "../text/translate.js";
 import { connectDialog } from "./dialogs.js";
 import { byId, html, onClick, typedById } from "./dom.js";
-import { playerName } from "./names.js";
+import { playersOfMoves } from "./names.js";
 import { notify, notifyRefusal } from "./notices.js";
 
 /** @import { Play } from "../play/play.js" */
@@ -33,7 +34,6 @@ export function connectSharing(play, tab) {
     if (!file) return;
     dialog.close();
     try {
-      await play.engine.described; // typed moves take the site's rules
       const { games: count, ...record } = await readGameFile(file, play.siteRules);
       open(tab, record, { key: count > 1 ? "openedFirst" : "opened", values: { count } });
     } catch (error) {
@@ -57,9 +57,10 @@ async function copy(field) {
 
 /** @param {Play} play */
 function download({ seating }) {
-  const players = seating.opponent
-    ? [0, 1].map((seat) => playerName(seating, seat))
-    : seating.players;
+  const players =
+    seating.stints.length > 0
+      ? [0, 1].map((seat) => playersOfMoves(seating, seat, seating.position.moves.length))
+      : seating.players;
   const text = `${JSON.stringify(recordToJson({ ...seating, players }))}\n`;
   const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
   html("a", { href, download: "nocross-game.json" }).click();
@@ -83,7 +84,7 @@ export function openLink(fragment, tab, hasOwnEntry) {
  */
 function open(tab, record, message, hasOwnEntry) {
   const { id, hasMoves } = tab;
-  tab.open({ ...record, opponent: null, seat: record.position.mover }, hasOwnEntry);
+  tab.open({ ...record, ...PEOPLE }, hasOwnEntry);
   const wayBack = { label: /** @type {const} */ ("backToMine"), run: () => tab.reopen(id) };
   notify("game", message, hasMoves && id !== tab.id ? wayBack : undefined);
 }

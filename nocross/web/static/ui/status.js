@@ -3,6 +3,7 @@
 import { toldApart } from "../game/legality.js";
 import { pointName } from "../game/notation.js";
 import { nearestInSight } from "../play/aim.js";
+import { opponentIn } from "../play/match.js";
 import { t } from "../text/translate.js";
 import { isYou, playerName, resultOf } from "./names.js";
 import { reviewStatus } from "./review-status.js";
@@ -47,7 +48,7 @@ function whyOver(match) {
 function turn({ position, seating, choice }) {
   if (choice === null) {
     const name = playerName(seating, position.mover);
-    return seating.opponent ? t("yourTurn") : t("turnOf", { name });
+    return opponentIn(seating) ? t("yourTurn") : t("turnOf", { name });
   }
   const point = pointName(choice, position.rules.n);
   if (position.moves.length === 0) return t("startAt", { point });
@@ -66,7 +67,7 @@ function advice({ position, seating, aim, hint, hinted, choice }) {
   }
   if (aim) return { detail: t(TO_PLAY[aim.means]) };
   if (position.moves.length === 0) {
-    return { detail: t(seating.opponent ? "pickStartAgainstComputer" : "pickStart") };
+    return { detail: t(opponentIn(seating) ? "pickStartAgainstComputer" : "pickStart") };
   }
   if (position.moves.length === 1) return { detail: t("drawFirst") };
   const count = position.legalMoves().length;

@@ -3,7 +3,7 @@
 
 import { Position } from "../game/position.js";
 import { findGame, listGames, newGameId, takeOverVersion1 } from "../play/library.js";
-import { isComputersTurn } from "../play/match.js";
+import { isComputersTurn, opponentIn } from "../play/match.js";
 import { readSaved, savedText, skimSaved } from "../play/saved.js";
 import { orRefusal, Refusal } from "../text/refusal.js";
 import { dismiss, notify, notifyRefusal } from "./notices.js";
@@ -29,11 +29,6 @@ export class Tab {
     });
     window.addEventListener("popstate", ({ state }) => state?.game && this.#show(state.game));
     onStoredElsewhere(() => this.#follow());
-  }
-
-  /** Whether the board is blank, and nobody has chosen its rules. */
-  get isUntouched() {
-    return this.#known === null;
   }
 
   get hasMoves() {
@@ -100,7 +95,12 @@ export class Tab {
     if (saved === null || saved instanceof Refusal) {
       const { match, position } = this.#play;
       this.#point(newGameId(), null);
-      this.#play.show({ ...match, players: null, seat: 0, position: new Position(position.rules) });
+      this.#play.show({
+        ...match,
+        players: null,
+        computers: [null, opponentIn(match)],
+        position: new Position(position.rules),
+      });
     } else {
       this.#point(id, text);
       this.#play.show(saved.match);

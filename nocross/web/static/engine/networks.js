@@ -1,0 +1,21 @@
+// From a model's files to a network that runs.
+
+import { hasVectorInstructions } from "../wasm/assembler.js";
+import { CompactNetwork } from "./compact-network.js";
+import { LoadError, RUNTIME } from "./download.js";
+import { OnnxNetwork } from "./onnx-network.js";
+
+/** @import { Network } from "../search/searcher.js" */
+/** @import { Model } from "./models.js" */
+
+/** @param {Model} model @param {Record<string, Uint8Array>} files @returns {Promise<Network>} */
+export async function loadNetwork(model, files) {
+  if (!hasVectorInstructions()) throw new LoadError("unsupported", "", "WebAssembly SIMD");
+  try {
+    return model.layers
+      ? new CompactNetwork(model.layers, model.valueIsResult, files[model.file])
+      : await OnnxNetwork.load(model, files[model.file], files[RUNTIME.binary]);
+  } catch (error) {
+    throw error instanceof LoadError ? error : new LoadError("damaged", model.file, String(error));
+  }
+}
