@@ -1,4 +1,7 @@
-"""The yardsticks. Their behaviour is frozen, so that results stay comparable."""
+"""The yardsticks. Their behaviour is frozen, so that results stay comparable.
+
+The `limit` of one move can only cut a search short.
+"""
 
 from typing import Any
 
@@ -28,9 +31,9 @@ class LookaheadAgent(_Seeded):
         super().__init__(seed)
         self.plies = plies
 
-    def select_move(self, game: Game) -> int:
+    def select_move(self, game: Game, limit: Limit | None = None) -> int:
         require_unfinished(game)
-        return lookahead_choice(game, self.plies, self._rng)
+        return lookahead_choice(game, self.plies, self._rng, limit)
 
 
 class UctAgent(_Seeded):
@@ -44,7 +47,7 @@ class UctAgent(_Seeded):
         require_unfinished(game)
         if game.phase == 0:
             return lookahead_choice(game, 0, self._rng)
-        children = children_of_root(uct.search(game, self._rng, limit or self.limit))
+        children = children_of_root(uct.search(game, self._rng, self.limit.within(limit)))
         wins = children["winner"] == game.to_move
         open_ = children["winner"] != 1 - game.to_move
         return int(children["move"][np.lexsort((children["visits"], open_, wins))[-1]])

@@ -45,16 +45,24 @@ class GuidedAgent:
         clock = Clock(self.limit)
         tree = self._reuse.take(game, room_for(clock.simulations, game.rules.points))
         search = GuidedSearch(self.evaluator, game, tree, clock, self.threads, self._rng)
-        move = self._chosen(search.ranking())
+        ranking = search.ranking()
+        move = self._chosen(ranking["move"], ranking["visits"], ranking["proof"] == UNPROVEN)
         self._reuse.keep(game, search.tree, move)
         return move
 
-    def _chosen(self, ranking: Records) -> int:
-        """A temperature draws by the visits, but never throws a proof away."""
-        tried = ranking[(ranking["proof"] == UNPROVEN) & (ranking["visits"] > 0)]
-        if not self.choice.temperature or ranking["proof"][0] != UNPROVEN or not len(tried):
-            return int(ranking["move"][0])
-        return int(tried["move"][self.choice.among(np.log(tried["visits"][None]))[0]])
+    def chosen_from(self, analysis: Analysis) -> int:
+        """The move that it would play after this search."""
+        moves, visits, is_open = np.array(
+            [(m.move, m.visits, not m.proof) for m in analysis.moves]
+        ).T
+        return self._chosen(moves, visits, is_open == 1)
+
+    def _chosen(self, moves: Records, visits: Records, is_open: Records) -> int:
+        """The best comes first. A temperature draws by the visits, but never drops a proof."""
+        tried = is_open & (visits > 0)
+        if not (self.choice.temperature and is_open[0] and tried.any()):
+            return int(moves[0])
+        return int(moves[tried][self.choice.among(np.log(visits[tried][None]))[0]])
 
     def analyse(
         self, game: Game, limit: Limit | None = None, on_update: OnUpdate = None

@@ -10,6 +10,7 @@ from typing import SupportsIndex
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent, FunctionAgent, agent_name, model_of
 from nocross.agents.spec import make_agent
+from nocross.agents.ugi.agent import UgiAgent
 from nocross.game.game import Game
 from nocross.game.rule_choice import RuleChoice, chosen_rules
 from nocross.game.rules import Rules
@@ -70,3 +71,11 @@ def require_board(rules: Rules, *agents: Agent) -> None:
     for agent in agents:
         if (model := model_of(agent)) is not None:
             model.require_board(rules)
+
+
+def try_engines(rules: Rules, *agents: Agent) -> None:
+    """Refuse an engine that cannot start now, where its first move may be a long way off."""
+    for agent in agents:
+        if isinstance(agent, UgiAgent):
+            with agent:
+                agent.start(rules)

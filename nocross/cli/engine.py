@@ -24,5 +24,6 @@ def engine(
 
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
+    sys.setswitchinterval(0.001)  # a player written in Python must not hold up the answers
     player = None if agent is None else options.typed_player(agent)
     serve_ugi(player, rules=rules, seed=seed, threads=threads)

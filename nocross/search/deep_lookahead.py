@@ -8,6 +8,7 @@ from nocross.game.engine import Positions
 from nocross.game.game import Game, compiled
 from nocross.game.geometry import Geometry
 from nocross.game.sampling import RandomState, random_below
+from nocross.search.limit import Clock, Limit
 from nocross.search.lookahead import choose_by_lookahead, forced_within
 from nocross.support.jit import kernel
 
@@ -15,18 +16,20 @@ QUICK_PLIES = 4  # a search this deep ends in a moment under any rules
 _COMPILED_PLIES = 5  # and so does one question this deep
 
 
-def lookahead_choice(game: Game, plies: int, rng: RandomState) -> int:
-    """A random one of the best moves of an unfinished game."""
+def lookahead_choice(game: Game, plies: int, rng: RandomState, limit: Limit | None = None) -> int:
+    """A random one of the best moves of an unfinished game, as deep as the `limit` lets it see."""
     if plies <= QUICK_PLIES or game.phase == 0:
         return choose_by_lookahead(*compiled(game), min(plies, QUICK_PLIES), rng)
-    moves = _best_moves(game.copy(), plies)
+    moves = _best_moves(game.copy(), plies, Clock(limit or Limit()))
     return moves[_draw(rng, len(moves))]
 
 
-def _best_moves(game: Game, plies: int) -> list[int]:
+def _best_moves(game: Game, plies: int, clock: Clock) -> list[int]:
     moves = game.legal_moves()
     for horizon in range(1, plies + 1):
-        decided = [move for move in moves if _forced_after(game, move, horizon - 1)]
+        decided = [move for move in moves if _forced_after(game, move, horizon - 1, clock)]
+        if clock.is_up and horizon > 2:  # the last answers mean nothing
+            break
         if horizon % 2 == 1 and decided:
             return decided
         if len(decided) == len(moves):
@@ -35,14 +38,16 @@ def _best_moves(game: Game, plies: int) -> list[int]:
     return moves
 
 
-def _forced_after(game: Game, move: int, plies: int) -> bool:
+def _forced_after(game: Game, move: int, plies: int, clock: Clock) -> bool:
+    if plies > 1 and clock.is_up:  # there is always time to see kills and blunders
+        return False
     game.push(move)
     if plies <= _COMPILED_PLIES:
         forced = _forced_within(*compiled(game), plies)
     elif _forced_within(*compiled(game), 1):  # the mover has a kill
         forced = plies % 2 == 1
     else:
-        replies = (_forced_after(game, reply, plies - 1) for reply in game.legal_moves())
+        replies = (_forced_after(game, reply, plies - 1, clock) for reply in game.legal_moves())
         forced = any(replies) if plies % 2 == 1 else all(replies)
     game.pop()
     return forced

@@ -5,10 +5,18 @@ import threading
 import time
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import TypeVar
 
 from nocross.support.errors import NocrossError
 
 MAX_SIMULATIONS = 10**9  # visits are counted in 32 bits
+
+Number = TypeVar("Number", int, float)
+
+
+def least(a: Number | None, b: Number | None) -> Number | None:
+    """The lower of two limits, where None is no limit."""
+    return min((value for value in (a, b) if value is not None), default=None)
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,13 @@ class Limit:
             )
         if seconds is not None and not (isinstance(seconds, Real) and seconds > 0):
             raise NocrossError(f"seconds must be a number above 0, not {seconds!r}")
+
+    def within(self, other: "Limit | None") -> "Limit":
+        """This limit, cut short by another."""
+        if other is None:
+            return self
+        simulations = least(self.simulations, other.simulations)
+        return Limit(simulations, least(self.seconds, other.seconds), other.stop or self.stop)
 
 
 class Clock:

@@ -39,10 +39,13 @@ class Forfeit(NocrossError):
 
 
 class UgiAgent:
-    """The program starts at its first move, and again after a forfeit or `close()`.
+    """A program that speaks UGI, as an agent.
 
-    It gets `seconds` or `nodes` for each move. `options` are sent with `setoption`, and `timeout`
-    replaces the seconds after which an answer counts as missing.
+    The program starts at the first move, and again after a forfeit or `close()`. It ends with a
+    match, at `close()` or the end of a `with` block, or when the agent is dropped.
+
+    It gets `seconds` or `nodes` for each move. `options` are its own, such as `{"Hash": 64}`.
+    `timeout` replaces the seconds after which any answer counts as missing.
     """
 
     def __init__(
@@ -63,7 +66,7 @@ class UgiAgent:
             if value is not None and not (is_finite_number(value) and value > 0):
                 raise NocrossError(f"{name} must be a finite number above 0, not {value!r}")
         self.command, self._words = command, command_words(command)
-        self._nodes, self._seconds = Limit(nodes).simulations, seconds or MOVE_SECONDS
+        self._limit = Limit(seconds=seconds or MOVE_SECONDS) if nodes is None else Limit(nodes)
         self._options, self._timeout, self._seed = dict(options or {}), timeout, seed
         for option in self._options.items():
             if not _setoption(*option).isprintable():
@@ -74,12 +77,29 @@ class UgiAgent:
         self._rules = Rules()
         self._line: list[int] | None = None  # the game as the engine last left it
 
-    def select_move(self, game: Game) -> int:
+    def start(self, rules: Rules) -> None:
+        """Have the program running under these rules. A failure here is an error, not a forfeit."""
+        with self._lock:
+            if self._process and self._process.is_ours and self._rules == rules:
+                return
+            self.close()
+            try:
+                self._greet(rules)
+            except BaseException as error:
+                self._end(0)
+                if isinstance(error, EngineFailure):
+                    message = f"cannot start the engine {self.command!r}: it {error}"
+                    raise NocrossError(message) from None
+                raise
+
+    def select_move(self, game: Game, limit: Limit | None = None) -> int:
+        """The program's move. A `limit` can only shorten its budget."""
         require_unfinished(game)
         with self._lock:
+            self.start(game.rules)
             try:
                 self._show(game)
-                return self._search(game)
+                return self._search(game, self._limit.within(limit))
             except EngineFailure as failure:
                 self._end(0)
                 raise Forfeit(self.command, str(failure)) from None
@@ -99,7 +119,7 @@ class UgiAgent:
         self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        budget = {"nodes": self._nodes} if self._nodes else {"seconds": self._seconds}
+        budget = {"nodes": self._limit.simulations, "seconds": self._limit.seconds}
         settings = {"options": self._options, "timeout": self._timeout, "seed": self._seed}
         return partial(type(self), **budget, **settings), (self.command,)  # type: ignore[arg-type]
 
@@ -112,7 +132,7 @@ class UgiAgent:
             self._finalizer.detach()
             self._process = None
 
-    def _start(self, rules: Rules) -> None:
+    def _greet(self, rules: Rules) -> None:
         self._process, self._rules, self._line = EngineProcess(self._words), rules, None
         self._finalizer = weakref.finalize(self, self._process.end, _QUIT_SECONDS)
         greeting = self._ask(["ugi"], "ugiok", _GREETING_SECONDS)
@@ -129,21 +149,18 @@ class UgiAgent:
         self._await_readiness(settings, _LOADING_SECONDS)
 
     def _show(self, game: Game) -> None:
-        if not (self._process and self._process.is_ours and self._rules == game.rules):
-            self.close()
-            self._start(game.rules)
         moves, line = game.moves, self._line
         goes_on = line is not None and moves[: len(line)] == line
         listed = f" moves {path_text(moves, game.rules.n)}" if moves else ""
         lines = [*([] if goes_on else ["uginewgame"]), f"position startpos{listed}"]
         self._await_readiness(lines, _LATE_SECONDS)  # which also drops what it said out of turn
 
-    def _search(self, game: Game) -> int:
-        go, allowed = f"go movetime {max(round(1000 * self._seconds), 1)}", self._seconds
-        if self._nodes:
-            go, allowed = f"go nodes {self._nodes}", _NODES_SECONDS + _SECONDS_A_NODE * self._nodes
-        else:
-            allowed += _LATE_SECONDS
+    def _search(self, game: Game, limit: Limit) -> int:
+        go, allowed = "go", 0.0
+        if nodes := limit.simulations:
+            go, allowed = f"{go} nodes {nodes}", _NODES_SECONDS + _SECONDS_A_NODE * nodes
+        if seconds := limit.seconds:
+            go, allowed = f"{go} movetime {max(round(1000 * seconds), 1)}", seconds + _LATE_SECONDS
         began, remark = time.monotonic(), ""
         for words in self._ask([go], "bestmove", allowed):
             if words[:2] == ["info", "string"]:

@@ -1,4 +1,7 @@
-"""Another program's process: lines to and from it within limits, and an end that leaves nothing."""
+"""Another program's process: lines to and from it within limits, and an end that leaves nothing.
+
+Only a daemon escapes, which has left both its parent and its process group.
+"""
 
 import os
 import shlex

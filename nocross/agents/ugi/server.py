@@ -1,21 +1,24 @@
 """`nocross.serve_ugi`: an agent behind the Universal Game Interface."""
 
+import gc
 import re
 import sys
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import lru_cache
 from importlib.metadata import version
 from typing import Any, TextIO
 
 from nocross.agents.players import Player, player_name, require_board, rules_for
-from nocross.agents.protocol import Agent, require_unfinished
 from nocross.agents.ugi.agent import MAX_SEED
+from nocross.agents.ugi.go import Go, parse_go
 from nocross.agents.ugi.process import quoted
-from nocross.agents.ugi.search import Go, Thinker, parse_go
+from nocross.agents.ugi.thinker import Lane, Thinker
 from nocross.game.game import Game, why_illegal
-from nocross.game.notation import named_point, point_name
+from nocross.game.notation import named_point
+from nocross.game.reference import Reference
 from nocross.game.rule_choice import RuleChoice
 from nocross.game.rules import MAX_SIDE, Rules
 from nocross.support.errors import NocrossError
@@ -32,33 +35,38 @@ def serve_ugi(
 ) -> None:
     """Answer UGI commands until `quit` or their end, by default on standard input and output.
 
-    `rules` are the options' defaults. No option names a player, a file or a program.
+    With no `player` it is the search of `best`, for as long as each `go` allows. `rules` are the
+    options' defaults. No option names a player, a file or a program.
     """
     thinker = Thinker(player, seed, threads)
     name = f"nocross {version('nocross')}" + ("" if player is None else f" {player_name(player)}")
     engine = _Engine(name, thinker, rules_for(rules, thinker.agent), output or sys.stdout)
+    gc.freeze()  # so that a collection, which stops every thread, is short
     try:
         for line in sys.stdin if commands is None else commands:
             if (words := line.lstrip("\ufeff").split())[:1] == ["quit"]:
                 return
             engine.obey(words)
-        engine.finish_search()
+        engine.stop(only_infinite=True)  # the rest finish, so that a file can be piped in
     finally:
-        engine.stop_search()
+        engine.stop()
+        gc.unfreeze()
 
 
 class _Engine:
-    """Commands are read on the caller's thread, while a search runs on one of its own."""
+    """Commands are read on the caller's thread, which never waits for a search to use its time."""
 
     def __init__(self, name: str, thinker: Thinker, rules: Rules, output: TextIO) -> None:
         self._name, self._thinker, self._defaults, self._output = name, thinker, rules, output
-        self._game = Game(rules)  # replaced and never changed, since a search may hold it
-        self._search: tuple[threading.Thread, Go] | None = None
-        self._saying = threading.Lock()
+        self._position = Reference(rules)
+        self._lane = Lane()  # for all that the thinker does
+        self._searches: list[Go] = []
+        self._saying = threading.RLock()
         if thinker.is_named:
             require_board(rules, thinker.agent)
 
     def obey(self, words: list[str]) -> None:
+        self._searches = [go for go in self._searches if not go.answered.is_set()]
         try:
             match words:
                 case [] | ["debug", "on" | "off"]:
@@ -68,32 +76,27 @@ class _Engine:
                 case ["isready"]:
                     self._get_ready()
                 case ["uginewgame"]:
-                    self._game = Game(self._game.rules)
+                    self._position = Reference(self._position.rules)
                 case ["setoption", "name", name, "value", value]:
                     self._set_option(name.lower(), value)
                 case ["position", *rest]:
-                    self._game = _position(rest, self._game.rules)
+                    self._position = _position(rest, self._position.rules)
                 case ["query", question]:
-                    self._say(f"response {_answer(question, self._game)}")
+                    self._say(f"response {_answer(question, self._position)}")
                 case ["go", *rest]:
-                    self._go(parse_go(rest, self._game.to_move, self._complain))
+                    self._go(parse_go(rest, self._position.to_move, self._complain), self._position)
                 case ["stop"]:
-                    self.stop_search()
+                    self.stop()
                 case _:
                     self._complain(f"not understood: {quoted(' '.join(words))}")
         except NocrossError as error:
             self._complain(f"{words[0]} is ignored: {error}")
 
-    def stop_search(self) -> None:
-        if self._search:
-            self._search[1].stop.set()
-            self._search[0].join()
-
-    def finish_search(self) -> None:
-        """Let a search use its budget, so that a file of commands can be piped in."""
-        if self._search and not self._search[1].is_infinite:
-            self._search[0].join()
-        self.stop_search()
+    def stop(self, only_infinite: bool = False) -> None:
+        for go in self._searches:
+            if go.is_infinite or not only_infinite:
+                go.stop.set()
+        self._lane.join()
 
     def _say(self, text: str) -> None:
         with self._saying:
@@ -114,7 +117,9 @@ class _Engine:
 
     def _get_ready(self) -> None:
         try:
-            self._thinker.prepare(self._game.rules)
+            if not self._searches:
+                self._lane.join()
+                self._thinker.get_ready(self._position.rules)
         except NocrossError as error:
             self._complain(str(error))
         self._say("readyok")
@@ -125,38 +130,38 @@ class _Engine:
             if not re.fullmatch(r"-1|\d{1,10}", text):
                 raise NocrossError(f"Seed must be from 0 to {MAX_SEED} or -1, not {quoted(text)}")
             if text != "-1":
-                self._thinker.seed(int(text))
+                self._lane.add(lambda: self._thinker.seed(int(text)))
         elif name in names:
-            rules = replace(self._game.rules, **{names[name]: _number(text)})
-            if rules != self._game.rules:
-                self._game = Game(rules)
+            rules = replace(self._position.rules, **{names[name]: _number(text)})
+            if rules != self._position.rules:
+                self._position = Reference(rules)
         else:
             raise NocrossError(f"{quoted(name)} is not one of {', '.join(names.values())}, Seed")
 
-    def _go(self, go: Go) -> None:
-        self.finish_search()
-        try:
-            require_unfinished(self._game)
-            agent = self._thinker.prepare(self._game.rules)
-        except NocrossError as error:
-            self._complain(str(error))
-            self._say("bestmove none")
-            return
-        thread = threading.Thread(target=self._think, args=(agent, self._game, go), daemon=True)
-        thread.start()
-        self._search = thread, go
+    def _go(self, go: Go, position: Reference) -> None:
+        """A search waits its turn, and its clock starts then. It ends one that has no limit."""
 
-    def _think(self, agent: Agent, game: Game, go: Go) -> None:
-        with suppress(BrokenPipeError):  # nobody is listening any more
+        def say(text: str) -> None:
+            with self._saying, suppress(BrokenPipeError):  # nobody is listening any more
+                if not go.answered.is_set():
+                    if text.startswith("bestmove"):
+                        go.answered.set()
+                    self._say(text)
+
+        def answer() -> None:
             try:
-                name = point_name(self._thinker.move(agent, game, go, self._say), game.rules.n)
+                say(f"bestmove {self._thinker.move(position, go, say)}")
             except Exception as error:  # a user's agent can raise anything
                 kind = "" if isinstance(error, NocrossError) else f"{type(error).__name__}: "
-                self._complain(f"{kind}{error}")
-                name = "none"
-            if go.is_infinite:
-                go.stop.wait()
-            self._say(f"bestmove {name}")
+                say(f"info string {kind}{error}")
+                if go.is_infinite:
+                    go.stop.wait()
+                say("bestmove none")
+
+        if self._searches and self._searches[-1].is_infinite:
+            self._searches[-1].stop.set()
+        self._searches.append(go)
+        self._lane.add(answer)
 
 
 def _number(text: str) -> Any:
@@ -167,7 +172,7 @@ def _number(text: str) -> Any:
         return text[:40]
 
 
-def _position(words: list[str], rules: Rules) -> Game:
+def _position(words: list[str], rules: Rules) -> Reference:
     """A line is its own history, so a position's `fen` is its points, as in g7,h9."""
     match words:
         case ["startpos"] | ["startpos", "moves", *_]:
@@ -176,22 +181,29 @@ def _position(words: list[str], rules: Rules) -> Game:
             names = [name for name in " ".join(rest).replace(",", " ").split() if name != "moves"]
         case _:
             raise NocrossError("write it as in 'position startpos moves g7 h9'")
-    game, n = Game(rules), rules.n
-    for number, name in enumerate(names):
-        if (action := named_point(name, n)) is None:
-            raise NocrossError(f"move {number}: {quoted(name)} is no point on {n}×{n}")
-        if fault := why_illegal(game, action):
-            raise NocrossError(f"move {number}: {fault}")
-        game.push(action)
-    return game
+    position = Reference(rules)
+    for name in names:
+        position = _after(position, name)
+    return position
 
 
-def _answer(question: str, game: Game) -> str:
+@lru_cache(maxsize=2 * MAX_SIDE**2)  # a referee sends the whole game before each move
+def _after(position: Reference, name: str) -> Reference:
+    n, number = position.rules.n, len(position.path)
+    if (action := named_point(name, n)) is None:
+        raise NocrossError(f"move {number}: {quoted(name)} is no point on {n}×{n}")
+    if not position.allows(point := (action % n, action // n)):
+        game = Game.from_moves((y * n + x for x, y in position.path), position.rules)
+        raise NocrossError(f"move {number}: {why_illegal(game, action)}")
+    return position.after(point)
+
+
+def _answer(question: str, position: Reference) -> str:
     match question:
         case "p1turn":
-            return str(game.to_move == 0).lower()
+            return str(position.to_move == 0).lower()
         case "gameover":
-            return str(game.is_over).lower()
+            return str(position.is_stuck()).lower()
         case "result":
-            return "none" if game.winner is None else f"p{game.winner + 1}win"
+            return f"p{2 - position.to_move}win" if position.is_stuck() else "none"
     raise NocrossError(f"{quoted(question)} is not one of p1turn, gameover, result")

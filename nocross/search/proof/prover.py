@@ -12,6 +12,7 @@ from nocross.game.engine import MAX_POINTS
 from nocross.game.game import Game, compiled
 from nocross.game.rules import Rules
 from nocross.game.symmetry import symmetries
+from nocross.search.limit import Clock, Limit
 from nocross.search.proof import proof_number as search
 from nocross.search.proof.proof_number import PATIENCE
 from nocross.search.proof.proofs import FAR, PROOF, copy_proofs
@@ -23,18 +24,24 @@ _SLICE = 10_000  # nodes between looks at the clock and at Ctrl-C
 
 
 class Budget:
-    """A limit on nodes and on wall-clock time, either of which may be None."""
+    """A limit on nodes and on wall-clock time, either of which may be None.
 
-    def __init__(self, nodes: int | None = None, seconds: float | None = None) -> None:
+    It is also spent once the `clock` of a larger search is up.
+    """
+
+    def __init__(
+        self, nodes: int | None = None, seconds: float | None = None, clock: Clock | None = None
+    ) -> None:
         for name, value in (("nodes", nodes), ("seconds", seconds)):
             if value is not None and not value > 0:
                 raise NocrossError(f"{name} must be above 0, not {value!r}")
         self.nodes = math.inf if nodes is None else nodes
         self._deadline = math.inf if seconds is None else time.monotonic() + seconds
+        self._clock = clock or Clock(Limit())
 
     @property
     def is_spent(self) -> bool:
-        return self.nodes < 1 or time.monotonic() >= self._deadline
+        return self.nodes < 1 or time.monotonic() >= self._deadline or self._clock.is_up
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,9 @@
 import json
 import os
 import pickle
+import re
+import shlex
+import sys
 from pathlib import Path
 
 import onnx
@@ -102,9 +105,26 @@ def test_an_env_keeps_one_process_for_all_its_episodes(tmp_path):
 
 
 def test_outside_a_match_a_forfeit_is_an_error(tmp_path):
-    with pytest.raises(NocrossError, match=r"the engine .* hung: no ugiok within 0.2 s") as error:
-        UgiAgent(toy("mute", tmp_path), timeout=0.2).select_move(Game(TINY))
+    with pytest.raises(NocrossError, match=r"the engine .* died of signal 9") as error:
+        UgiAgent(toy("signal", tmp_path)).select_move(Game.from_moves([0], TINY))
     assert str(pickle.loads(pickle.dumps(error.value))) == str(error.value)
+
+
+@pytest.mark.parametrize(
+    "command", ["match {} random", "rate {} uct:10", "fairness --agent {}", "grade {}"]
+)
+def test_an_engine_that_dies_as_it_starts_gets_no_result(cli, command):
+    spec = f"ugi:{shlex.quote(sys.executable)} -IS typo.py"
+    outcome = cli(*(word.format(spec) for word in command.split()))
+    assert re.search("cannot start the engine .* exited with status 2, .*typo.py", outcome.error)
+    assert outcome.out == ""
+
+
+def test_an_engine_that_never_greets_is_waited_for_once(tmp_path):
+    with pytest.raises(NocrossError, match=r"cannot start .* no ugiok within 1 s"):
+        nocross.match(UgiAgent(toy("mute", tmp_path), timeout=1), "random", 10, rules=TINY)
+    assert len(noted(tmp_path, "pids")) == 1
+    assert all_ended(tmp_path)
 
 
 def test_forfeits_are_printed_and_saved(cli, tmp_path):
