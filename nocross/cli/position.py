@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nocross.cli.options import GivenRules, typed_player
-from nocross.game.rule_choice import chosen_rules
 from nocross.support.errors import NocrossError
 
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ def typed_position(
     elif number:
         raise NocrossError("--game picks a game from a record: give the file too")
     else:
-        game = parse_moves(text, chosen_rules(rules, usual))
+        game = parse_moves(text, rules, usual)
     return position_after(game, move)
 
 

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from nocross.game.notation import point_name
+from nocross.game.records.typed_text import typed_record
 from nocross.game.rules import Rules
-from nocross.game.typed_text import off_board, read_moves
 from nocross.play.duel import Duel
 from nocross.play.hints import hint
 from nocross.render.drawn_text import BRAILLE, drawn_board_text
@@ -77,10 +77,10 @@ def _obey(duel: Duel, line: str) -> bool:
 
 
 def _typed_action(line: str, rules: Rules) -> int:
-    moves, n = read_moves(line, rules), rules.n
-    if len(moves) != 1:
+    typed = typed_record(line, rules)
+    if len(typed.path) != 1 or typed.rules != rules:
         raise NocrossError(f"one move at a time, please. {_HELP}")
-    if reason := off_board(moves[0], n):
+    if reason := typed.off_board(0):
         raise NocrossError(reason)
-    x, y = moves[0].point
-    return y * n + x
+    x, y = typed.path[0]
+    return y * rules.n + x

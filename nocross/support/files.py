@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from nocross.support.errors import NocrossError
 
@@ -21,8 +21,7 @@ CODE_FENCE = re.compile(r"^ *+```\w*+ *+$", re.MULTILINE)  # left on text copied
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[BinaryIO]:
-    """The file, for reading. A failure to open or read it is a `NocrossError`."""
+def _opened(path: Path) -> Iterator[io.BufferedReader]:
     try:
         with path.open("rb") as file:
             yield file
@@ -33,7 +32,7 @@ def opened(path: Path) -> Iterator[BinaryIO]:
 def read_bytes(path: Path, limit: int) -> bytes:
     """The file's content, refused when it is longer than `limit` bytes."""
     data = io.BytesIO()
-    with opened(path) as file:
+    with _opened(path) as file:
         size = os.fstat(file.fileno()).st_size  # 0 for a pipe
         # In pieces, since `read(limit)` allocates all of the limit however short the file is.
         while max(size, data.tell()) <= limit:
@@ -44,18 +43,28 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def read_text(path: Path, limit: int) -> str:
     """The file's text with `\\n` line ends, in whichever usual encoding it was saved."""
-    return decoded(read_bytes(path, limit), path)
-
-
-def decoded(data: bytes, name: object) -> str:
     import ftfy  # a tenth of a second, which most commands do not need
 
+    data = read_bytes(path, limit)
     with suppress(UnicodeDecodeError):
         if "\0" not in (text := ftfy.guess_bytes(data)[0]):
             return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     raise NocrossError(
-        f"{name} is not a text file, or is UTF-16 with no byte-order mark; save it as UTF-8"
+        f"{path} is not a text file, or is UTF-16 with no byte-order mark; save it as UTF-8"
     )
+
+
+def read_lines(path: Path, limit: int) -> Iterator[str]:
+    """Each line of a file of any length, with its line end. `limit` is for one line."""
+    import ftfy
+
+    with _opened(path) as file:
+        encoding = ftfy.guess_bytes(file.peek(4)[:4])[1]  # a byte-order mark, if there is one
+        text = io.TextIOWrapper(file, encoding, errors="replace")
+        for number, line in enumerate(iter(lambda: text.readline(limit + 1), ""), 1):
+            if len(line) > limit:
+                raise NocrossError(f"line {number} is over the limit of {limit / 2**20:g} MiB")
+            yield line.lstrip("\ufeff")
 
 
 def read_log(path: Path) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ from matplotlib.widgets import Slider
 
 from nocross.game.game import why_illegal
 from nocross.game.record import Record
-from nocross.game.records import save_record
+from nocross.game.records import write_records
 from nocross.search.solver import Solution
 from nocross.study.adviser import Adviser
 from nocross.study.analyse import analyst
@@ -16,6 +16,7 @@ from nocross.study.check import CheckedGame
 from nocross.study.forced_wins import quick_solution
 from nocross.study.review import Review
 from nocross.study.review import review as review_game
+from nocross.support.files import unused_path
 from nocross.viz import pictures
 from nocross.viz.forced_wins import draw_solution
 from nocross.viz.panels import Dashboard
@@ -206,4 +207,7 @@ class Viewer(Window):
 
     def _save(self) -> None:
         players = self._checked.record.players if self._branch_index is None else None
-        self.say(f"Saved {save_record(Record.of(self.steps[-1].game, players))}")
+        write_records(
+            path := unused_path("game", ".json"), [Record.of(self.steps[-1].game, players)]
+        )
+        self.say(f"Saved {path}")

@@ -2,12 +2,12 @@
 
 import { readFileSync } from "node:fs";
 import { encode } from "../../nocross/web/static/encoding/observation.js";
-import { whyIllegal } from "../../nocross/web/static/game/legality.js";
+import { replay, whyIllegal } from "../../nocross/web/static/game/legality.js";
 import { Position } from "../../nocross/web/static/game/position.js";
 import { DEFAULT_RULES } from "../../nocross/web/static/game/rules.js";
 import { aimAt } from "../../nocross/web/static/play/aim.js";
 import { readSaved } from "../../nocross/web/static/play/saved.js";
-import { readGameFile } from "../../nocross/web/static/records/file.js";
+import { readGames } from "../../nocross/web/static/records/file.js";
 import { linkFragment, positionFromLink } from "../../nocross/web/static/records/link.js";
 import { recordToJson } from "../../nocross/web/static/records/record.js";
 import { Refusal } from "../../nocross/web/static/text/refusal.js";
@@ -21,6 +21,11 @@ Math.random = () => {
 };
 
 const positionOf = ({ rules, moves }) => new Position(rules, moves);
+
+function refusalText(error) {
+  if (!(error instanceof Refusal)) throw error;
+  return t(error.key, error.values);
+}
 
 const PROBES = {
   ...ENGINE_PROBES,
@@ -40,8 +45,16 @@ const PROBES = {
   aim: ({ x, y, means, ...game }) => aimAt(positionOf(game), x, y, means),
   record: ({ players, ...game }) => recordToJson({ position: positionOf(game), players }),
   async file(bytes) {
-    const found = await readGameFile(new Blob([Buffer.from(bytes, "base64")]), DEFAULT_RULES);
-    return { ...recordToJson(found), games: found.games };
+    const games = [];
+    try {
+      for await (const game of readGames(new Blob([Buffer.from(bytes, "base64")]), DEFAULT_RULES)) {
+        const position = replay(game.rules, game.path);
+        games.push({ ...recordToJson({ ...game, position }), assumed: game.assumed });
+      }
+    } catch (error) {
+      return { games, refused: refusalText(error) };
+    }
+    return { ...games[0], games };
   },
   writeLink: (game) => linkFragment(positionOf(game)),
   readLink: (fragment) => recordToJson({ position: positionFromLink(fragment) }),
@@ -57,8 +70,7 @@ for (const given of JSON.parse(readFileSync(0, "utf8"))) {
   try {
     results.push(await PROBES[process.argv[2]](given));
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    results.push({ refused: t(error.key, error.values) });
+    results.push({ refused: refusalText(error) });
   }
 }
 process.stdout.write(JSON.stringify(results));

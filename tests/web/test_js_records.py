@@ -11,8 +11,10 @@ import pytest
 from nocross import Game, Rules
 from nocross.game.record import Record
 from nocross.game.records import parse_moves
+from nocross.support.errors import NocrossError
 
 from common import named, random_positions
+from typed_samples import READ, REFUSED
 from visitor import case
 
 STORED = Path(__file__).parents[1] / "stored/web"
@@ -49,31 +51,44 @@ def test_records_cross_between_python_and_the_browser(js, upload, games):
         assert [Record.from_json(data, Rules(n=5)) for data in results] == records
 
 
-def test_files_as_people_save_and_type_them(upload):
-    pretty = json.dumps(RECORD, indent=1).replace("\n", "\r\n")
-    encodings = ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
-    files = [
-        *(
-            text.encode(encoding)
-            for text in (pretty, "g7\r\nh9\r\nj8\r\n")
-            for encoding in encodings
-        ),
-        *(f"```json\n{LINE}\n```", f"// my game\n{LINE}", f"[{LINE}]", f"{LINE}\n{LINE}\n"),
-        json.dumps(json.loads(LINE, parse_int=float)),
-        *("G7-H9-J8", "g7 → h9 → j8", "g7h9j8", "1. g7 2. h9 3. j8", "1.g7 h9 2.j8"),
-        *("0 g7\n1 h9\n2 j8\n", "0\ng7\n1\nh9\n2\nj8", "0\tg7 1\th9 2\tj8"),
-        *("(6,6) (7, 8),(9 7)", "path = [(6, 6), (7, 8), (9, 7)]", "[90, 119, 107]"),
-        *("My game\n\nMoves: g7 h9 j8  # resigned", "对局\n\uff27\uff17\uff0ch9、j8"),
-        "Café\ng7 h9 j8".encode("cp1252"),
-    ]
+def test_files_as_people_save_them(upload):
+    texts = [json.dumps(RECORD, indent=1).replace("\n", "\r\n"), "g7\r\nh9\r\nj8\r\n"]
+    encodings = ["utf-8", "utf-16-le", "utf-16-be"]
+    files = [f"\ufeff{text}".encode(encoding) for text in texts for encoding in encodings]
+    files.append("Café\ng7 h9 j8".encode("cp1252"))
     for file, result in zip(files, upload(files), strict=True):
         assert result.get("path") == RECORD["path"], (file, result)
+
+
+def test_the_page_reads_the_samples_that_python_does(upload):
+    for text, got in zip(READ, upload(READ), strict=True):
+        assert "path" in got, (text, got)
+        assert Record.from_json(got, Rules(n=2)) == READ[text], text
+    for (text, message), got in zip(REFUSED.items(), upload(REFUSED), strict=True):
+        assert "refused" in got, text
+        if line := re.match(r"line \d+:", message):
+            assert got["refused"].lower().startswith(line[0]), text
+
+
+def test_it_says_which_rules_it_assumed(upload):
+    texts = ["g7 h9", "Board 3x3\na1 c1", '{"path": []}', LINE]
+    rules = ["n", "m", "alpha", "Emax"]
+    assert [got["assumed"] for got in upload(texts)] == [rules, rules[1:], rules, []]
+
+
+@pytest.mark.parametrize("padding", [0, 400_000])
+def test_every_game_of_a_collection_is_read_up_to_a_line_that_was_cut_off(upload, padding):
+    games = [RECORD | {"players": ["徐", str(k)], "forfeit": "no time"} for k in range(6)]
+    text = "".join(json.dumps(game | {"notes": "x" * padding}) + "\n" for game in games)
+    whole, wide, cut = upload([text, text.encode("utf-16"), text + LINE[:-9]])
+    assert whole["games"] == wide["games"] == cut["games"] == [g | {"assumed": []} for g in games]
+    assert cut["refused"] == "Line 7 is cut off."
 
 
 def test_bad_files_are_refused_with_their_cause(upload):
     changes = {
         "newer nocross": {"version": 2},
-        'version must be .*not "1"': {"version": "1"},
+        'version must be .*not "one"': {"version": "one"},
         "not a game record": {"format": "other"},
         r"n must be .*2, 3, … 26.*99": {"rules": {"n": 99}},
         "alpha must be": {"rules": {"alpha": None}},
@@ -85,15 +100,14 @@ def test_bad_files_are_refused_with_their_cause(upload):
     }
     files = {message: json.dumps(RECORD | change) for message, change in changes.items()} | {
         '"path" appears twice': '{"path": [], "path": [[1, 1]]}',
-        "Game 2 is not valid JSON": f"{LINE}\n{LINE[:-9]}",
+        "line 2 is not valid JSON": f"{LINE}\n{LINE[:-9]}\n{LINE}",
         "nested too deeply": '{"path": ' + "[" * 100_000,
         "Move 2 .*g7 is illegal": "g7 h9 g7",
         "Line 2: cannot read “hh9”": "g7\nhh9\nj8",
-        "Line 1: cannot read “opening”": "Opening g7\nh9 j8",
+        "Line 1: “g7” could be a move": "Opening g7\nh9 j8",
         "Line 1: cannot read “90”": "90 119 107",
         "Line 3: move number 4": "1. g7\n2. h9\n4. j8",
         "Line 2: cannot read “2”": "0 g7\n2 j8",
-        "Line 1: cannot read “1”": "1 1\n2 2",
         "no moves": " \n",
         "not a text file": b"\x89PNG\r\n\x1a\n\0" + b"picture" * 9,
         "1 MiB": "g7 " * 400_000,
@@ -101,17 +115,20 @@ def test_bad_files_are_refused_with_their_cause(upload):
     assert_refused(upload(files.values()), files)
 
 
-def test_typed_text_that_the_browser_accepts_means_the_same_in_python(upload):
-    pieces = [*" \n,;-.:#()[]=", "g7", "h9", "(6,6)", "(7 8)", "1.", "2.", "90", "119", "7", "game"]
-    pieces += ["0 ", "1 ", "2\n"]
+def test_both_readers_make_the_same_of_any_text(upload):
+    pieces = [*' \n\n\t,;-.:#()[]="', "g7", "h9", "(6,6)", "(7 8)", "1.", "2.", "90", "119", "7"]
+    pieces += ["0 ", "1 ", "2\n", "game", " resigns", "Me: ", "P1", "9x9", "x,y\n", "6,6\n", "row"]
     rng = random.Random(0)
     texts = ["".join(rng.choices(pieces, k=rng.randint(1, 7))) for _ in range(6000)]
-    accepted = [
-        (text, got) for text, got in zip(texts, upload(texts), strict=True) if "path" in got
-    ]
-    assert len(accepted) > 300
-    for text, got in accepted:
-        assert got["path"] == [list(point) for point in parse_moves(text, Rules()).path], text
+    read = 0
+    for text, got in zip(texts, upload(texts), strict=True):
+        try:
+            game = parse_moves(text)
+        except NocrossError:
+            game = Game()
+        assert got.get("path", []) == [list(point) for point in game.path], (text, got)
+        read += bool(game.path)
+    assert read > 300
 
 
 def test_links_hold_any_game_and_are_never_misread_when_cut_short(js, games):

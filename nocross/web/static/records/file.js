@@ -1,44 +1,85 @@
-// Reading an uploaded game, in whichever usual way it was saved.
+// Reading an uploaded file's games, in whichever usual way it was saved.
 
 import { replay } from "../game/legality.js";
+import { checkedRules } from "../game/rules.js";
 import { excerpt, Refusal } from "../text/refusal.js";
-import { recordFromJson } from "./record.js";
-import { typedPairs } from "./typed-text.js";
+import { takeRules } from "./notes.js";
+import { checkedRecord } from "./record.js";
+import { readTyped } from "./typed-text.js";
 
 /** @import { Rules } from "../game/rules.js" */
-/** @import { GameRecord } from "./record.js" */
 
-const MAX_BYTES = 2 ** 20;
-const MAX_DEPTH = 16;
-const MAX_LINES = 10_000;
+/**
+ * `assumed` names the rules that the file does not state. `data` is a record's JSON as it was.
+ * @typedef {ReturnType<typeof checkedRecord> & {assumed: string[], data: unknown}} FileGame
+ */
+
+const MAX_BYTES = 2 ** 20; // of a file, or of each line of one that has a record a line
+const MAX_DEPTH = 64;
 const CODE_FENCE = /^ *```\w* *$/gm;
 const COMMENT_LINE = /^ *(?:\/\/|#)[^{[\n]*$/gm;
+const JSON_START = /^[ \t[]*\{\s*(?:["'“}]|\w+\s*:|(?!\s*\S))/m;
 const JSON_TOKEN = /("(?:[^"\\\n]|\\.)*"?)(\s*:)?|[[\]{}]/g;
 
 /**
- * The file's first game, and how many it holds.
- * @param {Blob} file @param {Rules} rules for typed text, which has none of its own
- * @returns {Promise<GameRecord & {games: number}>}
+ * Each game of the file, at least one, legal or not. A fault is thrown after the games before it.
+ * @param {Blob} file @param {Rules} usual for a game that has no rules of its own
+ * @returns {AsyncGenerator<FileGame>}
  */
-export async function readGameFile(file, rules) {
-  if (file.size > MAX_BYTES) throw new Refusal("fileTooLarge");
-  const bytes = await file.arrayBuffer().catch(() => {
+export async function* readGames(file, usual) {
+  const isLong = file.size > MAX_BYTES;
+  const pieces = isLong ? linesOf(file) : [decode(await bytesOf(file))];
+  /** @type {Record<string, number>} */
+  const stated = {};
+  const assumed = () => Object.keys(usual).filter((name) => !(name in stated));
+  let [line, count] = [0, 0];
+  for await (const piece of pieces) {
+    line++;
+    const text = piece.replace(/\r\n?/g, "\n").replace(CODE_FENCE, "");
+    if (!isLong && !JSON_START.test(text)) {
+      const path = readTyped(text, usual, stated);
+      if (path.length === 0) break;
+      const rules = checkedRules({ ...usual, ...stated });
+      yield { rules, path, players: null, forfeit: null, assumed: assumed(), data: null };
+      return;
+    }
+    takeRules((text.match(COMMENT_LINE) ?? []).join("\n").toLowerCase(), stated);
+    for (const value of jsonValues(text.replace(COMMENT_LINE, ""), line)) {
+      for (const data of [value].flat()) {
+        const game = checkedRecord(data, { ...usual, ...stated });
+        count++;
+        yield { ...game, assumed: "rules" in Object(data) ? [] : assumed(), data };
+      }
+    }
+  }
+  if (count === 0) throw new Refusal("noMoves");
+}
+
+/** The file's first game, and how many it holds. @param {Blob} file @param {Rules} usual */
+export async function readGameFile(file, usual) {
+  const games = [];
+  for await (const game of readGames(file, usual)) games.push(game);
+  const { rules, path, players, forfeit, assumed } = games[0];
+  return { position: replay(rules, path), players, forfeit, assumed, games: games.length };
+}
+
+/** @param {Blob} blob */
+async function bytesOf(blob) {
+  const buffer = await blob.arrayBuffer().catch(() => {
     throw new Refusal("fileUnreadable");
   });
-  const text = decode(new Uint8Array(bytes)).replace(/\r\n?/g, "\n").replace(CODE_FENCE, "");
-  if (/^[ \t[]*\{/m.test(text)) {
-    const games = jsonValues(text.replace(COMMENT_LINE, "")).flat();
-    return { ...recordFromJson(games[0]), games: games.length };
-  }
-  if (text.split("\n").length > MAX_LINES) throw new Refusal("fileTooLarge");
-  const path = typedPairs(text, rules.n);
-  if (path.length === 0) throw new Refusal("noMoves");
-  return { position: replay(rules, path), players: null, games: 1 };
+  return new Uint8Array(buffer);
+}
+
+/** @param {Uint8Array} bytes */
+function markedEncoding([first, second]) {
+  if (first === 0xff && second === 0xfe) return "utf-16le";
+  return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
 }
 
 /** @param {Uint8Array} bytes */
 function decode(bytes) {
-  for (const encoding of likelyEncodings(bytes)) {
+  for (const encoding of [markedEncoding(bytes), "windows-1252"]) {
     try {
       const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
       if (!text.includes("\0")) return text.replace(/^\ufeff+/, "");
@@ -49,35 +90,41 @@ function decode(bytes) {
   throw new Refusal("notText");
 }
 
-/** @param {Uint8Array} bytes */
-function likelyEncodings(bytes) {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return ["utf-16le"];
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return ["utf-16be"];
-  const zeros = [0, 0];
-  for (const [index, byte] of bytes.entries()) zeros[index % 2] += Number(byte === 0);
-  if (zeros[0] + zeros[1] <= bytes.length / 8) return ["utf-8", "windows-1252"];
-  return [zeros[0] > zeros[1] ? "utf-16be" : "utf-16le"];
+/** Each line of a file of any length, with its line end. @param {Blob} file */
+async function* linesOf(file) {
+  const decoder = new TextDecoder(markedEncoding(await bytesOf(file.slice(0, 2))));
+  let rest = "";
+  for (let start = 0; start < file.size; start += MAX_BYTES) {
+    const bytes = await bytesOf(file.slice(start, start + MAX_BYTES));
+    const lines = (rest + decoder.decode(bytes, { stream: true })).split("\n");
+    if (start === 0 && !JSON_START.test(lines.join("\n"))) throw new Refusal("fileTooLarge");
+    if (lines[0].length > MAX_BYTES) throw new Refusal("fileTooLarge");
+    rest = lines.pop() ?? "";
+    yield* lines.map((line) => `${line}\n`);
+  }
+  yield rest;
 }
 
 /**
  * Each JSON value in the text. `JSON.parse` alone takes only one, and lets a repeated key win.
- * @param {string} text
+ * @param {string} text @param {number} firstLine
+ * @returns {Generator<unknown>}
  */
-function jsonValues(text) {
-  /** @type {unknown[]} */
-  const values = [];
+function* jsonValues(text, firstLine) {
   /** The keys of each open bracket. @type {Set<string>[]} */
   const open = [];
   let start = 0;
   const parseUpTo = (/** @type {number} */ end) => {
-    const piece = text.slice(start, end).replace(/^\s*,/, "");
-    try {
-      if (piece.trim()) values.push(JSON.parse(piece));
-    } catch (error) {
-      const cause = /** @type {Error} */ (error).message.replace(/\s+/g, " ");
-      throw new Refusal("badJson", { game: values.length + 1, cause });
-    }
+    const piece = text.slice(start, end).replace(/^[\s,]+/, "");
     start = end;
+    try {
+      return piece ? [JSON.parse(piece)] : [];
+    } catch (error) {
+      const line = firstLine + text.slice(0, end - piece.length).split("\n").length - 1;
+      const isLast = line > 1 && end === text.length && /^\{[^\n]*$/.test(piece);
+      const cause = /** @type {Error} */ (error).message.replace(/\s+/g, " ");
+      throw new Refusal(isLast ? "cutOff" : "badJson", { line, cause });
+    }
   };
   for (const { 0: token, 1: string, 2: colon, index } of text.matchAll(JSON_TOKEN)) {
     if (colon) {
@@ -86,9 +133,8 @@ function jsonValues(text) {
     } else if (token === "{" || token === "[") {
       if (open.push(new Set()) > MAX_DEPTH) throw new Refusal("tooDeep");
     } else if (!string && open.pop() && open.length === 0) {
-      parseUpTo(index + 1);
+      yield* parseUpTo(index + 1);
     }
   }
-  parseUpTo(text.length);
-  return values;
+  yield* parseUpTo(text.length);
 }

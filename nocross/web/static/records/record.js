@@ -7,12 +7,14 @@ import { Refusal, spelled } from "../text/refusal.js";
 
 /** @import { Pair } from "../game/notation.js" */
 /** @import { Position } from "../game/position.js" */
+/** @import { Rules } from "../game/rules.js" */
 
-/** @typedef {{position: Position, players: string[] | null}} GameRecord */
+/** @typedef {{position: Position, players: string[] | null, forfeit?: string | null}} GameRecord */
 
 const FORMAT = "nocross-game";
 const VERSION = 1;
-const MISPLACED = [...Object.keys(DEFAULT_RULES), "Rules", "rule"];
+const RULE_KEY = /^(?:n|m|alpha|e_?max|rules?)$/i;
+const BOARD_KEY = /^(?:(?:board|grid)?[ _]?size|board|grid|width)$/i;
 
 /** @param {unknown} value @returns {value is Record<string, unknown>} */
 export const isObject = (value) =>
@@ -30,7 +32,7 @@ export function requireKnownVersion(version, newest) {
 }
 
 /** @param {GameRecord} record */
-export function recordToJson({ position, players }) {
+export function recordToJson({ position, players, forfeit }) {
   const { rules, moves, winner } = position;
   return {
     format: FORMAT,
@@ -39,31 +41,47 @@ export function recordToJson({ position, players }) {
     path: moves.map((move) => pairOf(move, rules.n)),
     ...(players && { players }),
     ...(winner !== null && { result: { winner } }),
+    ...(forfeit && { forfeit }),
   };
 }
 
 /** The result is taken from the moves, not from the record. @param {unknown} data @returns {GameRecord} */
 export function recordFromJson(data) {
-  const { rules, path, players } = checkedRecord(data);
-  return { position: replay(rules, path), players };
+  const { rules, path, players, forfeit } = checkedRecord(data);
+  return { position: replay(rules, path), players, forfeit };
 }
 
-/** Whether its moves are legal is not checked. @param {unknown} data */
-export function checkedRecord(data) {
+/** Whether its moves are legal is not checked. @param {unknown} data @param {Rules} [usual] for a record with no rules */
+export function checkedRecord(data, usual = DEFAULT_RULES) {
   if (!isObject(data)) throw new Refusal("notARecord");
-  const { format = FORMAT, version = VERSION, rules = {}, path, players = null } = data;
-  if (format !== FORMAT || !Array.isArray(path)) throw new Refusal("notARecord");
-  requireKnownVersion(version, VERSION);
-  const name = isObject(rules) ? MISPLACED.find((key) => key in data) : "rules";
+  const { format = FORMAT, version = VERSION, rules = usual, players = null, forfeit } = data;
+  if (format !== FORMAT || !Array.isArray(data.path)) throw new Refusal("notARecord");
+  requireKnownVersion(unquoted(version), VERSION);
+  const name = isObject(rules) ? misplaced(data) : "rules";
   if (name) throw new Refusal("misplacedRule", { name });
+  const path = data.path.map((pair) => (Array.isArray(pair) ? pair.map(unquoted) : pair));
   const number = path.findIndex((pair) => !isPairOf(pair, Number.isInteger));
   if (number >= 0) throw new Refusal("badPair", { number, value: spelled(path[number]) });
   if (players !== null && !isPairOf(players, (player) => typeof player === "string")) {
     throw new Refusal("badPlayers");
   }
+  const given = Object.entries(Object(rules)).map(([name, value]) => [name, unquoted(value)]);
   return {
-    rules: checkedRules(Object(rules)),
+    rules: checkedRules(Object.fromEntries(given)),
     path: /** @type {Pair[]} */ (path),
     players: /** @type {string[] | null} */ (players),
+    forfeit: typeof forfeit === "string" ? forfeit : null,
   };
+}
+
+/** "12" as 12. @param {unknown} value */
+const unquoted = (value) =>
+  typeof value === "string" && /^-?\d{1,9}(\.\d+)?$/.test(value) ? Number(value) : value;
+
+/** A key that would be ignored although it seems to give a rule. @param {Record<string, unknown>} data */
+function misplaced(data) {
+  const keys = Object.keys(data).filter((key) => key !== "rules");
+  if ("rules" in data) return keys.find((key) => RULE_KEY.test(key));
+  const inner = Object.values(data).filter(isObject).flatMap(Object.keys);
+  return [...keys, ...inner].find((key) => RULE_KEY.test(key) || BOARD_KEY.test(key));
 }

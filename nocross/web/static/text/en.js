@@ -201,10 +201,21 @@ export const en = {
     "Line {line}: cannot read “{text}” as a move. Write g7 h9, or (6,6) (7,8), or [90, 119].",
   strayNumber: "Line {line}: move number {value} is out of place.",
   noMoves: "There are no moves in it.",
-  badJson: "Game {game} is not valid JSON: {cause}",
+  badJson: "The game on line {line} is not valid JSON: {cause}",
   repeatedKey: "The key {name} appears twice.",
   tooDeep: "Its brackets are nested too deeply.",
-  fileTooLarge: "It is larger than the limit of 1 MiB, or of 10,000 typed lines.",
+  fileTooLarge: "It is over the limit of 1 MiB, for a file or for each line of a .jsonl file.",
   fileUnreadable: "The browser cannot read it.",
   notText: "It is not a text file; save it as UTF-8.",
+  cutOff: "Line {line} is cut off.",
+  couldBeMove: "Line {line}: “{text}” could be a move. Remove it, or the text round it.",
+  couldBeRule:
+    "Line {line}: “{text}” could be a rule. Write rules as n=14, m=3, alpha=0.8, Emax=12.",
+  couldChange: "Line {line}: “{text}” could mean other moves. List one game’s moves, in order.",
+  otherAxes:
+    "Line {line}: “{text}” could mean that pairs are not (x, y) from 0. Write g7 or (x, y).",
+  notWhole: "Line {line}: “{text}” is not a whole number.",
+  notSquare: "It says {size}, but a board is square.",
+  twoValues: "It gives {name} two values.",
+  badTable: "Line {line}: a table needs one x and one y column, and a heading for each cell.",
 };
