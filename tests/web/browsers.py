@@ -17,13 +17,17 @@ from pathlib import Path
 
 import pytest
 
-PATIENCE = 120  # seconds
-HTTP_PATHS = {
-    "Navigate": "url",
-    "Refresh": "refresh",
-    "Back": "back",
-    "ExecuteScript": "execute/sync",
-    "PerformActions": "actions",
+PATIENCE = 25  # seconds
+HTTP_ROUTES = {
+    "Navigate": ("POST", "url"),
+    "Refresh": ("POST", "refresh"),
+    "Back": ("POST", "back"),
+    "ExecuteScript": ("POST", "execute/sync"),
+    "PerformActions": ("POST", "actions"),
+    "GetWindowHandle": ("GET", "window"),
+    "NewWindow": ("POST", "window/new"),
+    "SwitchToWindow": ("POST", "window"),
+    "CloseWindow": ("DELETE", "window"),
 }
 QUIET_FIREFOX = {
     "app.normandy.enabled": False,
@@ -94,7 +98,7 @@ def firefox(home):
                 connection.sendall(b"%d:%s" % (len(message), message))
                 _, _, error, result = receive()
                 assert error is None, error
-                return result.get("value")
+                return result.get("value", result) if isinstance(result, dict) else result
 
             receive()  # its greeting
             send("NewSession")
@@ -110,9 +114,9 @@ def webkit(home):
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
 
-    def post(path, body):
+    def request(method, path, body):
         connection = HTTPConnection("127.0.0.1", port, timeout=PATIENCE)
-        connection.request("POST", path, json.dumps(body))
+        connection.request(method, path, json.dumps(body) if method == "POST" else None)
         with connection.getresponse() as response:
             value = json.load(response)["value"]
         connection.close()
@@ -122,7 +126,8 @@ def webkit(home):
     def new_session():
         options = {"webkitgtk:browserOptions": {"binary": str(browser), "args": ["--automation"]}}
         with suppress(ConnectionRefusedError):
-            return post("/session", {"capabilities": {"alwaysMatch": options}})["sessionId"]
+            wanted = {"capabilities": {"alwaysMatch": options}}
+            return request("POST", "/session", wanted)["sessionId"]
 
     with running(screen, home, subprocess.PIPE) as xvfb:
         display = f":{int(xvfb.stdout.readline())}"
@@ -134,4 +139,9 @@ def webkit(home):
             WEBKIT_DISABLE_COMPOSITING_MODE="1",
         ):
             session = until(new_session, "WebKit")
-            yield lambda command, **body: post(f"/session/{session}/{HTTP_PATHS[command]}", body)
+
+            def send(command, **body):
+                method, path = HTTP_ROUTES[command]
+                return request(method, f"/session/{session}/{path}", body)
+
+            yield send

@@ -59,8 +59,8 @@ const PROBES = {
   writeLink: (game) => linkFragment(positionOf(game)),
   readLink: (fragment) => recordToJson({ position: positionFromLink(fragment) }),
   saved(text) {
-    const { match, preferences } = readSaved(text);
-    return { game: recordToJson(match), computers: match.computers, preferences };
+    const { match, preferences, fault } = readSaved(text);
+    return { game: recordToJson(match), computers: match.computers, preferences, fault };
   },
   messages: (language) => LANGUAGES[language],
 };

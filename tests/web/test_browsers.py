@@ -10,11 +10,11 @@ from nocross.web.site import make_site
 
 from browsers import firefox, until, webkit
 from headless import serving
+from tabs import TEXTS
 
 pytestmark = pytest.mark.slow
 
 RULES = Rules(n=5)
-TEXTS = "return [...document.querySelectorAll(arguments[0])].map((each) => each.textContent)"
 # Null unless a click there would reach the element.
 CENTRE = """const element = document.querySelectorAll(arguments[0])[arguments[1]];
 if (!element || element.disabled || document.getElementById("shield")) return null;

@@ -172,7 +172,18 @@ def test_version_1_links_and_saved_games_still_open(js):
             "game": RECORD,
             "computers": [None, {"level": "keen", "model": None}],
             "preferences": preferences,
+            "fault": None,
         }
     ]
-    damaged = {"{": "not a game record", '{"version": 99}': "newer", '{"version": 1}': "not a game"}
-    assert_refused(js("saved", damaged), damaged.values())
+    unreadable = {"{": "damaged", '{"version": 99}': "newer", '{"version": 1}': "damaged"}
+    assert [got["fault"] for got in js("saved", unreadable)] == [*unreadable.values()]
+
+
+@pytest.mark.parametrize("version", ["v2", "v3"])
+def test_a_saved_game_that_is_cut_anywhere_keeps_the_moves_before_the_cut(js, version):
+    stored = json.loads((STORED / version / "storage.json").read_text())
+    for text in (text for name, text in stored.items() if " game " in name):
+        path, start = json.loads(text)["game"]["path"], text.index('"path"')
+        for cut, got in enumerate(js("saved", (text[:cut] for cut in range(len(text))))):
+            assert got["fault"] == "damaged"
+            assert got["game"]["path"] == path[: text[start:cut].count("]")]

@@ -1,14 +1,17 @@
 """No game is ever lost: not to a link, a new game, another tab, a slip or a full storage."""
 
 import json
+import re
 from functools import partial
-from pathlib import Path
 
 import pytest
 
+from nocross import Game, Rules
+from nocross.game.record import Record
+
+from common import named
 from visitor import TRAPPED
 
-STORED = Path(__file__).parents[1] / "stored/web"
 EMPTY = "#moves=&v=1"
 MINE, SHARED = "#moves=g7h9j8&v=1", "#moves=c3e4f6&v=1"
 # Three taps in one task, so that no delay on a busy machine can make them three separate wishes.
@@ -18,6 +21,23 @@ TRIPLE_TAP = """(button) => {
     document.elementFromPoint(x + width / 2, y + height / 2).closest("button")?.click();
   }
 }"""
+# So that two taps are a double tap, however busy the machine.
+HOLD_TIMERS = """() => {
+  const [start, held] = [setTimeout, []];
+  window.setTimeout = (run, delay) => (delay ? void held.push(run) : start(run));
+  window.releaseTimers = () => {
+    window.setTimeout = start;
+    for (const run of held) run();
+  };
+}"""
+LATE_HINT = """async () => {
+  const { Engine } = await import("./engine/client.js");
+  Engine.prototype.analyse = () => new Promise((resolve) => { window.giveHint = resolve; });
+}"""
+NO_STORAGE = """for (const use of ["getItem", "setItem"]) {
+  Storage.prototype[use] = () => { throw Error("turned off"); };
+}
+localStorage.clear();"""
 
 
 @pytest.fixture
@@ -28,10 +48,6 @@ def visit(visit):
 
 def unfinished(*last_moves, n=14):
     return [f"Unfinished · {n}×{n} · move {number}" for number in last_moves]
-
-
-def store(visitor, items):
-    visitor.page.evaluate("(items) => void Object.assign(localStorage, items)", items)
 
 
 def test_links_files_and_new_games_leave_each_game_to_back_and_to_the_list(visit, site):
@@ -64,9 +80,9 @@ def test_a_deleted_game_is_gone_unless_it_is_restored(visit, site):
     visitor = visit(site, TRAPPED)
     visitor.follow(MINE)
     visitor.press("#open-games", *["#games li:not(.deleted) [data-icon=delete] >> nth=0"] * 2)
-    visitor.expect_moves("")
     visitor.press("#games li:last-child [data-icon=restore]")
     visitor.page.reload()
+    visitor.expect_moves("")
     assert visitor.listed_games() == ["Orange wins · 14×14 · move 4"]
 
 
@@ -99,11 +115,16 @@ def test_a_tab_that_missed_moves_keeps_its_own_apart_and_the_computer_answers_on
     # As a frozen tab does, this one hears nothing.
     first.page.add_init_script("addEventListener('storage', (e) => e.stopImmediatePropagation())")
     first.page.reload()
-    second.press("#undo", "#undo")
-    second.expect_moves("g7")
-    first.press("#undo")
-    first.expect("#game-notice").to_contain_text("Both are in My games")
-    assert first.listed_games() == unfinished(2, 0)
+    line = first.moves()
+    moves = Game.from_moves(line).legal_moves()
+    for tab, move in ((second, moves[0]), (first, moves[-1])):
+        tab.click_point(move)
+        tab.await_turn()
+    first.page.reload()
+    first.press("#open-games")
+    first.expect("#games .game").to_have_count(2)
+    second.page.reload()
+    assert [tab.moves()[:6] for tab in (second, first)] == [[*line, moves[0]], [*line, moves[-1]]]
 
 
 def test_neither_a_triple_tap_nor_undo_takes_a_finished_game_away(visit, site):
@@ -114,43 +135,121 @@ def test_neither_a_triple_tap_nor_undo_takes_a_finished_game_away(visit, site):
     visitor.expect("dialog[open]").to_have_count(0)
     visitor.expect("#again").to_be_enabled()
     visitor.press("#undo")
-    assert visitor.listed_games() == [*unfinished(3), "Orange wins · 14×14 · move 4"]
+    visitor.play("f5")
+    assert visitor.listed_games() == [*unfinished(4), "Orange wins · 14×14 · move 4"]
+    visitor.page.go_back()
+    visitor.expect("#headline").to_have_text("Orange wins")
 
 
-def test_the_game_and_settings_of_version_1_are_taken_over_once(visit, site):
-    visitor = visit(site)
-    store(visitor, {"nocross:/": (STORED / "v1/saved.json").read_text()})
-    visitor = visitor.new_tab()
-    visitor.expect(".player .name").to_have_text(["你", "电脑·进阶"])
-    visitor.expect("html").to_have_attribute("data-theme", "dark")
-    visitor.expect_moves("g7 h9 j8")
-    visitor.press("#open-settings", "[value=en]")
-    visitor.page.reload()
-    visitor.follow((STORED / "v1/link.txt").read_text().strip())
-    assert visitor.listed_games() == unfinished(2, n=9) + unfinished(2)
+def test_a_double_tap_presses_nothing_that_its_first_half_uncovered(visit, site):
+    visitor = visit(site, "#moves=g7h9j8k8&v=1", on_desktop=False)
+    page = visitor.page
+
+    def double_tap(selector):
+        page.tap(selector, trial=True)
+        box = page.locator(selector).bounding_box()
+        page.evaluate(HOLD_TIMERS)
+        for _ in range(2):
+            page.touchscreen.tap(box["x"] + 30, box["y"] + box["height"] / 2)
+        page.evaluate("releaseTimers()")
+
+    double_tap("#open-new")
+    visitor.press("[value=gentle]")
+    page.evaluate("undo.onclick = () => { window.fellThrough = true }; null")
+    double_tap("#keep-position")  # over Undo
+    visitor.expect("#new-dialog").to_be_hidden()
+    visitor.await_turn()
+    assert page.evaluate("window.fellThrough") is None
+    assert visitor.moves()[:4] == named("g7 h9 j8 k8")
 
 
-def test_version_2_opens_and_what_cannot_be_read_is_left_alone(visit, site):
-    visitor = visit(site)
-    unreadable = {"nocross:/": "{", "nocross:/ game new": '{"version": 3}'}
-    store(visitor, json.loads((STORED / "v2/storage.json").read_text()) | unreadable)
-    visitor.new_tab().expect("#storage-notice").to_contain_text("无法读取")
-    visitor = visitor.new_tab()
-    visitor.expect_moves("a1 c2")
-    visitor.expect(".player .name").to_have_text(["电脑·大师", "你"])
-    visitor.press("#open-games")
-    visitor.expect("#games b").to_have_text(["电脑·大师 对 你", "徐 对 <b>"])
-    visitor.expect("#games .game:disabled").to_have_count(2)
-    assert set(unreadable.values()) < set(visitor.page.evaluate("Object.values(localStorage)"))
-
-
-def test_a_full_storage_says_so_and_back_still_works(visit, site):
+def test_redo_brings_back_a_move_with_the_computers_answer(visit, site):
     visitor = visit(site, MINE)
-    visitor.page.evaluate("Storage.prototype.setItem = () => { throw Error('quota') }; null")
+    visitor.press("#open-new", "[value=gentle]", "#keep-position")
+    visitor.expect("#redo").to_be_disabled()
     visitor.play("k8")
-    visitor.expect("#storage-notice").to_contain_text("a reload will lose new moves")
+    visitor.expect("#moves li").to_have_count(5)
+    line = visitor.moves()
+    for key, length in zip("uuyy", (3, 1, 3, 5), strict=True):
+        visitor.page.keyboard.press(key)
+        assert visitor.moves() == line[:length]
+    assert visitor.listed_games() == unfinished(4)
+
+
+def test_a_dialog_never_speaks_of_a_game_that_has_changed_behind_it(visit, site):
+    first = visit(site, MINE)
+    first.follow("#moves=f3h1e1&v=1")
+    for travel in (first.page.go_back, first.page.go_forward):
+        first.press("#open-share")
+        travel()
+        first.expect("#share-dialog").to_be_hidden()
+    second = first.new_tab()
+    first.press("#open-share")
+    second.play("e4")
+    first.expect("#link").to_have_value(f"{first.root}#moves=f3h1e1e4&v=1")
+    first.page.keyboard.press("Escape")
+    first.press("#open-new", "[value=gentle]")
+    first.expect("#keep-position").to_be_visible()
+    second.play("f2")
+    first.expect("#keep-position").to_be_hidden()
+    first.page.dispatch_event("#keep-position", "click")
+    first.expect("#headline").to_have_text("Orange wins")
+
+
+def test_a_late_hint_leaves_the_aim(visit, site):
+    visitor = visit(site, MINE)
+    visitor.page.evaluate(LATE_HINT)
+    visitor.press("#hint")
+    visitor.page.mouse.move(*visitor.place(*named("k8")))
+    visitor.page.evaluate("giveHint({ move: 108 + 14, winner: null })")
+    visitor.expect("#board .halo.suggested").to_have_count(1)
+    visitor.expect("#headline").to_contain_text("k8 costs")
+
+
+def test_a_file_offers_each_game_with_its_forfeit_and_says_which_rules_were_assumed(visit, site):
+    visitor = visit(site, EMPTY)
+    players = tuple(f"saved_models/a-run-with-a-long-name/seed-{seed}/best.onnx" for seed in (1, 2))
+    forfeited = Record(Rules(n=5), ((1, 1), (3, 3)), players, 0, forfeit="no move within 5 s")
+    lines = [Record(Rules(), ((number % 14, 0),)).to_json() for number in range(40)]
+    visitor.upload("games.jsonl", "\n".join([*lines, forfeited.to_json(), '{"path']).encode())
+    visitor.expect("#choose-note").to_contain_text("Only these games of games.jsonl can be read")
+    visitor.press("#choices >> text=Show more (11 left)", "#choices >> text=by forfeit")
+    visitor.page.reload()
+    visitor.expect("#headline").to_have_text("Blue (saved_mo…ed-1/best.onnx) wins")
+    visitor.expect("#detail").to_have_text(re.compile("Orange .* forfeited: no move within 5 s"))
+    visitor.press("#undo")
+    visitor.expect("#headline").to_contain_text("to move")
+
+    visitor.upload("game.txt", b"Me vs AI\ng7 h9")
+    visitor.expect("#game-notice").to_contain_text("assumed: n = 14, m = 3, alpha = 0.8, Emax = 12")
+
+
+def test_the_file_of_all_games_is_a_file_of_records(visit, site):
+    visitor = visit(site, MINE)
+    visitor.follow(TRAPPED)
+    visitor.press("#open-games")
+    with visitor.page.expect_download() as download:
+        visitor.press("#save-all")
+    lines = download.value.path().read_text().splitlines()
+    games = [Record.from_json(json.loads(line), Rules()).game().moves for line in lines]
+    assert games == [named("f3 h1 e1 e4 f2"), named("g7 h9 j8")]
+
+
+def test_without_storage_a_reload_and_back_still_keep_the_games(visit, site):
+    visitor = visit(site, MINE)
+    visitor.page.add_init_script(NO_STORAGE)
+    visitor.page.reload()
+    visitor.follow(MINE)
+    visitor.play("k8")
+    visitor.expect("#storage-notice").to_contain_text("Not saved")
     visitor.follow(SHARED)
+    visitor.page.reload()
     visitor.page.go_back()
     visitor.expect_moves("g7 h9 j8 k8")
-    visitor.page.reload()
-    visitor.expect_moves("g7 h9 j8")
+
+
+def test_the_first_move_asks_for_lasting_storage(visit, site):
+    visitor = visit(site, MINE)
+    visitor.page.evaluate("window.asked = 0; navigator.storage.persist = () => asked++; null")
+    visitor.play("k8 k10")
+    assert visitor.page.evaluate("asked") == 1

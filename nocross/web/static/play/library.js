@@ -1,10 +1,12 @@
-// The visitor's games. Each is stored under a name of its own, so saving one cannot harm another.
+// The visitor's games, each stored under a name of its own.
+//
+// One rule keeps every move: a stored line gives way only to a line that contains it, and any other
+// goes under a new name. What the storage refuses waits in `unsaved`, and is held to the same rule
+// each time it is tried again.
 
-import { orRefusal, Refusal } from "../text/refusal.js";
 import { changePreferences, hasPreferences } from "./preferences.js";
-import { readSaved, savedText, skimSaved } from "./saved.js";
+import { contains, readSaved, savedText, skimSaved } from "./saved.js";
 
-/** @import { Match } from "./match.js" */
 /** @import { Summary } from "./saved.js" */
 
 /**
@@ -16,50 +18,113 @@ import { readSaved, savedText, skimSaved } from "./saved.js";
  * @property {(name: string) => void} remove
  */
 
-/** @typedef {{id: string, text: string, summary: Summary | Refusal}} Entry */
+/** @typedef {{id: string, text: string, summary: Summary}} Entry */
 
 const GAME = "game ";
-const VERSION_1 = ""; // the name of its only game
+const VERSION_1 = { name: "", id: `${GAME}1` }; // of its only game, then and now
 
 /** Plain HTTP has no `crypto.randomUUID`. */
 export const newGameId = () => GAME + crypto.getRandomValues(new Uint32Array(2)).join("-");
 
-/** The one played last comes first, and those that cannot be read come last. @param {Store} store @returns {Entry[]} */
-export function listGames(store) {
-  const played = (/** @type {Entry} */ { summary }) =>
-    summary instanceof Refusal ? -1 : summary.played;
-  return store
-    .names()
-    .filter((name) => name.startsWith(GAME))
-    .map((id) => {
-      const text = store.get(id) ?? "";
-      return { id, text, summary: orRefusal(skimSaved, text) };
-    })
-    .sort((a, b) => played(b) - played(a));
-}
+/** @param {Summary} summary */
+const signature = ({ rules, path, players, forfeit, computers, stints }) =>
+  JSON.stringify([rules, path, players, forfeit, computers, stints]);
 
-/** The id of a stored game with the same moves and players, if there is one. @param {Store} store @param {Match} match */
-export function findGame(store, match) {
-  const isSame = (/** @type {Entry} */ { text, summary }) =>
-    !(summary instanceof Refusal) &&
-    summary.path.length === match.position.moves.length &&
-    text === savedText(match, summary.played);
-  return listGames(store).find(isSame)?.id;
-}
+export class Library {
+  /** Texts by id. @type {Map<string, string>} */
+  unsaved = new Map();
+  /** @type {Set<string>} */
+  deleted = new Set();
+  #store;
 
-/**
- * Move what version 1 saved to where it now belongs, unchanged if it cannot be read.
- * @param {Store} store @returns {string | undefined} the game's id
- */
-export function takeOverVersion1(store) {
-  const text = store.get(VERSION_1);
-  if (text === null) return undefined;
-  const saved = orRefusal(readSaved, text);
-  const isReadable = !(saved instanceof Refusal);
-  if (isReadable && !hasPreferences(store)) changePreferences(store, saved.preferences);
-  const id = (isReadable && findGame(store, saved.match)) || newGameId();
-  if (store.set(id, isReadable ? savedText(saved.match, Date.now()) : text)) {
-    store.remove(VERSION_1);
+  /** @param {Store} store */
+  constructor(store) {
+    this.#store = store;
   }
-  return id;
+
+  /** @param {string} id */
+  text(id) {
+    return this.unsaved.get(id) ?? this.#store.get(id);
+  }
+
+  /** The one played last comes first. @returns {Entry[]} */
+  list() {
+    return [...new Set([...this.#store.names(), ...this.unsaved.keys()])]
+      .filter((name) => name.startsWith(GAME))
+      .map((id) => {
+        const text = this.text(id) ?? "";
+        return { id, text, summary: skimSaved(text) };
+      })
+      .sort((a, b) => b.summary.played - a.summary.played);
+  }
+
+  /** The id of a game with the same moves and players, or else a new one. @param {string} text */
+  idFor(text) {
+    const wanted = skimSaved(text);
+    const isSame = (/** @type {Entry} */ entry) =>
+      signature(entry.summary) === signature(wanted) && contains(text, entry.text);
+    return this.list().find(isSame)?.id ?? newGameId();
+  }
+
+  /** @param {string} id @param {string} text @returns {string} the id that it got */
+  keep(id, text) {
+    this.#settle();
+    const place = this.#queue(id, text);
+    this.retry();
+    return place;
+  }
+
+  /** Take in games that may be here already, whole or in part. @param {Iterable<[string, string]>} games ids and texts */
+  merge(games) {
+    for (const [id, text] of games) {
+      const present = this.text(id);
+      if (present === null || !contains(present, text)) {
+        this.#queue(id.startsWith(GAME) ? id : this.idFor(text), text);
+      }
+    }
+    this.retry();
+  }
+
+  /** Store what is unsaved, as far as there is room. */
+  retry() {
+    this.#settle();
+    for (const [id, text] of this.unsaved) {
+      if (this.#store.set(id, text)) this.unsaved.delete(id);
+    }
+  }
+
+  /** It stays if it has gained moves since it was `seen`. @param {string} id @param {string} seen its text */
+  delete(id, seen) {
+    if (contains(seen, this.unsaved.get(id) ?? seen)) this.unsaved.delete(id);
+    if (contains(seen, this.#store.get(id) ?? seen)) this.#store.remove(id);
+    this.deleted.add(id);
+  }
+
+  /** Move what version 1 saved to where it now belongs, unchanged if it is damaged. */
+  takeOverVersion1() {
+    const store = this.#store;
+    const text = store.get(VERSION_1.name);
+    if (text === null) return;
+    const { fault, match, preferences } = readSaved(text);
+    if (!fault && !hasPreferences(store)) changePreferences(store, preferences);
+    this.merge([[VERSION_1.id, fault ? text : savedText(match)]]);
+    if (this.unsaved.size === 0) store.remove(VERSION_1.name);
+  }
+
+  /** @param {string} id @param {string} text */
+  #queue(id, text) {
+    const place = contains(text, this.text(id) ?? text) ? id : this.idFor(text);
+    this.unsaved.set(place, text);
+    return place;
+  }
+
+  /** Another tab may have stored other moves under an unsaved game's id. */
+  #settle() {
+    for (const [id, text] of [...this.unsaved]) {
+      const stored = this.#store.get(id);
+      if (stored === null || contains(text, stored)) continue;
+      this.unsaved.delete(id);
+      if (!contains(stored, text)) this.#queue(id, text);
+    }
+  }
 }

@@ -16,7 +16,8 @@ import { actor } from "../game/position.js";
  * of the `stints` says who made a player's moves `from` one on; before the first, a person did.
  * @typedef {{from: number, player: number, computer: Computer | null}} Stint
  * @typedef {{players: string[] | null, computers: (Computer | null)[], stints: Stint[]}} Seating
- * @typedef {Seating & {position: Position}} Match
+ * A `forfeit` says why the player to move lost a game that was not played out.
+ * @typedef {Seating & {position: Position, forfeit?: string | null}} Match
  */
 
 /** @type {Omit<Seating, "players">} */
@@ -34,6 +35,10 @@ export const isWatched = ({ computers }) => !computers.includes(null);
 /** @param {Match} match */
 export const isComputersTurn = (match) =>
   match.position.winner === null && !isPerson(match, match.position.mover);
+
+/** @param {Match} match */
+export const winnerOf = ({ position, forfeit }) =>
+  position.winner ?? (forfeit ? 1 - position.mover : null);
 
 /** How many actions are left after taking back a person's last one, or -1. @param {Match} match */
 export function lengthAfterUndo(match) {

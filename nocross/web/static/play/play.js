@@ -3,7 +3,8 @@
 import { THINKING_SECONDS } from "../engine/levels.js";
 import { MODELS } from "../engine/models.js";
 import { has } from "../game/bitboard.js";
-import { isPerson, isSameGame, lengthAfterUndo } from "./match.js";
+import { actor, Position } from "../game/position.js";
+import { isPerson, isSameGame, lengthAfterUndo, winnerOf } from "./match.js";
 import { afterMove, computersMove, playable } from "./opponents.js";
 import { Review } from "./review.js";
 
@@ -25,6 +26,8 @@ export class Play extends EventTarget {
   estimate = null;
   /** @type {Review | null} */
   review = null;
+  /** The moves that were taken back, and that Redo brings back. @type {number[]} */
+  undone = [];
   /** Kept, so that coming back to it does not start the analysis again. @type {Review | null} */
   #lastReview = null;
   /** Aborted whenever the questions put to the engine no longer apply. */
@@ -43,6 +46,16 @@ export class Play extends EventTarget {
     return this.match.position;
   }
 
+  /** It ends the game only at the end of the line. */
+  get forfeit() {
+    const applies = this.undone.length === 0 && this.position.winner === null;
+    return applies ? (this.match.forfeit ?? null) : null;
+  }
+
+  get winner() {
+    return winnerOf({ ...this.match, forfeit: this.forfeit });
+  }
+
   /** In a review, the position before the move on show. */
   get shownPosition() {
     return this.review ? this.position.copy(this.review.index) : this.position;
@@ -58,7 +71,7 @@ export class Play extends EventTarget {
   }
 
   get isPersonsTurn() {
-    return this.position.winner === null && isPerson(this.seating, this.position.mover);
+    return this.winner === null && isPerson(this.seating, this.position.mover);
   }
 
   get awaitsNetwork() {
@@ -88,14 +101,14 @@ export class Play extends EventTarget {
     this.#take(match, "begin");
   }
 
-  /** Take up a game as it is stored. @param {Match} match */
-  show(match) {
-    this.#take(match);
+  /** Take up a game as it is stored. @param {Match} match @param {number[]} [undone] */
+  show(match, undone) {
+    this.#take(match, undefined, undone);
   }
 
   /** Go on with other players. @param {Match["computers"]} computers */
   reseat(computers) {
-    this.#take({ ...this.match, computers }, "move");
+    if (this.winner === null) this.#take({ ...this.match, computers, forfeit: null }, "move");
   }
 
   /** @param {Aim | null} aim */
@@ -111,11 +124,17 @@ export class Play extends EventTarget {
     }
   }
 
-  /** A finished game stays as it is, and a new one branches off it. */
   undo() {
-    if (!this.canUndo) return;
-    const position = this.position.copy(lengthAfterUndo(this.seating));
-    this.#take({ ...this.match, position }, this.position.winner === null ? "move" : "begin");
+    if (this.canUndo) this.#goAlongLine(lengthAfterUndo(this.seating));
+  }
+
+  /** A person's move comes back with the computer's answer to it. */
+  redo() {
+    const { seating, undone } = this;
+    if (undone.length === 0) return;
+    const next = this.position.moves.length + 1;
+    const answers = undone.findIndex((_, index) => isPerson(seating, actor(next + index)));
+    this.#goAlongLine(answers < 0 ? Infinity : next + answers);
   }
 
   /** Start a new game from the position that the review shows. */
@@ -126,6 +145,7 @@ export class Play extends EventTarget {
   askForHint() {
     if (!this.canHint) return;
     this.hint = "wanted";
+    this.aim = null;
     this.resume();
   }
 
@@ -163,7 +183,7 @@ export class Play extends EventTarget {
     if (position.winner !== null) {
       const isLoading = engine.state === "loading" && engine.adviser(this.match);
       if (!isLoading) review?.analyse(engine, signal, () => this.#changed());
-    } else {
+    } else if (this.winner === null) {
       this.#fetchEstimate(signal);
       if (this.hint === "wanted") this.#fetchHint(signal);
       if (!this.isPersonsTurn && !this.awaitsNetwork) this.#reply(signal);
@@ -186,7 +206,7 @@ export class Play extends EventTarget {
     const verdict = await this.engine.analyse(this.seating, THINKING_SECONDS, signal);
     if (!verdict) return;
     this.hint = verdict;
-    this.setAim(null);
+    this.#changed();
   }
 
   /** @param {AbortSignal} signal */
@@ -197,13 +217,21 @@ export class Play extends EventTarget {
 
   /** @param {number} move */
   #push(move) {
-    this.#take(afterMove(this.match, move, this.engine), "move");
+    this.#take({ ...afterMove(this.match, move, this.engine), forfeit: null }, "move");
   }
 
-  /** @param {Match} match @param {"begin" | "move"} [event] */
-  #take(match, event) {
+  /** @param {number} length how many of the line's moves are to be on the board */
+  #goAlongLine(length) {
+    const line = [...this.position.moves, ...this.undone];
+    const position = new Position(this.position.rules, line.slice(0, length));
+    this.#take({ ...this.match, position }, "move", line.slice(length));
+  }
+
+  /** @param {Match} match @param {"begin" | "move"} [event] @param {number[]} [undone] */
+  #take(match, event, undone = []) {
     if (event !== "move") this.estimate = null;
     this.match = match;
+    this.undone = undone;
     this.aim = this.hint = this.review = null;
     if (event) this.dispatchEvent(new Event(event));
     this.resume();

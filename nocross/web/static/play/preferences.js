@@ -38,5 +38,5 @@ export function storedPreferences(store) {
 /** The others stay as they are stored, since another tab may have set them. @param {Store} store @param {object} changes */
 export function changePreferences(store, changes) {
   const preferences = checkedPreferences({ ...storedPreferences(store), ...changes });
-  store.set(NAME, JSON.stringify({ version: VERSION, ...preferences }));
+  return store.set(NAME, JSON.stringify({ version: VERSION, ...preferences }));
 }

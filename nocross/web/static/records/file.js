@@ -1,6 +1,5 @@
 // Reading an uploaded file's games, in whichever usual way it was saved.
 
-import { replay } from "../game/legality.js";
 import { checkedRules } from "../game/rules.js";
 import { excerpt, Refusal } from "../text/refusal.js";
 import { takeRules } from "./notes.js";
@@ -53,14 +52,6 @@ export async function* readGames(file, usual) {
     }
   }
   if (count === 0) throw new Refusal("noMoves");
-}
-
-/** The file's first game, and how many it holds. @param {Blob} file @param {Rules} usual */
-export async function readGameFile(file, usual) {
-  const games = [];
-  for await (const game of readGames(file, usual)) games.push(game);
-  const { rules, path, players, forfeit, assumed } = games[0];
-  return { position: replay(rules, path), players, forfeit, assumed, games: games.length };
 }
 
 /** @param {Blob} blob */

@@ -1,6 +1,5 @@
 // A game record's JSON form, the same as nocross/game/record.py's.
 
-import { replay } from "../game/legality.js";
 import { pairOf } from "../game/notation.js";
 import { checkedRules, DEFAULT_RULES } from "../game/rules.js";
 import { Refusal, spelled } from "../text/refusal.js";
@@ -43,12 +42,6 @@ export function recordToJson({ position, players, forfeit }) {
     ...(winner !== null && { result: { winner } }),
     ...(forfeit && { forfeit }),
   };
-}
-
-/** The result is taken from the moves, not from the record. @param {unknown} data @returns {GameRecord} */
-export function recordFromJson(data) {
-  const { rules, path, players, forfeit } = checkedRecord(data);
-  return { position: replay(rules, path), players, forfeit };
 }
 
 /** Whether its moves are legal is not checked. @param {unknown} data @param {Rules} [usual] for a record with no rules */

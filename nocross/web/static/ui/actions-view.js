@@ -15,7 +15,7 @@ let settling;
 /** @param {Play} play */
 export function drawActions(play) {
   const { position, review, canUndo } = play;
-  const stage = position.winner === null ? "playing" : review ? "reviewing" : "over";
+  const stage = play.winner === null ? "playing" : review ? "reviewing" : "over";
   if (shownStage && stage !== shownStage) {
     clearTimeout(settling);
     settling = setTimeout(() => {
@@ -26,8 +26,17 @@ export function drawActions(play) {
   shownStage = stage;
   const isSettled = settling === undefined;
   const stages = {
-    playing: { undo: canUndo, hint: play.canHint, confirm: play.choice !== null },
-    over: { undo: canUndo, review: play.engine.state !== "dead", again: isSettled },
+    playing: {
+      undo: canUndo,
+      redo: play.undone.length > 0,
+      hint: play.canHint,
+      confirm: play.choice !== null,
+    },
+    over: {
+      undo: canUndo,
+      review: play.engine.state !== "dead" && !play.forfeit,
+      again: isSettled,
+    },
     reviewing: {
       previous: review?.index !== 0,
       next: review?.index !== position.moves.length - 1,

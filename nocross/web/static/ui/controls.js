@@ -13,6 +13,7 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowD
 /** The buttons that letters press. @type {Record<string, string | undefined>} */
 const SHORTCUTS = {
   u: "undo",
+  y: "redo",
   h: "hint",
   r: "review",
   p: "play-from-here",
@@ -44,6 +45,7 @@ export function connectControls(play, board) {
 /** @param {Play} play */
 function connectButtons(play) {
   onClick("undo", () => play.undo());
+  onClick("redo", () => play.redo());
   onClick("hint", () => play.askForHint());
   onClick("confirm", () => play.confirm());
   onClick("review", () => play.reviewMove(Infinity));

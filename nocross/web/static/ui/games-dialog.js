@@ -1,86 +1,100 @@
 // The list of the visitor's games, to reopen or delete.
 
-import { listGames } from "../play/library.js";
-import { Refusal } from "../text/refusal.js";
+import { readSaved } from "../play/saved.js";
 import { t } from "../text/translate.js";
 import { connectDialog } from "./dialogs.js";
-import { byId, html, svg } from "./dom.js";
-import { fillLabels, iconButton } from "./labels.js";
-import { playersOfMoves, resultOf } from "./names.js";
-import { store } from "./storage.js";
+import { byId, html } from "./dom.js";
+import { faultMessage, fillRows, gameButton, refusedButton } from "./game-rows.js";
+import { iconButton } from "./labels.js";
+import { library } from "./storage.js";
 
 /** @import { Entry } from "../play/library.js" */
-/** @import { Summary } from "../play/saved.js" */
 /** @import { Tab } from "./tab.js" */
 
 /** @param {Tab} tab */
 export function connectGamesDialog(tab) {
+  /** They go only when the list closes, so that restoring one needs no room. @type {Set<Entry>} */
+  const doomed = new Set();
+  const rowOf = (/** @type {Entry} */ entry) => gameRow(entry, tab, doomed, () => dialog.close());
   const dialog = connectDialog("games", () => {
-    const rows = listGames(store).map((entry) => gameRow(entry, tab, () => dialog.close()));
-    byId("games").replaceChildren(...rows);
-    byId("no-games").hidden = rows.length > 0;
-    fillLabels(byId("games"));
-    rows[0]?.firstElementChild?.setAttribute("autofocus", "");
+    const games = library.list();
+    const left = takenBack(games, tab.id);
+    const [folded, shown] = [true, false].map((is) =>
+      games.filter(({ id }) => left.has(id) === is),
+    );
+    fillRows(byId("games"), shown, rowOf);
+    fillRows(byId("old-lines"), folded, rowOf);
+    byId("taken-back").hidden = folded.length === 0;
+    byId("no-games").hidden = games.length > 0;
+    byId("save-all").hidden = games.length === 0;
+  });
+  const deleteDoomed = () => {
+    for (const { id, text } of doomed) tab.delete(id, text);
+    doomed.clear();
+  };
+  new MutationObserver(deleteDoomed).observe(dialog, { attributeFilter: ["open"] });
+  window.addEventListener("pagehide", () => {
+    for (const { id, text } of doomed) library.delete(id, text);
+  });
+  tab.addEventListener("change", () => {
+    for (const mark of dialog.querySelectorAll("[data-game]")) {
+      mark.toggleAttribute("hidden", !library.unsaved.has(String(mark.getAttribute("data-game"))));
+    }
   });
 }
 
-/** A deleted game keeps its row, so that a slip can be undone and no other row moves under the finger. @param {Entry} entry @param {Tab} tab @param {() => void} close */
-function gameRow({ id, text, summary }, tab, close) {
-  const opener = html("button", { class: "game" }, ...description(summary));
-  opener.setAttribute("aria-current", String(id === tab.id));
+/** The ids of unfinished lines that were left for another move. @param {Entry[]} games the latest first @param {string} present */
+function takenBack(games, present) {
+  const [branchedFrom, left] = [new Set(), new Set()];
+  for (const { id, summary } of games) {
+    const needsNoLook = !summary.isFinished && !summary.fault && !library.unsaved.has(id);
+    if (branchedFrom.has(id) && needsNoLook && id !== present) left.add(id);
+    branchedFrom.add(summary.branchOf);
+  }
+  return left;
+}
+
+/** A deleted game keeps its row, so that a slip can be undone and no other row moves under the finger. @param {Entry} entry @param {Tab} tab @param {Set<Entry>} doomed @param {() => void} close */
+function gameRow(entry, tab, doomed, close) {
+  const opener = openerOf(entry);
+  const isUnreadable = opener.disabled;
+  opener.setAttribute("aria-current", String(entry.id === tab.id));
   opener.addEventListener("click", () => {
-    tab.reopen(id);
+    tab.reopen(entry.id);
     close();
   });
-  let deletedText = text;
-  const remover = iconButton("delete", () => {
-    deletedText = store.get(id) ?? text;
-    tab.delete(id);
-    showDeleted(true);
-    restorer.focus();
-  });
-  const restorer = iconButton("restore", () => {
-    if (store.get(id) === null) store.set(id, deletedText);
-    showDeleted(false);
-    remover.focus();
-  });
-  const row = html("li", {}, opener, remover, restorer);
-  const showDeleted = (/** @type {boolean} */ isDeleted) => {
+  const mark = (/** @type {boolean} */ isDeleted) => {
+    if (isDeleted) doomed.add(entry);
+    else doomed.delete(entry);
     row.classList.toggle("deleted", isDeleted);
-    opener.disabled = isDeleted || summary instanceof Refusal;
-    remover.hidden = isDeleted;
-    restorer.hidden = !isDeleted;
-    if (isDeleted) opener.removeAttribute("aria-current");
+    opener.disabled = isDeleted || isUnreadable;
+    [remover.hidden, restorer.hidden] = [isDeleted, !isDeleted];
+    (isDeleted ? restorer : remover).focus();
   };
-  showDeleted(false);
+  const remover = iconButton("delete", () => mark(true));
+  const restorer = iconButton("restore", () => mark(false));
+  restorer.hidden = true;
+  const row = html("li", {}, opener, remover, restorer);
   return row;
 }
 
-/** @param {Summary | Refusal} summary */
-function description(summary) {
-  if (summary instanceof Refusal) return [html("small", {}, t("badSave", { cause: summary }))];
-  const { rules, path, winner, played } = summary;
-  const [first, second] = [0, 1].map((player) => playersOfMoves(summary, player, path.length));
+/** @param {Entry} entry */
+function openerOf({ id, text }) {
+  const saved = readSaved(text);
+  const { fault, whole, played } = saved;
+  if (fault && whole.position.moves.length === 0) {
+    return refusedButton(t(faultMessage(saved, "isDamaged").key));
+  }
   const when = new Date(played).toLocaleString(document.documentElement.lang, {
     dateStyle: "medium",
     timeStyle: "short",
   });
-  const facts = [
-    winner === null ? t("unfinished") : resultOf(summary, winner),
-    `${rules.n}×${rules.n}`,
-    path.length > 0 ? t("atMove", { number: path.length - 1 }) : t("notBegun"),
-  ];
-  const lines = [
-    html("b", {}, t("versus", { first, second })),
-    html("small", {}, facts.join(" · ")),
-    html("small", {}, when),
-  ];
-  return [thumbnail(summary), html("span", {}, ...lines)];
-}
-
-/** @param {Summary} summary */
-function thumbnail({ rules, path }) {
-  const scale = 40 / (rules.n - 1);
-  const points = path.map(([x, y]) => [6 + x * scale, 46 - y * scale]).join(" ");
-  return svg("svg", { viewBox: "0 0 52 52", "aria-hidden": "true" }, svg("polyline", { points }));
+  const unsaved = html("small", { class: "warning", "data-game": id }, t("notSaved"));
+  unsaved.hidden = !library.unsaved.has(id);
+  return gameButton(
+    whole,
+    ...(played ? [html("small", {}, when)] : []),
+    ...(fault ? [html("small", { class: "warning" }, t("damagedHere"))] : []),
+    unsaved,
+  );
 }

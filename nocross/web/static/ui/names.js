@@ -33,7 +33,20 @@ function nameAt(seating, player, computer) {
     return hasTwin ? t("twin", { name, colour: colourOf(player) }) : name;
   }
   if (isYou(seating, player)) return t("you");
-  return seating.players?.[player].trim().slice(0, 40) || colourOf(player);
+  const [name, other] = [player, 1 - player].map((each) =>
+    shortened(seating.players?.[each] ?? ""),
+  );
+  const isUnclear = name === other || name.includes("…");
+  return name && isUnclear
+    ? t("sideNamed", { name, colour: colourOf(player) })
+    : name || colourOf(player);
+}
+
+/** Names that are paths differ at either end. @param {string} name */
+function shortened(name) {
+  const letters = [...name.trim()];
+  if (letters.length > 24) letters.splice(8, letters.length - 22, "…");
+  return letters.join("");
 }
 
 /** Whoever sits there now. @param {Seating} seating @param {number} player */

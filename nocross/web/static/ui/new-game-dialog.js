@@ -24,11 +24,11 @@ export function connectNewGameDialog(play, arrival) {
   });
   const chosenRules = () => (fields.rules instanceof Refusal ? play.position.rules : fields.rules);
   const offerToKeep = () => {
-    const { moves, winner, rules } = play.position;
+    const { moves, rules } = play.position;
     const canAllPlay = players.computers.every((computer) => players.canPlay(computer, rules));
     const wantsOtherRules = areRulesEdited && !fields.hold(rules);
     byId("keep-position").hidden =
-      !moves.length || winner !== null || !canAllPlay || wantsOtherRules;
+      !moves.length || play.winner !== null || !canAllPlay || wantsOtherRules;
   };
 
   const dialog = connectDialog("new", () => {

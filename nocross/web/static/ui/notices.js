@@ -7,7 +7,7 @@ import { shieldLastTap } from "./shield.js";
 
 /** @import { Key, Message, Values } from "../text/translate.js" */
 
-/** A notice replaces the last one on its topic. @typedef {"engine" | "game" | "model" | "opponent" | "site" | "storage" | "update"} Topic */
+/** A notice replaces the last one on its topic. @typedef {"damage" | "engine" | "game" | "model" | "opponent" | "site" | "storage" | "update"} Topic */
 
 /** @param {Topic} topic */
 export function dismiss(topic) {

@@ -1,6 +1,6 @@
 // What surrounds the board: the players, the estimate and the status.
 
-import { isPerson } from "../play/match.js";
+import { isPerson, winnerOf } from "../play/match.js";
 import { t } from "../text/translate.js";
 import { drawChart } from "./chart-view.js";
 import { byId, html, icon, setText } from "./dom.js";
@@ -38,14 +38,17 @@ export function drawPanels(play, showsEstimate) {
 }
 
 /** @param {Play} play */
-function drawPlayers({ shownPosition: position, seating, choice }) {
+function drawPlayers({ shownPosition: position, seating, choice, forfeit }) {
   const { rules, mover, moves, geometry } = position;
   const cost = choice !== null && moves.length > 0 ? geometry.length(position.pen, choice) : 0;
   // Energy that is never spent tends to m / (1 - alpha).
   const most = Math.min(rules.Emax, rules.m / (1 - rules.alpha));
   for (const [player, { card, name, label, energy, whole, kept }] of cards.entries()) {
     const amount = Math.max(position.energies[player], 0);
-    card.setAttribute("aria-current", String(player === (position.winner ?? mover)));
+    card.setAttribute(
+      "aria-current",
+      String(player === (winnerOf({ ...seating, position, forfeit }) ?? mover)),
+    );
     card.classList.toggle("computer", !isPerson(seating, player));
     setText(name, playerName(seating, player));
     setText(label, t("energy"));

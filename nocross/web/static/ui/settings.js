@@ -5,6 +5,7 @@ import { setLanguage, t } from "../text/translate.js";
 import { connectDialog, fillChoices } from "./dialogs.js";
 import { byId } from "./dom.js";
 import { fillLabels } from "./labels.js";
+import { notify } from "./notices.js";
 import { onStoredElsewhere, store } from "./storage.js";
 
 /** @import { Preferences } from "../play/preferences.js" */
@@ -26,7 +27,7 @@ export class Settings {
     const form = byId("settings-form");
     form.addEventListener("change", ({ target }) => {
       const { name, value } = /** @type {HTMLInputElement} */ (target);
-      changePreferences(store, { [name]: value });
+      if (!changePreferences(store, { [name]: value })) notify("site", { key: "settingNotSaved" });
       this.apply();
       /** @type {HTMLElement} */ (form.querySelector(`[name=${name}]:checked`)).focus();
     });

@@ -24,6 +24,10 @@ export function statusOf(play) {
   const { position, seating, review } = play;
   if (review) return reviewStatus(seating, review);
   const { winner, mover } = position;
+  if (play.forfeit) {
+    const values = { name: playerName(seating, mover), reason: play.forfeit.slice(0, 200) };
+    return { headline: resultOf(seating, 1 - mover), detail: t("forfeited", values) };
+  }
   if (winner !== null) return { headline: resultOf(seating, winner), detail: whyOver(seating) };
   if (play.isPersonsTurn) return { headline: turn(play), ...advice(play) };
   const name = playerName(seating, mover);

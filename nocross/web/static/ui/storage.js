@@ -1,16 +1,12 @@
-// The browser's storage, which may refuse to keep anything. What it refuses lasts until a reload.
+// The browser's storage, which may refuse to keep anything.
 
-import { notify } from "./notices.js";
+import { Library } from "../play/library.js";
 
 /** @import { Store } from "../play/library.js" */
 
 // Sites under different paths of one host each keep their own games. boot.js knows these keys too.
 const SITE = `nocross:${new URL(".", location.href).pathname}`;
 const keyOf = (/** @type {string} */ name) => `${SITE} ${name}`.trimEnd();
-
-/** @type {Map<string, string>} */
-const refused = new Map();
-let hasWarned = false;
 
 /** @template T @param {() => T} use @returns {T | null} */
 function ifAllowed(use) {
@@ -22,31 +18,29 @@ function ifAllowed(use) {
 }
 
 /** @type {Store} */
-export const store = {
+const browsers = {
   names() {
     const keys = ifAllowed(() => Object.keys(localStorage)) ?? [];
     const own = keys.filter((key) => key.startsWith(`${SITE} `));
-    return [...new Set([...own.map((key) => key.slice(SITE.length + 1)), ...refused.keys()])];
+    return own.map((key) => key.slice(SITE.length + 1));
   },
+  get: (name) => ifAllowed(() => localStorage.getItem(keyOf(name))),
+  set: (name, text) => ifAllowed(() => localStorage.setItem(keyOf(name), text)) !== null,
+  remove: (name) => ifAllowed(() => localStorage.removeItem(keyOf(name))),
+};
 
-  get: (name) => refused.get(name) ?? ifAllowed(() => localStorage.getItem(keyOf(name))),
+export const library = new Library(browsers);
 
+/** @type {Map<string, string>} */
+const refused = new Map();
+
+/** For settings. One that is refused still holds until a reload. @type {Store} */
+export const store = {
+  ...browsers,
+  get: (name) => refused.get(name) ?? browsers.get(name),
   set(name, text) {
-    try {
-      localStorage.setItem(keyOf(name), text);
-      refused.delete(name);
-      return true;
-    } catch {
-      refused.set(name, text);
-      if (!hasWarned) notify("storage", { key: "cannotSave" });
-      hasWarned = true;
-      return false;
-    }
-  },
-
-  remove(name) {
-    refused.delete(name);
-    ifAllowed(() => localStorage.removeItem(keyOf(name)));
+    refused.set(name, text);
+    return browsers.set(name, text) && refused.delete(name);
   },
 };
 

@@ -1,18 +1,23 @@
 // Which stored game this tab shows. Its id is in the history entry, so a reload keeps the game and
-// Back returns to the one before.
+// Back returns to the one before. So are the games that the storage refused, so that a reload keeps
+// those too.
 
 import { Position } from "../game/position.js";
-import { findGame, listGames, newGameId, takeOverVersion1 } from "../play/library.js";
+import { newGameId } from "../play/library.js";
 import { isComputersTurn, opponentIn } from "../play/match.js";
-import { readSaved, savedText, skimSaved } from "../play/saved.js";
-import { orRefusal, Refusal } from "../text/refusal.js";
-import { dismiss, notify, notifyRefusal } from "./notices.js";
-import { onStoredElsewhere, store } from "./storage.js";
+import { contains, readSaved, savedText, skimSaved, withAllRedone } from "../play/saved.js";
+import { linkFragment } from "../records/link.js";
+import { faultMessage } from "./game-rows.js";
+import { dismiss, notify } from "./notices.js";
+import { library, onStoredElsewhere } from "./storage.js";
 
 /** @import { Match } from "../play/match.js" */
 /** @import { Play } from "../play/play.js" */
 
-export class Tab {
+const RETRY_MILLISECONDS = 2000;
+
+/** Announces "show" when it puts a stored game on the board, and "change" when what is saved may have changed. */
+export class Tab extends EventTarget {
   id = newGameId();
   /** What was stored under `id` when this tab last read or wrote it. @type {string | null} */
   #known = null;
@@ -20,6 +25,7 @@ export class Tab {
 
   /** @param {Play} play */
   constructor(play) {
+    super();
     this.#play = play;
     play.addEventListener("move", () => this.#save());
     play.addEventListener("begin", () => {
@@ -27,19 +33,39 @@ export class Tab {
       this.#point(newGameId(), null);
       this.#save();
     });
-    window.addEventListener("popstate", ({ state }) => state?.game && this.#show(state.game));
-    onStoredElsewhere(() => this.#follow());
+    window.addEventListener("popstate", ({ state }) => {
+      if (!state?.game) return;
+      this.#takeUpUnsaved();
+      this.#show(state.game);
+    });
+    onStoredElsewhere(() => this.catchUp());
+    // Nothing announces that there is room again.
+    setInterval(() => library.unsaved.size > 0 && this.catchUp(), RETRY_MILLISECONDS);
+    window.addEventListener("pagehide", () => library.retry());
   }
 
   get hasMoves() {
     return this.#known !== null && skimSaved(this.#known).path.length > 0;
   }
 
+  /** The link in the address, unless this tab put it there. */
+  get link() {
+    return history.state?.game ? "" : location.hash;
+  }
+
   /** Show this tab's game from before a reload, or else the one played last. */
   restore() {
-    const takenOver = takeOverVersion1(store);
-    const latest = () => listGames(store).find(({ summary }) => !(summary instanceof Refusal))?.id;
-    this.#show(history.state?.game ?? takenOver ?? latest() ?? this.id);
+    this.#takeUpUnsaved();
+    library.takeOverVersion1();
+    if (history.state?.game) return this.#show(history.state.game);
+    const games = library.list();
+    const latest = games.find(({ summary }) => !summary.fault || summary.path.length > 0);
+    this.#show(latest?.id ?? this.id);
+    // It has lost its date, so it may well be the last one.
+    const lost = games.find(
+      (game) => game !== latest && game.summary.fault && !game.summary.played,
+    );
+    if (lost) notify("damage", faultMessage(readSaved(lost.text), "isDamaged"));
   }
 
   /** @param {string} id of a stored game */
@@ -54,77 +80,106 @@ export class Tab {
    * @param {Match} match @param {boolean} [hasOwnEntry] whether the browser has made a history entry
    */
   open(match, hasOwnEntry = false) {
-    const found = findGame(store, match);
-    if (!hasOwnEntry && found !== this.id) this.#leave();
-    const id = found ?? newGameId();
-    store.set(id, savedText(match, Date.now()));
+    const text = savedText(match);
+    const id = library.keep(library.idFor(text), text);
+    if (!hasOwnEntry && id !== this.id) this.#leave();
     this.#show(id);
   }
 
-  /** @param {string} id */
-  delete(id) {
-    store.remove(id);
+  /** @param {string} id @param {string} seen its text, as it was listed */
+  delete(id, seen) {
+    library.delete(id, seen);
     if (id === this.id) this.#show(id);
+    this.catchUp();
   }
 
-  /** Make the present history entry lead to the present game, and take any link out of it. */
+  /** Store what was refused, and take up what other tabs have stored. */
+  catchUp() {
+    library.retry();
+    const [known, text] = [this.#known, library.text(this.id)];
+    if (known !== null && text !== known) this.#follow(known, text);
+    this.claimEntry();
+  }
+
+  /** Make the present history entry lead to the present game. */
   claimEntry() {
-    // Left in the address, a link would open again on a reload, in place of the later moves.
-    history.replaceState({ game: this.id }, "", location.pathname + location.search);
+    const others = history.state?.game === this.id ? history.state : {};
+    const state = { ...others, game: this.id, unsaved: [...library.unsaved] };
+    // The address holds a game only while nothing else does: a bookmark of it would miss later moves.
+    const link = library.unsaved.has(this.id) ? linkFragment(this.#play.position) : "";
+    if (link !== location.hash || JSON.stringify(state) !== JSON.stringify(history.state)) {
+      history.replaceState(state, "", location.pathname + location.search + link);
+    }
+    this.dispatchEvent(new Event("change"));
+  }
+
+  #takeUpUnsaved() {
+    /** @type {[string, string][]} */
+    const games = history.state?.unsaved ?? [];
+    library.merge(games.filter(([id]) => !library.deleted.has(id)));
   }
 
   /** Leave the present game where Back finds it, unless it has no moves. */
   #leave() {
     if (this.hasMoves) history.pushState(null, "");
-    else if (store.get(this.id) === this.#known) store.remove(this.id);
+    else if (this.#known !== null) library.delete(this.id, this.#known);
   }
 
   /** @param {string} id @param {string | null} text */
   #point(id, text) {
     this.id = id;
     this.#known = text;
-    this.claimEntry();
   }
 
-  /** A game that is gone or damaged leaves a blank board. @param {string} id */
+  /** A game that is gone or cannot be read leaves a blank board. @param {string} id */
   #show(id) {
     dismiss("game");
-    const text = store.get(id);
-    const saved = text === null ? null : orRefusal(readSaved, text);
-    if (saved instanceof Refusal) notifyRefusal("storage", saved, "badSave");
-    if (saved === null || saved instanceof Refusal) {
-      const { match, position } = this.#play;
+    dismiss("damage");
+    const text = library.text(id);
+    const saved = text === null ? null : readSaved(text);
+    if (saved && !(saved.fault && saved.match.position.moves.length === 0)) {
+      this.#point(id, text);
+      this.#play.show(saved.match, saved.undone);
+    } else {
+      const { match } = this.#play;
+      const position = new Position(match.position.rules);
       this.#point(newGameId(), null);
       this.#play.show({
-        ...match,
+        position,
         players: null,
         computers: [null, opponentIn(match)],
-        position: new Position(position.rules),
+        stints: [],
       });
-    } else {
-      this.#point(id, text);
-      this.#play.show(saved.match);
     }
+    if (saved?.fault) notify("damage", faultMessage(saved, "openedDamaged"));
+    this.claimEntry();
+    this.dispatchEvent(new Event("show"));
   }
 
   #save() {
     dismiss("game");
-    const stored = store.get(this.id);
-    if (stored !== null && stored !== this.#known) {
-      this.#point(newGameId(), null);
-      notify("game", { key: "keptApart" });
-    }
-    this.#known = savedText(this.#play.match, Date.now());
-    store.set(this.id, this.#known);
+    const { match, undone } = this.#play;
+    const [from, known] = [this.id, this.#known];
+    const isAsKnown = library.text(from) === known;
+    const branches = known !== null && !contains(savedText(match, undone), known);
+    const before = skimSaved(known ?? "");
+    const text = savedText(match, undone, branches ? from : before.branchOf);
+    if (branches && isAsKnown && !before.fault) library.keep(from, withAllRedone(known));
+    if (branches && before.isFinished) this.#leave();
+    this.#point(library.keep(from, text), text);
+    if (this.id !== from && !isAsKnown) notify("game", { key: "keptApart" });
+    this.claimEntry();
   }
 
-  /** Take up another tab's moves, once the computer has answered there: it must not answer twice. */
-  #follow() {
-    const text = store.get(this.id);
-    if (text === null || text === this.#known) return;
-    const saved = orRefusal(readSaved, text);
-    if (saved instanceof Refusal || isComputersTurn(saved.match)) return;
-    this.#known = text;
-    this.#play.show(saved.match);
+  /** Another tab has changed this game. @param {string} known @param {string | null} text */
+  #follow(known, text) {
+    if (text === null) {
+      const restore = { label: /** @type {const} */ ("restore"), run: () => this.#save() };
+      if (this.hasMoves) notify("game", { key: "deletedElsewhere" }, restore);
+    } else if (!contains(text, known)) {
+      this.#save(); // both wrote at once, and this one's moves were overwritten
+    } else if (!isComputersTurn(readSaved(text).match)) {
+      this.#show(this.id); // not before the computer has answered there: it must not answer twice
+    }
   }
 }

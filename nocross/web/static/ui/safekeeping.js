@@ -1,0 +1,42 @@
+// Saying when games are not saved, and asking the browser to keep those that are.
+
+import { byId, onClick } from "./dom.js";
+import { fillLabels } from "./labels.js";
+import { dismiss, notify } from "./notices.js";
+import { library } from "./storage.js";
+
+/** @import { Play } from "../play/play.js" */
+/** @import { Tab } from "./tab.js" */
+
+/** @param {Play} play @param {Tab} tab */
+export function connectSafekeeping(play, tab) {
+  tab.addEventListener("change", reportUnsaved);
+  // Firefox asks the visitor, so this waits until there is a game to keep.
+  play.addEventListener("move", () => navigator.storage?.persist?.(), { once: true });
+  offerInstalling();
+}
+
+/** The mark on My games stays when the notice is closed. */
+function reportUnsaved() {
+  const button = byId("open-games");
+  const label = library.unsaved.size > 0 ? "myGamesUnsaved" : "myGames";
+  if (button.dataset.label === label) return;
+  button.dataset.label = label;
+  fillLabels(/** @type {HTMLElement} */ (button.parentElement));
+  if (label === "myGames") dismiss("storage");
+  else notify("storage", { key: "cannotSave" }, { label: "myGames", run: () => button.click() });
+}
+
+/** Only Chromium lets a page offer it. Other browsers have it in their own menus. */
+function offerInstalling() {
+  /** @type {(Event & {prompt?: () => void}) | undefined} */
+  let offer;
+  window.addEventListener("beforeinstallprompt", (event) => {
+    offer = event;
+    byId("install").hidden = false;
+  });
+  onClick("install", () => {
+    offer?.prompt?.();
+    byId("install").hidden = true;
+  });
+}
