@@ -26,7 +26,7 @@ train: .venv/.train
 test: .venv/.dev
 	$(BIN)/pytest -n 2 --dist worksteal -m "not chromium and not slow" $(ARGS)
 
-test-page: .venv/.dev
+test-page: .venv/.dev node_modules/.ready
 	$(BIN)/pytest -n 2 --dist worksteal -m chromium tests/web $(ARGS)
 
 lint: .venv/.dev

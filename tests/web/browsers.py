@@ -56,10 +56,13 @@ def until(look, what):
     return found
 
 
+def lacking(reason):
+    """Skip, except in CI, where everything is installed and so a skip would hide a fault."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 def installed(*names):
-    """Skip where it is not, except in CI, where a skip would hide a fault."""
-    program = next(filter(None, map(shutil.which, names)), None)
-    return program or (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no {names[0]}")
+    return next(filter(None, map(shutil.which, names)), None) or lacking(f"no {names[0]}")
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 import base64
 import json
-import os
 import shutil
 import subprocess
 from contextlib import ExitStack, closing
@@ -15,6 +14,7 @@ from nocross.web.constants import SHARED_CONSTANTS
 from nocross.web.runtime import runtime_files
 from nocross.web.site import make_site
 
+from browsers import lacking
 from headless import NO_BROWSER, chromium, find_chromium, models_of, serving
 from visitor import DESKTOP, PHONE, Visitor
 
@@ -22,11 +22,6 @@ from visitor import DESKTOP, PHONE, Visitor
 def pytest_itemcollected(item):
     if "browser" in item.fixturenames:
         item.add_marker("chromium")
-
-
-def lacking(reason):
-    """Skip, except in CI, where everything is installed and so a skip would hide a fault."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 @pytest.fixture

@@ -3,9 +3,8 @@
 They press buttons and points from a script, which is many times quicker than a driver's clicks.
 """
 
-from common import named
-
 from browsers import until
+from common import named
 
 IS_READY = 'return !window.isLeft && document.querySelector("#app:not([hidden]) .dot") !== null'
 TEXTS = "return [...document.querySelectorAll(arguments[0])].map((each) => each.textContent)"
@@ -26,8 +25,8 @@ FILL = """for (let size = 2 ** 22, key = 0; size >= 1; ) {
 MAKE_ROOM = """for (const key of Object.keys(localStorage)) {
   if (key.startsWith("filler")) localStorage.removeItem(key);
 }"""
-STORED_LINES = """return Object.keys(localStorage).filter((key) => key.includes(" game ")).map((key) =>
-  JSON.parse(localStorage[key]).game.path
+STORED_LINES = """return Object.keys(localStorage).filter((key) => key.includes(" game "))
+  .map((key) => JSON.parse(localStorage[key]).game.path
     .map(([x, y]) => String.fromCharCode(97 + x) + (y + 1)).join(" "))"""
 
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from conftest import lacking
+from browsers import lacking
 
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 STORED = Path(__file__).parents[1] / "stored/web"
 SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
   .filter(({ impact }) => ["serious", "critical"].includes(impact))
-  .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.target} ${node.failureSummary}`))"""
+  .flatMap(({ id, nodes }) => nodes.map((it) => `${id}: ${it.target} ${it.failureSummary}`))"""
 SET = """(preferences) => {
   localStorage["nocross:/ preferences"] = JSON.stringify(preferences);
   dispatchEvent(new Event("storage"));
@@ -29,7 +29,8 @@ CUT_OFF = """async () => {
     const text = range.getBoundingClientRect();
     for (let box = parent; box && data.trim(); box = box.parentElement) {
       const { overflowX, overflowY } = getComputedStyle(box);
-      if (overflowX === "visible" && !box.matches("button, label, .player, .notice, body")) continue;
+      const hasEdge = box.matches("button, label, .player, .notice, body");
+      if (overflowX === "visible" && !hasEdge) continue;
       const { left, right, bottom } = box.getBoundingClientRect();
       const isBelow = text.bottom > bottom + 3 && (box.matches("button") || overflowY === "hidden");
       if (text.left < left - 1 || text.right > right + 1 || isBelow) found.push(data);

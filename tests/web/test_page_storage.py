@@ -1,4 +1,4 @@
-"""What is shown as kept is kept, in Chromium, Firefox and WebKit, with storage that is really full."""
+"""What is shown as kept is kept, in Chromium, Firefox and WebKit, with really full storage."""
 
 import json
 from contextlib import ExitStack, closing
