@@ -20,6 +20,11 @@ _STATED = re.compile(
     r"(?![a-z\d/%]|[.,]\d)"
 )
 _MOVE = re.compile(rf"(?<![a-z\d])({NAME})+(?![a-z\d])|(?<!\d)(\d\d?)(?: ?[,;] ?| )(\d\d?)\b")
+_LOST = r"(?:nan|inf|infinity|null|none|n/a|(?<=#)\S{1,9})"  # what stands for a missing number
+_HALF_PAIR = re.compile(
+    rf"^\W{{0,3}}(?:(?:[^\s,;]{{1,20}}[,;]|{_LOST} )\W?\d\d?(?:\.0*)?\W{{0,3}}$"
+    rf"|\d\d?(?:\.0*)?(?:\W?[,;]| #?{_LOST}$))"
+)
 _RULE_WORD = r"\b(?:board|size|grid|lattice|energy|refill|cap|alpha|e_?max|[nm](?=\W))|棋盘|能量"
 _RULE = re.compile(
     rf"(?:{_RULE_WORD})[\W_]{{0,3}}(?:(?:of|is) )?(\d+)|(?<!\d)(\d+) ?(?:路|points? (?:a|per) )"
@@ -65,7 +70,7 @@ def possible_move(text: str, n: int) -> str | None:
 def require_harmless(note: Line, n: int) -> None:
     """Refuse to skip text that may have been meant to count."""
     number, text = note[0], re.sub(DATE, " ", " ".join(note[1].split()))
-    if move := possible_move(text, n):
+    if move := possible_move(text, n) or (_HALF_PAIR.search(text) and text):
         raise doubt(number, move, "be a move; remove it, or the text round it")
     for rule in _RULE.finditer(text):
         if (rule[1] or rule[2]) != str(n):

@@ -1,4 +1,4 @@
-"""A game as a table: a header with an x and a y column, then a row for each point."""
+"""A game as a table: a header with `x` and `y` or with `point`, then a row for each move."""
 
 import csv
 import re
@@ -15,8 +15,9 @@ _ROW_NUMBER = re.compile(r"|#|no\.?|number|index|order|seq")
 
 def table_delimiter(line: Line) -> str | None:
     """What separates the cells, if this line is a table's header."""
-    for mark in "\t;,| " if "x" in line[1] and len(line[1]) < 1000 else "":
-        if {"x", "y"} <= set(_rows([line], mark)[0][1]):
+    for mark in "\t;,| " if re.search("x|point", line[1]) and len(line[1]) < 1000 else "":
+        names = set(_rows([line], mark)[0][1])
+        if {"x", "y"} <= names or ({"point"} < names and mark != " "):
             return mark
     return None
 
@@ -24,8 +25,9 @@ def table_delimiter(line: Line) -> str | None:
 def read_table(lines: list[Line], delimiter: str, rules: Rules) -> tuple[list[Point], Rules]:
     """The points, and the rules as its columns give them. No other column may contradict them."""
     (line, header), *rows = _rows(lines, delimiter)
-    if header.count("x") + header.count("y") > 2:
-        raise NocrossError(f"line {line}: the table has more than one x or y column")
+    keys = ("x", "y") if {"x", "y"} <= set(header) else ("point",)
+    if sum(map(header.count, keys)) > len(keys):
+        raise NocrossError(f"line {line}: the table has more than one {' or '.join(keys)} column")
     for number, cells in rows:
         if any(cells[len(header) :]):
             raise NocrossError(f"line {number}: the row has more cells than the table's header")
@@ -33,8 +35,7 @@ def read_table(lines: list[Line], delimiter: str, rules: Rules) -> tuple[list[Po
     for index, name in enumerate(header):
         if _MOVE_NUMBER.fullmatch(name) and _integers([cells[index] for _, cells in rows]):
             rows.sort(key=lambda row: whole(row[1][index], row[0]))
-    x, y = header.index("x"), header.index("y")
-    points = [(whole(cells[x], number), whole(cells[y], number)) for number, cells in rows]
+    points = [_point([cells[header.index(key)] for key in keys], number) for number, cells in rows]
     for index, name in enumerate(header):
         column = [cells[index] for _, cells in rows]
         if name in (*RULE_NAMES, "board", "size") and len(set(column) - {""}) == 1:
@@ -43,9 +44,16 @@ def read_table(lines: list[Line], delimiter: str, rules: Rules) -> tuple[list[Po
             unread, rules = take_rules(value if re.search("[x×]", value) else rule, rules)
             if unread.strip():
                 raise doubt(line, name, f"be a rule, but {value[:40]!r} is not a number")
-        elif index not in (x, y) and not _agrees(name, column, points):
+        elif name not in keys and not _agrees(name, column, points):
             raise doubt(line, name, "mean other moves or another order; mend or remove that column")
     return points, rules
+
+
+def _point(cells: list[str], line: int) -> Point:
+    if len(cells) == 1 and re.fullmatch(NAME, cells[0]):
+        return named_pair(cells[0])
+    x, y = cells if len(cells) == 2 else cells[0].partition(",")[::2]
+    return whole(x.strip(), line), whole(y.strip(), line)
 
 
 def _rows(lines: list[Line], delimiter: str) -> list[tuple[int, list[str]]]:

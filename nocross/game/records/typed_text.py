@@ -29,6 +29,7 @@ _REWRITTEN = {
     r"(?m)^# (?=[xy]\W+[xy]$)": "",  # the header that numpy.savetxt writes
     r"\b(?:move|turn|step|ply) #?(\d+)\b(?![,;]\d)[.):]?|第(\d+)[步手]:?": r"\1\2. ",
     r"(?m)^\(x, ?y\) ?(?::|$)": "",  # pairs follow, perhaps several on a line
+    r'(?m)^"(\d+)"([,;\t])"(\d+)"$': r"\1\2\3",
     r" {2,}": " ",
 }
 _COMMENT = re.compile(r"(?:#(?= |$)|//).*")  # not `#3`, nor a spreadsheet's `#N/A`

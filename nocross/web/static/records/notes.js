@@ -29,6 +29,9 @@ const BOARD = pattern`(?<![a-z\d])(\d\d?)(?:[x×*]|~(?:[x×*]|by)~)(\d\d?)(?![a-
 const STATED = pattern`(?<![a-z\d.])(?:(n|m|alpha|emax)"?~?[=:]|board[~_]size"?~?[=:]?)~?(\d+,\d+|${NUMBER})
   (?![a-z\d/%]|[.,]\d)`;
 const MOVE = pattern`(?<![a-z\d])(${NAME})+(?![a-z\d])|(?<!\d)(\d\d?)(?:~?[,;]~?|~)(\d\d?)\b`;
+const LOST = String.raw`(?:nan|inf|infinity|null|none|n/a|(?<=#)\S{1,9})`; // for a missing number
+const HALF_PAIR = pattern`^\W{0,3}(?:(?:[^\s,;]{1,20}[,;]|${LOST}~)\W?\d\d?(?:\.0*)?\W{0,3}$
+  |\d\d?(?:\.0*)?(?:\W?[,;]|~#?${LOST}$))`;
 const RULE = pattern`(?:\b(?:board|size|grid|lattice|energy|refill|cap|alpha|e_?max|[nm](?=\W))|棋盘|能量)
   [^\p{L}\d]{0,3}(?:(?:of|is)~)?(\d+)|(?<!\d)(\d+)~?(?:路|points?~(?:a|per)~)`;
 const REORDERED = pattern`\brevers|backward|\b(?:last|latest|newest)(?:~move)?~first|\bundo|\btaken?~back
@@ -72,7 +75,7 @@ export function possibleMove(text, n) {
 /** Refuse to skip text that may have been meant to count. @param {Line} note @param {number} n */
 export function requireHarmless([line, note], n) {
   const text = note.replace(/\s+/g, " ").replace(DATES, " ");
-  const move = possibleMove(text, n);
+  const move = possibleMove(text, n) ?? (find(HALF_PAIR, text.trim()) && text);
   if (move) throw doubt("couldBeMove", line, move);
   for (const [rule, before, after] of text.matchAll(RULE)) {
     if ((before ?? after) !== String(n)) throw doubt("couldBeRule", line, rule);

@@ -1,4 +1,4 @@
-// A game as a table with an x and a y column, as in nocross/game/records/table.py.
+// A game as a table with `x` and `y` columns or with `point`, as in nocross/game/records/table.py.
 
 import { namedPairs } from "../game/notation.js";
 import { Refusal } from "../text/refusal.js";
@@ -11,12 +11,15 @@ const MOVE_NUMBER = /^(?:move|ply|step)(?:\W?_?(?:no\.?|number|#))?$/;
 const ROW_NUMBER = /^(?:|#|no\.?|number|index|order|seq)$/;
 const CONSTANT = ["game", "game_id", "episode", "m", "alpha", "emax", "board", "size"];
 
+/** @param {string[]} header */
+const hasAxes = (header) => header.includes("x") && header.includes("y");
+
 /** What separates the cells, if this line is a table's header. @param {Line} line */
 export function tableDelimiter(line) {
-  if (!line[1].includes("x") || line[1].length >= 1000) return undefined;
+  if (!/x|point/.test(line[1]) || line[1].length >= 1000) return undefined;
   return [..."\t;,| "].find((mark) => {
-    const cells = rowsOf([line], mark)[0]?.cells;
-    return cells?.includes("x") && cells.includes("y");
+    const cells = rowsOf([line], mark)[0]?.cells ?? [];
+    return hasAxes(cells) || (mark !== " " && cells.includes("point") && new Set(cells).size > 1);
   });
 }
 
@@ -26,8 +29,8 @@ export function tableDelimiter(line) {
  */
 export function readTable(lines, delimiter, stated) {
   const [{ line, cells: header }, ...rows] = rowsOf(lines, delimiter);
-  const [x, y] = [header.indexOf("x"), header.indexOf("y")];
-  if (header.lastIndexOf("x") !== x || header.lastIndexOf("y") !== y) {
+  const keys = hasAxes(header) ? ["x", "y"] : ["point"];
+  if (keys.some((key) => header.indexOf(key) !== header.lastIndexOf(key))) {
     throw new Refusal("badTable", { line });
   }
   for (const row of rows) {
@@ -42,10 +45,12 @@ export function readTable(lines, delimiter, stated) {
     }
   }
   /** @type {Pair[]} */
-  const points = rows.map(({ line, cells }) => [
-    whole(cells[x] ?? "", line),
-    whole(cells[y] ?? "", line),
-  ]);
+  const points = rows.map(({ line, cells }) => {
+    const [first, second] = keys.map((key) => cells[header.indexOf(key)] ?? "");
+    if (keys.length === 1 && /^[a-z]\d{1,9}$/.test(first)) return namedPairs(first)[0];
+    const [x, y = ""] = keys.length === 2 ? [first, second] : first.split(/,(.*)/s);
+    return [whole(x.trim(), line), whole(y.trim(), line)];
+  });
   for (const [index, name] of header.entries()) {
     const column = columnAt(index);
     const [value, ...others] = new Set(column.filter(Boolean));
@@ -55,7 +60,7 @@ export function readTable(lines, delimiter, stated) {
       if (takeRules(/[x×]/.test(value) ? value : rule, stated).trim()) {
         throw doubt("couldBeRule", line, name);
       }
-    } else if (index !== x && index !== y) {
+    } else if (!keys.includes(name)) {
       const agrees = CONSTANT.includes(name) ? others.length === 0 : fits(name, column, points);
       if (!agrees) throw doubt("couldChange", line, name);
     }

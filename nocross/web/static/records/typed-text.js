@@ -25,6 +25,7 @@ const REWRITTEN = [
   [/^# (?=[xy]\W+[xy]$)/gm, ""], // the header that numpy.savetxt writes
   [/\b(?:move|turn|step|ply) #?(\d+)\b(?![,;]\d)[.):]?|第(\d+)[步手]:?/g, "$1$2. "],
   [/^\(x, ?y\) ?(?::|$)/gm, ""], // pairs follow, perhaps several on a line
+  [/^"(\d+)"([,;\t])"(\d+)"$/gm, "$1$2$3"],
   [/ {2,}/g, " "],
 ];
 const COMMENT = /(?:#(?= |$)|\/\/).*/; // not `#3`, nor a spreadsheet's `#N/A`
