@@ -100,15 +100,18 @@ export class Library {
     this.deleted.add(id);
   }
 
-  /** Move what version 1 saved to where it now belongs, unchanged if it is damaged. */
-  takeOverVersion1() {
+  /**
+   * Move what version 1 saved to where it now belongs, unchanged if it is damaged.
+   * @param {Store} settings where its preferences go
+   */
+  takeOverVersion1(settings) {
     const store = this.#store;
     const text = store.get(VERSION_1.name);
     if (text === null) return;
     const { fault, match, preferences } = readSaved(text);
-    if (!fault && !hasPreferences(store)) changePreferences(store, preferences);
+    const areSettled = fault || hasPreferences(store) || changePreferences(settings, preferences);
     this.merge([[VERSION_1.id, fault ? text : savedText(match)]]);
-    if (this.unsaved.size === 0) store.remove(VERSION_1.name);
+    if (areSettled && this.unsaved.size === 0) store.remove(VERSION_1.name);
   }
 
   /** @param {string} id @param {string} text */

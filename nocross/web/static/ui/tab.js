@@ -9,7 +9,7 @@ import { contains, readSaved, savedText, skimSaved, withAllRedone } from "../pla
 import { linkFragment } from "../records/link.js";
 import { faultMessage } from "./game-rows.js";
 import { dismiss, notify } from "./notices.js";
-import { library, onStoredElsewhere } from "./storage.js";
+import { library, onStoredElsewhere, store } from "./storage.js";
 
 /** @import { Match } from "../play/match.js" */
 /** @import { Play } from "../play/play.js" */
@@ -56,7 +56,7 @@ export class Tab extends EventTarget {
   /** Show this tab's game from before a reload, or else the one played last. */
   restore() {
     this.#takeUpUnsaved();
-    library.takeOverVersion1();
+    library.takeOverVersion1(store);
     if (history.state?.game) return this.#show(history.state.game);
     const games = library.list();
     const latest = games.find(({ summary }) => !summary.fault || summary.path.length > 0);
