@@ -1,6 +1,7 @@
 // The probes of the network, the search, the solver and the review.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { surveyOf } from "../../nocross/web/static/encoding/compact.js";
 import { chooseMove } from "../../nocross/web/static/engine/choose-move.js";
 import { CompactNetwork } from "../../nocross/web/static/engine/compact-network.js";
@@ -10,6 +11,11 @@ import { Prover } from "../../nocross/web/static/search/proof/prover.js";
 import { Searcher } from "../../nocross/web/static/search/searcher.js";
 import { Reviewer, usualReviewer } from "../../nocross/web/static/study/reviewer.js";
 import { Solver } from "../../nocross/web/static/study/solver.js";
+import { compileLoops, LOOPS_FILE } from "../../nocross/web/static/wasm/loops.js";
+
+await compileLoops(
+  readFileSync(new URL(`../../nocross/web/static/${LOOPS_FILE}`, import.meta.url)),
+);
 
 const positionOf = ({ rules, moves }) => new Position(rules, moves);
 const counted = (simulations) => ({ simulations, seconds: Infinity });

@@ -144,6 +144,16 @@ def test_a_bad_model_names_its_fault_and_leaves_the_other_levels(open_site, site
     assert recovers(page)
 
 
+def test_damaged_loops_are_named_and_not_taken_for_an_old_browser(open_site, site):
+    name = "wasm/loops.wasm"
+    whole, site[name] = site[name], site[name][:-9]
+    page = open_site(site)
+    state, fault = page.evaluate(OUTCOME)
+    assert (state, fault["kind"], fault["file"]) == ("noNetwork", "damaged", name)
+    site[name] = whole
+    assert recovers(page)
+
+
 def test_a_missing_script_of_the_workers_can_be_retried(open_site, site):
     whole = site.pop("search/tree.js")
     page = open_site(site)

@@ -3,7 +3,6 @@
 
 import { lowest } from "../game/bitboard.js";
 import { Shadows } from "../game/shadows.js";
-import { surveyLoops } from "../wasm/survey-loops.js";
 import { SurveyTables } from "../wasm/survey-tables.js";
 import { TightReplies } from "./tight-replies.js";
 
@@ -23,8 +22,8 @@ const NEAR = 2; // the squared distance of a point's eight neighbours
 const squashed = (count) => count / (count + 4);
 
 class VectorShadows extends Shadows {
-  /** @param {SurveyTables} tables @param {ReturnType<typeof surveyLoops>} loops */
-  constructor({ geometry, stride, arrays }, loops) {
+  /** @param {SurveyTables} tables */
+  constructor({ geometry, stride, arrays, loops }) {
     super(geometry, stride, arrays.shadows, arrays.path);
     this.loops = loops;
     this.address = arrays.shadows.byteOffset;
@@ -43,9 +42,9 @@ export class Survey {
     const { points } = geometry;
     this.geometry = geometry;
     this.tables = new SurveyTables(geometry);
-    this.loops = surveyLoops(this.tables);
-    this.shadows = new VectorShadows(this.tables, this.loops);
-    this.tight = new TightReplies(this.tables, this.loops, this.shadows);
+    this.loops = this.tables.loops;
+    this.shadows = new VectorShadows(this.tables);
+    this.tight = new TightReplies(this.tables, this.shadows);
     this.repliesAddress = this.tables.arrays.replies.byteOffset;
     this.count = 0;
     // These have an entry for each of the `count` moves.

@@ -2,11 +2,11 @@
 
 import { lowest, popcount } from "../game/bitboard.js";
 import { nearbyDisc } from "../game/nearby.js";
-import { TIGHT_ROOM } from "../wasm/survey-loops.js";
 
 /** @import { Shadows } from "../game/shadows.js" */
-/** @import { surveyLoops } from "../wasm/survey-loops.js" */
 /** @import { SurveyTables } from "../wasm/survey-tables.js" */
+
+const TIGHT_ROOM = 6; // a reply that leaves at most so many moves is tight
 
 export class TightReplies {
   // What `measure` found: how many replies are tight and how many leave one move, then the room
@@ -19,10 +19,9 @@ export class TightReplies {
   secondFocus = 0;
   mostFocus = 0;
 
-  /** @param {SurveyTables} tables @param {ReturnType<typeof surveyLoops>} loops @param {Shadows} shadows in the tables' memory */
-  constructor(tables, loops, shadows) {
+  /** @param {SurveyTables} tables @param {Shadows} shadows in the tables' memory */
+  constructor(tables, shadows) {
     this.tables = tables;
-    this.loops = loops;
     this.shadows = shadows;
     this.pen = 0;
     this.shadowsAddress = 0;
@@ -60,12 +59,14 @@ export class TightReplies {
    * @param {number} move @param {number} replies their address @param {number} reach the player's, after the reply
    */
   measure(move, replies, reach) {
-    const { loops, pen, tables } = this;
+    const { pen, tables } = this;
+    const { loops } = tables;
     this.count = this.forcing = this.leastFocus = this.secondFocus = this.mostFocus = 0;
     this.least = this.second = TIGHT_ROOM + 1;
-    const suspects = loops.listSuspects(pen, move, replies, nearbyDisc(reach));
+    const suspects = loops.listSuspects(pen, move, replies, nearbyDisc(reach), TIGHT_ROOM);
     if (suspects === 0) return true;
-    const count = loops.keepTight(pen, move, suspects, this.shadowsAddress, tables.discs(reach));
+    const discs = tables.discs(reach);
+    const count = loops.keepTight(pen, move, suspects, this.shadowsAddress, discs, TIGHT_ROOM);
     for (let index = 0; index < count && this.least > 0; index++) this.#note(index);
     return this.least > 0;
   }

@@ -3,8 +3,7 @@
 
 import { MOVE_PLANES } from "../encoding/compact.js";
 import { LANES } from "../search/constants.js";
-import { instantiated, newMemory } from "../wasm/assembler.js";
-import { dense, dots } from "../wasm/dense-layer.js";
+import { loopsOn, newMemory } from "../wasm/loops.js";
 
 /** @import { Survey } from "../encoding/compact.js" */
 /** @import { Layers } from "./models.js" */
@@ -34,12 +33,12 @@ export class CompactNetwork {
   constructor(layers, valueIsResult, weights) {
     const count = weightCount(layers);
     if (weights.length !== 4 * count) throw new Error("its length is wrong");
-    this.#scratch = count + layers.width + 2 * rowRoom(layers);
+    this.#scratch = count + 2 * layers.width + 2 * rowRoom(layers);
     const memory = newMemory(4 * (this.#scratch + rowRoom(layers)));
     new Uint8Array(memory.buffer).set(weights);
     this.valueIsResult = valueIsResult;
     this.#layers = layers;
-    this.#loops = instantiated({ dense, dots }, memory);
+    this.#loops = loopsOn(memory);
     this.#memory = new Float32Array(memory.buffer);
     this.#zeros = count;
     if (!this.#memory.every(Number.isFinite)) throw new Error("a weight is not a number");
@@ -50,7 +49,7 @@ export class CompactNetwork {
     const memory = this.#memory;
     const { width, blocks } = this.#layers;
     const { logits } = this.#outputs;
-    let spare = this.#zeros + width;
+    let spare = this.#zeros + 2 * width;
     let rows = spare + rowRoom(this.#layers);
     memory.set(features.subarray(0, count * MOVE_PLANES), spare);
     let at = this.#layer(spare, count, MOVE_PLANES, 0, width, rows);
@@ -59,31 +58,27 @@ export class CompactNetwork {
       [rows, spare] = [spare, rows];
     }
     let highest = -Infinity;
-    this.#loops.dots(4 * rows, count, width, 4 * at, 4 * this.#scratch);
+    this.#dots(rows, count, at);
     for (let row = 0; row < count; row++) {
-      const logit = this.#total(row, at);
+      const logit = memory[this.#scratch + row];
       logits[moves[row]] = logit;
       if (logit > highest) highest = logit;
     }
-    // Pooling is a layer too, with two rows of shares for inputs and the moves' rows for weights.
-    const evenShares = spare + 2 * width + LANES;
-    const shares = evenShares + count;
+    const shares = spare + 2 * width + LANES;
     let total = 0;
     for (let row = 0; row < count; row++) {
       // The floor keeps out denormal numbers, which some processors are slow on.
       memory[shares + row] = Math.exp(Math.max(logits[moves[row]] - highest, -40));
       total += memory[shares + row];
     }
-    for (let row = 0; row < count; row++) {
-      memory[evenShares + row] = 1 / count;
-      memory[shares + row] /= total;
-    }
-    this.#dense(evenShares, 2, count, this.#zeros, rows, width, spare);
+    this.#loops.pool(4 * rows, count, width, 4 * shares, 1 / total, 4 * (spare + width));
+    memory.fill(1, shares, shares + count);
+    this.#loops.pool(4 * rows, count, width, 4 * shares, 1 / count, 4 * spare);
     memory[spare + 2 * width] = Math.log(count) - 2;
     at = this.#layer(spare, 1, 2 * width + 1, at + width + LANES, 2 * width, rows);
     at = this.#layer(rows, 1, 2 * width, at, width, spare);
-    this.#loops.dots(4 * spare, 1, width, 4 * at, 4 * this.#scratch);
-    this.#outputs.value = this.#total(0, at);
+    this.#dots(spare, 1, at);
+    this.#outputs.value = memory[this.#scratch];
     return this.#outputs;
   }
 
@@ -93,24 +88,15 @@ export class CompactNetwork {
    * @param {number} at @param {number} outputs @param {number} out
    */
   #layer(source, rows, inputs, at, outputs, out) {
-    this.#dense(source, rows, inputs, at, at + outputs, outputs, out);
+    const [zeros, list] = [4 * this.#zeros, 4 * this.#scratch];
+    this.#loops.dense(4 * source, rows, inputs, 4 * at, zeros, 0, 4 * out, outputs, 0, list);
     return at + (inputs + 1) * outputs;
   }
 
-  /**
-   * @param {number} source @param {number} rows @param {number} inputs @param {number} biases
-   * @param {number} weights @param {number} outputs @param {number} out
-   */
-  #dense(source, rows, inputs, biases, weights, outputs, out) {
-    const list = 4 * this.#scratch;
-    this.#loops.dense(4 * source, rows, inputs, 4 * biases, 4 * weights, outputs, 4 * out, list);
-  }
-
-  /** A row's output, once `dots` has run on the layer at `at`. @param {number} row @param {number} at */
-  #total(row, at) {
-    const memory = this.#memory;
-    const lanes = this.#scratch + 4 * row;
-    const sum = memory[lanes] + memory[lanes + 1] + memory[lanes + 2] + memory[lanes + 3];
-    return sum + memory[at + this.#layers.width];
+  /** The layer with one output at `at`, whose bias follows its weights. @param {number} source @param {number} rows @param {number} at */
+  #dots(source, rows, at) {
+    const { width } = this.#layers;
+    const [bias, out] = [4 * (at + width), 4 * this.#scratch];
+    this.#loops.dots(4 * source, rows, width, 4 * at, bias, 4 * this.#zeros, 0, out, -Infinity);
   }
 }

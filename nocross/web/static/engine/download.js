@@ -1,5 +1,7 @@
 // Fetching the site's files, and saying why that failed.
 
+import { LOOPS_FILE } from "../wasm/loops.js";
+
 /**
  * Why something is not available:
  * - "stalled": nothing of `file` came for a long time
@@ -40,7 +42,8 @@ export const inSite = (name) => new URL(`../${name}`, import.meta.url).href;
 /** The runtime's script is imported, but only a download can say why it is lacking. @param {Model[]} models */
 export function filesOf(models) {
   const needsRuntime = models.some(({ layers }) => !layers);
-  return [...models.map(({ file }) => file), ...(needsRuntime ? Object.values(RUNTIME) : [])];
+  const runtime = needsRuntime ? Object.values(RUNTIME) : [];
+  return [...models.map(({ file }) => file), LOOPS_FILE, ...runtime];
 }
 
 /** A slow download may take any time, so long as it keeps moving. @param {string} name @param {AbortSignal} signal */

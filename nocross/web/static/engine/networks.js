@@ -1,6 +1,6 @@
 // From a model's files to a network that runs.
 
-import { hasVectorInstructions } from "../wasm/assembler.js";
+import { compileLoops, hasVectorInstructions, LOOPS_FILE } from "../wasm/loops.js";
 import { CompactNetwork } from "./compact-network.js";
 import { LoadError, RUNTIME } from "./download.js";
 import { OnnxNetwork } from "./onnx-network.js";
@@ -11,6 +11,9 @@ import { OnnxNetwork } from "./onnx-network.js";
 /** @param {Model} model @param {Record<string, Uint8Array>} files @returns {Promise<Network>} */
 export async function loadNetwork(model, files) {
   if (!hasVectorInstructions()) throw new LoadError("unsupported", "", "WebAssembly SIMD");
+  await compileLoops(files[LOOPS_FILE]).catch((error) => {
+    throw new LoadError("damaged", LOOPS_FILE, String(error));
+  });
   try {
     return model.layers
       ? new CompactNetwork(model.layers, model.valueIsResult, files[model.file])

@@ -1,8 +1,8 @@
-// The memory of survey-loops.js: one board size's point sets, and room for the work.
+// The memory of the loops over boards: one board size's point sets, and room for the work.
 
 import { Nearby } from "../game/nearby.js";
 import { shadowWords } from "../game/shadows.js";
-import { newMemory, VECTOR_BYTES } from "./assembler.js";
+import { loopsOn, newMemory, VECTOR_BYTES } from "./loops.js";
 
 /** @import { Geometry } from "../game/geometry.js" */
 
@@ -40,9 +40,8 @@ export class SurveyTables {
     const nearby = new Nearby(geometry);
     this.geometry = geometry;
     this.nearby = nearby;
-    this.vectors = Math.ceil(points / (8 * VECTOR_BYTES));
-    /** The words in a board. */
-    this.stride = (this.vectors * VECTOR_BYTES) / 4;
+    /** The words in a board, which has two vectors or more. */
+    this.stride = (Math.max(Math.ceil(points / (8 * VECTOR_BYTES)), 2) * VECTOR_BYTES) / 4;
     const { stride } = this;
     const { memory, arrays } = allocated({
       x: points,
@@ -65,12 +64,13 @@ export class SurveyTables {
       /** The replies that may be tight when they lie on this side of the move. */
       suspectsOnLeft: stride,
       suspectsOnRight: stride,
-      suspects: stride,
       seenNearby: points,
       tight: points,
       rooms: points * stride,
     });
-    this.memory = memory;
+    const addresses = Object.entries(arrays).map(([name, array]) => [name, array.byteOffset]);
+    const numbers = { points, boardBytes: 4 * stride, noDirection: nearby.noDirection };
+    this.loops = loopsOn(memory, { ...numbers, ...Object.fromEntries(addresses) });
     this.arrays = arrays;
     this.#discsAt = new Int32Array(geometry.maxSquaredLength + 1);
     arrays.x.set(x);

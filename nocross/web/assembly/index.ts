@@ -1,0 +1,6 @@
+// The search's innermost loops, in AssemblyScript: JavaScript has no vector instructions and cannot
+// count bits, and these loops do little else. `npm run wasm` compiles them to
+// static/wasm/loops.wasm. They allocate nothing. An address counts bytes in the caller's memory.
+
+export * from "./layers";
+export * from "./survey";

@@ -1,0 +1,40 @@
+// Loading loops.wasm, the search's innermost loops. Their source, in nocross/web/assembly/, says
+// what each does.
+
+/**
+ * @typedef {"dense" | "dots" | "pool" | "shadeLine" | "findReplies" | "listSuspects" | "keepTight"} Name
+ * @typedef {Record<Name, (...numbers: number[]) => number>} Loops
+ */
+
+export const LOOPS_FILE = "wasm/loops.wasm";
+export const VECTOR_BYTES = 16;
+
+// A module that only declares a function type with a vector for its parameter.
+const VECTOR_PROBE = [0x00, 0x61, 0x73, 0x6d, 1, 0, 0, 0, 1, 5, 1, 0x60, 1, 0x7b, 0];
+
+/** @type {WebAssembly.Module | undefined} */
+let compiled;
+
+export const hasVectorInstructions = () =>
+  typeof WebAssembly !== "undefined" && WebAssembly.validate(new Uint8Array(VECTOR_PROBE));
+
+/** @param {Uint8Array} binary the content of LOOPS_FILE */
+export async function compileLoops(binary) {
+  compiled ??= await WebAssembly.compile(new Uint8Array(binary));
+}
+
+/** Zeros, which take no memory until they are used. @param {number} bytes */
+export const newMemory = (bytes) => new WebAssembly.Memory({ initial: Math.ceil(bytes / 2 ** 16) });
+
+/**
+ * The loops, whose addresses count bytes in `memory`. `compileLoops` must have finished.
+ * @param {WebAssembly.Memory} memory @param {Record<string, number>} globals values for theirs
+ */
+export function loopsOn(memory, globals = {}) {
+  const module = /** @type {WebAssembly.Module} */ (compiled);
+  const { exports } = new WebAssembly.Instance(module, { env: { memory } });
+  for (const [name, global] of Object.entries(exports)) {
+    if (global instanceof WebAssembly.Global) global.value = globals[name];
+  }
+  return /** @type {Loops} */ (exports);
+}
