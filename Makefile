@@ -5,7 +5,8 @@ LOWEST_BIN := .venv-lowest/bin
 
 IS_NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 PRINT_LOWEST := -c 'import tomllib; \
-	needs = tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"]; \
+	project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
+	needs = project["dependencies"] + project["optional-dependencies"]["train"]; \
 	print(*(need.replace(">=", "==") for need in needs))'
 
 # Gives the target's folder a virtual environment. One whose Python is too old or gone is replaced.
@@ -78,7 +79,7 @@ $(BIN)/python $(EXAMPLES_BIN)/python $(LOWEST_BIN)/python: ;
 
 .venv-lowest/.ready: pyproject.toml $(LOWEST_BIN)/python
 	$(virtual_environment)
-	$(LOWEST_BIN)/pip install -e . pytest $$($(LOWEST_BIN)/python $(PRINT_LOWEST))
+	$(LOWEST_BIN)/pip install -e ".[train]" pytest $$($(LOWEST_BIN)/python $(PRINT_LOWEST))
 	touch $@
 
 node_modules/.ready: package.json package-lock.json

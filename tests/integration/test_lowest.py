@@ -1,4 +1,4 @@
-"""The envs and the commands on the lowest declared versions, which `make test-lowest` installs."""
+"""The envs, commands and training on the lowest versions, which `make test-lowest` installs."""
 
 import json
 import re
@@ -11,14 +11,20 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from packaging.version import Version
 
 import nocross
+from nocross.export import export_onnx
 from nocross.game.bitboard import load, scratch, word
+from nocross.sb3 import SelfPlayPPO, TwoBranchPolicy, make_vec_env
 from nocross.support import kernel_cache
 from nocross.support.jit import inline, kernel
+from nocross.train import train
 
-PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+ROOT = Path(__file__).parents[2]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+EXTRAS = PROJECT["optional-dependencies"]
 ENV_IDS = [name for name in gymnasium.registry if name.startswith("NoCrossLines")]
 
 
@@ -27,9 +33,15 @@ def run(*args):
 
 
 def test_these_are_the_lowest_versions():
-    lowest = dict(need.split(">=") for need in PROJECT["dependencies"])
-    installed = {name: Version(version(name)) for name in lowest}
+    lowest = dict(need.split(">=") for need in PROJECT["dependencies"] + EXTRAS["train"])
+    installed = {name: Version(Version(version(name)).public) for name in lowest}
     assert installed == {name: Version(number) for name, number in lowest.items()}
+
+
+def test_the_lowest_ray_is_the_one_tested_and_asks_for_a_token():
+    lowest = Version(EXTRAS["ray"][0].split(">=")[1])
+    tested = re.search(r"^ray==(.+)", (ROOT / "examples/constraints.txt").read_text(), re.M)[1]
+    assert Version(tested) == lowest >= Version("2.61")
 
 
 @pytest.mark.parametrize("env_id", ENV_IDS)
@@ -99,6 +111,37 @@ def test_a_caller_gets_stack_variables_with_their_own_alignment(tmp_path, monkey
 def test_workers_rate_an_agent():
     report = json.loads(run("rate", "lookahead:2", "--games", 40, "--workers", 2, "--json"))
     assert report["matches"][0]["wins"] > 30
+
+
+def test_a_short_run_learns_and_logs_for_tensorboard(tmp_path):
+    run = train(steps=40_000, out=tmp_path / "run")
+    assert nocross.match(run.policy, "random", 200).win_rate > 0.75
+    assert list(run.folder.rglob("events.out.tfevents.*"))
+
+
+def test_a_policy_from_stable_baselines_exports_and_plays_its_moves(tmp_path):
+    env = make_vec_env("NoCrossLines-v0", n_envs=16, encoding="compact")
+    model = SelfPlayPPO(TwoBranchPolicy, env, n_steps=16, batch_size=256, seed=0).learn(512)
+    game = nocross.Game.from_moves([90, 119])
+    observation, mask = nocross.encode(game, "compact"), game.legal_mask()
+    move, _ = model.predict(observation, action_masks=mask, deterministic=True)
+    policy = export_onnx(model, tmp_path / "policy.onnx").path
+    assert nocross.make_agent(policy).select_move(game) == move
+
+
+def test_a_network_of_ones_own_exports_and_plays_its_moves(tmp_path):
+    class Own(torch.nn.Linear):
+        def forward(self, obs, action_mask):
+            logits = super().forward(obs)
+            return logits, logits[:, :1].tanh()
+
+    torch.manual_seed(0)
+    network, game = Own(592, 196), nocross.Game.from_moves([90, 119])
+    logits, _ = network(torch.as_tensor(nocross.encode(game)[None]), None)
+    policy = export_onnx(network, tmp_path / "own.onnx", env=gymnasium.make("NoCrossLines-v0")).path
+    assert nocross.make_agent(policy).select_move(game) == max(
+        game.legal_moves(), key=logits[0].tolist().__getitem__
+    )
 
 
 def test_help_can_be_printed():
