@@ -12,8 +12,8 @@ from nocross.search.limit import MAX_SIMULATIONS, least
 _NUMBERS = ("movetime", "nodes", "depth", "movestogo", "p1time", "p2time", "p1inc", "p2inc")
 _MOVES_TO_GO = 30
 _RESERVE_MS = 100  # of a game's clock, for the pipes' share of its last moves
-_SEARCH_MARGIN = 0.025  # seconds for the simulations under way, and then for the pipes
-_ANSWER_MARGIN = 0.01
+_SEARCH_MARGIN = 0.03  # seconds for the simulations under way, and then for the pipes
+_ANSWER_MARGIN = 0.015
 _NODES_AT_DEPTH_0 = 32  # a tree search has no depth, so each ply doubles its simulations
 
 

@@ -21,6 +21,7 @@ from nocross.game.notation import named_point
 from nocross.game.reference import Reference
 from nocross.game.rule_choice import RuleChoice
 from nocross.game.rules import MAX_SIDE, Rules
+from nocross.search.limit import Clock, Limit
 from nocross.support.errors import NocrossError
 
 
@@ -139,7 +140,8 @@ class _Engine:
             raise NocrossError(f"{quoted(name)} is not one of {', '.join(names.values())}, Seed")
 
     def _go(self, go: Go, position: Reference) -> None:
-        """A search waits its turn, and its clock starts then. It ends one that has no limit."""
+        """A search waits its turn, and only then does its clock start. It ends an infinite one."""
+        clock = None if self._searches else Clock(Limit())
 
         def say(text: str) -> None:
             with self._saying, suppress(BrokenPipeError):  # nobody is listening any more
@@ -150,7 +152,7 @@ class _Engine:
 
         def answer() -> None:
             try:
-                say(f"bestmove {self._thinker.move(position, go, say)}")
+                say(f"bestmove {self._thinker.move(position, go, clock or Clock(Limit()), say)}")
             except Exception as error:  # a user's agent can raise anything
                 kind = "" if isinstance(error, NocrossError) else f"{type(error).__name__}: "
                 say(f"info string {kind}{error}")

@@ -29,8 +29,6 @@ from nocross.support.errors import NocrossError
 _BARE_GO = Limit(seconds=1.0)
 _GRACE_SECONDS = 0.2  # for the player to answer `stop`
 
-Say = Callable[[str], None]
-
 
 class Lane:
     """Runs work in the order given. Unlike an executor's, its threads do not hold up the exit."""
@@ -82,9 +80,9 @@ class Thinker:
         if self._fault:
             raise NocrossError(self._fault)
 
-    def move(self, position: Reference, go: Go, say: Say) -> str:
-        """The move's name, or `none` if the player fails."""
-        clock, rules = Clock(Limit()), position.rules
+    def move(self, position: Reference, go: Go, clock: Clock, say: Callable[[str], None]) -> str:
+        """The name of the player's move, or of the best one known when the time is up."""
+        rules = position.rules
         if (nearest := position.nearest_move()) is None:
             raise NocrossError("the game is over: there is no move to select")
         *moves, best = (y * rules.n + x for x, y in (*position.path, nearest))

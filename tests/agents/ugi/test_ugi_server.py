@@ -111,7 +111,7 @@ def test_limits(words, player, simulations, seconds):
 
 def test_a_search_ends_early_enough_for_its_move_to_arrive():
     go = parse_go(["movetime", "100"], 0, pytest.fail)
-    assert (go.seconds_to_search, go.seconds_to_answer) == pytest.approx((0.075, 0.09))
+    assert (go.seconds_to_search, go.seconds_to_answer) == pytest.approx((0.07, 0.085))
 
 
 def test_go_is_always_answered():
@@ -259,7 +259,7 @@ def test_an_engine_as_the_player_is_given_the_shorter_time(tmp_path):
     said = answers(*commands, player=f"ugi:60s:{toy('none', tmp_path)}", rules={"n": 2})
     assert said == ["readyok", "bestmove a1"]
     (asked,) = (line for line in noted(tmp_path, "heard") if line.startswith("go"))
-    assert int(asked.removeprefix("go movetime ")) <= 4975
+    assert int(asked.removeprefix("go movetime ")) <= 4970
 
 
 def test_a_specs_temperature_varies_its_moves():
