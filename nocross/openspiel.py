@@ -131,19 +131,23 @@ class _State(pyspiel.State):  # type: ignore[misc]
 
 
 class _Observer:
-    """Both players see all: the line as text, and the env's observation with its planes first."""
+    """Both players see all: the line as text, and the env's observation with its planes first.
+
+    Planes are from the mover's side, so one more follows that holds the mover's number.
+    """
 
     def __init__(self, rules: Rules, encoding: Encoding, kind: Any) -> None:
         self._encoding, self._is_public = encoding, kind is None or kind.public_info
         *board, channels = encoding.shape(rules)
-        planes = np.zeros((channels, *board), np.float32)
+        planes = np.zeros((channels + bool(board), *board), np.float32)
         self.tensor = planes.reshape(-1) if self._is_public else None
         self.dict = {"observation": planes} if self._is_public else {}
 
     def set_from(self, state: _State, player: int) -> None:
         if self._is_public:
-            observation = self._encoding.encode([state.position.game])[0][0]
-            self.dict["observation"][:] = np.moveaxis(observation, -1, 0)
+            planes = np.moveaxis(self._encoding.encode([state.position.game])[0][0], -1, 0)
+            self.dict["observation"][: len(planes)] = planes
+            self.dict["observation"][len(planes) :] = state.position.mover
 
     def string_from(self, state: _State, player: int) -> str:
         game = state.position.game
@@ -199,7 +203,10 @@ def as_bot(player: Player, seed: int | None = None) -> pyspiel.Bot:
 
 
 class BotAgent:
-    """OpenSpiel's bots as one of our agents. `make_bot(game, seat)` makes the bot for a seat."""
+    """OpenSpiel's bots as one of our agents.
+
+    `make_bot(game, seat)` is called once for each seat, and the bot's `restart_at` before a move.
+    """
 
     def __init__(
         self, make_bot: Callable[[pyspiel.Game, int], pyspiel.Bot], encoding: str = "planes"

@@ -63,7 +63,8 @@ def test_a_state_survives_serialisation_and_a_clone_goes_its_own_way():
 
 def test_observations_are_the_envs():
     game = Game.from_moves([90, 119, 107])
-    state, expected = to_state(game), nocross.encode(game, "planes").transpose(2, 0, 1)
+    state, planes = to_state(game), nocross.encode(game, "planes").transpose(2, 0, 1)
+    expected = np.concatenate([planes, np.zeros((1, 14, 14))])
     assert state.get_game().observation_tensor_shape() == list(expected.shape)
     assert np.array_equal(state.observation_tensor(0), expected.ravel())
     assert np.array_equal(to_state(game, "flat").observation_tensor(0), nocross.encode(game))
@@ -73,6 +74,15 @@ def test_observations_are_the_envs():
     assert state.information_state_string(1) == "g7 h9 j8"
     step = rl_environment.Environment("nocross").reset()
     assert len(step.observations["info_state"][0]) == expected.size
+
+
+@pytest.mark.parametrize("encoding", ["planes", "compact", "flat"])
+def test_an_observation_ends_with_the_player_to_move(encoding):
+    state = to_state(Game(), encoding)
+    for action, mover in zip([90, 119, 107, 108], [0, 1, 0, 1], strict=True):
+        state.apply_action(action)
+        for tensor in (state.observation_tensor(0), state.information_state_tensor(1)):
+            assert set(tensor[-1 if encoding == "flat" else -196 :]) == {mover}
 
 
 def test_bad_input_is_refused():
