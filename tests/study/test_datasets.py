@@ -100,9 +100,25 @@ def test_ctrl_c_keeps_every_finished_game(whole, tmp_path):
 
 def test_a_deleted_shard_is_written_again_and_a_half_written_one_removed(whole, copy):
     (copy / "shard-0000002.npz").rename(copy / ".shard-0000002.npz.0123.partial")
-    assert load_dataset(copy).games == 24
+    assert load_dataset(copy, allow_missing=True).games == 24
     assert write(copy).new_games == 6
     assert contents(copy) == contents(whole.folder)
+
+
+@pytest.mark.parametrize("lost", [[0], [2], [4], [3, 4], [0, 1, 2, 3, 4]], ids=str)
+def test_a_missing_shard_is_named(copy, lost):
+    for index in lost:
+        (copy / f"shard-000000{index}.npz").unlink()
+    message = f"lacks {len(lost)} of its 5 shards, first shard-000000{lost[0]}.npz"
+    with pytest.raises(NocrossError, match=message):
+        load_dataset(copy)
+
+
+def test_a_gap_shows_in_a_dataset_that_has_no_count_of_its_shards(tmp_path):
+    folder = shutil.copytree(SAMPLE, tmp_path / "copy")
+    (folder / FIRST).unlink()
+    with pytest.raises(NocrossError, match=f"lacks 1 of its 2 shards, first {FIRST}"):
+        load_dataset(folder)
 
 
 def test_running_out_of_distinct_games_is_said_and_keeps_those_found(tmp_path, monkeypatch):
@@ -253,8 +269,9 @@ def test_an_epoch_has_each_position_once_in_the_seeds_order(whole):
     assert epoch(seed=1) == epoch(seed=1) != epoch(seed=2)
     assert Counter(epoch()) == Counter(in_order)
     assert Counter(epoch(shards=slice(1)) + epoch(shards=slice(1, None))) == Counter(in_order)
-    with pytest.raises(NocrossError, match="has no shards in"):
-        epoch(shards=slice(9, None))
+    shares = [epoch(shards=slice(k, None, 8)) for k in range(8)]
+    assert Counter(row for share in shares for row in share) == Counter(in_order)
+    assert shares[5:] == [[], [], []]
 
 
 def test_the_stored_sample_loads_and_goes_on(tmp_path):

@@ -19,6 +19,7 @@ MAX_SHARD_GAMES = 2048
 
 _RECIPE = "dataset.json"
 _MAX_RECIPE_BYTES = 2**20
+_MAX_SHARDS = 10**7
 _HALF_WRITTEN = f".*{PARTIAL_SUFFIX}"
 
 
@@ -64,14 +65,16 @@ def shard_paths(folder: Path) -> list[Path]:
     return sorted(folder.glob(f"shard-{'[0-9]' * 7}.npz"))
 
 
-def read_recipe(folder: Path) -> Recipe:
+def read_description(folder: Path) -> tuple[Recipe, int]:
+    """The recipe, and how many shards are known to have been written."""
     if not os.path.isfile(path := folder / _RECIPE):  # noqa: PTH113 (never raises)
         raise NocrossError(f"{folder} is not a dataset: it has no {_RECIPE}")
     text = read_text(path, _MAX_RECIPE_BYTES)
     try:
         content = json.loads(text)
         FORMAT.require_readable(content["format"], content["version"], folder)
-        return Recipe(
+        require_count("shards", shards := content.get("shards", 0), 0, _MAX_SHARDS)
+        recipe = Recipe(
             Rules(**content["rules"]),
             str(content["model"]),
             str(content["model_sha256"]),
@@ -83,12 +86,29 @@ def read_recipe(folder: Path) -> Recipe:
         raise
     except (KeyError, TypeError, ValueError, RecursionError):
         raise NocrossError(f"{path} is damaged, or is not a nocross dataset's") from None
+    return recipe, shards
+
+
+def write_description(folder: Path, recipe: Recipe, shards: int) -> None:
+    content = FORMAT.header | asdict(recipe) | {"shards": shards}
+    write_text(folder / _RECIPE, json.dumps(content, indent=2) + "\n")
+
+
+def require_every_shard(folder: Path, paths: list[Path], written: int) -> None:
+    found = {int(path.stem.removeprefix("shard-")) for path in paths}
+    count = max(written, max(found, default=-1) + 1)
+    if len(found) < count:
+        first = shard_path(folder, next(index for index in range(count) if index not in found))
+        raise NocrossError(
+            f"{folder} lacks {count - len(found):,} of its {count:,} shards, first {first.name}: "
+            "run selfplay as before to write them again, or load the rest with allow_missing=True"
+        )
 
 
 def require_usable(folder: Path, recipe: Recipe) -> None:
     """Refuse a folder that holds anything but the beginning of this dataset."""
     if os.path.exists(folder / _RECIPE):  # noqa: PTH110 (never raises)
-        differences = read_recipe(folder).differences(recipe)
+        differences = read_description(folder)[0].differences(recipe)
         if differences and shard_paths(folder):
             raise NocrossError(
                 f"{folder} was begun with other settings ({'; '.join(differences)}): "
@@ -100,10 +120,11 @@ def require_usable(folder: Path, recipe: Recipe) -> None:
             raise NocrossError(f"{folder} is not empty and has no {_RECIPE}: choose another folder")
 
 
-def prepare(folder: Path, recipe: Recipe) -> None:
-    """Make the locked folder ready for shards."""
+def prepare(folder: Path, recipe: Recipe) -> int:
+    """Make the locked folder ready for shards, and say how many it has had."""
     require_usable(folder, recipe)
     for partial in folder.glob(_HALF_WRITTEN):
         partial.unlink()
     if not shard_paths(folder):
-        write_text(folder / _RECIPE, json.dumps(FORMAT.header | asdict(recipe), indent=2) + "\n")
+        write_description(folder, recipe, 0)
+    return read_description(folder)[1]

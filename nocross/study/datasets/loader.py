@@ -13,7 +13,7 @@ from nocross.encoding.observation import Encoding, Masks, Observations
 from nocross.game import symmetry
 from nocross.game.rules import Rules
 from nocross.search.self_play.experience import Experience, replayed
-from nocross.study.datasets.folder import Recipe, read_recipe, shard_paths
+from nocross.study.datasets.folder import Recipe, read_description, require_every_shard, shard_paths
 from nocross.study.datasets.shard import read_shard, shard_size
 from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
@@ -75,16 +75,21 @@ class Dataset:
     ) -> Iterator[Batch]:
         """Each position of these `shards` once. Only the last batch may be smaller than `size`.
 
-        With `symmetries`, each position comes under a random one of the board's eight.
+        With `symmetries`, each position comes under a random one of the board's eight, and its
+        targets with it. With `shuffle` the shards come in random order, and the positions of four
+        at a time are mixed. A `seed` fixes both; without one, each pass is different.
+
+        `shards=slice(1)` and `slice(1, None)` split off whole games for validation, and
+        `slice(k, None, count)` is the share of one of several processes, which may be empty.
         """
         require_count("size", size, 1, MAX_BATCH)
         if seed is not None:
             require_count("seed", seed, 0)
         if not isinstance(shards, slice):
             raise TypeError(f"shards must be a slice, such as slice(1, None), not {shards!r}")
-        if not (paths := list(self.shards[shards])):
-            among = f" in {shards}, of {len(self.shards)}" if self.shards else " yet"
-            raise NocrossError(f"{self.folder} has no shards{among}")
+        if not self.shards:
+            raise NocrossError(f"{self.folder} has no shards yet")
+        paths = list(self.shards[shards])
         layout, rng = Encoding(encoding, version), np.random.default_rng(seed)
         maps = symmetry.symmetries(self.rules.n).astype(np.int16)[: None if symmetries else 1]
         if shuffle:
@@ -114,10 +119,16 @@ class Dataset:
         return Experience(shard.moves[shard.games], lengths, shard.policies, shard.values)
 
 
-def load_dataset(folder: PathLike) -> Dataset:
-    """Open what `selfplay` wrote. A shard is checked each time that it is read."""
+def load_dataset(folder: PathLike, *, allow_missing: bool = False) -> Dataset:
+    """Open what `selfplay` wrote, or is still writing. A shard is checked each time it is read.
+
+    A folder that lacks some of its shards is refused, unless you `allow_missing`.
+    """
     folder = Path(folder)
-    return Dataset(folder, read_recipe(folder), tuple(shard_paths(folder)))
+    (recipe, written), paths = read_description(folder), shard_paths(folder)
+    if not allow_missing:
+        require_every_shard(folder, paths, written)
+    return Dataset(folder, recipe, tuple(paths))
 
 
 def _encoded(

@@ -17,7 +17,13 @@ from nocross.game.rules import Rules
 from nocross.inference.evaluator import Evaluator
 from nocross.inference.onnx_file import read_model
 from nocross.search.self_play.settings import SelfPlaySettings
-from nocross.study.datasets.folder import Recipe, prepare, require_usable, shard_path
+from nocross.study.datasets.folder import (
+    Recipe,
+    prepare,
+    require_usable,
+    shard_path,
+    write_description,
+)
 from nocross.study.datasets.loader import load_dataset
 from nocross.study.datasets.seen import SeenGames
 from nocross.study.datasets.sequence import GameSequence
@@ -35,7 +41,7 @@ _MOST_REPEATS = 1000  # in a row, before the search for another game is given up
 
 @dataclass(frozen=True)
 class SelfPlay:
-    """What the folder holds, and what this call added to it."""
+    """What the folder holds, and what this call added to it. `partial` if it was stopped."""
 
     folder: Path
     rules: Rules
@@ -65,7 +71,10 @@ def selfplay(
 ) -> SelfPlay:
     """Fill the folder `out` up to so many distinct games of `player`, which is `MODEL:N`.
 
-    `settings` are those of the AlphaZero trainer's self-play, such as `temperature`.
+    `out` is a new or empty folder, or a dataset to go on with. `N` runs from 2 to 10,000, and each
+    file holds `shard_games`, up to 2,048. The board's size is always the model's. `workers=None`
+    uses every core. `settings` are those of the AlphaZero trainer's self-play, such as
+    `temperature`. Ctrl-C writes the games so far, and raises `Interrupted`.
     """
     require_count("games", games, 1, MAX_GAMES)
     require_workers(workers)
@@ -81,7 +90,6 @@ def selfplay(
         started_workers(workers, ray) as pool,
         closing(SeenGames(chosen.n)) as seen,
     ):
-        prepare(folder, recipe)
         writer = _Writer(folder, recipe, GameSequence(network, chosen, search, seed), pool, seen)
         try:
             writer.fill(games, on_progress)
@@ -118,7 +126,7 @@ class _Writer:
         self, folder: Path, recipe: Recipe, sequence: GameSequence, pool: Workers, seen: SeenGames
     ) -> None:
         self._folder, self._recipe, self._sequence = folder, recipe, sequence
-        self._pool, self._seen = pool, seen
+        self._pool, self._seen, self._shards = pool, seen, prepare(folder, recipe)
         self._coming: Iterator[SearchedGame] = iter(())
         self._next_number = self._new_games = self._repeats = 0
 
@@ -135,16 +143,18 @@ class _Writer:
                 while (done := before + len(games)) < end:
                     games.append(self._next_distinct(goal - done))
                     on_progress("Games", done + 1, total)
-                self._save(path, games, stored)
+                self._save(index, games, stored)
             except BaseException:  # whatever stops the work or the saving, the games are kept
-                self._save(path, games, stored)
+                self._save(index, games, stored)
                 raise
             on_progress("Games", end, total)
 
-    def _save(self, path: Path, games: list[SearchedGame], stored: int) -> None:
+    def _save(self, index: int, games: list[SearchedGame], stored: int) -> None:
         if len(games) > stored:
-            write_shard(path, Shard.of(games))
-            self._new_games += len(games) - stored
+            write_shard(shard_path(self._folder, index), Shard.of(games))
+        if games and index >= self._shards:  # so that a loss of the last ones shows too
+            write_description(self._folder, self._recipe, index + 1)
+        self._new_games += len(games) - stored
 
     def _stored(self, path: Path) -> list[SearchedGame]:
         games = read_shard(path, self._recipe.rules, self._recipe.shard_games).split()
@@ -168,6 +178,6 @@ class _Writer:
         )
 
     def result(self, partial: bool) -> SelfPlay:
-        data = load_dataset(self._folder)
+        data = load_dataset(self._folder, allow_missing=True)
         sizes = data.games, data.positions, len(data.shards)
         return SelfPlay(self._folder, data.rules, *sizes, self._new_games, self._repeats, partial)
