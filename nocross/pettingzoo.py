@@ -88,8 +88,7 @@ class NoCrossLinesAec(pettingzoo.AECEnv):  # type: ignore[misc]
         self._env.close()
 
 
-def raw_env(**options: Any) -> NoCrossLinesAec:
-    return NoCrossLinesAec(**options)
+raw_env = NoCrossLinesAec
 
 
 def env(**options: Any) -> Any:

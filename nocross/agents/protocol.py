@@ -25,14 +25,6 @@ class BatchedAgent(Agent, Protocol):
     def select_moves(self, games: Sequence[Game]) -> list[int]: ...
 
 
-@runtime_checkable
-class ModelAgent(Agent, Protocol):
-    """An agent that plays by a network, and so only on that network's board."""
-
-    @property
-    def evaluator(self) -> Evaluator: ...
-
-
 class TrustedAgent:
     """The base of our own agents that are so quick that checking them would double their time."""
 
@@ -49,9 +41,8 @@ class FunctionAgent:
 
 def model_of(agent: Agent) -> Evaluator | None:
     """The agent's network. A user's own class may mean something else by `evaluator`."""
-    if isinstance(agent, ModelAgent) and isinstance(agent.evaluator, Evaluator):
-        return agent.evaluator
-    return None
+    evaluator = getattr(agent, "evaluator", None)
+    return evaluator if isinstance(evaluator, Evaluator) else None
 
 
 def agent_name(agent: Agent) -> str:

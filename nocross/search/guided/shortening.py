@@ -14,21 +14,11 @@ _NODES_A_SECOND = 50_000  # a low guess, since the prover looks at the clock sel
 _MOST_NODES = 2_000_000
 
 
-class _Share(Budget):
-    def __init__(self, clock: Clock) -> None:
-        in_time = _NODES_A_SECOND * (clock.seconds - clock.elapsed)
-        nodes = min(_NODES_A_SIMULATION * clock.simulations, in_time, _MOST_NODES)
-        super().__init__(int(max(nodes, 1)), _TIME_SHARE * clock.seconds)
-        self._clock = clock
-
-    @property
-    def is_spent(self) -> bool:
-        return super().is_spent or self._clock.is_up
-
-
 def shorten_proof(game: Game, tree: Tree, clock: Clock) -> None:
     """The new proofs go straight onto the root's children."""
-    budget, prover = _Share(clock), None
+    in_time = _NODES_A_SECOND * (clock.seconds - clock.elapsed)
+    most = min(_NODES_A_SIMULATION * clock.simulations, in_time, _MOST_NODES)
+    budget, prover = Budget(int(max(most, 1)), _TIME_SHARE * clock.seconds, clock), None
     while game.phase > 0 and not budget.is_spent:
         moves = ranked_moves(game, tree)[0]
         best = int(moves["proof"][0])
