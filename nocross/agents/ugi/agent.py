@@ -44,6 +44,9 @@ class UgiAgent:
     The program starts at the first move, and again after a forfeit or `close()`. It ends with a
     match, at `close()` or the end of a `with` block, or when the agent is dropped.
 
+    It is looked for on the PATH, and then beside the running Python. Outside a match, a forfeit is
+    a `NocrossError`.
+
     It gets `seconds` or `nodes` for each move. `options` are its own, such as `{"Hash": 64}`.
     `timeout` replaces the seconds after which any answer counts as missing.
     """

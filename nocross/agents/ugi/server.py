@@ -37,7 +37,8 @@ def serve_ugi(
     """Answer UGI commands until `quit` or their end, by default on standard input and output.
 
     With no `player` it is the search of `best`, for as long as each `go` allows. `rules` are the
-    options' defaults. No option names a player, a file or a program.
+    options' defaults. No option names a player, a file or a program. `quit` ends it at once, and
+    the end of the commands lets a search with a limit finish.
     """
     thinker = Thinker(player, seed, threads)
     name = f"nocross {version('nocross')}" + ("" if player is None else f" {player_name(player)}")

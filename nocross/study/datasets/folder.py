@@ -50,11 +50,8 @@ class Recipe:
         return found
 
     def _choices(self) -> dict[str, Any]:
-        return (
-            asdict(self.rules)
-            | self.settings
-            | {"seed": self.seed, "shard_games": self.shard_games}
-        )
+        own = {"seed": self.seed, "shard_games": self.shard_games}
+        return asdict(self.rules) | self.settings | own
 
 
 def shard_path(folder: Path, index: int) -> Path:
@@ -65,7 +62,7 @@ def shard_paths(folder: Path) -> list[Path]:
     return sorted(folder.glob(f"shard-{'[0-9]' * 7}.npz"))
 
 
-def read_description(folder: Path) -> tuple[Recipe, int]:
+def read_recipe(folder: Path) -> tuple[Recipe, int]:
     """The recipe, and how many shards are known to have been written."""
     if not os.path.isfile(path := folder / _RECIPE):  # noqa: PTH113 (never raises)
         raise NocrossError(f"{folder} is not a dataset: it has no {_RECIPE}")
@@ -89,7 +86,7 @@ def read_description(folder: Path) -> tuple[Recipe, int]:
     return recipe, shards
 
 
-def write_description(folder: Path, recipe: Recipe, shards: int) -> None:
+def write_recipe(folder: Path, recipe: Recipe, shards: int) -> None:
     content = FORMAT.header | asdict(recipe) | {"shards": shards}
     write_text(folder / _RECIPE, json.dumps(content, indent=2) + "\n")
 
@@ -108,7 +105,7 @@ def require_every_shard(folder: Path, paths: list[Path], written: int) -> None:
 def require_usable(folder: Path, recipe: Recipe) -> None:
     """Refuse a folder that holds anything but the beginning of this dataset."""
     if os.path.exists(folder / _RECIPE):  # noqa: PTH110 (never raises)
-        differences = read_description(folder)[0].differences(recipe)
+        differences = read_recipe(folder)[0].differences(recipe)
         if differences and shard_paths(folder):
             raise NocrossError(
                 f"{folder} was begun with other settings ({'; '.join(differences)}): "
@@ -126,5 +123,5 @@ def prepare(folder: Path, recipe: Recipe) -> int:
     for partial in folder.glob(_HALF_WRITTEN):
         partial.unlink()
     if not shard_paths(folder):
-        write_description(folder, recipe, 0)
-    return read_description(folder)[1]
+        write_recipe(folder, recipe, 0)
+    return read_recipe(folder)[1]

@@ -13,7 +13,7 @@ from nocross.encoding.observation import Encoding, Masks, Observations
 from nocross.game import symmetry
 from nocross.game.rules import Rules
 from nocross.search.self_play.experience import Experience, replayed
-from nocross.study.datasets.folder import Recipe, read_description, require_every_shard, shard_paths
+from nocross.study.datasets.folder import Recipe, read_recipe, require_every_shard, shard_paths
 from nocross.study.datasets.shard import read_shard, shard_size
 from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
@@ -125,7 +125,7 @@ def load_dataset(folder: PathLike, *, allow_missing: bool = False) -> Dataset:
     A folder that lacks some of its shards is refused, unless you `allow_missing`.
     """
     folder = Path(folder)
-    (recipe, written), paths = read_description(folder), shard_paths(folder)
+    (recipe, written), paths = read_recipe(folder), shard_paths(folder)
     if not allow_missing:
         require_every_shard(folder, paths, written)
     return Dataset(folder, recipe, tuple(paths))

@@ -17,13 +17,7 @@ from nocross.game.rules import Rules
 from nocross.inference.evaluator import Evaluator
 from nocross.inference.onnx_file import read_model
 from nocross.search.self_play.settings import SelfPlaySettings
-from nocross.study.datasets.folder import (
-    Recipe,
-    prepare,
-    require_usable,
-    shard_path,
-    write_description,
-)
+from nocross.study.datasets.folder import Recipe, prepare, require_usable, shard_path, write_recipe
 from nocross.study.datasets.loader import load_dataset
 from nocross.study.datasets.seen import SeenGames
 from nocross.study.datasets.sequence import GameSequence
@@ -73,8 +67,8 @@ def selfplay(
 
     `out` is a new or empty folder, or a dataset to go on with. `N` runs from 2 to 10,000, and each
     file holds `shard_games`, up to 2,048. The board's size is always the model's. `workers=None`
-    uses every core. `settings` are those of the AlphaZero trainer's self-play, such as
-    `temperature`. Ctrl-C writes the games so far, and raises `Interrupted`.
+    uses every core, and up to 256 are kept busy. `settings` are those of the AlphaZero trainer's
+    self-play, such as `temperature`. Ctrl-C writes the games so far, and raises `Interrupted`.
     """
     require_count("games", games, 1, MAX_GAMES)
     require_workers(workers)
@@ -153,7 +147,7 @@ class _Writer:
         if len(games) > stored:
             write_shard(shard_path(self._folder, index), Shard.of(games))
         if games and index >= self._shards:  # so that a loss of the last ones shows too
-            write_description(self._folder, self._recipe, index + 1)
+            write_recipe(self._folder, self._recipe, index + 1)
         self._new_games += len(games) - stored
 
     def _stored(self, path: Path) -> list[SearchedGame]:

@@ -18,7 +18,7 @@ def started_workers(count: int | None, ray: str | None = None) -> Iterator[Worke
         with RayWorkers(ray, count) as workers:
             yield workers
     elif (count := count or available_cores()) == 1:
-        yield _ThisProcess()
+        yield Workers()
     else:
         with ProcessWorkers(count) as processes:
             yield processes
@@ -33,10 +33,3 @@ def run_jobs(
     """Each job's result, in order, from workers that are started for these jobs alone."""
     with started_workers(workers if len(jobs) > 1 else 1, ray) as pool:
         yield from pool.map(function, jobs)
-
-
-class _ThisProcess:
-    in_this_process = True
-
-    def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-        return map(function, jobs)

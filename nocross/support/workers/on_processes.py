@@ -19,13 +19,13 @@ from typing import Self
 from loky.process_executor import ProcessPoolExecutor, TerminatedWorkerError
 
 from nocross.support.errors import NocrossError
-from nocross.support.workers.protocol import RETRIES, Job, Result
+from nocross.support.workers.protocol import RETRIES, Job, Result, Workers
 
 # A terminal or a batch scheduler sends these to the whole group. The parent decides what they mean.
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-class ProcessWorkers:
+class ProcessWorkers(Workers):
     """Up to `count` processes, each started when it is first needed and fed by a thread."""
 
     in_this_process = False

@@ -15,13 +15,13 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 from nocross.support.errors import NocrossError
-from nocross.support.workers.protocol import LOCAL_RAY, RETRIES, Job, Result
+from nocross.support.workers.protocol import LOCAL_RAY, RETRIES, Job, Result, Workers
 
 _CONNECT_SECONDS = 5
 _TOKEN = Path(".ray/auth_token")  # with which the processes of a cluster know each other
 
 
-class RayWorkers:
+class RayWorkers(Workers):
     """`most` caps the jobs that run at once; None uses every core of the cluster."""
 
     in_this_process = False
