@@ -55,8 +55,8 @@ def analyse(
 
     def show(analysis: "Analysis") -> None:
         setup = {"rules": asdict(board.rules), "position": board.moves, "to_move": board.to_move}
-        found = {"model": search.evaluator.name, "best": analysis.best, **asdict(analysis)}
-        print(json.dumps(setup | found) if as_json else text(analysis))
+        found = {"model": search.evaluator.name, "best": analysis.best, "tied": analysis.tied}
+        print(json.dumps(setup | found | asdict(analysis)) if as_json else text(analysis))
 
     run_and_report(lambda on_progress: think(), show)
 
@@ -77,19 +77,24 @@ def _live(text: Callable[["Analysis"], str]) -> Iterator[Callable[["Analysis"], 
 
 
 def _table(game: "Game", analysis: "Analysis", model: str, top: int) -> str:
-    n = game.rules.n
+    n, tied = game.rules.n, analysis.tied
     verdict = analysis.proof or f"an estimated {analysis.chance:.1%}"
     lines = [
         f"{path_text(game.moves, n) or 'The empty board'} ({game.rules})",
         f"Player {game.to_move} to move: {verdict} "
         f"({model}, {analysis.simulations:,} simulations in {analysis.seconds:.1f} s)",
-        f"move {'chance':>12} {'visits':>11} {'prior':>6}  line",
+        f"move   {'chance':>12} {'visits':>11} {'prior':>6}  line",
     ]
     for move in analysis.moves[:top]:
         chance = str(move.proof or ("-" if move.chance is None else f"{move.chance:.1%}"))
         figures = f"{chance:>12} {move.visits:>11,} {move.prior:>6.1%}"
         line = path_text(move.line[:_LONGEST_LINE], n)
-        lines.append(f"{point_name(move.move, n):<4} {figures}  {line}")
+        mirrors = f"  (also {path_text(move.mirrors, n)})" if move.mirrors else ""
+        mark = "=" if move.move in tied else " "
+        lines.append(f"{point_name(move.move, n):<4} {mark} {figures}  {line}{mirrors}")
     if len(analysis.moves) > top:
         lines.append(f"and {len(analysis.moves) - top} more (raise --top)")
+    if tied:
+        count = f"{len(tied)} move{'s' * (len(tied) > 1)}"
+        lines.append(f"= The search cannot tell {count} from {point_name(analysis.best, n)}.")
     return "\n".join(lines)

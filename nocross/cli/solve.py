@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from nocross.game.game import Game
     from nocross.search.solver import Solution
 
-DEFAULT_SECONDS = 10.0
-
 
 def solve(
     moves: position.Moves = None,
@@ -35,10 +33,9 @@ def solve(
     from nocross.search import solver
 
     board = position.typed_position(moves, game, move, rules)
-    limit = DEFAULT_SECONDS if seconds is None and nodes is None else seconds
     run_and_report(
         lambda on_progress: solver.solve(
-            board, nodes=nodes, seconds=limit, on_progress=on_progress
+            board, nodes=nodes, seconds=seconds, on_progress=on_progress
         ),
         partial(_print_json if as_json else _describe, board),
     )

@@ -24,6 +24,11 @@ def lookahead_choice(game: Game, plies: int, rng: RandomState, limit: Limit | No
     return moves[_draw(rng, len(moves))]
 
 
+def is_decided_within(game: Game, plies: int) -> bool:
+    """Whether either player can force a win in a few plies, or has won."""
+    return any(_forced_within(*compiled(game), horizon) for horizon in (plies - 1, plies))
+
+
 def _best_moves(game: Game, plies: int, clock: Clock) -> list[int]:
     moves = game.legal_moves()
     for horizon in range(1, plies + 1):

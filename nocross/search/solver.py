@@ -9,6 +9,7 @@ from nocross.support.progress import Interrupted, Progress, no_progress
 
 Verdict = Literal["win", "loss", "unknown"]
 
+DEFAULT_SECONDS = 10.0
 _LINE_NODES = 200_000  # for proving again what the table has dropped
 
 
@@ -33,12 +34,15 @@ def solve(
     prover: Prover | None = None,
     on_progress: Progress = no_progress,
 ) -> Solution:
-    """Decide every legal move, as far as the budget goes. With none, run until all are decided.
+    """Decide every legal move, as far as the budget goes.
 
+    With neither `nodes` nor `seconds` it has 10 seconds, and `seconds=math.inf` sets no limit.
     A `prover` brings the proofs of its earlier searches with it. Ctrl-C raises `Interrupted`.
     """
     if not isinstance(game, Game):
         raise TypeError(f"solve needs a nocross.Game, such as load_game gives, not {game!r}")
+    if nodes is None and seconds is None:
+        seconds = DEFAULT_SECONDS
     game, prover = game.copy(), prover or Prover(game.rules)
     budget, before = Budget(nodes, seconds), prover.nodes_searched
     outcomes: dict[int, Outcome] = {}

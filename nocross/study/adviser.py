@@ -56,8 +56,8 @@ class Adviser:
             return Advice(shares, likeliest[0], labels)
         analysis, shares = self.agent.analyse(game), np.zeros(game.rules.points, np.float32)
         for move in () if analysis.proof else analysis.moves:
-            shares[move.move] = move.visits
-        shares[analysis.best] = max(shares[analysis.best], 1)
+            shares[[move.move, *move.mirrors]] = move.visits / (1 + len(move.mirrors))
+        shares[analysis.best] = shares[analysis.best] or 1
         return Advice(shares / shares.sum(), analysis.best, candidate_labels(analysis))
 
     def values(self, games: Sequence[Game]) -> NDArray[np.float32]:

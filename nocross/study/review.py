@@ -151,7 +151,8 @@ class _Reviewer:
         """The mover's chance: by hindsight for the move played, unless another is better."""
         game = self._positions[number]
         played = self._chance(number + 1, game.to_move)
-        rival = next((move for move in analysis.moves if move.move != self._moves[number]), None)
+        rivals = (m for m in analysis.moves if self._moves[number] not in (m.move, *m.mirrors))
+        rival = next(rivals, None)
         if rival is None or rival.chance is None:
             return played
         if rival.chance - played < MISTAKE_COST:

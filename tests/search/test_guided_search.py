@@ -23,6 +23,7 @@ from nocross.search import limit
 from nocross.search.guided import enclosures, subtrees
 from nocross.search.guided import search as searches
 from nocross.search.guided import tree as trees
+from nocross.search.guided.mirrors import mirror_images
 from nocross.search.guided.search import GuidedSearch
 from nocross.search.guided.tree import ROOT, UNPROVEN, new_tree, room_for, usage_of
 from nocross.search.guided.tree_reuse import TreeReuse
@@ -82,7 +83,7 @@ def test_priors_are_probabilities():
 @pytest.mark.parametrize("sign", [1, -1])
 def test_values_are_backed_up_for_the_right_player(opening, sign):
     """One point is worth 0.8 to whoever draws to it first, or -0.8. Player 0 acts twice."""
-    game, (point,) = Game.from_moves(named(opening)), named("i8")
+    game, (point,) = Game.from_moves(named(opening)), named("i8" if opening else "f5")
 
     def value(flat):
         pen_is_there, to_move = flat[:, 196 + point], flat[:, -1]
@@ -131,6 +132,8 @@ def test_every_node_has_exactly_the_legal_moves_that_give_no_kill_away(n, openin
             if child["visits"]:
                 visit(child, after(game, child["move"]))
             index = child["sibling"]
+        if len(game.moves) == len(opening.split()):
+            moves += [image for move in moves for image in mirror_images(game)[move]]
         blunders = Encoding("compact").encode([game])[0][..., compact.BLUNDER].ravel() > 0
         assert sorted(moves) == np.flatnonzero(game.legal_mask() & ~blunders).tolist()
 
@@ -138,7 +141,8 @@ def test_every_node_has_exactly_the_legal_moves_that_give_no_kill_away(n, openin
 
 
 def require_true_proofs(game, analysis):
-    assert sorted(move.move for move in analysis.moves) == game.legal_moves()
+    listed = [action for move in analysis.moves for action in (move.move, *move.mirrors)]
+    assert sorted(listed) == game.legal_moves()
     winning = solve(game).winning_moves
     for move in analysis.moves:
         Game.from_moves([*game.moves, *move.line], game.rules)

@@ -233,3 +233,8 @@ def test_a_prover_never_mixes_two_searches():
         next(first)
     with pytest.raises(NocrossError, match=r"not legal here: \[0, 9999\]"):
         next(prover.outcomes(game, Budget(), [0, 1, 9999]))
+
+
+def test_without_a_budget_an_open_board_is_given_up(monkeypatch):
+    monkeypatch.setattr("nocross.search.solver.DEFAULT_SECONDS", 0.05)
+    assert solve(Game()).verdict == "unknown"

@@ -14,6 +14,7 @@ from nocross.game.sampling import RandomState, new_random_state
 from nocross.inference.evaluator import Evaluator
 from nocross.search.analysis import Analysis
 from nocross.search.guided.enclosures import begin_round, new_enclosure_prover
+from nocross.search.guided.mirrors import merge_mirror_images
 from nocross.search.guided.shortening import shorten_proof
 from nocross.search.guided.simulation import (
     SEARCH,
@@ -96,6 +97,8 @@ class GuidedSearch:
                 next_update = clock.elapsed + _UPDATE_SECONDS
             return False
 
+        self._set_up_root()
+        merge_mirror_images(self._game, self.tree)
         self._run(update)
         return analysis_of(self._game, self.tree, clock.elapsed)
 

@@ -7,6 +7,7 @@ from nocross.game.engine import MAX_POINTS, Position, Positions, legal_moves
 from nocross.game.game import Game, compiled
 from nocross.game.geometry import Geometry, single
 from nocross.search.analysis import AnalysedMove, Analysis, Proof
+from nocross.search.guided.mirrors import mirror_images
 from nocross.search.guided.puct import BLUNDER_PLIES, movers_chance
 from nocross.search.guided.tree import NONE, ROOT, UNPROVEN, Node, Records, Tree, node_at
 from nocross.support.jit import inline, kernel, subroutine
@@ -104,6 +105,7 @@ def ranked_moves(game: Game, tree: Tree) -> tuple[Records, NDArray[np.int16]]:
 
 def analysis_of(game: Game, tree: Tree, seconds: float) -> Analysis:
     records, lines = ranked_moves(game, tree)
+    mirrors = mirror_images(game)
     moves = tuple(
         AnalysedMove(
             move,
@@ -112,9 +114,11 @@ def analysis_of(game: Game, tree: Tree, seconds: float) -> Analysis:
             chance if visits or proof else None,
             Proof(proof > 0, abs(proof)) if proof else None,
             tuple(line[1 : 1 + line[0]]),
+            mirrors[move],
         )
         for (_, prior, chance, move, visits, proof, _), line in zip(
             records.tolist(), lines.tolist(), strict=True
         )
+        if move in mirrors
     )
     return Analysis(moves, float(records["chance"][0]), int(tree.usage["started"][0]), seconds)
