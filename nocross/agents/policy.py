@@ -24,7 +24,7 @@ class PolicyAgent:
     def __init__(
         self, evaluator: Evaluator, temperature: float = 0.0, seed: int | None = None
     ) -> None:
-        self.evaluator, self._choice = evaluator, TemperedChoice(temperature, seed)
+        self.evaluator, self.choice = evaluator, TemperedChoice(temperature, seed)
 
     def select_move(self, game: Game) -> int:
         return self.select_moves([game])[0]
@@ -32,4 +32,4 @@ class PolicyAgent:
     def select_moves(self, games: Sequence[Game]) -> list[int]:
         for game in games:
             require_unfinished(game)
-        return self._choice.among(evaluate(self.evaluator, games)[0])
+        return self.choice.among(evaluate(self.evaluator, games)[0])

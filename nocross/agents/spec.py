@@ -6,11 +6,13 @@ from pathlib import Path
 
 from nocross.agents.baselines import LookaheadAgent, UctAgent
 from nocross.agents.guided import GuidedAgent
+from nocross.agents.model_files import SUFFIXES, is_run, stored_model
 from nocross.agents.perfect import PerfectAgent
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent
 from nocross.agents.shipped import SHIPPED, shipped_model
 from nocross.agents.ugi.agent import UgiAgent
+from nocross.inference.evaluator import Evaluator
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.search import uct
 from nocross.search.limit import MAX_SIMULATIONS, Limit
@@ -19,10 +21,11 @@ from nocross.support.errors import NocrossError
 
 VALID_FORMS = (
     "random, lookahead:D, uct:N, uct:0.5s, perfect, best, MODEL, MODEL:N, MODEL:0.5s, "
-    f"ugi:COMMAND, where MODEL is {', '.join(SHIPPED)} or FILE.onnx, "
+    f"ugi:COMMAND, where MODEL is {', '.join(SHIPPED)}, FILE.onnx, FILE.zip or a run's folder, "
     "and a temperature such as :t0.5 may follow a model's spec"
 )
 BEST = "alphazero-v2:0.4s"  # the rest of half a second is a margin for a busy machine
+_NAMES = ("random", "lookahead", "uct", "perfect", "best", "ugi", *SHIPPED)
 
 
 def make_agent(spec: str | os.PathLike[str], seed: int | None = None, *, threads: int = 1) -> Agent:
@@ -34,6 +37,8 @@ def make_agent(spec: str | os.PathLike[str], seed: int | None = None, *, threads
     if not isinstance(spec, str | os.PathLike):
         raise TypeError(f"an agent spec must be a string, not {spec!r}")
     text = os.fspath(spec).strip()
+    if not isinstance(spec, str) and text.lower() in _NAMES and is_run(Path(text)):
+        text = f"./{text}"  # which a path object drops
     if isinstance(spec, str) and is_engine_spec(text):
         return _engine(text, seed)
     tempered = re.fullmatch(r"(.+):t(\d{0,3}\.?\d{1,6})", text, re.IGNORECASE | re.DOTALL)
@@ -53,13 +58,22 @@ def make_agent(spec: str | os.PathLike[str], seed: int | None = None, *, threads
             return LookaheadAgent(_count(text, depth, MAX_DEPTH), seed)
         case ["uct", budget]:
             return UctAgent(_limit(text, budget, uct.MAX_SIMULATIONS), seed)
+    if os.path.isdir(player):  # noqa: PTH112 (never raises)
+        raise _bad_spec(text, "that folder has no policy.onnx, and no run's config.json")
     raise _bad_spec(text, "it has none of the valid forms")
 
 
 def looks_like_spec(text: str) -> bool:
     """Whether the text is meant to name an agent, validly or not."""
-    names = ("random", "lookahead", "uct", "perfect", "best", "ugi", *SHIPPED)
-    return ".onnx" in text.lower() or text.strip().lower().partition(":")[0] in names
+    model = re.sub(r"(:t?[\d.]+s?)+$", "", text.strip())
+    is_named = model.lower().partition(":")[0] in _NAMES
+    return is_named or any(suffix in text.lower() for suffix in SUFFIXES) or bool(run_named(model))
+
+
+def run_named(text: str) -> Path | None:
+    """The run folder that the text names. An agent's name comes first: `./best` is the folder."""
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 (never raises)
+    return path if text and text.lower() not in _NAMES and is_run(path) else None
 
 
 def is_engine_spec(text: str) -> bool:
@@ -76,12 +90,14 @@ def _engine(spec: str, seed: int | None) -> UgiAgent:
     return UgiAgent(command, seconds=limit.seconds, nodes=limit.simulations, seed=seed)
 
 
-def _policy(spec: str, model: str) -> OnnxPolicy | None:
-    """The shipped model or the file that `model` names, or None if it is neither kind of name."""
-    if model.lower().endswith(".onnx"):
+def _policy(spec: str, model: str) -> Evaluator | None:
+    """The shipped model, the file or the run that `model` names, or None for any other name."""
+    if run := run_named(model):
+        return stored_model(run)
+    if model.lower().endswith(SUFFIXES):
         if not os.path.isfile(path := os.path.expanduser(model)):  # noqa: PTH111, PTH113 (never raise)
             raise _bad_spec(spec, "there is no such file")
-        return OnnxPolicy(Path(path))
+        return stored_model(Path(path))
     shipped = shipped_model(model.lower())
     return OnnxPolicy(shipped, model.lower()) if shipped else None
 

@@ -1,6 +1,7 @@
 """Elo ratings from a table of wins, by the Bradley-Terry model."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +10,12 @@ from scipy.optimize import brentq, minimize
 from scipy.sparse.csgraph import shortest_path
 from scipy.special import expit
 
-from nocross.arena.match import Z_95
+from nocross.arena.match import Z_95, MatchResult
 
 Matrix = NDArray[np.float64]
 
-_ELO_A_LOGIT = 400 / math.log(10)
+ELO_A_LOGIT = 400 / math.log(10)
+_FURTHEST = 3000  # Elo, at which a loss takes thirty million games
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,34 @@ class Rating:
     elo: float
     low: float
     high: float
+
+    @property
+    def json_interval(self) -> list[float | None]:
+        return [end if math.isfinite(end) else None for end in (self.low, self.high)]
+
+
+def rated_players(matches: Mapping[tuple[str, str], MatchResult], anchor: str) -> dict[str, Rating]:
+    """The strongest first. A match counts for the independent games that it is worth."""
+    names = sorted({name for pairing in matches for name in pairing})
+    wins = np.zeros((len(names), len(names)))
+    for (a, b), match in matches.items():
+        wins[names.index(a), names.index(b)] = match.effective_games * match.win_rate
+        wins[names.index(b), names.index(a)] = match.effective_games * (1 - match.win_rate)
+    rated = zip(names, fit_elo(wins, names.index(anchor)), strict=True)
+    return dict(sorted(rated, key=lambda entry: -entry[1].elo))
+
+
+def rating_against(matches: Mapping[int, MatchResult]) -> Rating:
+    """To a whole point, from matches against opponents of known Elo. Otherwise as `fit_elo`."""
+    elos = np.arange(min(matches) - _FURTHEST, max(matches) + _FURTHEST, dtype=float)
+    lead = (elos[:, None] - list(matches)) / ELO_A_LOGIT
+    games, rates = np.array([(m.effective_games, m.win_rate) for m in matches.values()]).T
+    of_win, of_loss = np.logaddexp(0, -lead), np.logaddexp(0, lead)
+    misfit = of_win @ (games * rates) + of_loss @ (games * (1 - rates))
+    elo = elos[np.argmin(misfit + (of_win + of_loss).mean(axis=1) / 2)]
+    elos[[0, -1]] = -math.inf, math.inf
+    likely = [elo, *elos[2 * (misfit - misfit.min()) <= Z_95**2]]
+    return Rating(float(elo), float(min(likely)), float(max(likely)))
 
 
 def fit_elo(wins: Matrix, anchor: int) -> list[Rating]:
@@ -49,10 +79,10 @@ def fit_elo(wins: Matrix, anchor: int) -> list[Rating]:
         inside, step = likeliest[player], float(direction)
         while excess(inside + step) < 0:
             step *= 2
-        return float(brentq(excess, inside, inside + step, xtol=1e-5)) * _ELO_A_LOGIT
+        return float(brentq(excess, inside, inside + step, xtol=1e-5)) * ELO_A_LOGIT
 
     ratings = []
-    for player, elo in enumerate((strengths * _ELO_A_LOGIT).tolist()):
+    for player, elo in enumerate((strengths * ELO_A_LOGIT).tolist()):
         low, high = (0.0, 0.0) if player == anchor else (limit(player, -1), limit(player, 1))
         ratings.append(Rating(elo, min(low, elo), max(high, elo)))
     return ratings

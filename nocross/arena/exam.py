@@ -11,16 +11,16 @@ from nocross.agents.players import Player, as_agent, player_name, require_board,
 from nocross.agents.protocol import checked_move
 from nocross.arena import critical
 from nocross.arena.critical import CriticalPosition
+from nocross.arena.game_file import GameFile
 from nocross.arena.grading import Answer, Grade, mark_answers, play_won_games
-from nocross.arena.head_to_head import require_collection_path
 from nocross.arena.match import MatchResult
 from nocross.game.record import Record
-from nocross.game.records import write_records
 from nocross.game.rule_choice import RuleChoice, require_as_chosen
 from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
 from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
+from nocross.support.files import PathLike
 from nocross.support.progress import Interrupted, Progress, gathered, no_progress
 
 DEFAULT_POSITIONS = 300
@@ -28,20 +28,23 @@ DEFAULT_POSITIONS = 300
 
 @dataclass(frozen=True)
 class Exam(Grade):
+    """The scores `overall` and `by_depth` have a `share`, its `interval`, and that by `chance`."""
+
     player: str
     rules: Rules
     seed: int
     positions: list[CriticalPosition] = field(repr=False)
     left_out: dict[str, int]  # how many of a file's positions, for each reason
     won_games: MatchResult | None = None  # played only on boards that are solved in a moment
+    saved_to: Path | None = None  # where `save=` put them
     partial: bool = False
 
-    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+    def save(self, path: PathLike, overwrite: bool = False) -> Path:
         """Write the positions to a .jsonl file, a record a line."""
-        require_collection_path(Path(path), len(self.positions), overwrite)
-        write_records(Path(path), (Record.of(position.game) for position in self.positions))
+        return GameFile(path, overwrite).add(*(Record.of(item.game) for item in self.positions))
 
     def summary(self) -> dict[str, Any]:
+        """What `nocross grade --json` prints."""
         return {
             "agent": self.player,
             "rules": asdict(self.rules),
@@ -55,21 +58,25 @@ class Exam(Grade):
 
 def grade(
     player: Player,
-    positions: int | str | os.PathLike[str] = DEFAULT_POSITIONS,
+    positions: int | PathLike = DEFAULT_POSITIONS,
     *,
     games: int = 100,
     seed: int = 0,
     rules: RuleChoice = None,
     threads: int = 1,
+    save: PathLike | None = None,
+    overwrite: bool = False,
     on_progress: Progress = no_progress,
 ) -> Exam:
     """Count how often the player picks a winning move where some moves win and some lose.
 
     `positions` is how many to generate, or a file of game records. Up to 5×5, `games` won games
-    against `perfect` follow. Ctrl-C raises `Interrupted`.
+    against `perfect` follow. `save` is a .jsonl file that takes the positions as they are graded.
+    Ctrl-C raises `Interrupted`.
     """
     require_count("games", games, 0)
     require_count("seed", seed, 0)
+    file = GameFile(save, overwrite) if save else None
     agent_seed, positions_seed, games_seed = derived_seeds(3, seed)
     agent, name = as_agent(player, agent_seed, threads), player_name(player)
     played_under = rules_for(rules, agent)
@@ -85,7 +92,12 @@ def grade(
     require_board(played_under, agent)
 
     def answer(label: CriticalPosition | str) -> Answer | str:
-        return label if isinstance(label, str) else (label, checked_move(agent, label.game, name))
+        if isinstance(label, str):
+            return label
+        move = checked_move(agent, label.game, name)
+        if file:
+            file.add(Record.of(label.game))
+        return label, move
 
     def conclude(items: list[Answer | str], partial: bool) -> Exam:
         answers = [item for item in items if not isinstance(item, str)]
@@ -94,15 +106,15 @@ def grade(
             refusal = f"{positions} has no position to grade: {reasons_text(left_out)}"
             raise KeyboardInterrupt if partial else NocrossError(refusal)
         marks, asked = mark_answers(answers), [position for position, _ in answers]
-        setup = name, played_under, seed
-        return Exam(marks.overall, marks.by_depth, *setup, asked, left_out, partial=partial)
+        setup, saved = (name, played_under, seed), file.path if file else None
+        return Exam(marks.overall, marks.by_depth, *setup, asked, left_out, None, saved, partial)
 
     exam = gathered(([answer(label)] for label in labels), conclude, "Grading", total, on_progress)
     if not games or played_under.n > critical.SMALL_BOARD:
         return exam
     try:
-        on_progress("Playing perfect", 0, games)
-        return replace(exam, won_games=play_won_games(agent, games, played_under, games_seed, name))
+        won = play_won_games(agent, games, played_under, games_seed, name, on_progress)
+        return replace(exam, won_games=won)
     except KeyboardInterrupt as stop:
         finished = stop.result if isinstance(stop, Interrupted) else None
         raise Interrupted(replace(exam, won_games=finished, partial=True)) from None

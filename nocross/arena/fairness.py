@@ -1,33 +1,46 @@
 """How often player 0 wins when an agent plays itself, over all and from each start point."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
-from nocross.arena.jobs import MAX_GAMES, job_sizes
-from nocross.arena.match import MatchResult, PlayedGame, finish_games, wilson_interval
-from nocross.game.game import Game
+from nocross.arena.game_file import GameFile
+from nocross.arena.jobs import MAX_GAMES, Batches, job_slices, salvaged
+from nocross.arena.match import MatchResult, PlayedGame, play_out, wilson_interval
+from nocross.arena.openings import Opening, Openings
 from nocross.game.rule_choice import RuleChoice
 from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
 from nocross.game.symmetry import symmetries
 from nocross.support.counts import require_count, require_workers
-from nocross.support.progress import Progress, gathered, no_progress
+from nocross.support.errors import NocrossError
+from nocross.support.files import PathLike
+from nocross.support.progress import Progress, no_progress
 from nocross.support.workers.launch import run_jobs
+
+# Weak players say little about a game. This one is strong, quick, and plays under any rules.
+STRONG_PLAYER = "alphazero-v2:64:t0.3"
 
 Grid = NDArray[Any]  # [n, n], indexed by y and then x
 
 
 @dataclass(frozen=True)
 class Fairness:
+    """How often player 0 won, over all (`match`) and `by_start()`, and the games' `lengths`."""
+
     player: str
     rules: Rules
     seed: int
-    match: MatchResult  # seen from player 0
+    opening_plies: int
+    match: MatchResult  # the games that were played out, seen from player 0
+    forfeits: list[str]  # what an engine did in each of the others
+    saved_to: Path | None  # where `save=` put the games
     partial: bool = False
 
     @property
@@ -67,6 +80,7 @@ class Fairness:
         return f"mirror images pooled; 95% margin up to ±{100 * self.pooled_noise:.1f} points"
 
     def summary(self) -> dict[str, Any]:
+        """What `nocross fairness --json` prints. Lists go by segments, and by action."""
         wins, played = self.by_start()
         lengths = Counter(self.lengths.tolist())
         shared = ("games", "wins", "win_rate", "interval", "distinct_games")
@@ -74,10 +88,12 @@ class Fairness:
             "agent": self.player,
             "rules": asdict(self.rules),
             "seed": self.seed,
+            "opening_plies": self.opening_plies,
             **{key: value for key, value in self.match.summary().items() if key in shared},
             "games_by_length": [lengths[length] for length in range(max(lengths) + 1)],
             "wins_by_start": wins.ravel().tolist(),
             "games_by_start": played.ravel().tolist(),
+            "forfeits": self.forfeits,
             "partial": self.partial,
         }
 
@@ -86,44 +102,61 @@ class Fairness:
 class SelfPlayJob:
     player: Player
     rules: Rules
-    starts: tuple[int, ...]
-    seeds: tuple[int, ...]  # one for each seat
+    openings: list[Opening]
+    seeds: list[int]  # one for each seat
 
 
 def play_job(job: SelfPlayJob) -> list[PlayedGame]:
     first, second = (as_agent(job.player, seed) for seed in job.seeds)
-    boards = [Game.from_moves([start], job.rules) for start in job.starts]
-    finish_games((first, second), boards, [0] * len(boards), (player_name(job.player),) * 2)
-    return [PlayedGame(tuple(board.moves), 1 - board.to_move, 0) for board in boards]
+    starts, name = [(opening, 0) for opening in job.openings], player_name(job.player)
+    return list(play_out((first, second), starts, job.rules, (name, name)).games)
 
 
 def fairness(
-    player: Player = "random",
-    games: int = 2000,
+    player: Player = STRONG_PLAYER,
+    games: int = 1000,
     *,
     seed: int = 0,
     rules: RuleChoice = None,
     workers: int | None = 1,
+    save: PathLike | None = None,
+    overwrite: bool = False,
     on_progress: Progress = no_progress,
 ) -> Fairness:
     """Self-play that goes round the start points in a random order, two games at each.
 
-    `workers=None` uses every core. Ctrl-C raises `Interrupted`.
+    A player that might repeat its games gets openings with as many random segments for each seat.
+    `workers=None` uses every core. `save` and a stop are as for `match`.
     """
     require_count("games", games, 1, MAX_GAMES)
     require_count("seed", seed, 0)
     require_workers(workers)
-    agent = as_agent(player)
-    rules = rules_for(rules, agent)
-    require_board(rules, agent)
-    starts = np.resize(np.random.default_rng(seed).permutation(rules.points).repeat(2), games)
-    shares = np.split(starts, np.cumsum(job_sizes(games))[:-1])
+    file = GameFile(save, overwrite) if save else None
+    agent, name = as_agent(player), player_name(player)
+    played_under = rules_for(rules, agent)
+    require_board(played_under, agent)
+    kind = Openings.between([agent], games, played_under, 0)
+    if kind.distinct:  # a random segment is a handicap, so each seat draws as many
+        kind = replace(kind, plies=2 * min(max(kind.plies + 1, 2) // 2, played_under.n // 2 - 1))
+    starts = np.random.default_rng(seed).permutation(played_under.points).repeat(2).tolist()
+    openings = list(islice(kind.drawn(seed, starts), games))
     jobs = [
-        SelfPlayJob(player, rules, tuple(share.tolist()), tuple(derived_seeds(2, seed, index)))
-        for index, share in enumerate(shares)
+        SelfPlayJob(player, played_under, openings[share], derived_seeds(2, seed, index))
+        for index, share in enumerate(job_slices(games))
     ]
 
-    def conclude(played: list[PlayedGame], partial: bool) -> Fairness:
-        return Fairness(player_name(player), rules, seed, MatchResult(tuple(played)), partial)
+    def batches() -> Batches[PlayedGame]:
+        for batch in run_jobs(play_job, jobs, workers):
+            if file:
+                file.add(*(game.record(played_under, (name, name)) for game in batch))
+            yield batch
 
-    return gathered(run_jobs(play_job, jobs, workers), conclude, "Playing", games, on_progress)
+    def conclude(played: list[PlayedGame], partial: bool) -> Fairness:
+        whole = MatchResult(tuple(game for game in played if not game.forfeit))
+        if not whole.games:
+            raise NocrossError(f"{name} forfeited every game: it {played[0].forfeit}")
+        forfeits = [game.forfeit for game in played if game.forfeit]
+        saved = file.path if file else None
+        return Fairness(name, played_under, seed, kind.plies, whole, forfeits, saved, partial)
+
+    return salvaged(batches(), conclude, games, on_progress)

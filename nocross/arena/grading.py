@@ -1,26 +1,21 @@
 """Counting an agent's mistakes against the exact solver."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-import numpy as np
-
 from nocross.agents.perfect import PerfectAgent
 from nocross.agents.protocol import Agent, select_moves
 from nocross.arena.critical import CriticalPosition
-from nocross.arena.match import (
-    MatchResult,
-    finish_games,
-    finished_pairs,
-    random_opening,
-    wilson_interval,
-)
+from nocross.arena.match import MatchResult, from_both_seats, played_games, wilson_interval
+from nocross.arena.openings import Openings
+from nocross.game.game import Game
 from nocross.game.rules import Rules
-from nocross.search.proof.prover import Prover
+from nocross.game.sampling import derived_seeds
 from nocross.search.solver import solve
-from nocross.support.progress import Interrupted
+from nocross.support.progress import Progress, gathered, no_progress
 
 _AT_ONCE = 64
 
@@ -80,22 +75,19 @@ def _score(answers: list[Answer]) -> Score:
 
 
 def play_won_games(
-    agent: Agent, games: int, rules: Rules, seed: int = 0, name: str | None = None
+    agent: Agent,
+    games: int,
+    rules: Rules,
+    seed: int = 0,
+    name: str | None = None,
+    on_progress: Progress = no_progress,
 ) -> MatchResult:
     """Games against `perfect` from random starts, the agent in the seat that can force the win."""
-    rng, prover = np.random.default_rng(seed), Prover(rules)
-    openings = [random_opening(rules, 0, rng) for _ in range(0, games, 2)]
-    starts = {opening.moves[0]: opening for opening in openings}
-    seat_at = {
-        start: 0 if solve(opening, prover=prover).verdict == "win" else 1
-        for start, opening in starts.items()
-    }
-    boards = [openings[index // 2].copy() for index in range(games)]
-    seats = [seat_at[board.moves[0]] for board in boards]
-    try:
-        finish_games((agent, PerfectAgent(int(rng.integers(2**32)))), boards, seats, (name, None))
-    except KeyboardInterrupt:
-        if finished := finished_pairs(boards, seats):
-            raise Interrupted(MatchResult(tuple(finished))) from None
-        raise
-    return MatchResult(tuple(finished_pairs(boards, seats)))
+    opening_seed, perfect_seed = derived_seeds(2, seed)
+    winning = solve(Game(rules), seconds=math.inf).winning_moves
+    drawn = from_both_seats(Openings(rules, 0).drawn(opening_seed), games)
+    starts = ((opening, int(opening[0] not in winning)) for opening, _ in drawn)
+    batches = played_games((agent, PerfectAgent(perfect_seed)), starts, rules, (name, None))
+    return gathered(
+        batches, lambda played, _: MatchResult(tuple(played)), "Playing perfect", games, on_progress
+    )

@@ -2,25 +2,27 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from nocross.agents.protocol import Agent, BatchedAgent, model_of, select_moves
 from nocross.agents.ugi.agent import Forfeit, UgiAgent
+from nocross.arena.jobs import Batches
+from nocross.arena.openings import Opening, Openings
 from nocross.game.game import Game
+from nocross.game.record import Record
 from nocross.game.rules import Rules
-from nocross.support.errors import NocrossError
 
 Z_95 = 1.959964
-_GAMES_AT_ONCE = 256  # for agents that evaluate positions in batches
-_OPENING_TRIES = 1000
+GAMES_AT_ONCE = 256  # for agents that evaluate positions in batches
 
 Names = tuple[str | None, str | None]  # for the message about a wrong answer
+Start = tuple[Opening, int]  # and the first agent's seat
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,16 @@ class PlayedGame:
     @property
     def won(self) -> bool:
         return self.winner == self.seat
+
+    def record(self, rules: Rules, players: tuple[str, str]) -> Record:
+        """A record's result is the one on the board, so a forfeited game has none."""
+        path = tuple((move % rules.n, move // rules.n) for move in self.moves)
+        seated = players[self.seat], players[1 - self.seat]
+        winner = None if self.forfeit else self.winner
+        return Record(rules, path, seated, winner, forfeit=self.forfeit)
+
+
+OnGame = Callable[[PlayedGame], None]
 
 
 @dataclass(frozen=True)
@@ -109,105 +121,87 @@ def wilson_interval(rate: float, samples: float) -> tuple[float, float]:
     return max(0.0, min(centre - half, rate)), min(1.0, max(centre + half, rate))
 
 
-def random_opening(rules: Rules, plies: int, rng: np.random.Generator) -> Game:
-    """A uniformly random start point and `plies` random segments that do not end the game."""
-    for _ in range(_OPENING_TRIES):
-        game = Game(rules)
-        while moves := game.legal_moves():
-            if len(game.moves) > plies:
-                return game
-            game.push(moves[rng.integers(len(moves))])
-    raise NocrossError(
-        f"random games on {rules.n}×{rules.n} hardly ever last {plies} segments: "
-        "use fewer opening plies"
-    )
-
-
 def finish_games(
     agents: tuple[Agent, Agent],
     games: Sequence[Game],
     seats: Sequence[int],
     names: Names = (None, None),
-) -> None:
+    on_game: OnGame = lambda game: None,
+) -> list[PlayedGame]:
     """Play the games to the end side by side, the first agent sitting at `seats[i]` in game i."""
-    running = [(game, seat) for game, seat in zip(games, seats, strict=True) if not game.is_over]
+    played: dict[int, PlayedGame] = {}
+    running = list(enumerate(games))
     while running:
-        for index, agent in enumerate(agents):
-            due = [game for game, seat in running if game.to_move == seat ^ index]
-            if due:
-                for game, action in zip(due, select_moves(agent, due, names[index]), strict=True):
+        for side, agent in enumerate(agents):
+            if due := [pair for pair in running if pair[1].to_move == seats[pair[0]] ^ side]:
+                actions = select_moves(agent, [game for _, game in due], names[side])
+                for (index, game), action in zip(due, actions, strict=True):
                     game.push(action)
-                running = [(game, seat) for game, seat in running if not game.is_over]
+                    if (winner := game.winner) is not None:
+                        played[index] = PlayedGame(tuple(game.moves), winner, seats[index])
+                        on_game(played[index])
+                running = [pair for pair in running if pair[0] not in played]
+    return [played[index] for index in range(len(games))]
 
 
-def finished_pairs(games: Sequence[Game], seats: Sequence[int]) -> list[PlayedGame]:
-    """The games 2k and 2k + 1, wherever both are over."""
-    return [
-        PlayedGame(tuple(games[index].moves), 1 - games[index].to_move, seats[index])
-        for start in range(0, len(games), 2)
-        if all(game.is_over for game in games[start : start + 2])
-        for index in range(start, min(start + 2, len(games)))
-    ]
-
-
-def _played_or_forfeited(
-    agents: tuple[Agent, Agent], game: Game, seat: int, names: Names
-) -> PlayedGame:
-    reason = None
-    try:
-        finish_games(agents, [game], [seat], names)
-    except Forfeit as forfeit:
-        reason = forfeit.reason
-    return PlayedGame(tuple(game.moves), 1 - game.to_move, seat, reason)
-
-
-def _engine_games(
-    agents: tuple[Agent, Agent], openings: Iterator[Game], games: int, names: Names
-) -> Iterator[list[PlayedGame]]:
-    """One game at a time, as an engine expects. Its program ends with the match."""
-    with ExitStack() as engines:
-        for agent in agents:
-            if isinstance(agent, UgiAgent):
-                engines.enter_context(agent)
-        for start in range(0, games, 2):
-            opening, seats = next(openings), range(min(2, games - start))
-            yield [_played_or_forfeited(agents, opening.copy(), seat, names) for seat in seats]
+def from_both_seats(openings: Iterable[Opening], games: int | None = None) -> Iterator[Start]:
+    return islice(((opening, seat) for opening in openings for seat in (0, 1)), games)
 
 
 def played_games(
     agents: tuple[Agent, Agent],
-    games: int,
+    starts: Iterable[Start],
     rules: Rules,
-    seed: int | None,
-    opening_plies: int,
     names: Names = (None, None),
-) -> Iterator[list[PlayedGame]]:
-    """A match's games in batches. After Ctrl-C, the pairs that were over still come first."""
-    rng = np.random.default_rng(seed)
-    if any(isinstance(agent, UgiAgent) for agent in agents):
-        drawn = (random_opening(rules, opening_plies, rng) for _ in range(games))
-        yield from _engine_games(agents, drawn, games, names)
-        return
-    at_once = _games_at_once(agents)
-    for start in range(0, games, at_once):
-        count = min(at_once, games - start)
-        openings = [random_opening(rules, opening_plies, rng) for _ in range(0, count, 2)]
-        boards = [openings[index // 2].copy() for index in range(count)]
-        seats = [index % 2 for index in range(count)]
-        try:
-            finish_games(agents, boards, seats, names)
-        except KeyboardInterrupt:
-            yield finished_pairs(boards, seats)
-            raise
-        yield finished_pairs(boards, seats)
+    on_game: OnGame = lambda game: None,
+    least_batch: int = 2,
+) -> Batches[PlayedGame]:
+    """The games in whole batches, so that any first part of them is an unbiased sample.
+
+    Games that run side by side end shortest first, so none counts before its whole batch is over.
+    A batch is at most half of what went before it, which bounds the work that a stop leaves
+    uncounted. `on_game` gets each game as it ends. Engines' programs end with the games.
+    """
+    starts, done, is_batched = iter(starts), 0, _gains_from_batches(agents)
+    with ExitStack() as engines:
+        for agent in agents:
+            if isinstance(agent, UgiAgent):
+                engines.enter_context(agent)
+        while True:
+            size = min(max(done // 4 * 2, least_batch), GAMES_AT_ONCE) if is_batched else 2
+            if not (batch := list(islice(starts, size))):
+                return
+            games = [Game.from_moves(opening, rules) for opening, _ in batch]
+            seats, done = [seat for _, seat in batch], done + size
+            if is_batched:
+                yield finish_games(agents, games, seats, names, on_game)
+            else:
+                boards = zip(games, seats, strict=True)
+                yield [_played_or_forfeited(agents, *board, names, on_game) for board in boards]
 
 
-def _games_at_once(agents: tuple[Agent, Agent]) -> int:
-    """Batches save nothing beside a network's search, and no game would end for an hour."""
-    unbatched = [agent for agent in agents if not isinstance(agent, BatchedAgent)]
-    if len(unbatched) == 2 or any(model_of(agent) is not None for agent in unbatched):
-        return 2
-    return _GAMES_AT_ONCE
+def _played_or_forfeited(
+    agents: tuple[Agent, Agent], game: Game, seat: int, names: Names, on_game: OnGame
+) -> PlayedGame:
+    try:
+        return finish_games(agents, [game], [seat], names, on_game)[0]
+    except Forfeit as forfeit:
+        on_game(lost := PlayedGame(tuple(game.moves), 1 - game.to_move, seat, forfeit.reason))
+        return lost
+
+
+def _gains_from_batches(agents: tuple[Agent, Agent]) -> bool:
+    """An engine expects one game at a time, and batches save nothing beside a network's search."""
+    others = [agent for agent in agents if not isinstance(agent, BatchedAgent)]
+    return len(others) < 2 and not any(isinstance(a, UgiAgent) or model_of(a) for a in others)
+
+
+def play_out(
+    agents: tuple[Agent, Agent], starts: Iterable[Start], rules: Rules, names: Names = (None, None)
+) -> MatchResult:
+    """In the largest batches, for a caller that has no use for a part of the games."""
+    batches = played_games(agents, starts, rules, names, least_batch=GAMES_AT_ONCE)
+    return MatchResult(tuple(chain.from_iterable(batches)))
 
 
 def play_match(
@@ -220,5 +214,5 @@ def play_match(
     opening_plies: int = 0,
 ) -> MatchResult:
     """A match between agents that have their seeds already. `seed` is the openings'."""
-    batches = played_games((first, second), games, rules, seed, opening_plies)
-    return MatchResult(tuple(chain.from_iterable(batches)))
+    openings = Openings.between((first, second), games // 2, rules, opening_plies)
+    return play_out((first, second), from_both_seats(openings.drawn(seed), games), rules)

@@ -1,7 +1,6 @@
 """`nocross fairness`."""
 
 import math
-from pathlib import Path
 from string import ascii_lowercase
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,42 +8,47 @@ import typer
 
 from nocross.cli import options
 from nocross.cli.long_work import run_and_report
-from nocross.cli.outputs import require_picture_path, save_plot
-from nocross.cli.reporting import Workers, print_table, printer
+from nocross.cli.outputs import noting_replacement
+from nocross.cli.reporting import Plot, Save, Workers, print_table, printer
 
 if TYPE_CHECKING:
     from nocross.arena.fairness import Fairness
 
 
 def fairness(
-    agent: Annotated[str, typer.Option(help="The agent that plays both seats.")] = "random",
+    agent: Annotated[
+        str | None, typer.Option(help="Who plays both seats. Normally a strong search.")
+    ] = None,
     games: Annotated[
         int, typer.Option(min=1, max=10**7, help="Spread evenly over the start points.")
-    ] = 2000,
+    ] = 1000,
     seed: options.Seed = 0,
     workers: Workers = None,
-    plot: Annotated[Path | None, typer.Option(help="Save a picture, .png or .svg.")] = None,
+    plot: Plot = None,
+    save: Save = None,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
     *,
     rules: options.GivenRules,
 ) -> None:
     """Measure player 0's share of the wins in self-play, over all and by start point."""
-    from nocross.arena.fairness import fairness as measure
+    from nocross.arena import fairness as self_play
 
-    require_picture_path(plot)
-    run_and_report(
-        lambda on_progress: measure(
-            options.typed_player(agent),
-            games,
-            seed=seed or 0,
-            rules=rules,
-            workers=workers,
-            on_progress=on_progress,
-        ),
-        printer(as_json, _describe),
-        plot,
-        save_plot,
-    )
+    with noting_replacement(save):
+        run_and_report(
+            lambda on_progress: self_play.fairness(
+                options.typed_player(agent or self_play.STRONG_PLAYER),
+                games,
+                seed=seed or 0,
+                rules=rules,
+                workers=workers,
+                save=save,
+                overwrite=overwrite,
+                on_progress=on_progress,
+            ),
+            printer(as_json, _describe, save),
+            plot,
+        )
 
 
 def _describe(result: "Fairness") -> None:
@@ -58,6 +62,10 @@ def _describe(result: "Fairness") -> None:
         f"  segments a game: mean {lengths.mean():.1f}, median {np.median(lengths):g}, "
         f"{lengths.min()} to {lengths.max()}"
     )
+    if result.opening_plies:
+        print(f"  random segments in each opening: {result.opening_plies}")
+    if forfeits := result.forfeits:
+        print(f"  forfeited and left out: {len(forfeits):,}; in the first it {forfeits[0]}")
     print(f"Player 0's % by start point ({result.pooling_note()}):")
     rows = [
         [str(y + 1), *("-" if math.isnan(share) else f"{100 * share:.0f}" for share in shares)]

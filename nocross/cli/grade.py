@@ -7,7 +7,8 @@ import typer
 
 from nocross.cli import options
 from nocross.cli.long_work import run_and_report
-from nocross.cli.reporting import print_table, printer
+from nocross.cli.outputs import noting_replacement
+from nocross.cli.reporting import print_table, printer, span
 from nocross.support.errors import NocrossError
 
 if TYPE_CHECKING:
@@ -37,24 +38,22 @@ def grade(
     if file and positions:
         raise NocrossError("--positions is for generated positions: leave it out with --file")
     from nocross.arena import exam
-    from nocross.arena.head_to_head import require_collection_path
 
-    if save:
-        require_collection_path(save, positions or 0, overwrite)
-    run_and_report(
-        lambda on_progress: exam.grade(
-            options.typed_player(agent),
-            file or positions or exam.DEFAULT_POSITIONS,
-            games=games,
-            seed=seed or 0,
-            rules=rules,
-            threads=threads,
-            on_progress=on_progress,
-        ),
-        printer(as_json, _describe),
-        save,
-        lambda result, path: result.save(path, overwrite=True),
-    )
+    with noting_replacement(save):
+        run_and_report(
+            lambda on_progress: exam.grade(
+                options.typed_player(agent),
+                file or positions or exam.DEFAULT_POSITIONS,
+                games=games,
+                seed=seed or 0,
+                rules=rules,
+                threads=threads,
+                save=save,
+                overwrite=overwrite,
+                on_progress=on_progress,
+            ),
+            printer(as_json, _describe, save),
+        )
 
 
 def _describe(result: "Exam") -> None:
@@ -67,7 +66,7 @@ def _describe(result: "Exam") -> None:
             name,
             f"{score.positions:,}",
             f"{score.share:.1%}",
-            "{:.1%} to {:.1%}".format(*score.interval),
+            span(score.interval),
             f"{score.chance:.1%}",
         ]
         for name, score in (scores | {"all": result.overall}).items()

@@ -25,27 +25,38 @@ _ECHO_SECONDS = 2.0  # `timeout` signals twice, and so does an impatient hand
 def run_and_report(
     work: Callable[[Progress], Result],
     show: Callable[[Result], None],
-    output: Path | None = None,
-    write: Callable[[Result, Path], object] = lambda result, path: None,
+    plot: Path | None = None,
 ) -> Result:
-    """Print the work's result and write its file. If it is partial, exit with 130 after that."""
+    """Print the work's result and draw it, even if a signal or a player's error cut it short."""
+
+    def report(result: Result) -> None:
+        try:
+            show(result)
+        finally:  # a reader that stops early, such as head, must not cost the picture
+            if plot:
+                with noting_replacement(plot):
+                    viz.plot(result, save=plot)  # type: ignore[arg-type]
+
+    if plot:
+        from nocross import viz
+        from nocross.viz.pictures import require_picture_path
+
+        require_picture_path(plot)
     with _signals_as_interrupts():
         try:
             with progress_bar() as on_progress:
-                result, stopped = work(on_progress), False
+                result = work(on_progress)
         except Interrupted as stop:
-            result, stopped = stop.result, True
+            report(stop.result)
+            raise typer.Exit(INTERRUPTED) from None
         except KeyboardInterrupt:
             print("Stopped before there was any result.", file=sys.stderr)
             raise typer.Exit(INTERRUPTED) from None
-        try:
-            show(result)
-        finally:  # a reader that stops early, such as head, must not cost the file
-            if output:
-                with noting_replacement(output):
-                    write(result, output)
-    if stopped:
-        raise typer.Exit(INTERRUPTED)
+        except Exception as error:
+            if finished := getattr(error, "partial_result", None):
+                report(finished)
+            raise
+        report(result)
     return result
 
 

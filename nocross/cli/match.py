@@ -1,13 +1,13 @@
 """`nocross match`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nocross.cli import options
 from nocross.cli.long_work import run_and_report
-from nocross.cli.reporting import print_forfeits, printer
+from nocross.cli.outputs import noting_replacement
+from nocross.cli.reporting import Save, print_forfeits, printer
 
 if TYPE_CHECKING:
     from nocross.arena.head_to_head import Match
@@ -20,9 +20,7 @@ def match(
     opening_plies: options.OpeningPlies = 0,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
-    save: Annotated[
-        Path | None, typer.Option(metavar="FILE.jsonl", help="Keep the games, one a line.")
-    ] = None,
+    save: Save = None,
     overwrite: options.Overwrite = False,
     threads: options.Threads = 1,
     *,
@@ -31,23 +29,22 @@ def match(
     """Play two agents against each other on random openings, from both seats."""
     from nocross.arena import head_to_head
 
-    if save:
-        head_to_head.require_collection_path(save, games, overwrite)
-    run_and_report(
-        lambda on_progress: head_to_head.match(
-            options.typed_player(a),
-            options.typed_player(b),
-            games,
-            seed=seed or 0,
-            rules=rules,
-            threads=threads,
-            opening_plies=opening_plies,
-            on_progress=on_progress,
-        ),
-        printer(as_json, _describe),
-        save,
-        lambda result, path: result.save(path, overwrite=True),
-    )
+    with noting_replacement(save):
+        run_and_report(
+            lambda on_progress: head_to_head.match(
+                options.typed_player(a),
+                options.typed_player(b),
+                games,
+                seed=seed or 0,
+                rules=rules,
+                threads=threads,
+                opening_plies=opening_plies,
+                save=save,
+                overwrite=overwrite,
+                on_progress=on_progress,
+            ),
+            printer(as_json, _describe, save),
+        )
 
 
 def _describe(result: "Match") -> None:
@@ -57,4 +54,6 @@ def _describe(result: "Match") -> None:
     for seat, wins in enumerate(summary["wins_by_seat"]):
         print(f"  as player {seat}: {wins} of {summary['games_by_seat'][seat]}")
     print(f"  distinct games: {summary['distinct_games']}")
+    if result.opening_plies:
+        print(f"  random segments in each opening: {result.opening_plies}")
     print_forfeits({result.players: result})

@@ -1,28 +1,26 @@
 """`nocross rate`."""
 
 import math
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nocross.cli import options
 from nocross.cli.long_work import run_and_report
-from nocross.cli.outputs import require_picture_path, save_plot
-from nocross.cli.reporting import Workers, print_forfeits, print_table, printer
+from nocross.cli.reporting import Plot, Workers, print_forfeits, print_table, printer
 
 if TYPE_CHECKING:
     from nocross.arena.round_robin import RoundRobin
 
 
 def rate(
-    agents: Annotated[list[str], typer.Argument(help="The agents. random always takes part.")],
+    agents: Annotated[list[str], typer.Argument(help="With random. One run brings its snapshots.")],
     games: Annotated[int, typer.Option(min=2, help="For each pairing, two an opening.")] = 100,
     opening_plies: options.OpeningPlies = 0,
     seed: options.Seed = 0,
     workers: Workers = None,
     ray: options.Ray = None,
-    plot: Annotated[Path | None, typer.Option(help="Save a picture, .png or .svg.")] = None,
+    plot: Plot = None,
     as_json: options.AsJson = False,
     *,
     rules: options.GivenRules,
@@ -30,7 +28,6 @@ def rate(
     """Play a round robin, and give Elo ratings with random at 0."""
     from nocross.arena import round_robin
 
-    require_picture_path(plot)
     run_and_report(
         lambda on_progress: round_robin.rate(
             [options.typed_player(agent) for agent in agents],
@@ -44,12 +41,11 @@ def rate(
         ),
         printer(as_json, _describe),
         plot,
-        save_plot,
     )
 
 
 def _describe(ladder: "RoundRobin") -> None:
-    from nocross.arena.ladder import ANCHOR
+    from nocross.arena.round_robin import ANCHOR
 
     names = list(ladder.ratings)
     rows = [

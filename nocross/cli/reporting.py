@@ -1,8 +1,10 @@
 """What the commands that measure share."""
 
 import json
+import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeVar
 
 import typer
@@ -18,6 +20,10 @@ Workers = Annotated[
         min=1, max=MAX_WORKERS, help="Processes; normally one a core. The result is the same."
     ),
 ]
+Plot = Annotated[Path | None, typer.Option(help="Save a picture, .png or .svg.")]
+Save = Annotated[
+    Path | None, typer.Option(metavar="FILE.jsonl", help="Keep each game as it ends, one a line.")
+]
 PARTIAL_NOTE = "Partial result: it was stopped before the end."
 _MOST_FORFEITS = 8
 
@@ -32,10 +38,14 @@ class Report(Protocol):
 Result = TypeVar("Result", bound=Report)
 
 
-def printer(as_json: bool, describe: Callable[[Result], None]) -> Callable[[Result], None]:
+def printer(
+    as_json: bool, describe: Callable[[Result], None], save: Path | None = None
+) -> Callable[[Result], None]:
     """What prints a result: as JSON, or in words."""
 
     def show(result: Result) -> None:
+        if (saved := getattr(result, "saved_to", None)) != save:
+            print(f"{save} was taken meanwhile, so the games are in {saved}", file=sys.stderr)
         if as_json:
             print(json.dumps(result.summary()))
             return
@@ -61,11 +71,17 @@ def print_forfeits(matches: Mapping[tuple[str, str], "MatchResult"]) -> None:
         print(f"Other forfeits: {others:,}. --json lists them all.")
 
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Plain text, never wrapped or cut: the first column to the left, the others to the right."""
-    from rich.cells import cell_len
+def span(interval: tuple[float, float]) -> str:
+    return "{:.1%} to {:.1%}".format(*interval)
 
-    widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
-    for first, *others in (header, *rows):
-        cells = [text.rjust(width) for text, width in zip(others, widths[1:], strict=True)]
-        print("  ".join([first + " " * (widths[0] - cell_len(first)), *cells]))
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Never wrapped or cut: the first column to the left, the others to the right."""
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = (Column(title, justify="right" if k else "left") for k, title in enumerate(header))
+    table = Table(*columns, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    Console(width=10_000, markup=False, emoji=False).print(table)

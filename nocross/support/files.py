@@ -143,3 +143,11 @@ def unused_path(stem: str, suffix: str) -> Path:
     """The first of `stem`, `stem-2`, `stem-3`... that the working folder does not have."""
     paths = (Path(f"{stem}-{k}{suffix}" if k > 1 else stem + suffix) for k in count(1))
     return next(path for path in paths if not path.exists())
+
+
+def file_identity(path: Path) -> tuple[int, int, int] | None:
+    """What changes when a file is replaced or written to. None where there is no file."""
+    if not os.path.isfile(path):  # noqa: PTH113 (never raises)
+        return None
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nocross.arena.ladder import Ladder
 from nocross.arena.round_robin import RoundRobin
 from nocross.render.palette import PLAYER_COLOURS
 from nocross.viz.lettering import plain
@@ -34,7 +33,7 @@ def draw_ratings(figure: Figure, ladder: RoundRobin) -> None:
     figure.suptitle(ladder.title)
 
 
-def _draw_ratings(axes: Axes, ladder: Ladder) -> None:
+def _draw_ratings(axes: Axes, ladder: RoundRobin) -> None:
     ratings, colour = ladder.ratings.values(), PLAYER_COLOURS[0]
     values = [x for r in ratings for x in (r.low, r.elo, r.high) if math.isfinite(x)]
     margin = 0.1 * (max(values) - min(values)) + 10
@@ -52,7 +51,7 @@ def _draw_ratings(axes: Axes, ladder: Ladder) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _draw_cross_table(axes: Axes, ladder: Ladder) -> None:
+def _draw_cross_table(axes: Axes, ladder: RoundRobin) -> None:
     specs = list(ladder.ratings)
     rates = np.array([[ladder.win_rate(a, b) for b in specs] for a in specs])
     axes.imshow(rates, cmap="RdBu", vmin=-0.5, vmax=1.5, aspect="auto")

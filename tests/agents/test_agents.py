@@ -1,16 +1,11 @@
-import json
 import pickle
-from bisect import bisect_left
-from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy.stats import binom, chisquare
+from scipy.stats import chisquare
 
 from nocross import Game, Rules, make_agent
-from nocross.arena.gate import GATE_GAMES, run_gate, sign_test
-from nocross.arena.match import MatchResult, PlayedGame, play_match
 from nocross.game.game import compiled
 from nocross.game.sampling import new_random_state
 from nocross.search import uct
@@ -146,81 +141,3 @@ def test_a_bad_spec_gets_one_line_with_the_valid_forms(cli, spec):
     error = cli("match", spec, "random").error
     assert repr(spec) in error
     assert "lookahead:D, uct:N" in error
-
-
-def test_match_reproduces_the_known_result(cli):
-    result = json.loads(cli("match", "lookahead:2", "random", "--games", 1000, "--json").out)
-    assert result["interval"][0] < 0.89 < result["interval"][1] < result["interval"][0] + 0.05
-    assert result["games_by_seat"] == [500, 500]
-    assert sum(result["wins_by_seat"]) == result["wins"]
-    assert result["distinct_games"] > 990
-
-
-class Lowest:
-    def select_move(self, game):
-        return game.legal_moves()[0]
-
-
-def test_openings_are_shared_by_both_seats_and_repeats_count_once():
-    result = play_match(Lowest(), make_agent("random", seed=0), 6, Rules(), seed=0, opening_plies=3)
-    assert [game.seat for game in result.games] == [0, 1] * 3
-    assert len({game.moves[:4] for game in result.games}) == 3
-    repeated = play_match(Lowest(), Lowest(), 2000, Rules(n=4), seed=0)
-    assert repeated.summary()["distinct_games"] == 16
-    assert repeated.interval[1] - repeated.interval[0] > 0.3
-
-
-def test_impossible_openings_are_refused(cli):
-    assert "fewer" in cli("match", "random", "random", "--n", 2, "--opening-plies", 5).error
-
-
-def scored(results):
-    return MatchResult(
-        tuple(PlayedGame((i,), i % 2 if w else 1 - i % 2, i % 2) for i, w in enumerate(results))
-    )
-
-
-def match_of(won, lost, split):
-    """So many distinct openings won from both seats, lost from both, and won from one."""
-    return scored([True] * 2 * won + [False] * 2 * lost + [True, False] * split)
-
-
-@cache
-def wins_needed(decisive):
-    def promotes(won):
-        return sign_test(match_of(won, decisive - won, GATE_GAMES // 2 - decisive)).promoted
-
-    return bisect_left(range(decisive + 1), True, key=promotes)
-
-
-def promotion_rate(as_first, as_second):
-    """The exact chance of passing a gate, given the chance of winning from each seat."""
-    both, neither = as_first * as_second, (1 - as_first) * (1 - as_second)
-    decisive = np.arange(GATE_GAMES // 2 + 1)
-    passes = binom.sf([wins_needed(d) - 1 for d in decisive], decisive, both / (both + neither))
-    return binom.pmf(decisive, GATE_GAMES // 2, both + neither) @ passes
-
-
-@pytest.mark.parametrize("seat_edge", [0.0, 0.1, 0.35])
-def test_the_gate_passes_few_clones_and_most_60_percent_candidates(seat_edge):
-    assert 0.02 < promotion_rate(0.5 + seat_edge, 0.5 - seat_edge) <= 0.05
-    assert promotion_rate(0.6 + seat_edge, 0.6 - seat_edge) >= 0.8
-
-
-def test_the_gate_counts_a_repeated_pair_once():
-    assert not sign_test(MatchResult(match_of(2, 0, 0).games * 100)).promoted
-
-
-def test_intervals_cover_the_true_rate():
-    rng = np.random.default_rng(0)
-    edges = rng.uniform(-0.25, 0.25, (1000, 50, 1)) * [1, -1]  # each opening favours one seat
-    intervals = [scored((rng.random(e.shape) < 0.7 + e).ravel()).interval for e in edges]
-    assert 0.93 < np.mean([low < 0.7 < high for low, high in intervals]) < 0.98
-
-
-def test_the_gate_on_real_games():
-    clone = run_gate(Lowest(), Lowest(), Rules(), seed=0)
-    assert not clone.promoted
-    assert clone.match.summary()["distinct_games"] > 190
-    agents = make_agent("lookahead:1", seed=0), make_agent("random", seed=1)
-    assert run_gate(*agents, Rules(), seed=0).promoted

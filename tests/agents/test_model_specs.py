@@ -1,12 +1,15 @@
 """The agents that a model's spec names: its budget, its temperature and its boards."""
 
 import pickle
+import shutil
+from pathlib import Path
 
 import gymnasium
 import pytest
 
-from nocross import Game, Rules, make_agent, match
+from nocross import Game, Rules, make_agent, match, selfplay
 from nocross.agents.shipped import shipped_model
+from nocross.networks.model_file import model_path
 from nocross.search.limit import Limit
 from nocross.support.errors import NocrossError
 
@@ -84,3 +87,35 @@ def test_as_an_opponent_it_replays_from_a_state_and_shares_its_runtime():
     assert lines[0] == lines[1]
     one, other = (make_agent(spec).evaluator for spec in ("alphazero-v2:8", "best"))
     assert one._runtime is other._runtime is pickle.loads(pickle.dumps(one))._runtime
+
+
+def test_a_run_and_its_zips_are_models(tiny_run, tmp_path, monkeypatch):
+    def games(spec):
+        return match(spec, "random", 20).games
+
+    monkeypatch.chdir(tmp_path)
+    run = shutil.copytree(tiny_run, Path("best"))
+    exported = games(run / "policy.onnx")
+    assert games(run) == games("./best") == exported
+    assert make_agent("best").evaluator.name == "alphazero-v2"
+    (run / "policy.onnx").unlink()
+    assert games(run) == games(model_path(run)) == exported
+    searching = pickle.loads(pickle.dumps(make_agent("./best:8:t0.5")))
+    assert (searching.limit, searching.evaluator.rules) == (Limit(8), Rules(n=4))
+    assert selfplay("./best:4", "games", 2, workers=1).games == 2
+
+
+def test_what_is_no_model_is_refused_with_the_cause(cli, tiny_run, tmp_path, monkeypatch):
+    def error(spec):
+        return cli("match", spec, "random").error
+
+    (tmp_path / "cut.zip").write_bytes(model_path(tiny_run).read_bytes()[:999])
+    assert "cut.zip" in error(tmp_path / "cut.zip")
+    assert "no such file" in error(tmp_path / "typo.zip")
+    assert "that folder has no policy.onnx" in error(tmp_path)
+    shutil.copy(tiny_run / "config.json", tmp_path)
+    assert "holds no model" in error(tmp_path)
+    monkeypatch.setattr("nocross.support.errors.find_spec", lambda name: None)
+    assert "'train' extra" in error(model_path(tiny_run))
+    monkeypatch.chdir(tiny_run.parent)
+    assert cli("match", "run:t1", "random", "--games", 2).code == 0

@@ -1,9 +1,11 @@
 import json
+from itertools import count
 
 import numpy as np
 import pytest
 
-from nocross import Rules, fairness
+from nocross import Rules, UgiAgent, fairness
+from nocross.agents.ugi.agent import Forfeit
 
 
 def test_random_play_has_the_known_share_and_length():
@@ -42,7 +44,34 @@ def test_json_adds_up(cli):
 
 
 def test_starts_without_a_game_are_left_blank(cli, tmp_path):
-    out = cli("fairness", "--games", 2, "--workers", 1, "--plot", tmp_path / "fair.png").out
+    out = cli("fairness", "--agent", "random", "--games", 2, "--plot", tmp_path / "fair.png").out
     cells = np.array([line.split()[1:] for line in out.splitlines()[-14:]])
     assert (cells != "-").sum() in (4, 8)
     assert (tmp_path / "fair.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.slow
+def test_the_usual_player_is_a_strong_one(cli):
+    report = json.loads(cli("fairness", "--games", 2, "--json").out)
+    assert report["agent"] == fairness(games=1, rules=Rules(n=3)).player == "alphazero-v2:64:t0.3"
+    assert len(report["games_by_length"]) > 40  # random games last 25 segments
+
+
+def test_a_player_without_randomness_plays_distinct_games_with_no_handicap():
+    result = fairness(lambda game: game.legal_moves()[0], 392)
+    assert len({game.moves for game in result.match.games}) == 392
+    assert result.opening_plies == 2
+    assert (result.by_start()[1] == 2).all()
+
+
+def test_an_engines_crash_costs_one_game(monkeypatch):
+    moves = count()
+
+    def crashing(engine, game):
+        if next(moves) == 30:
+            raise Forfeit(engine.command, "died of signal 9")
+        return game.legal_moves()[0]
+
+    monkeypatch.setattr(UgiAgent, "select_move", crashing)
+    result = fairness("ugi:true", 20, rules=Rules(n=5))
+    assert (len(result.match.games), result.forfeits) == (19, ["died of signal 9"])

@@ -1,4 +1,5 @@
 import json
+import shutil
 import math
 
 import numpy as np
@@ -6,8 +7,7 @@ import pytest
 
 from nocross import Rules, rate
 from nocross.arena.elo import fit_elo
-from nocross.arena.jobs import job_sizes
-from nocross.arena.ladder import build_ladder, plan_round_robin, play_job
+from nocross.arena.jobs import job_slices
 from nocross.viz import plot
 
 
@@ -48,7 +48,7 @@ def test_a_sweep_is_bounded_through_an_agent_in_between():
 
 @pytest.mark.parametrize("games", [1, 2, 7, 100, 1001, 10**6])
 def test_jobs_hold_whole_opening_pairs(games):
-    sizes = job_sizes(games)
+    sizes = [len(range(games)[share]) for share in job_slices(games)]
     assert sum(sizes) == games
     assert all(size % 2 == 0 for size in sizes[:-1])
 
@@ -65,8 +65,7 @@ def test_a_seed_gives_the_same_result_with_any_number_of_workers(cli):
 
 def test_another_entrant_leaves_a_pairing_as_it_was():
     def games(*specs):
-        ladder = build_ladder(map(play_job, plan_round_robin(specs, 10, Rules(n=6))))
-        return ladder.matches["lookahead:2", "random"]
+        return rate(specs, 10, rules=Rules(n=6)).matches["lookahead:2", "random"]
 
     assert games("lookahead:2") == games("Random", "lookahead:1", "lookahead:2")
 
@@ -106,7 +105,7 @@ def test_bad_input_gets_one_line(cli, args, cause):
     assert cause in cli("rate", *args).error
 
 
-@pytest.mark.parametrize("command", [["rate", "lookahead:1"], ["fairness"]])
+@pytest.mark.parametrize("command", [["rate", "lookahead:1"], ["fairness", "--agent", "random"]])
 def test_the_picture_is_saved_though_the_output_is_closed(cli, tmp_path, monkeypatch, command):
     def refuse(*args):
         raise BrokenPipeError
@@ -115,3 +114,15 @@ def test_the_picture_is_saved_though_the_output_is_closed(cli, tmp_path, monkeyp
     outcome = cli(*command, "--games", 2, "--workers", 1, "--plot", tmp_path / "plot.svg")
     assert (outcome.code, outcome.err) == (1, "")
     assert "<svg" in (tmp_path / "plot.svg").read_text()
+
+
+def test_a_run_brings_its_snapshots_in_order(cli, tiny_run, tmp_path, monkeypatch):
+    monkeypatch.setattr("nocross.arena.round_robin._MOST_SNAPSHOTS", 3)
+    run, model = shutil.copytree(tiny_run, tmp_path / "run"), min(tiny_run.glob("*.zip"))
+    (run / "snapshots").mkdir(exist_ok=True)
+    for step in (900, 2000, 3000, 4000, 12288):
+        shutil.copy(model, run / "snapshots" / f"step_{step:012}.zip")
+    report = json.loads(cli("rate", run, "--games", 2, "--workers", 1, "--json").out)
+    names = [agent["agent"] for agent in report["agents"]]
+    assert names[2:] == ["step 900", "step 3,000", "step 12,288"]
+    assert set(rate([run, tiny_run], 2).ratings) == {str(run), str(tiny_run), "random"}

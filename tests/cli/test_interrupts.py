@@ -43,24 +43,7 @@ def test_a_match_prints_and_saves_the_games_so_far(cli, stop_at, tmp_path, numbe
     assert report == nocross.match("lookahead:2", "random", report["games"]).summary() | {
         "partial": True
     }
-    assert len(list(read_records(path, Rules()))) == report["games"] > 10
-
-
-def test_a_batched_match_keeps_the_pairs_that_are_over(stop_at):
-    class Batched:
-        def select_move(self, game):
-            return game.legal_moves()[0]
-
-        def select_moves(self, games):
-            return [self.select_move(game) for game in games]
-
-    whole = nocross.match(Batched(), "random", 40)
-    stop_at(sum(len(game.moves) for game in whole.games) // 2 - 60)
-    with pytest.raises(Interrupted) as stop:
-        nocross.match(Batched(), "random", 40)
-    result = stop.value.result
-    assert result.partial
-    assert set() < set(result.pairs) < set(whole.pairs)
+    assert len(list(read_records(path, Rules()))) // 2 == report["games"] // 2 > 5
 
 
 def test_a_search_finishes_its_games_pair_by_pair_even_against_a_batched_policy():
@@ -89,10 +72,10 @@ def test_a_round_robin_rates_and_draws_what_was_played(cli, stop_at, tmp_path, c
 
 def test_fairness_reports_the_games_so_far(cli, stop_at):
     stop_at(2000)
-    outcome = cli("fairness", "--workers", 1, "--json")
+    outcome = cli("fairness", "--agent", "random", "--workers", 1, "--json")
     report = json.loads(outcome.out)
     assert (outcome.code, report["partial"]) == (130, True)
-    assert 0 < sum(report["games_by_start"]) == report["games"] < 2000
+    assert 0 < sum(report["games_by_start"]) == report["games"] < 1000
 
 
 def test_a_grade_keeps_its_positions_and_answers(cli, stop_at, tmp_path):
@@ -109,7 +92,7 @@ def test_a_grade_keeps_its_won_games():
 
     def tiring(game):
         asked.append(len(game.moves))
-        if len(asked) > 5 and asked[-1] >= 7:
+        if len(asked) > 40:
             raise KeyboardInterrupt
         return game.legal_moves()[0]
 

@@ -16,7 +16,7 @@ PRINTING = [
     "match random random --games 2",
     "rate lookahead:1 --games 2 --workers 1 --json",
     "grade random --n 3 --positions 2 --games 0",
-    "fairness --games 2 --workers 1",
+    "fairness --agent random --games 2 --workers 1",
     "check --random 1 --n 3",
     "solve --n 2",
     "play --terminal --n 3",
@@ -26,7 +26,7 @@ WRITING = [
     "match random random --games 2 --overwrite --save {}.jsonl",
     "grade random --n 3 --positions 2 --games 0 --overwrite --save {}.jsonl",
     "rate lookahead:1 --games 2 --workers 1 --plot {}.svg",
-    "fairness --games 2 --n 3 --workers 1 --plot {}.svg",
+    "fairness --agent random --games 2 --n 3 --workers 1 --plot {}.svg",
     "view --n 2 --last 1 --save {}.svg",
     "play --terminal --n 3 --seat 1 --vs random --overwrite --save {}.json",
 ]

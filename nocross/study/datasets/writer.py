@@ -76,7 +76,8 @@ def selfplay(
     chosen, search = chosen_rules(rules, network.rules), _checked_settings(simulations, settings)
     network.require_board(chosen)
     folder, model = Path(out), shipped_model(network.name) or Path(network.name)
-    digest = hashlib.sha256(read_model(model)).hexdigest()
+    is_zip = model.suffix.lower() == ".zip"
+    digest = hashlib.sha256(model.read_bytes() if is_zip else read_model(model)).hexdigest()
     recipe = Recipe(chosen, model.name, digest, seed, shard_games, asdict(search))
     require_usable(folder, recipe)  # before a lock is left in somebody's own folder
     with (

@@ -1,0 +1,54 @@
+"""A .jsonl file that takes each game as it ends, so that a crash or a kill loses none."""
+
+import os
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from nocross.game.record import Record
+from nocross.game.records import COLLECTION_SUFFIX
+from nocross.support.errors import NocrossError
+from nocross.support.files import PathLike, file_identity, require_new_file
+
+
+class GameFile:
+    """Nothing is written or replaced before the first game.
+
+    A file that someone else has made or changed meanwhile is left alone. All the games then go to
+    `NAME-2.jsonl`, or the next free name, and `path` says where they are.
+    """
+
+    def __init__(self, path: PathLike, overwrite: bool = False) -> None:
+        self.path = self._asked = Path(path)
+        if self.path.suffix.lower() != COLLECTION_SUFFIX:
+            raise NocrossError(f"cannot save {path}: the name must end in .jsonl")
+        require_new_file(self.path, overwrite)
+        self._identity = file_identity(self.path)  # of the one file that may be written to
+        self._content = bytearray()
+
+    def add(self, *records: Record) -> Path:
+        is_ours = file_identity(self.path) == self._identity
+        written = len(self._content) if is_ours else 0
+        if not written:
+            if is_ours:
+                self.path.unlink(missing_ok=True)
+            self.path = self._new_file()
+        self._content += "".join(record.to_json() + "\n" for record in records).encode()
+        try:
+            with self.path.open("ab") as file:
+                file.write(self._content[written:])
+        except OSError:  # a full disk must not leave half a line
+            os.truncate(self.path, written)
+            raise
+        self._identity = file_identity(self.path)
+        return self.path
+
+    def _new_file(self) -> Path:
+        path = asked = self._asked
+        asked.parent.mkdir(parents=True, exist_ok=True)
+        for number in count(2):
+            with suppress(FileExistsError):
+                path.touch(exist_ok=False)
+                break
+            path = asked.with_stem(f"{asked.stem}-{number}")
+        return path
