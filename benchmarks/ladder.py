@@ -1,72 +1,35 @@
-"""One Elo ladder of the baselines and the shipped agents. It takes about 30 core-minutes.
+"""Measure the ratings at which the benchmark pins its rungs. It takes about five core-minutes.
 
 python benchmarks/ladder.py
 
-Unlike `nocross rate`, it spends its games on neighbours, since the top agents think slowly.
+Each rung plays its neighbours, on openings of the benchmark's kind that the benchmark never uses.
 """
 
 import time
 
-from nocross import Game, Rules, make_agent, match
-from nocross.arena.ladder import build_ladder, plan_round_robin, play_job
-from nocross.arena.match import MatchResult
-from nocross.support.workers.launch import started_workers
+from nocross import make_agent
+from nocross.arena.elo import rated_players
+from nocross.arena.match import from_both_seats, play_out
+from nocross.arena.rungs import RULES, fixed_number, fixed_openings
 
-SEED = 2004  # never use it for tuning
 MATCHES = [
-    ("lookahead:2", "random", 2000),
+    ("lookahead:2", "random", 3000),
     ("lookahead:4", "lookahead:2", 1000),
-    ("uct:1000", "lookahead:4", 400),
-    ("uct:10000", "uct:1000", 200),
-    ("ppo", "lookahead:4", 400),
-    ("ppo", "uct:1000", 400),
-    ("ppo-v2", "lookahead:4", 400),
+    ("uct:1000", "lookahead:4", 300),
+    ("ppo-v2", "lookahead:4", 600),
     ("ppo-v2", "uct:1000", 400),
-    ("ppo-flat", "lookahead:2", 400),
-    ("alphazero", "lookahead:4", 400),
-    ("alphazero", "uct:1000", 400),
-    ("alphazero:64", "uct:10000", 200),
-    ("alphazero:64", "ppo:64", 128),
-    ("alphazero-v2", "lookahead:4", 400),
-    ("alphazero-v2:64", "uct:10000", 200),
-    ("alphazero-v2:64", "alphazero:64", 128),
-    ("alphazero-v2:1000", "alphazero-v2:64", 200),
-    ("best", "alphazero-v2:1000", 20),
+    ("uct:10000", "uct:1000", 80),
+    ("uct:10000", "ppo-v2", 120),
+    ("uct:100000", "uct:10000", 40),
 ]
-CLOCKED_GAMES = 10
-
-
-class Clocked:
-    """The ladder has mean CPU times; a time limit is about the slowest move by the clock."""
-
-    def __init__(self, spec: str) -> None:
-        self.agent = make_agent(spec)
-        self.agent.select_move(Game.from_moves([0]))  # loads the compiled code
-        self.seconds: list[float] = []
-
-    def select_move(self, game: Game) -> int:
-        began = time.monotonic()
-        move = self.agent.select_move(game)
-        self.seconds.append(time.monotonic() - began)
-        return move
-
 
 if __name__ == "__main__":
-    results = []
-    with started_workers(None) as workers:
-        for a, b, games in MATCHES:
-            jobs = plan_round_robin([a, b], games, Rules(), seed=SEED)
-            played = list(workers.map(play_job, [job for job in jobs if set(job.specs) == {a, b}]))
-            results += played
-            total = MatchResult(tuple(game for result in played for game in result.games))
-            print(f"{played[0].specs[0]} against {played[0].specs[1]}: {total}, ", end="")
-            print(f"by seat {total.summary()['wins_by_seat']}", flush=True)
-    ladder = build_ladder(results)
-    for spec, rating in ladder.ratings.items():
-        print(
-            f"{spec}: Elo {rating.elo:.0f} ({rating.low:.0f} to {rating.high:.0f}), "
-            f"{1000 * ladder.seconds_per_move[spec]:.3f} ms a move"
-        )
-    best = Clocked("best")
-    match(best, "uct:10000", CLOCKED_GAMES, seed=SEED)
-    print(f"best: the slowest of {len(best.seconds)} moves took {max(best.seconds):.3f} s")
+    matches = {}
+    for a, b, games in MATCHES:
+        keys = ("calibration", a, b)
+        first, second = (make_agent(spec, fixed_number(*keys, spec)) for spec in (a, b))
+        starts, began = from_both_seats(fixed_openings(RULES, *keys), games), time.process_time()
+        matches[a, b] = play_out((first, second), starts, RULES)
+        print(f"{a} against {b}: {matches[a, b]}, {time.process_time() - began:.0f} s", flush=True)
+    for spec, rating in rated_players(matches, "random").items():
+        print(f"{spec}: {rating.elo:.0f} ({rating.low:.0f} to {rating.high:.0f})")

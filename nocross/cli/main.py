@@ -10,6 +10,7 @@ import typer
 
 from nocross import __version__
 from nocross.cli.analyse import analyse
+from nocross.cli.benchmark import benchmark
 from nocross.cli.check import check
 from nocross.cli.engine import engine
 from nocross.cli.export import export
@@ -38,6 +39,7 @@ COMMANDS = (
     check,
     plot,
     match,
+    benchmark,
     rate,
     grade,
     fairness,

@@ -1,0 +1,151 @@
+"""`nocross.benchmark`: one rating, on a scale that is the same for everyone in every release."""
+
+from dataclasses import asdict, dataclass
+from itertools import islice
+from typing import Any
+
+from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
+from nocross.agents.spec import make_agent
+from nocross.arena.elo import Rating, rating_against
+from nocross.arena.jobs import Batches, salvaged
+from nocross.arena.match import MatchResult, PlayedGame, from_both_seats, played_games
+from nocross.arena.rungs import (
+    NETWORK_RUNG,
+    RULES,
+    RUNGS,
+    VERSION,
+    Rung,
+    fixed_number,
+    fixed_openings,
+)
+from nocross.game.rule_choice import RuleChoice
+from nocross.game.rules import Rules, is_finite_number
+from nocross.support.counts import require_count
+from nocross.support.errors import NocrossError
+from nocross.support.progress import Progress, no_progress
+
+SHORT = 0.125  # the effort of the rating on a run's card
+
+# The plan is as frozen as the rungs. These three are for an effort of 1.
+_BUDGET = 14.0  # in the rungs' nominal seconds
+_MOST_GAMES = 500  # against one rung
+_LEAST_GAMES = 160  # against each of the first rungs, whose rates are the best known
+_FIRST_RUNGS = RUNGS[:3]
+_ROUNDS = (1 / 64, 1 / 16, 1 / 4, 1 / 2, 1)  # the share of the budget spent by each one's end
+_REACH = 450  # in Elo: a rung further away tells too little
+_GAMES_AT_ONCE = 64
+
+
+@dataclass(frozen=True, repr=False)
+class Benchmark:
+    """A `rating` with its 95% `interval`, whose end is infinite after clean sweeps alone."""
+
+    player: str
+    rating: float
+    interval: tuple[float, float]
+    matches: dict[str, MatchResult]  # against the rungs that it met, the weakest first
+    rules: Rules
+    effort: float
+    seed: int
+    partial: bool = False
+    version: int = VERSION
+
+    @property
+    def rates(self) -> dict[str, float]:
+        """The share of its games that it won against each rung that it met."""
+        return {rung: match.win_rate for rung, match in self.matches.items()}
+
+    @property
+    def scale(self) -> str:
+        """The version, and any other rules. Two ratings compare only where this is the same."""
+        return f"benchmark {self.version}" + f" under {self.rules}" * (self.rules != RULES)
+
+    @property
+    def is_beyond_top(self) -> bool:
+        """Whether it rates above the top rung, where the rating is only an extrapolation."""
+        return self.rating > RUNGS[-1].elo
+
+    def summary(self) -> dict[str, Any]:
+        """What `nocross benchmark --json` prints."""
+        return {
+            **{key: getattr(self, key) for key in ("player", "version", "scale", "effort", "seed")},
+            "rules": asdict(self.rules),
+            "rating": self.rating,
+            "interval": Rating(self.rating, *self.interval).json_interval,
+            "beyond_top": self.is_beyond_top,
+            "rates": self.rates,
+            "matches": {rung: match.summary() for rung, match in self.matches.items()},
+            "partial": self.partial,
+        }
+
+    def __str__(self) -> str:
+        return "{:z.0f} (95%: {:z.0f} to {:z.0f})".format(self.rating, *self.interval)
+
+    def __repr__(self) -> str:
+        return f"<Benchmark: {self.player} rates {self} on {self.scale}>"
+
+
+def benchmark(
+    player: Player,
+    *,
+    effort: float = 1.0,
+    seed: int = 0,
+    rules: RuleChoice = None,
+    threads: int = 1,
+    on_progress: Progress = no_progress,
+) -> Benchmark:
+    """Rate a player by fixed openings, from both seats, against rungs whose ratings are pinned.
+
+    It plays in rounds, each of which shares its time among the rungs by how near they are to the
+    rating so far. `effort` multiplies the games, and any `seed` but 0 plays other openings. Under
+    other rules than the default, the baselines alone are the rungs, and the result has a `scale`
+    of its own. A stop is as for `match`.
+    """
+    if not (is_finite_number(effort) and 0.01 <= effort <= 1000):
+        raise NocrossError(f"effort must be a number from 0.01 to 1000, not {effort!r}")
+    require_count("seed", seed, 0)
+    agent, name = as_agent(player, fixed_number(seed), threads), player_name(player)
+    played_under = rules_for(rules, agent)
+    require_board(played_under, agent)
+    ladder = [rung for rung in RUNGS if played_under == RULES or rung != NETWORK_RUNG]
+    played: dict[Rung, list[PlayedGame]] = {rung: [] for rung in ladder}
+    starts = {r: from_both_seats(fixed_openings(played_under, seed, r.spec)) for r in ladder}
+    dearness = max(played_under.points / RULES.points, 1)
+
+    def result(partial: bool = True) -> Benchmark:
+        met = {rung: MatchResult(tuple(games)) for rung, games in played.items() if games}
+        rated = rating_against({rung.elo: match for rung, match in met.items()})
+        matches, setup = {r.spec: m for r, m in met.items()}, (played_under, effort, seed)
+        return Benchmark(name, rated.elo, (rated.low, rated.high), matches, *setup, partial)
+
+    def batches() -> Batches[PlayedGame]:
+        rating: float = _FIRST_RUNGS[-1].elo
+        for number, share in enumerate(_ROUNDS, 1):
+            plan = _planned_games(ladder, rating, effort * share / dearness)
+            if share == 1 and rating < RUNGS[-2].elo:  # a stronger player thinks, and wins them all
+                least = 2 * round(_LEAST_GAMES * effort / 2)
+                plan |= {rung: max(plan[rung], least) for rung in _FIRST_RUNGS}
+            due = {r: more for r, games in plan.items() if (more := games - len(played[r])) > 0}
+            stage, done = f"Round {number} of {len(_ROUNDS)}", 0
+            for rung, games in due.items():
+                on_progress(stage, done, sum(due.values()))
+                agents = agent, make_agent(rung.spec, fixed_number(seed, rung.spec, number))
+                setup = islice(starts[rung], games), played_under, (name, rung.spec)
+                for batch in played_games(agents, *setup, least_batch=_GAMES_AT_ONCE):
+                    played[rung] += batch
+                    yield batch
+                    on_progress(stage, done := done + len(batch), sum(due.values()))
+            rating = result().rating if any(played.values()) else rating
+
+    return salvaged(batches(), lambda _, partial: result(partial), 0, no_progress)
+
+
+def _planned_games(ladder: list[Rung], rating: float, effort: float) -> dict[Rung, int]:
+    """Whole pairs, for which each rung gets time in proportion to its nearness."""
+    within = min(max(rating, ladder[0].elo), ladder[-1].elo)
+    nearness = {rung: max(_REACH - abs(rung.elo - within), 0) for rung in ladder}
+    seconds = _BUDGET / sum(nearness.values())
+    return {
+        rung: 2 * round(effort * min(near * seconds / rung.cost, _MOST_GAMES) / 2)
+        for rung, near in nearness.items()
+    }
