@@ -40,7 +40,7 @@ CUT_OFF = """async () => {
   return found;
 }"""
 RECORD = {"rules": {"n": 5}, "path": [[1, 1], [3, 3]], "forfeit": "no move within 5 s"}
-RECORD["players"] = [f"saved_models/long-run/seed-{seed}/policy.onnx:400" for seed in (1, 2)]
+RECORD["players"] = ["saved_models/long-run/seed-1/policy.onnx:400", "lookahead:4"]
 
 
 def screens(visitor):
@@ -60,21 +60,17 @@ def screens(visitor):
     games = json.loads((STORED / "v3/storage.json").read_text()) | damaged
     del games["nocross:/ preferences"]
     page.evaluate("(games) => void Object.assign(localStorage, games)", games)
+    page.evaluate("Storage.prototype.setItem = () => { throw Error('full') }; null")
     visitor.follow("#moves=g7h9j8&v=1")
-    yield "notice"
-    press("#game-notice .icon", "#hint")
+    yield "notices"
+    press("#game-notice .icon", "#storage-notice .icon", "#hint")
     visitor.expect("#confirm").to_be_enabled()
     yield "playing"
-    for name, inside in (
-        ("rules", ()),
-        ("new", ["summary"]),
-        ("games", ["summary"]),
-        ("share", ()),
-        ("settings", ()),
-    ):
+    for name in ("rules", "new", "games", "share", "settings"):
         press(f"#open-{name}")
-        for details in inside:
-            page.locator(f"#{name}-dialog {details}").evaluate("(it) => it.parentNode.open = true")
+        page.locator("[open] details").evaluate_all("(all) => all.map((it) => it.open = true)")
+        if name == "new":
+            page.fill("#rule-alpha", "2")
         yield name
         page.keyboard.press("Escape")
     choose(RECORD, RECORD | {"path": [[1, 1], [1, 1]]})

@@ -1,7 +1,7 @@
 """No game is ever lost: not to a link, a new game, another tab, a slip or a full storage."""
 
 import json
-import re
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -215,10 +215,16 @@ def test_a_file_offers_each_game_with_its_forfeit_and_says_which_rules_were_assu
     visitor.expect("#choose-note").to_contain_text("Only these games of games.jsonl can be read")
     visitor.press("#choices >> text=Show more (11 left)", "#choices >> text=by forfeit")
     visitor.page.reload()
-    visitor.expect("#headline").to_have_text("Blue (saved_mo…ed-1/best.onnx) wins")
-    visitor.expect("#detail").to_have_text(re.compile("Orange .* forfeited: no move within 5 s"))
+    visitor.expect("#headline").to_have_text("seed-1 wins")
+    visitor.expect("#detail").to_have_text("seed-2 forfeited: no move within 5 s")
+    visitor.expect("#estimate").to_be_hidden()
     visitor.press("#undo")
     visitor.expect("#headline").to_contain_text("to move")
+
+    alike = tuple(f"{'x' * 99}{seed}{'y' * 99}" for seed in (1, 2))
+    visitor.upload("game.json", replace(forfeited, players=alike).to_json().encode())
+    visitor.expect("#headline").to_have_text(f"Blue ({'x' * 8}…{'y' * 15}) wins")
+    visitor.expect(".player .name").to_have_text(["Blue", "Orange"])
 
     visitor.upload("game.txt", b"Me vs AI\ng7 h9")
     visitor.expect("#game-notice").to_contain_text("assumed: n = 14, m = 3, alpha = 0.8, Emax = 12")

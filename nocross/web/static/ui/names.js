@@ -8,6 +8,8 @@ import { t } from "../text/translate.js";
 
 /** @import { Computer, Seating } from "../play/match.js" */
 
+const LONGEST_NAME = 24;
+
 /** @param {number} player */
 const colourOf = (player) => t(player === 0 ? "player0" : "player1");
 
@@ -33,20 +35,27 @@ function nameAt(seating, player, computer) {
     return hasTwin ? t("twin", { name, colour: colourOf(player) }) : name;
   }
   if (isYou(seating, player)) return t("you");
-  const [name, other] = [player, 1 - player].map((each) =>
-    shortened(seating.players?.[each] ?? ""),
-  );
+  const [name, other] = [player, 1 - player].map((each) => shortName(seating.players ?? [], each));
   const isUnclear = name === other || name.includes("…");
   return name && isUnclear
     ? t("sideNamed", { name, colour: colourOf(player) })
     : name || colourOf(player);
 }
 
-/** Names that are paths differ at either end. @param {string} name */
-function shortened(name) {
-  const letters = [...name.trim()];
-  if (letters.length > 24) letters.splice(8, letters.length - 22, "…");
+/** A long path gives up the parts that the other name has too, and then its middle. @param {string[]} names @param {number} player */
+function shortName(names, player) {
+  const [name, other] = [player, 1 - player].map((each) => names[each]?.trim() ?? "");
+  if (Math.max(name.length, other.length) <= LONGEST_NAME) return name;
+  const [parts, others] = [name, other].map((each) => each.split(/[/\\]/));
+  const letters = [...(parts.filter((part) => !others.includes(part)).join("/") || name)];
+  if (letters.length > LONGEST_NAME) letters.splice(8, letters.length - LONGEST_NAME + 1, "…");
   return letters.join("");
+}
+
+/** The same as `playerName`, for where there is room for few words. @param {Seating} seating @param {number} player */
+export function cardName(seating, player) {
+  const name = playerName(seating, player);
+  return isPerson(seating, player) && name.length > LONGEST_NAME ? colourOf(player) : name;
 }
 
 /** Whoever sits there now. @param {Seating} seating @param {number} player */

@@ -4,7 +4,7 @@ import { isPerson, winnerOf } from "../play/match.js";
 import { t } from "../text/translate.js";
 import { drawChart } from "./chart-view.js";
 import { byId, html, icon, setText } from "./dom.js";
-import { playerName } from "./names.js";
+import { cardName } from "./names.js";
 import { statusOf } from "./status.js";
 
 /** @import { Play } from "../play/play.js" */
@@ -50,7 +50,7 @@ function drawPlayers({ shownPosition: position, seating, choice, forfeit }) {
       String(player === (winnerOf({ ...seating, position, forfeit }) ?? mover)),
     );
     card.classList.toggle("computer", !isPerson(seating, player));
-    setText(name, playerName(seating, player));
+    setText(name, cardName(seating, player));
     setText(label, t("energy"));
     setText(energy, amount.toFixed(1));
     whole.style.width = `${(100 * amount) / most}%`;
@@ -59,14 +59,14 @@ function drawPlayers({ shownPosition: position, seating, choice, forfeit }) {
 }
 
 /** @param {Play} play @param {boolean} showsEstimate */
-function drawOutlook({ engine, seating, position, review, estimate }, showsEstimate) {
+function drawOutlook({ engine, seating, winner, review, estimate }, showsEstimate) {
   byId("chart").hidden = !review;
   // It has its place from the start, so that the model's arrival does not move the board.
   const isOnOffer = engine.offersEstimate(seating);
   byId("estimate").hidden = !showsEstimate || !isOnOffer || !!review;
   if (review) drawChart(byId("chart"), review);
   // It keeps its place in a finished game, so that the board stays still.
-  byId("estimate").style.visibility = position.winner === null ? "" : "hidden";
+  byId("estimate").style.visibility = winner === null ? "" : "hidden";
   const percent = Math.round(100 * (estimate ?? 0.5));
   byId("estimate-bar").style.setProperty("--chance", String(percent / 100));
   setText(byId("chance-0"), estimate === null ? "…" : `${percent}%`);
