@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from nocross.encoding.rewards import SHAPED
 from nocross.envs.single import NoCrossLinesEnv
+from nocross.game.game import Game
 from nocross.support.errors import NocrossError, require_extra
 
 require_extra("pettingzoo")
@@ -33,6 +35,8 @@ class NoCrossLinesAec(pettingzoo.AECEnv):  # type: ignore[misc]
         super().__init__()
         for name in options.keys() & {"opponent", "seat", "dict_obs"}:
             raise NocrossError(f"the PettingZoo env takes no {name}")
+        if reward == "shaped" and isinstance(given := options.get("reward_weights") or {}, dict):
+            options["reward_weights"] = SHAPED | given  # no learner adds up both seats here
         self._env = NoCrossLinesEnv(reward=reward, dict_obs="pettingzoo", **options)
         self.options, self.render_mode = self._env.options, self._env.render_mode
         self.possible_agents = ["player_0", "player_1"]
@@ -40,6 +44,10 @@ class NoCrossLinesAec(pettingzoo.AECEnv):  # type: ignore[misc]
             name: deepcopy(self._env.action_space) for name in self.possible_agents
         }
         self.observation_spaces = dict.fromkeys(self.possible_agents, self._env.observation_space)
+
+    @property
+    def game(self) -> Game:
+        return self._env.game
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]

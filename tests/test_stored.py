@@ -12,6 +12,7 @@ from nocross import Game, make_agent, match
 from nocross.agents.policy import evaluate
 from nocross.agents.shipped import SHIPPED, shipped_model
 from nocross.export.card import card_path
+from nocross.train import train
 
 from runs import log
 
@@ -39,6 +40,12 @@ def test_a_stopped_run_resumes(cli, tmp_path, stored):
     assert "Resuming from step 768" in cli("train", "--resume", run).out
     assert [entry["step"] for entry in log(run)] == [256, 512, 768, 1024]
     assert (run / "policy.onnx").exists()
+
+
+def test_a_stored_run_resumes_with_the_reward_that_it_began_with(tmp_path):
+    run = train(resume=shutil.copytree(ROOT / "tests/stored/v1/shaped_run", tmp_path / "run"))
+    designers = {"pressure": 0.9, "blunder": -3, "kill": 3, "win": 1, "missed_kill": 0}
+    assert (run.finished, run.config.reward_weights) == (True, designers)
 
 
 @releases

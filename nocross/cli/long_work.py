@@ -1,12 +1,7 @@
 """Running a long call so that Ctrl-C, or a scheduler's SIGTERM, loses nothing that is finished."""
 
-import math
-import signal
 import sys
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,11 +10,11 @@ import typer
 from nocross.cli.outputs import noting_replacement
 from nocross.cli.progress import progress_bar
 from nocross.support.progress import Interrupted, Progress
+from nocross.support.signals import on_stop_signal
 
 Result = TypeVar("Result")
 
 INTERRUPTED = 130
-_ECHO_SECONDS = 2.0  # `timeout` signals twice, and so does an impatient hand
 
 
 def run_and_report(
@@ -42,7 +37,7 @@ def run_and_report(
         from nocross.viz.pictures import require_picture_path
 
         require_picture_path(plot)
-    with _signals_as_interrupts():
+    with on_stop_signal(_interrupt):
         try:
             with progress_bar() as on_progress:
                 result = work(on_progress)
@@ -60,24 +55,5 @@ def run_and_report(
     return result
 
 
-@contextmanager
-def _signals_as_interrupts() -> Iterator[None]:
-    last = -math.inf
-
-    def interrupt(*_: object) -> None:
-        nonlocal last
-        if time.monotonic() - last > _ECHO_SECONDS:
-            last = time.monotonic()
-            raise KeyboardInterrupt
-
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    if threading.current_thread() is not threading.main_thread():
-        numbers = []
-    # What the shell has us ignore, as it does for a background job, stays ignored.
-    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
-    before = {number: signal.signal(number, interrupt) for number in heeded}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+def _interrupt() -> None:
+    raise KeyboardInterrupt

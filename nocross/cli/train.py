@@ -13,16 +13,20 @@ from nocross.support.errors import require_extra
 def train(
     preset: Annotated[
         str | None,
-        typer.Option(help="PPO: quick (the default), flat or large. Or alphazero, alphazero-v2."),
+        typer.Option(help="quick (the default), flat, large or alphazero."),
     ] = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Any setting. It can be given many times."),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="The run folder. Normally a new one in saved_models/.")
     ] = None,
     steps: Annotated[int | None, typer.Option(help="Stop after this many steps.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
     seed: options.Seed = None,
-    device: Annotated[str | None, typer.Option(help="auto, cpu, cuda or cuda:N.")] = None,
+    device: Annotated[str | None, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")] = None,
     encoding: Annotated[
         str | None, typer.Option(help="What the network sees: planes, compact, flat or relative.")
     ] = None,
@@ -51,12 +55,18 @@ def train(
     """Train a policy by self-play, and export it as policy.onnx."""
     require_extra("train")
     from nocross.train import train as train_policy
+    from nocross.train.settings import OPPONENTS
+    from nocross.train.sources import parse_settings
 
     given = {"preset": preset, "steps": steps, "minutes": minutes, "seed": seed, "device": device}
     given |= {"reward": reward, "checkpoint_every": checkpoint_every, "init": init}
     given |= {"encoding": encoding}
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     settings |= rules
+    settings |= parse_settings(assignments or [], settings)
+    settings |= {
+        key: options.typed_player(str(settings[key])) for key in settings.keys() & OPPONENTS
+    }
     train_policy(
         config,
         network=network,

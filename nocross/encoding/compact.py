@@ -21,10 +21,8 @@ from nocross.game.backdrop import (
     write_free_steps,
 )
 from nocross.game.bitboard import Board, Boards, only_if, scratch
-from nocross.game.engine import MAX_POINTS, Position, Positions
-from nocross.game.game import legal_masks
-from nocross.game.geometry import Geometry, all_points, disc, empty, geometry, single
-from nocross.game.rules import Rules
+from nocross.game.engine import MAX_POINTS, Position
+from nocross.game.geometry import Geometry, all_points, disc, empty, single
 from nocross.game.short_steps import (
     DIRECTIONS,
     LONGEST_STEP,
@@ -32,7 +30,7 @@ from nocross.game.short_steps import (
     cut_steps,
     possibly_tight,
 )
-from nocross.support.jit import inline, kernel, subroutine
+from nocross.support.jit import inline, subroutine
 from nocross.support.llvm import address_of
 
 ORDER, LEGAL = range(2)
@@ -62,43 +60,19 @@ def write_compact(geo: Geometry, pos: Position, flat: NDArray[np.float32]) -> No
     cells = address_of(flat)
     for cell in range(PLANES * pos.n * pos.n):
         cells[cell] = 0.0
-    for index in range(pos.length):
-        cells[pos.path[index].point * PLANES + ORDER] = 1 / (pos.length - index)
     backdrop = new_backdrop(geo)
     clear_backdrop(geo, pos, backdrop)
-    for move in survey_moves(geo, pos, backdrop, cells).legal:
-        cells[move * PLANES + LEGAL] = 1.0
-
-
-def move_rows(rules: Rules, positions: Positions) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-    """The move planes of the legal moves alone, a row each in the masks' order, and the masks."""
-    masks = legal_masks(rules, positions)
-    rows = np.empty((np.count_nonzero(masks), MOVE_PLANES), np.float32)
-    _write_move_rows(
-        geometry(rules.n), positions, np.empty(rules.points * PLANES, np.float32), rows
-    )
-    return rows, masks
-
-
-@kernel
-def _write_move_rows(
-    geo: Geometry, positions: Positions, flat: NDArray[np.float32], rows: NDArray[np.float32]
-) -> None:
-    backdrop, cells, count = new_backdrop(geo), address_of(flat), 0
-    for index in range(len(positions)):
-        clear_backdrop(geo, positions[index], backdrop)
-        moves = survey_moves(geo, positions[index], backdrop, cells).legal
-        count += pack_move_rows(cells, moves, address_of(rows[count:]))
+    write_picture(pos, survey_moves(geo, pos, backdrop, cells).legal, cells)
 
 
 @inline
-def pack_move_rows(cells: Cells, moves: Board, rows: Any) -> int:
-    count = 0
-    for move in moves:
-        for plane in range(MOVE_PLANES):
-            rows[count * MOVE_PLANES + plane] = cells[move * PLANES + FIRST_MOVE_PLANE + plane]
-        count += 1
-    return count
+def write_picture(pos: Position, legal: Board, cells: Cells) -> None:
+    for point in range(pos.n * pos.n):
+        cells[point * PLANES + ORDER] = cells[point * PLANES + LEGAL] = 0.0
+    for index in range(pos.length):
+        cells[pos.path[index].point * PLANES + ORDER] = 1 / (pos.length - index)
+    for move in legal:
+        cells[move * PLANES + LEGAL] = 1.0
 
 
 @subroutine

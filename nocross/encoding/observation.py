@@ -66,16 +66,15 @@ class Encoding:
             return steps.STEPS[: self.actions(rules)].copy()
         return np.stack(np.divmod(np.arange(rules.points), rules.n), axis=1)
 
-    def write(
-        self, geo: Geometry, positions: Positions, rows: NDArray[np.int64], out: Observations
-    ) -> None:
-        """Encode `positions[rows[i]]` into `out[i]`. `out` must be contiguous."""
-        _WRITERS[self.name](geo, positions, rows, out.reshape(len(rows), -1))
+    def write(self, geo: Geometry, positions: Positions, out: Observations) -> None:
+        """Encode each position into its row of `out`, which must be contiguous."""
+        if len(out):
+            _WRITERS[self.name](geo, positions, out.reshape(len(out), -1))
 
     def observe(self, rules: Rules, positions: Positions) -> tuple[Observations, Masks]:
         """Observations and legal masks, a row a position."""
         out = np.empty((len(positions), *self.shape(rules)), np.float32)
-        self.write(geometry(rules.n), positions, np.arange(len(out)), out)
+        self.write(geometry(rules.n), positions, out)
         return out, self.by_action(rules, positions, legal_masks(rules, positions))
 
     def encode(self, games: Sequence[Game]) -> tuple[Observations, Masks]:
@@ -108,38 +107,29 @@ class Encoding:
 
 
 @kernel
-def _write_flat_rows(
-    geo: Geometry, positions: Positions, rows: NDArray[np.int64], out: Observations
-) -> None:
-    for index in range(len(rows)):
-        write_flat(positions[rows[index]], out[index])
+def _write_flat_rows(geo: Geometry, positions: Positions, out: Observations) -> None:
+    for index in range(len(out)):
+        write_flat(positions[index], out[index])
 
 
 @kernel
-def _write_planes_rows(
-    geo: Geometry, positions: Positions, rows: NDArray[np.int64], out: Observations
-) -> None:
+def _write_planes_rows(geo: Geometry, positions: Positions, out: Observations) -> None:
     backdrop = new_backdrop(geo)
-    if len(rows) > 0:
-        set_shared_backdrop(geo, positions, rows, backdrop)
-    for index in range(len(rows)):
-        planes.write_planes(geo, positions[rows[index]], backdrop, out[index])
+    set_shared_backdrop(geo, positions, backdrop)
+    for index in range(len(out)):
+        planes.write_planes(geo, positions[index], backdrop, out[index])
 
 
 @kernel
-def _write_compact_rows(
-    geo: Geometry, positions: Positions, rows: NDArray[np.int64], out: Observations
-) -> None:
-    for index in range(len(rows)):
-        compact.write_compact(geo, positions[rows[index]], out[index])
+def _write_compact_rows(geo: Geometry, positions: Positions, out: Observations) -> None:
+    for index in range(len(out)):
+        compact.write_compact(geo, positions[index], out[index])
 
 
 @kernel
-def _write_relative_rows(
-    geo: Geometry, positions: Positions, rows: NDArray[np.int64], out: Observations
-) -> None:
-    for index in range(len(rows)):
-        relative.write_relative(geo, positions[rows[index]], out[index])
+def _write_relative_rows(geo: Geometry, positions: Positions, out: Observations) -> None:
+    for index in range(len(out)):
+        relative.write_relative(geo, positions[index], out[index])
 
 
 _WRITERS = {

@@ -19,7 +19,8 @@ from nocross.game.backdrop import Backdrop, hidden_from
 from nocross.game.bitboard import Board, scratch
 from nocross.game.engine import MAX_POINTS, Position
 from nocross.game.geometry import Geometry, all_points, disc, empty, single
-from nocross.support.jit import inline
+from nocross.support.jit import inline, subroutine
+from nocross.support.llvm import address_of
 
 Features = NDArray[np.float32]  # the planes at one point, or some of them
 
@@ -46,10 +47,18 @@ def write_planes(
 ) -> None:
     for cell in range(PLANES * pos.n * pos.n):
         flat[cell] = 0.0
+    survey_planes(geo, pos, backdrop, flat)
+    for point in range(pos.n * pos.n):
+        _write_energies(pos, flat[point * PLANES :])
+
+
+@subroutine
+def survey_planes(geo: Geometry, pos: Position, backdrop: Backdrop, flat: Features) -> Board:
+    """Write every plane at the legal moves, which are returned, and those to LEGAL everywhere."""
     legal = engine.legal_moves(geo, pos)
     _write_board(pos, legal, flat)
     if pos.length == 0:
-        return
+        return legal
     # What the present line hides from each point, filled in as replies turn up.
     shadows, known, pen = scratch(legal, MAX_POINTS), legal, engine.pen(pos)
     reach = engine.squared_reach(engine.refilled(pos, engine.waiting_energy(pos)))
@@ -70,11 +79,18 @@ def write_planes(
         else:
             out[KILL] = 1.0
         engine.pop(pos)
+    return legal
 
 
 @inline
 def _write_board(pos: Position, legal: Board, flat: NDArray[np.float32]) -> None:
-    n = pos.n
+    n, cells = pos.n, address_of(flat)
+    for point in range(n * n):
+        for plane in range(LEGAL + 1):
+            cells[point * PLANES + plane] = 0.0
+    for move in legal:
+        for plane in range(PLANES):
+            cells[move * PLANES + plane] = 0.0
     for index in range(pos.length):
         flat[pos.path[index].point * PLANES + ORDER] = 1 / (pos.length - index)
     write_segment_plane(pos, flat[SEGMENTS::PLANES])
@@ -83,13 +99,17 @@ def _write_board(pos: Position, legal: Board, flat: NDArray[np.float32]) -> None
         across, along = min(x, n - 1 - x), min(y, n - 1 - y)
         out = flat[move * PLANES :]
         out[LEGAL] = 1.0
+        _write_energies(pos, out)
         out[NEAR_WALL], out[FAR_WALL] = squashed(min(across, along)), squashed(max(across, along))
     if pos.length > 0:
         flat[engine.pen(pos) * PLANES + PEN] = 1.0
-        mine = engine.mover_energy(pos) / pos.emax
-        theirs = engine.refilled(pos, engine.waiting_energy(pos)) / pos.emax
-        for point in range(n * n):
-            flat[point * PLANES + ENERGY], flat[point * PLANES + OPPONENT_ENERGY] = mine, theirs
+
+
+@inline
+def _write_energies(pos: Position, out: Features) -> None:
+    if pos.length > 0:
+        out[ENERGY] = engine.mover_energy(pos) / pos.emax
+        out[OPPONENT_ENERGY] = engine.refilled(pos, engine.waiting_energy(pos)) / pos.emax
 
 
 @inline

@@ -17,12 +17,22 @@ from nocross.encoding.steps import OFF_BOARD
 from nocross.envs.nearest import move_to_nearest
 from nocross.envs.opponent import Opponent
 from nocross.envs.options import EnvOptions
-from nocross.envs.stepping import EPISODE, NOBODY, RANDOM_SEAT, SKIP, step_rows
+from nocross.envs.stepping import (
+    ADOPT,
+    EPISODE,
+    EXTERNAL,
+    NOBODY,
+    RANDOM_SEAT,
+    RESTART,
+    SKIP,
+    step_rows,
+)
 from nocross.game.engine import new_positions
 from nocross.game.game import Game, compiled, game_at, why_illegal
 from nocross.game.geometry import geometry
 from nocross.game.records import parse_moves
 from nocross.game.sampling import new_random_state
+from nocross.game.starts import set_up_starts
 from nocross.support.errors import NocrossError
 from nocross.support.threads import available_cores, run_in_slices
 
@@ -52,38 +62,57 @@ class Batch:
     If stepping raises, rows may be left half way, and must be restarted or restored.
     """
 
-    def __init__(self, options: EnvOptions, size: int, threads: int | None = None) -> None:
+    def __init__(
+        self, options: EnvOptions, size: int, threads: int | None = None, observes: bool = True
+    ) -> None:
+        """Unless it `observes`, its observations are empty, and the caller reads `positions`."""
         self.options, self.rules, self.size = options, options.rules, size
         self.lock = RLock()
-        self._layout, self._is_flat = options.layout, options.layout.name == "flat"
-        rows_per_thread = _FLAT_ROWS_PER_THREAD if self._is_flat else _OTHER_ROWS_PER_THREAD
+        self._layout, self._is_flat = options.layout, observes and options.layout.name == "flat"
+        self._encodes = observes and not self._is_flat
+        rows_per_thread = _OTHER_ROWS_PER_THREAD if self._encodes else _FLAT_ROWS_PER_THREAD
         self.threads = threads or max(1, min(available_cores(), size // rows_per_thread))
         self.geo = geometry(self.rules.n)
         self.positions = new_positions(self.rules, size)
         self.episodes = np.zeros(size, EPISODE)
         self.episodes["wanted_seat"] = NOBODY
         # The depth of each row's lookahead opponent, which replies inside the compiled step.
-        self.opponent_plies: NDArray[np.int64] | None = None
+        self._plies: NDArray[np.int64] | None = None
         # Redrawing the segment plane at every step would take a third of a `flat` step's time.
         self._segment_sums = np.zeros((size, self.rules.points), np.float64)
         self._segments = np.zeros((size, self.rules.points), np.float32)
-        self._weights = term_weights(options.reward, options.reward_weights)
-        self._shape = (size, *options.layout.shape(self.rules))
+        reward = options.reward, options.reward_weights
+        self._weights = np.array(
+            [term_weights(*reward, both_seats) for both_seats in (False, True)]
+        )
+        self._start_shares = float(options.random_starts), float(options.endgame_starts)
+        self._has_starts = any(self._start_shares)
+        self._shape = (size, *options.layout.shape(self.rules)) if observes else (size, 0)
         self._mask_shape = (size, options.actions)
         self._places = self._layout.places(self.rules) if options.on_illegal == "nearest" else None
         # The kernel knows only points. Where actions are steps, its masks go here.
         has_steps = self._layout.has_steps
         self._point_masks = np.zeros((size, self.rules.points), np.int8) if has_steps else None
-        self._opponent: Opponent | None = None  # one that replies from Python
+        self.opponents: dict[int, Opponent] = {}  # by row, those that reply from Python
         if options.opponent is not None:
-            self._seat_opponent(Opponent(options.opponent, self.rules), options.seat or 0)
+            self._seat_opponents(options.opponent, options.seat or 0)
 
-    def _seat_opponent(self, opponent: Opponent, seat: int | str) -> None:
-        self.episodes["wanted_seat"] = RANDOM_SEAT if seat == "random" else seat
-        if opponent.is_compiled:
-            self.opponent_plies = np.full(self.size, opponent.plies)
-        else:
-            self._opponent = opponent
+    def _seat_opponents(self, given: Any, seat: int | str) -> None:
+        players = given if isinstance(given, list) else [given] * self.size
+        if len(players) != self.size:
+            raise NocrossError(f"there are {len(players)} opponents for {self.size} envs")
+        made: dict[object, Opponent] = {}
+        plies = np.full(self.size, EXTERNAL)
+        for row, player in enumerate(players):
+            if player is None:
+                continue
+            key = player if isinstance(player, str) else id(player)
+            opponent = made.get(key) or made.setdefault(key, Opponent(player, self.rules))
+            self.episodes["wanted_seat"][row] = RANDOM_SEAT if seat == "random" else seat
+            if opponent.is_compiled:
+                self._plies, plies[row] = plies, opponent.plies
+            else:
+                self.opponents[row] = opponent
 
     @cached_property
     def episode_bytes(self) -> memoryview:
@@ -92,8 +121,8 @@ class Batch:
     def seed(self, row: int, seed: Seed) -> None:
         rng = np.random.default_rng(seed)
         self.episodes["rng"][row] = new_random_state(rng)
-        if self._opponent is not None:
-            self._opponent.seed(row, rng)
+        if row in self.opponents:
+            self.opponents[row].seed(row, rng)
 
     def game(self, row: int) -> Game:
         with self.lock:
@@ -128,41 +157,37 @@ class Batch:
         if self._places is not None:
             actions = actions.copy()
             move_to_nearest(self.legal_masks(), self._places, actions)
+        if self._has_starts and (due := actions == RESTART).any():
+            set_up_starts(self.geo, self.positions, due, *self._start_shares, self.episodes["rng"])
+            actions = np.where(due, ADOPT, actions)
         flat_out, point_masks = observations if self._is_flat else None, masks
         if self._point_masks is not None:
             actions, point_masks = self._layout.points(self.positions, actions), self._point_masks
         self._run_kernel(actions, flat_out, point_masks)
-        if self._opponent is not None:
-            self._let_opponent_reply(self._opponent, actions, flat_out, point_masks)
+        if self.opponents:
+            self._let_opponents_reply(actions, flat_out, point_masks)
         if point_masks is not masks:
             masks[:] = self.legal_masks()
-        if flat_out is None:
-            self._observe((actions != SKIP).nonzero()[0], observations)
-
-    def _observe(self, rows: NDArray[np.int64], observations: Observations) -> None:
-        if len(rows) == self.size and self.threads > 1:
-            run_in_slices(self._encode, self.size, self.threads, rows, observations)
-        elif len(rows) == self.size:
-            self._encode(0, self.size, rows, observations)
+        if not self._encodes:
+            return
+        if len(rows := (actions != SKIP).nonzero()[0]) < self.size:
+            observations[rows] = self._layout.observe(self.rules, self.positions.take(rows))[0]
+        elif self.threads > 1:
+            run_in_slices(self._encode, self.size, self.threads, observations)
         else:
-            some = np.empty((len(rows), *self._shape[1:]), np.float32)
-            self._encode(0, len(rows), rows, some)
-            observations[rows] = some
+            self._layout.write(self.geo, self.positions, observations)
 
-    def _encode(self, start: int, stop: int, rows: NDArray[np.int64], out: Observations) -> None:
-        if start < stop:
-            self._layout.write(self.geo, self.positions, rows[start:stop], out[start:stop])
+    def _encode(self, start: int, stop: int, out: Observations) -> None:
+        self._layout.write(self.geo, self.positions[start:stop], out[start:stop])
 
-    def _let_opponent_reply(
-        self,
-        opponent: Opponent,
-        actions: Actions,
-        flat_out: Observations | None,
-        masks: ActionMasks,
+    def _let_opponents_reply(
+        self, actions: Actions, flat_out: Observations | None, masks: ActionMasks
     ) -> None:
-        while len(rows := self.rows_awaiting_opponent()):
-            replies, games = np.full(self.size, SKIP), [self.game(row) for row in rows]
-            replies[rows] = opponent.moves(rows.tolist(), games, self.episodes["rng"])
+        while waiting := self._rows_awaiting_opponent():
+            replies = np.full(self.size, SKIP)
+            for opponent in dict.fromkeys(self.opponents[row] for row in waiting):
+                rows = [row for row in waiting if self.opponents[row] is opponent]
+                replies[rows] = opponent.moves(rows, [*map(self.game, rows)], self.episodes["rng"])
             self._run_kernel(replies, flat_out, masks)
         starting = (actions < 0) & (actions != SKIP)
         self.episodes["terms"][starting] = self.episodes["reward"][starting] = 0
@@ -175,10 +200,10 @@ class Batch:
     def allows(self, actions: Actions) -> NDArray[np.bool_]:
         return self.legal_masks()[np.arange(self.size), actions]
 
-    def rows_awaiting_opponent(self) -> NDArray[np.intp]:
+    def _rows_awaiting_opponent(self) -> list[int]:
         episodes = self.episodes
         waiting = (episodes["winner"] == NOBODY) & (episodes["seat"] == 1 - episodes["to_move"])
-        return np.flatnonzero(waiting)
+        return [*map(int, np.flatnonzero(waiting))]
 
     def _run_kernel(
         self, actions: Actions, flat_out: Observations | None, masks: ActionMasks
@@ -194,7 +219,7 @@ class Batch:
             self._segment_sums,
             self._segments,
             self._weights,
-            self.opponent_plies,
+            self._plies,
             actions,
             masks,
             flat_out,
@@ -204,26 +229,26 @@ class Batch:
         run_in_slices(step_rows, rows, self.threads, *args)
 
     def get_state(self, row: int) -> EnvState:
-        opponent = deepcopy(self._opponent.by_row.get(row)) if self._opponent else None
+        opponent = deepcopy(self.opponents[row].by_row.get(row)) if row in self.opponents else None
         moves = tuple(self.game(row).moves)
-        return EnvState(self._setup(), moves, self.episodes[row].tobytes(), opponent)
+        return EnvState(self._setup(row), moves, self.episodes[row].tobytes(), opponent)
 
     def set_states(self, states: Sequence[EnvState]) -> None:
         """Restore every row, or none. An OBSERVE command has to follow."""
-        for state in states:
+        for row, state in enumerate(states):
             if not isinstance(state, EnvState):
                 raise TypeError(f"a state comes from get_state(); this is {state!r}")
-            if state.setup != self._setup():
+            if state.setup != self._setup(row):
                 raise NocrossError("this state comes from an env with other rules or opponent")
         for row, state in enumerate(states):
             self.place(row, Game.from_moves(state.moves, self.rules))
             self.episodes[row] = np.frombuffer(state.episode, EPISODE)[0]
-            if self._opponent is not None and state.opponent is not None:
-                self._opponent.by_row[row] = deepcopy(state.opponent)
+            if state.opponent is not None:
+                self.opponents[row].by_row[row] = deepcopy(state.opponent)
 
-    def _setup(self) -> tuple[Any, ...]:
-        spec = self._opponent.spec if self._opponent else None
-        return self.rules, int(self.episodes["wanted_seat"][0]), spec
+    def _setup(self, row: int) -> tuple[Any, ...]:
+        spec = self.opponents[row].spec if row in self.opponents else None
+        return self.rules, int(self.episodes["wanted_seat"][row]), spec
 
     def __getstate__(self) -> dict[str, Any]:
         rebuilt = ("geo", "lock", "episode_bytes")

@@ -24,7 +24,7 @@ class Opponent:
     """
 
     def __init__(self, player: Player, rules: Rules) -> None:
-        self._agent = as_agent(player, seed=0)
+        self._player, self._agent = player, as_agent(player, seed=0)
         require_board(rules, self._agent)
         self.plies: int | None = None
         self.spec: str | PathLike[str] | None = None  # what each row's agent is made from
@@ -43,6 +43,13 @@ class Opponent:
     def seed(self, row: int, rng: np.random.Generator) -> None:
         if self.spec is not None:
             self.by_row[row] = as_agent(self.spec, int(rng.integers(2**63)))
+
+    def reseed(self, rng: np.random.Generator) -> None:
+        """Give a spec's agents new random states, in the middle of their games."""
+        for row in self.by_row:
+            self.seed(row, rng)
+        if isinstance(self._player, str | PathLike) and isinstance(self._agent, BatchedAgent):
+            self._agent = as_agent(self._player, int(rng.integers(2**63)))
 
     def moves(
         self, rows: Sequence[int], games: Sequence[Game], random_states: NDArray[np.uint64]

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from nocross.agents.players import Player
 from nocross.encoding.observation import Encoding, Observations
 from nocross.game.rules import Rules
+from nocross.game.starts import require_start_shares
 from nocross.support.errors import NocrossError
 
 RENDER_MODES = ["human", "rgb_array", "ansi"]
@@ -37,8 +38,10 @@ class EnvOptions:
     reward: str = "shaped"
     reward_weights: dict[str, float] | None = None
     reward_terms: bool = True  # whether `info` has them; TorchRL cannot read a dict in `final_info`
-    opponent: Player | None = None
+    opponent: Player | list[Player | None] | None = None  # a vector env takes one for each env
     seat: int | str | None = None  # 0 when there is an opponent
+    random_starts: float = 0.0
+    endgame_starts: float = 0.0
     on_illegal: str = "forfeit"
     dict_obs: str | None = None
     render_mode: str | None = None
@@ -56,6 +59,7 @@ class EnvOptions:
                 raise NocrossError(f"{name} must be one of {allowed}, not {value!r}")
         if not isinstance(self.reward_terms, bool):
             raise NocrossError(f"reward_terms must be True or False, not {self.reward_terms!r}")
+        require_start_shares(self.random_starts, self.endgame_starts)
         if self.opponent is None and self.seat is not None:
             raise NocrossError("seat needs an opponent: without one you play both seats")
 

@@ -26,7 +26,7 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
     "relative", whose actions are steps from the pen) and `encoding_version`; `reward` ("shaped" or
     "sparse"), `reward_weights` and `reward_terms`; `opponent` (a spec, an agent or a function) and
     `seat` (0, 1 or "random"); `on_illegal` ("forfeit", "raise" or "nearest"); `dict_obs`
-    ("pettingzoo", "rllib" or "tianshou"); `render_mode`.
+    ("pettingzoo", "rllib" or "tianshou"); `random_starts` and `endgame_starts`; `render_mode`.
     """
 
     metadata: dict[str, Any] = {  # noqa: RUF012 (Gymnasium declares it so)
@@ -103,8 +103,9 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
         observations, masks = self._batch.step(self._action)
         self._mask = masks.tobytes()
         outcome = OUTCOME.unpack_from(self._batch.episode_bytes)
-        reward, pressure, blunder, kill, win, illegal, winner, to_move = outcome
+        reward, pressure, blunder, kill, win, missed, illegal, winner, to_move = outcome
         terms = {"pressure": pressure, "blunder": blunder, "kill": kill, "win": win}
+        terms["missed_kill"] = missed
         if illegal:
             terms["illegal"] = illegal
         info = {"action_mask": masks[0], "to_move": to_move, "reward_terms": terms}

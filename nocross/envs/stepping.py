@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from nocross.encoding.flat import write_flat_from
 from nocross.encoding.observation import Observations
-from nocross.encoding.rewards import ILLEGAL, TERMS, RewardTerms, add_segment_terms
+from nocross.encoding.rewards import ILLEGAL, MISSED_KILL, TERMS, RewardTerms, add_terms
 from nocross.encoding.segment_plane import extend_segment_plane
 from nocross.game.bitboard import Board, capacity, prefetch, unpack, word
 from nocross.game.engine import Position, Positions, legal_moves, mover, push
 from nocross.game.geometry import Geometry, empty
 from nocross.game.sampling import RandomState, random_below
+from nocross.game.tactics import killing_moves
 from nocross.search.lookahead import lookahead_move
 from nocross.support.jit import inline, kernel
 
@@ -39,6 +40,7 @@ EPISODE = np.dtype(
         ("wanted_seat", "i8"),
         ("steps", "i8"),  # the caller's actions since the episode began
         ("drawn", "i8"),  # the vertices that the kept segment plane shows
+        ("can_kill", "i8"),  # whether the mover can, where a reward depends on it
         ("rng", "u8", (1,)),
         ("legal", "i8", (12,)),
     ],
@@ -59,6 +61,7 @@ class Episode(Protocol):
     wanted_seat: int
     steps: int
     drawn: int
+    can_kill: bool
     rng: RandomState
     legal: NDArray[np.int64]
 
@@ -70,9 +73,8 @@ def _play(
     player = mover(pos)
     push(pos, action)
     replies = legal_moves(geo, pos)
-    if pos.length > 1:
-        sign = -1 if episode.seat == 1 - player else 1
-        add_segment_terms(geo, pos, replies, weights, sign, episode.terms)
+    sign, could_kill = -1 if episode.seat == 1 - player else 1, episode.can_kill != 0
+    episode.can_kill = add_terms(geo, pos, replies, weights, sign, could_kill, episode.terms)
     if not replies:
         episode.winner = player
     return replies
@@ -104,7 +106,9 @@ def _apply(
         episode.winner, episode.seat, episode.steps = NOBODY, episode.wanted_seat, 0
         if episode.seat == RANDOM_SEAT:
             episode.seat = random_below(episode.rng, 2)
-    return legal_moves(geo, pos) if episode.winner == NOBODY else empty(geo)
+    moves = legal_moves(geo, pos) if episode.winner == NOBODY else empty(geo)
+    episode.can_kill = weights[MISSED_KILL] != 0 and bool(killing_moves(geo, pos, moves))
+    return moves
 
 
 @inline
@@ -123,7 +127,7 @@ def step_rows(
     episodes: Episodes,
     segment_sums: NDArray[np.float64],
     segments: NDArray[np.float32],
-    weights: RewardTerms,
+    row_weights: NDArray[np.float64],
     opponent_plies: NDArray[np.int64] | None,
     actions: NDArray[np.int64],
     masks: NDArray[np.int8],
@@ -131,6 +135,7 @@ def step_rows(
 ) -> None:
     """Step rows `start` to `stop`. Numba compiles nothing for an argument that is None.
 
+    `row_weights` are the terms' against an opponent, and then with both seats.
     Only `flat` is written here, since it builds on the segment plane of the step before.
     """
     for row in range(start, stop):
@@ -138,6 +143,7 @@ def step_rows(
         if action == SKIP:
             continue
         _prefetch_after(positions, row, stop)
+        weights = row_weights[int(episode.wanted_seat == NOBODY)]
         episode.drawn = pos.length if action >= 0 else 0
         moves = _apply(geo, pos, episode, action, weights)
         if opponent_plies is not None:

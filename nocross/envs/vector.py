@@ -26,7 +26,8 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
     """`num_envs` copies of `NoCrossLinesEnv`, stepped by one compiled call.
 
     It takes that env's keywords, plus `autoreset_mode`, `max_episode_steps` and `threads` (by
-    default, as many of the available cores as the batch can keep busy).
+    default, as many of the available cores as the batch can keep busy). `opponent` may be a
+    list with an item for each env, where None stands for both seats.
     """
 
     metadata: dict[str, Any] = {  # noqa: RUF012 (Gymnasium declares it so)
@@ -34,6 +35,7 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
         "render_fps": FRAMES_PER_SECOND,
         "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
+    observes = True
 
     def __init__(
         self,
@@ -49,7 +51,7 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
         self._max_steps = None
         if max_episode_steps not in (None, -1):  # Gymnasium's two ways to say "no limit"
             self._max_steps = _checked_count("max_episode_steps", max_episode_steps, _MAX_STEPS)
-        self._batch = Batch(self.options, self.num_envs, threads)
+        self.batch = Batch(self.options, self.num_envs, threads, self.observes)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = self.options.render_mode
@@ -66,7 +68,7 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
     @property
     def games(self) -> list[Game]:
         """Copies of the games as they stand."""
-        return [self._batch.game(row) for row in range(self.num_envs)]
+        return [self.batch.game(row) for row in range(self.num_envs)]
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -75,9 +77,9 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
 
     @np_random.setter
     def np_random(self, generator: np.random.Generator) -> None:
-        with self._batch.lock:
+        with self.batch.lock:
             for row in range(self.num_envs):
-                self._batch.seed(row, generator)
+                self.batch.seed(row, generator)
             self._np_random, self._np_random_seed, self._seeded = generator, -1, True
 
     def reset(
@@ -88,17 +90,17 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
         chosen = np.asarray(given.get("reset_mask", np.ones(self.num_envs, np.bool_)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
             raise NocrossError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
-        opening = None if given.get("moves") is None else self._batch.opening(given["moves"])
-        with self._batch.lock:
+        opening = None if given.get("moves") is None else self.batch.opening(given["moves"])
+        with self.batch.lock:
             if not chosen.all():
                 self._require_ready()
             seeds = self._row_seeds(seed)
             self._ready = False
             for row in np.flatnonzero(chosen).tolist():
                 if seeds[row] is not None:
-                    self._batch.seed(row, seeds[row])
+                    self.batch.seed(row, seeds[row])
                 if opening is not None:
-                    self._batch.place(row, opening)
+                    self.batch.place(row, opening)
             commands = np.where(chosen, RESTART if opening is None else ADOPT, OBSERVE)
             return self._command(commands, chosen)
 
@@ -119,19 +121,19 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _command(self, commands: Actions, rows: Flags | None = None) -> tuple[Any, Info]:
         self._seeded, self._ready = True, False
-        observations, masks = self._batch.step(commands)
+        observations, masks = self.batch.step(commands)
         self._ready = True
-        return self.options.packed(observations, masks), batch_info(self._batch, masks, rows)
+        return self.options.packed(observations, masks), batch_info(self.batch, masks, rows)
 
     def step(self, actions: Any) -> tuple[Any, NDArray[np.float64], Flags, Flags, Info]:
-        with self._batch.lock:
+        with self.batch.lock:
             self._require_ready()
             commands = self._commands_for(actions)
             self._ready = False
-            observations, masks = self._batch.step(commands)
-            rewards, info = self._batch.episodes["reward"].copy(), batch_info(self._batch, masks)
+            observations, masks = self.batch.step(commands)
+            rewards, info = self.batch.episodes["reward"].copy(), batch_info(self.batch, masks)
             terminated, truncated = info["_winner"].copy(), self._out_of_steps()
-            explain_forfeits(self._batch, commands, info)
+            explain_forfeits(self.batch, commands, info)
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
                 info = self._reset_at_once(terminated | truncated, observations, masks, info)
             self._ready = True
@@ -140,7 +142,7 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
     def _out_of_steps(self) -> Flags:
         if self._max_steps is None:
             return np.zeros(self.num_envs, np.bool_)
-        spent: Flags = self._batch.episodes["steps"] >= self._max_steps
+        spent: Flags = self.batch.episodes["steps"] >= self._max_steps
         return spent
 
     def _commands_for(self, actions: Any) -> Actions:
@@ -149,7 +151,7 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
         if given.shape != (self.num_envs,):
             raise NocrossError(f"expected {self.num_envs} actions, not an array of {given.shape}")
         restarts = self.autoreset_mode is AutoresetMode.NEXT_STEP
-        finished = self._batch.episodes["winner"] != NOBODY
+        finished = self.batch.episodes["winner"] != NOBODY
         if restarts and self._max_steps is not None:
             finished |= self._out_of_steps()
         if given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= count:
@@ -158,13 +160,13 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
             given = np.where(finished, 0, given)
         commands = given.astype(np.int64)
         if self.options.on_illegal == "raise":
-            for row in np.flatnonzero(~(finished | self._batch.allows(commands)))[:1].tolist():
-                reason = self._batch.why_illegal(row, int(commands[row]))
+            for row in np.flatnonzero(~(finished | self.batch.allows(commands)))[:1].tolist():
+                reason = self.batch.why_illegal(row, int(commands[row]))
                 raise IllegalMoveError(f"env {row}: {reason}")
         if restarts:
             due = finished.nonzero()[0]
             # A game that the opponent ended inside `reset` has yet to be reported by a step.
-            commands[due[self._batch.episodes["steps"][due] > 0]] = RESTART
+            commands[due[self.batch.episodes["steps"][due] > 0]] = RESTART
         return commands
 
     def _reset_at_once(
@@ -176,8 +178,8 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
         for row in np.flatnonzero(rows).tolist():
             final[row] = self.options.packed(observations[row].copy(), masks[row])
         finals = {"final_obs": final, "final_info": only_rows(info, rows)}
-        self._batch.step_into(np.where(rows, RESTART, SKIP), observations, masks)
-        return batch_info(self._batch, masks) | finals | {f"_{key}": rows.copy() for key in finals}
+        self.batch.step_into(np.where(rows, RESTART, SKIP), observations, masks)
+        return batch_info(self.batch, masks) | finals | {f"_{key}": rows.copy() for key in finals}
 
     def _require_ready(self) -> None:
         if not self._ready:
@@ -185,22 +187,22 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
 
     def action_masks(self) -> Flags:
         """A row for each env, true at each legal action."""
-        with self._batch.lock:
+        with self.batch.lock:
             self._require_ready()
-            return self._batch.legal_masks()
+            return self.batch.legal_masks()
 
     def get_state(self) -> list[EnvState]:
         """A snapshot of each env, interchangeable with a single env's."""
-        with self._batch.lock:
+        with self.batch.lock:
             self._require_ready()
-            return [self._batch.get_state(row) for row in range(self.num_envs)]
+            return [self.batch.get_state(row) for row in range(self.num_envs)]
 
     def set_state(self, states: Sequence[EnvState]) -> tuple[Any, Info]:
         """Put each env in its snapshot, and return the observations and info."""
         if len(states) != self.num_envs:
             raise NocrossError(f"there are {len(states)} states for {self.num_envs} envs")
-        with self._batch.lock:
-            self._batch.set_states(states)
+        with self.batch.lock:
+            self.batch.set_states(states)
             return self._command(np.full(self.num_envs, OBSERVE))
 
     def render(self) -> tuple[Any, ...]:

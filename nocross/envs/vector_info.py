@@ -5,34 +5,35 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.encoding.rewards import ILLEGAL
+from nocross.encoding.rewards import ILLEGAL, TERMS
 from nocross.envs.batch import ActionMasks, Actions, Batch
 from nocross.envs.stepping import NOBODY
 
 Info = dict[str, Any]
 Flags = NDArray[np.bool_]
 
+_TERM_MARKS = [f"_{term}" for term in TERMS[:ILLEGAL]]
+
 
 def batch_info(batch: Batch, masks: ActionMasks, rows: Flags | None = None) -> Info:
     """Every row's values, of which `rows` are marked: by default, all."""
     episodes = batch.episodes
-    winners, marks = episodes["winner"].copy(), np.ones((8, batch.size), np.bool_)
-    marks[7] = winners != NOBODY
+    winners, marks = episodes["winner"].copy(), np.ones((4 + ILLEGAL, batch.size), np.bool_)
+    marks[-1] = winners != NOBODY
     if rows is not None:
         marks &= rows
     info: Info = {
         "action_mask": masks,
-        "_action_mask": marks[4],
+        "_action_mask": marks[-4],
         "to_move": episodes["to_move"].copy(),
-        "_to_move": marks[5],
+        "_to_move": marks[-3],
         "winner": winners,
-        "_winner": marks[7],
+        "_winner": marks[-1],
     }
     if batch.options.reward_terms:
-        pressure, blunder, kill, win = episodes["terms"].T[:ILLEGAL].copy()
-        terms = {"pressure": pressure, "blunder": blunder, "kill": kill, "win": win}
-        terms.update(zip(("_pressure", "_blunder", "_kill", "_win"), marks, strict=False))
-        info["reward_terms"], info["_reward_terms"] = terms, marks[6]
+        terms = dict(zip(TERMS, episodes["terms"].T[:ILLEGAL].copy(), strict=False))
+        terms.update(zip(_TERM_MARKS, marks, strict=False))
+        info["reward_terms"], info["_reward_terms"] = terms, marks[-2]
     return info
 
 
@@ -61,3 +62,9 @@ def only_rows(info: Info, rows: Flags) -> Info:
             kept[key] = np.zeros_like(value)
             kept[key][rows] = value[rows]
     return kept
+
+
+def row_info(info: Info, row: int) -> Info:
+    """What a single env would have given."""
+    keys = [key for key in info if not key.startswith("_") and info[f"_{key}"][row]]
+    return {k: row_info(info[k], row) if isinstance(info[k], dict) else info[k][row] for k in keys}

@@ -2,43 +2,59 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from nocross import __version__
-from nocross.arena.match import MatchResult
-from nocross.networks.model_file import Model, network_fields
+from nocross.arena.benchmark import Benchmark
+from nocross.inference.onnx_file import read_model
+from nocross.networks.model_file import Model
 from nocross.support.errors import NocrossError
 from nocross.support.files import read_text, write_text
 from nocross.support.formats import Format
 
-FORMAT = Format("nocross-card", 1)
+FORMAT = Format("nocross-card", 2)  # version 1 has no benchmark
 
 
 def card_path(policy: Path) -> Path:
     return policy.with_suffix(".card.json")
 
 
-def win_rates(policy: Path) -> dict[str, float]:
-    """By opponent, from the card beside `policy`."""
-    text = read_text(card_path(policy), 2**24)
+def read_card(policy: Path) -> dict[str, Any]:
+    """The card beside `policy`, if it is that very file's."""
+    text = read_text(path := card_path(policy), 2**24)
     try:
-        return {name: match["win_rate"] for name, match in json.loads(text)["strength"].items()}
+        card: dict[str, Any] = json.loads(text)
+        FORMAT.require_readable(card["format"], card["version"], path)
+        is_its_own = card["sha256"] == _digest(policy)
+        _ = [match["win_rate"] for match in card["strength"].values()]
+    except NocrossError:
+        raise
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
-        raise NocrossError(f"{card_path(policy)} is damaged") from None
+        raise NocrossError(f"{path} is damaged") from None
+    if not is_its_own:
+        raise NocrossError(f"{policy} is cut off, or is not the file that its card describes")
+    return card
 
 
-def write_card(policy: Path, model: Model, strength: Mapping[str, MatchResult], seed: int) -> None:
-    """Write the card beside `policy`. `seed` is that of the matches behind `strength`."""
+def win_rates(policy: Path) -> dict[str, float]:
+    return {name: match["win_rate"] for name, match in read_card(policy)["strength"].items()}
+
+
+def write_card(policy: Path, model: Model, benchmark: Benchmark) -> None:
+    summary = benchmark.summary()
+    del summary["player"]  # a path of this machine
     card = {
         **FORMAT.header,
         "nocross": __version__,
-        "sha256": hashlib.sha256(policy.read_bytes()).hexdigest(),
-        "network": network_fields(model.network),
+        "sha256": _digest(policy),
         "weights": sum(parameter.numel() for parameter in model.network.parameters()),
-        "value_kind": model.value_kind,
-        **model.origin,
-        "strength_seed": seed,
-        "strength": {name: MatchResult.summary(result) for name, result in strength.items()},
+        **model.fields(),
+        "strength": summary.pop("matches"),
+        "benchmark": summary,
     }
     write_text(card_path(policy), json.dumps(card, indent=2) + "\n")
+
+
+def _digest(policy: Path) -> str:
+    return hashlib.sha256(read_model(policy)).hexdigest()

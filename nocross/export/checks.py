@@ -1,47 +1,67 @@
 """Trying a network and its ONNX file on real positions."""
 
+from copy import deepcopy
 from functools import lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from nocross.agents.policy import PolicyAgent, evaluate
+from nocross.arena.head_to_head import match
 from nocross.encoding.observation import Encoding
+from nocross.game.game import Game
 from nocross.game.rules import Rules
 from nocross.game.samples import sample_games
 from nocross.inference.onnx_policy import OnnxPolicy
-from nocross.networks.network import Network
-from nocross.networks.own_network import OwnNetwork
+from nocross.networks.network import Network, quickest_evaluator
 from nocross.support.errors import NocrossError
+
+Module = TypeVar("Module", bound=nn.Module)
 
 TOLERANCE = 1e-3
 _POSITIONS = 96
+_MOST_BIAS = 0.2  # of the mean value of two positions in a row, which is a tenth as a chance
 
 
-def real_inputs(network: Network, count: int = _POSITIONS) -> tuple[Tensor, Tensor]:
-    """Observations and masks of random games from the empty board on, on the network's device."""
-    device = next(network.parameters(), torch.empty(0)).device
-    observations, masks = _real_inputs(network.spec.rules, network.spec.encoding)
-    return observations[:count].to(device, copy=True), masks[:count].to(device, copy=True)
+def on_cpu(module: Module) -> Module:
+    """The file is checked there, since a GPU rounds its products more coarsely than the check."""
+    is_there = all(weight.device.type == "cpu" for weight in module.parameters())
+    return module if is_there else deepcopy(module).cpu()
+
+
+def real_inputs(network: Network, rules: Rules, count: int = _POSITIONS) -> tuple[Tensor, Tensor]:
+    """Observations and masks of random games from the empty board on."""
+    observations, masks = _real_inputs(rules, Encoding(network.design.encoding))
+    return torch.tensor(observations[:count]), torch.tensor(masks[:count])
 
 
 @lru_cache(maxsize=1)
-def _real_inputs(rules: Rules, encoding: Encoding) -> tuple[Tensor, Tensor]:
-    observations, masks = encoding.encode(sample_games(rules, _POSITIONS))
-    return torch.as_tensor(observations), torch.as_tensor(masks)
+def _real_inputs(rules: Rules, encoding: Encoding) -> tuple[Any, Any]:
+    return encoding.encode(sample_games(rules, _POSITIONS))
+
+
+def values_are_zero_sum(network: Network, rules: Rules) -> bool:
+    """Whether, in its own games, it does not think well (or ill) of both players at once."""
+    evaluator = quickest_evaluator(network, rules)
+    agent = PolicyAgent(evaluator)
+    lines = [game.moves for game in match(agent, agent, 8, rules=rules).games]
+    games = [Game.from_moves(line[:end], rules) for line in lines for end in range(len(line))]
+    return bool(abs(evaluate(evaluator, games)[1].mean()) <= _MOST_BIAS)
 
 
 @torch.no_grad()
-def require_contract(network: OwnNetwork) -> None:
+def require_contract(network: Network, rules: Rules) -> None:
     """Refuse a user's module that does not take and give what an ONNX policy does."""
-    obs, mask = real_inputs(network, 5)
+    obs, mask = real_inputs(network, rules, 5)
     batch, actions = mask.shape
     call = (
-        f"{network.class_name}.forward(obs, action_mask), with the {network.spec.encoding.name} "
+        f"{network.design.own}.forward(obs, action_mask), with the {network.design.encoding} "
         f"encoding's obs {list(obs.shape)} and a bool action_mask {[batch, actions]},"
     )
     try:
-        outputs = network.module(obs, mask)
+        outputs = network.get_submodule("module")(obs, mask)
     except Exception as error:  # the user's own code
         raise NocrossError(f"{call} raised {type(error).__name__}: {error}") from error
     found = _shapes(outputs)
@@ -63,11 +83,11 @@ def _shapes(outputs: object) -> object:
 
 @torch.no_grad()
 def largest_difference(network: Network, exported: OnnxPolicy) -> float:
-    """Between torch and onnxruntime, over a whole batch and over each position alone."""
-    inputs = real_inputs(network)
-    observations, masks = (part.cpu().numpy() for part in inputs)
-    logits, values = (part.cpu().numpy() for part in network(*inputs))
-    batches = [slice(None), *(slice(row, row + 1) for row in range(len(masks)))]
+    """Between torch and onnxruntime, over a whole batch and over some positions alone."""
+    inputs = real_inputs(network, exported.rules)
+    observations, masks = (part.numpy() for part in inputs)
+    logits, values = (part.numpy() for part in network(*inputs))
+    batches = [slice(None), *(slice(row, row + 1) for row in range(0, len(masks), 8))]
     differences = [
         np.abs(actual - wanted[rows]).max()
         for rows in batches

@@ -10,7 +10,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from nocross.inference.onnx_policy import INPUTS, OUTPUTS
+from nocross.inference.onnx_file import INPUTS, OUTPUTS, store_each_weight
 
 _LEGACY_OPSET = 17
 _CURRENT_OPSET = 18  # the oldest that this exporter writes
@@ -22,6 +22,8 @@ def legacy_graph(
     """By TorchScript, which is many times quicker, and alone writes opsets below 18."""
     buffer = io.BytesIO()
     with _hushed():
+        if any(isinstance(part, torch.jit.ScriptModule) for part in network.modules()):
+            network = torch.jit.trace(network, inputs)  # type: ignore[no-untyped-call]
         torch.onnx.export(
             network,
             inputs,
@@ -35,7 +37,7 @@ def legacy_graph(
         )
     model = onnx.load_from_string(buffer.getvalue())
     store_each_weight(model.graph)
-    return model
+    return _with_ports(model, inputs[1].shape[1])
 
 
 def current_graph(
@@ -59,18 +61,16 @@ def current_graph(
     del model.graph.value_info[:]
     for node in model.graph.node:
         del node.metadata_props[:]  # stack traces, with the paths of this machine
+    return _with_ports(model, inputs[1].shape[1])
+
+
+def _with_ports(model: onnx.ModelProto, actions: int) -> onnx.ModelProto:
+    for output, width in zip(model.graph.output, (actions, 1), strict=True):
+        output.type.tensor_type.shape.dim[1].dim_value = width
+    for port in (*model.graph.input, *model.graph.output):
+        port.type.tensor_type.shape.dim[0].dim_param = "batch"
+    onnx.checker.check_model(model)
     return model
-
-
-def store_each_weight(graph: onnx.GraphProto) -> None:
-    """The legacy exporter stores equal weights once, and gives the others' names to copies."""
-    stored = {tensor.name: tensor for tensor in graph.initializer}
-    for node in list(graph.node):
-        if node.op_type == "Identity" and node.input[0] in stored:
-            copy = graph.initializer.add()
-            copy.CopyFrom(stored[node.input[0]])
-            copy.name = node.output[0]
-            graph.node.remove(node)
 
 
 @contextmanager

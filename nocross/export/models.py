@@ -1,24 +1,26 @@
-"""Exporting whatever holds a policy: a torch module, an SB3 model, a model's zip or a run."""
+"""Exporting whatever holds a policy: a torch module, an SB3 model, a model file or a run."""
 
 from os import PathLike
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
+import numpy as np
+import torch
 from torch import nn
 
-from nocross.export.checks import real_inputs, require_contract
-from nocross.export.env_layout import EnvLayout, layout_of
+from nocross.export.checks import on_cpu, require_contract, values_are_zero_sum
 from nocross.export.nearest_legal import NearestLegal
-from nocross.export.onnx_export import Exported, write_onnx
-from nocross.export.sb3_policy import Sb3Policy, is_sb3_policy
-from nocross.networks.model_file import Model, load_model, model_path
-from nocross.networks.network import Network, described, evaluating
-from nocross.networks.own_network import NetworkSource, OwnNetwork, own_module
+from nocross.export.onnx_export import Exported, stored_model, write_onnx
+from nocross.export.probe import Probe, changed_by_wrapper, probed
+from nocross.export.sb3_policy import Sb3Policy, require_same_choices
+from nocross.inference.onnx_graph import OPSETS
+from nocross.networks.layout import unpacked
+from nocross.networks.model_file import Model, value_kind_of
+from nocross.networks.network import Network, evaluating
+from nocross.networks.own_network import NetworkSource, OwnNetwork, own_module, unwrapped
 from nocross.networks.two_branch import TwoBranchNetwork
 from nocross.support.errors import NocrossError
 from nocross.support.files import require_writable
-
-OPSETS = range(13, 21)
 
 
 def export_onnx(
@@ -29,13 +31,15 @@ def export_onnx(
     opset: int | None = None,
     network: NetworkSource | None = None,
 ) -> Exported:
-    """Write one ONNX file that plays wherever a model can be named, if it agrees with torch.
+    """Write one ONNX file that plays as the model does, or refuse and name the cause.
 
     `model` is a torch module whose `forward(obs, action_mask)` gives logits and values, or an SB3
-    actor-critic model or policy. `env` is the env that it learned on, and gives the file its rules
-    and encoding; an SB3 model's own env is the default.
+    actor-critic model or policy. `env` is the env that it learned on, with its wrappers; an SB3
+    model's own env is the default. A few games in a copy of it show what the model sees and plays.
+    Envs in other processes cannot be copied, and are left reset.
 
-    `model` may also be a run folder or its zip. If its network is yours, name it in `network`.
+    `model` may also be a run folder, its zip or an exported file. If its network is yours, name it
+    in `network`. `opset` is from 13 to 20.
     """
     path = Path(path)
     if path.suffix.lower() != ".onnx":
@@ -45,48 +49,58 @@ def export_onnx(
     require_writable(path)
     if isinstance(model, str | PathLike):
         own = None if network is None else own_module(network)
-        return write_onnx(load_model(model_path(Path(model)), own), path, opset)
-    if hasattr(model, "get_env"):
-        model, env = model.policy, model.get_env() if env is None else env
-    if not isinstance(model, nn.Module):
+        return write_onnx(stored_model(model, own), path, opset)
+    is_algorithm = hasattr(model, "get_env")
+    module, env = (model.policy, env or model.get_env()) if is_algorithm else (model, env)
+    if not isinstance(module, nn.Module):
         raise NocrossError(
-            f"cannot export a {type(model).__name__}: give a torch module, an SB3 model, "
+            f"cannot export a {type(module).__name__}: give a torch module, an SB3 model, "
             "a model's zip or a run folder"
         )
     if env is None:
         raise NocrossError(
             "pass env=, the env that the model learned on, for its rules and encoding"
         )
-    layout = layout_of(env)
-    return write_onnx(Model(_network(model, layout), layout.value_kind, {}), path, opset)
+    probe = probed(env)
+    made, options = _network(model, unwrapped(module), probe), probe.options
+    knows_turns = not is_algorithm or hasattr(model.rollout_buffer, "signs")
+    is_self_play = options.opponent is None and knows_turns and probe.pays_results
+    is_self_play = is_self_play and values_are_zero_sum(made, options.rules)
+    value_kind = value_kind_of(is_self_play, options.reward, getattr(model, "gamma", 1))
+    return write_onnx(Model(made, options.rules, value_kind, {}), path, opset)
 
 
-def _network(module: nn.Module, layout: EnvLayout) -> Network:
-    rules, encoding = layout.options.rules, layout.options.layout
-    rescaled = layout.flattened or (layout.normalizer is not None and layout.normalizer.norm_obs)
-    if is_sb3_policy(module):
-        inner = getattr(module, "network", None)  # TwoBranchPolicy's
-        if rescaled or not isinstance(inner, nn.Module):
-            return _checked_policy(Sb3Policy(module, layout), layout)
-        module = inner
-    elif rescaled:
-        raise NocrossError(
-            "a torch module gets the observation as the bare env gives it: flatten or normalise "
-            "it in forward, and pass the env without that wrapper"
-        )
-    network = OwnNetwork(module, rules, encoding)
-    if type(module) not in (TwoBranchNetwork, Network):
-        return network
+def _network(model: Any, module: nn.Module, probe: Probe) -> Network:
+    options, is_policy = probe.options, hasattr(module, "obs_to_tensor")
+    obs, masks = map(torch.as_tensor, options.layout.encode(probe.games))
+    inner = getattr(module, "network", None) if is_policy else module
+    if isinstance(inner, nn.Module):
+        inner = on_cpu(unwrapped(inner))
+        shown: Any = obs
+        seen = [unpacked(each)[0] for each in probe.seen]
+    else:
+        inner = Sb3Policy(on_cpu(module), options, probe.normalizer)
+        shown, seen = inner.shown(obs, masks), probe.seen
+    for key, part in shown.items() if isinstance(shown, dict) else [(None, shown)]:
+        found = np.array([each if key is None else each[key] for each in seen])
+        if found.shape != part.shape or not np.allclose(found, part, 1e-4, 1e-4):
+            raise changed_by_wrapper("observations")
+    network: Network = OwnNetwork(inner, options.encoding)
     with evaluating(network):
-        require_contract(network)
-    return described(cast(TwoBranchNetwork, module), rules, encoding)  # which `--init` can open
+        require_contract(network, options.rules)
+        if is_policy:
+            require_same_choices(model, inner, probe.seen, obs, masks)
+    if isinstance(inner, Sb3Policy) and options.on_illegal == "nearest" and not inner.knows_masks:
+        return OwnNetwork(NearestLegal(inner, options), options.encoding)
+    return inner if _is_just_ours(inner) else network  # type: ignore[return-value]
 
 
-def _checked_policy(policy: Sb3Policy, layout: EnvLayout) -> Network:
-    network = OwnNetwork(policy, layout.options.rules, layout.options.layout)
-    with evaluating(network):
-        policy.require_faithful(*real_inputs(network))
-    knows_masks = hasattr(policy.policy.action_dist, "apply_masking")
-    if layout.options.on_illegal == "nearest" and not knows_masks:
-        network.module = NearestLegal(policy, layout.options)
-    return network
+def _is_just_ours(module: nn.Module) -> bool:
+    """Whether its design says all that it does: nothing was subclassed, replaced or hooked."""
+    if type(module) is not TwoBranchNetwork:
+        return False
+    with torch.random.fork_rng([]):
+        plain = TwoBranchNetwork(module.observation_space, design=module.design)
+    parts = [*module.modules()]
+    is_hooked = any(p._forward_hooks or p._forward_pre_hooks or "forward" in vars(p) for p in parts)
+    return repr(plain) == repr(module) and not is_hooked

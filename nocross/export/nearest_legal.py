@@ -18,7 +18,7 @@ class NearestLegal(nn.Module):
         super().__init__()
         self.policy = policy
         places = torch.as_tensor(options.layout.places(options.rules)).float()
-        self.register_buffer("places", places.to(next(policy.parameters()).device))
+        self.register_buffer("places", places)
 
     def forward(self, obs: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor]:
         logits, values = self.policy(obs, action_mask)

@@ -46,11 +46,11 @@ def extend_backdrop(geo: Geometry, pos: Position, backdrop: Backdrop) -> None:
 
 
 @inline
-def set_shared_backdrop(geo: Geometry, positions: Positions, rows: Any, backdrop: Backdrop) -> None:
-    """Take in the beginning that the rows have in common, as the leaves of one search do."""
-    first = positions[rows[0]]
+def set_shared_backdrop(geo: Geometry, positions: Positions, backdrop: Backdrop) -> None:
+    """Take in the beginning that the positions have in common, as the leaves of one search do."""
+    first = positions[0]
     length = shared = first.length
-    for row in rows:
+    for row in range(len(positions)):
         other, same = positions[row], 0
         while same < min(shared, other.length) and other.path[same].point == first.path[same].point:
             same += 1

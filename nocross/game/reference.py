@@ -64,17 +64,23 @@ class Reference:
             return False
         return not any(_meet(pen, end, a, b) for a, b in pairwise(self.path[-2::-1]))
 
-    def reward_terms(self) -> dict[str, float]:
-        """What the move that led here pays, under the shaped reward's usual weights."""
-        terms = dict.fromkeys(("pressure", "blunder", "kill", "win"), 0.0)
+    @cached_property
+    def can_kill(self) -> bool:
+        return any(self.after(move).is_stuck() for move in self.legal)
+
+    def reward_terms(self, before: "Reference") -> dict[str, float]:
+        """What the move from `before` pays, under the shaped reward's weights for both seats."""
+        terms = dict.fromkeys(("pressure", "blunder", "kill", "win", "missed_kill"), 0.0)
         if len(self.path) < 2:
             return terms
         freedom = len(self.legal) / len(list(self.within_reach())) if self.legal else 0.0
-        terms["pressure"] = 0.9 * (1 - freedom)
-        if any(self.after(reply).is_stuck() for reply in self.legal):
+        terms["pressure"] = 0.1 * (1 - freedom)
+        if self.can_kill:
             terms["blunder"] = -3.0
         if not self.legal:
             terms["kill"], terms["win"] = 3.0, 1.0
+        elif before.can_kill:
+            terms["missed_kill"] = -10.0
         return terms
 
     def segment_plane(self) -> list[list[float]]:

@@ -5,12 +5,25 @@ from numpy.typing import NDArray
 
 from nocross.game.engine import MAX_POINTS, Position, Positions, legal_moves, pop, push
 from nocross.game.geometry import Geometry, single
+from nocross.game.rules import is_finite_number
 from nocross.game.sampling import RandomState, random_below, random_point
 from nocross.game.tactics import killing_moves
+from nocross.support.errors import NocrossError
 from nocross.support.jit import inline, kernel
 
 ENDGAME_PLIES = 12  # an endgame starts up to this many plies before a careful random game's end
 _RESOLUTION = 1 << 20
+
+
+def require_start_shares(random_share: float, endgame_share: float) -> None:
+    for name, share in (("random_starts", random_share), ("endgame_starts", endgame_share)):
+        if not is_finite_number(share) or not 0 <= share <= 1:
+            raise NocrossError(f"{name} must be a finite number from 0 to 1, not {share!r}")
+    if random_share + endgame_share > 1 + 1e-9:
+        raise NocrossError(
+            f"random_starts ({random_share:g}) and endgame_starts ({endgame_share:g}) "
+            "add up to more than 1"
+        )
 
 
 @inline
@@ -35,17 +48,21 @@ def set_up_starts(
     rows: NDArray[np.bool_],
     random_share: float,
     endgame_share: float,
-    rng: RandomState,
+    rngs: RandomState,
 ) -> None:
-    """Give each chosen row a random start point, an endgame, or else the empty board."""
+    """Give each chosen row a random start point, an endgame, or else the empty board.
+
+    `rngs` has a state for each row, or one for all.
+    """
     for row in range(len(rows)):
         if not rows[row]:
             continue
-        pos = positions[row]
+        pos, rng = positions[row], rngs[row % len(rngs)]
         pos.length = 0
         draw = random_below(rng, _RESOLUTION) / _RESOLUTION
         if draw < random_share:
             push(pos, random_point(geo, legal_moves(geo, pos), rng))
+            pos.length = int(bool(legal_moves(geo, pos)))  # with `m` below 1 that ends the game
         elif draw < random_share + endgame_share:
             _play_carefully(geo, pos, MAX_POINTS, rng)
             pos.length = max(pos.length - 1 - random_below(rng, ENDGAME_PLIES), 0)

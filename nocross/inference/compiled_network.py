@@ -1,135 +1,143 @@
-"""The compact network's forward pass in compiled vector code, on a position's legal moves.
-
-networks/compact_extractor.py is the same network in torch.
-"""
+"""A network's program in compiled vector code, on a position's legal moves."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.encoding.compact import MOVE_PLANES, PLANES, pack_move_rows, survey_moves
-from nocross.game.backdrop import clear_backdrop, new_backdrop
-from nocross.game.bitboard import Board
-from nocross.game.engine import Positions
-from nocross.game.geometry import Geometry, geometry
-from nocross.game.rules import Rules
-from nocross.inference.compiled_weights import CompiledWeights, Floats, aligned_floats
-from nocross.inference.floats import LANES, add_scaled, dot, load, relu, store, zeros
+from nocross.game.bitboard import scratch
+from nocross.game.engine import MAX_POINTS
+from nocross.inference.floats import LANES, add_scaled, at_least, dot, load, store, zeros
+from nocross.inference.program import (
+    DENSE,
+    NOWHERE,
+    POOL,
+    ROW_TILE,
+    Floats,
+    Program,
+    aligned_floats,
+)
 from nocross.support.jit import inline, kernel, subroutine
 from nocross.support.llvm import address_of
 
 Pointer = Any  # to float32
-
-_TILE = 6  # rows at a time: with LANES outputs each, they fill AVX2's registers
-
-
-class Activations(NamedTuple):
-    """One thread's room for a forward pass."""
-
-    cells: Floats  # [point, plane], as `survey_moves` writes them
-    logits: Floats  # [point]
-    rows: Floats  # one layer's inputs and outputs, in turn
-    other_rows: Floats
-
-
-def new_activations(rules: Rules, weights: CompiledWeights) -> Activations:
-    row_room = (rules.points + _TILE) * (2 * weights.width + 2 * LANES)
-    sizes = rules.points * PLANES, rules.points, row_room, row_room
-    return Activations(*map(aligned_floats, sizes))
-
-
-@subroutine
-def _dense(
-    source: Pointer, rows: int, inputs: int, weights: Pointer, at: int, outputs: int, out: Pointer
-) -> int:
-    """The layer that starts at `weights[at]`, with its ReLU. Returns where the next one starts."""
-    for row in range(0, rows, _TILE):
-        for column in range(0, outputs, LANES):
-            a = b = c = d = e = f = load(weights, at + column)
-            for k in range(inputs):
-                factors, cell = load(weights, at + (k + 1) * outputs + column), row * inputs + k
-                a = add_scaled(a, source[cell], factors)
-                b = add_scaled(b, source[cell + inputs], factors)
-                c = add_scaled(c, source[cell + 2 * inputs], factors)
-                d = add_scaled(d, source[cell + 3 * inputs], factors)
-                e = add_scaled(e, source[cell + 4 * inputs], factors)
-                f = add_scaled(f, source[cell + 5 * inputs], factors)
-            cell = row * outputs + column
-            store(out, cell, relu(a))
-            store(out, cell + outputs, relu(b))
-            store(out, cell + 2 * outputs, relu(c))
-            store(out, cell + 3 * outputs, relu(d))
-            store(out, cell + 4 * outputs, relu(e))
-            store(out, cell + 5 * outputs, relu(f))
-    return at + (inputs + 1) * outputs
+Step = Any  # one record of a program
 
 
 @inline
-def _single(source: Pointer, row: int, width: int, weights: Pointer, at: int) -> float:
-    total = weights[at + width]
-    for column in range(0, width, LANES):
-        total += dot(load(source, row * width + column), load(weights, at + column))
-    return total  # type: ignore[no-any-return]
+def _dense(step: Step, rows: int, weights: Pointer, room: Pointer) -> None:
+    """ROW_TILE rows with LANES outputs each fill AVX2's registers."""
+    inputs, outputs, at, stride = step.inputs, step.outputs, step.weights, step.other_stride
+    floor = 0.0 if step.relu else -np.inf
+    for row in range(0, rows, ROW_TILE):
+        for column in range(0, outputs, LANES):
+            a = b = c = d = e = f = load(weights, at + column)
+            if step.other != NOWHERE:
+                cell = step.other + row * stride + column
+                a = add_scaled(a, 1, load(room, cell))
+                b = add_scaled(b, 1, load(room, cell + stride))
+                c = add_scaled(c, 1, load(room, cell + 2 * stride))
+                d = add_scaled(d, 1, load(room, cell + 3 * stride))
+                e = add_scaled(e, 1, load(room, cell + 4 * stride))
+                f = add_scaled(f, 1, load(room, cell + 5 * stride))
+            first = step.source + row * inputs
+            for k in range(inputs):
+                factors, cell = load(weights, at + (k + 1) * outputs + column), first + k
+                a = add_scaled(a, room[cell], factors)
+                b = add_scaled(b, room[cell + inputs], factors)
+                c = add_scaled(c, room[cell + 2 * inputs], factors)
+                d = add_scaled(d, room[cell + 3 * inputs], factors)
+                e = add_scaled(e, room[cell + 4 * inputs], factors)
+                f = add_scaled(f, room[cell + 5 * inputs], factors)
+            cell = step.out + row * outputs + column
+            store(room, cell, at_least(a, floor))
+            store(room, cell + outputs, at_least(b, floor))
+            store(room, cell + 2 * outputs, at_least(c, floor))
+            store(room, cell + 3 * outputs, at_least(d, floor))
+            store(room, cell + 4 * outputs, at_least(e, floor))
+            store(room, cell + 5 * outputs, at_least(f, floor))
+
+
+@inline
+def _dense_with_one_output(step: Step, rows: int, weights: Pointer, room: Pointer) -> None:
+    inputs, at = step.inputs, step.weights + 1
+    whole = inputs - inputs % LANES
+    for row in range(rows):
+        total, first = weights[step.weights], step.source + row * inputs
+        for column in range(0, whole, LANES):
+            total += dot(load(room, first + column), load(weights, at + column))
+        for column in range(whole, inputs):
+            total += room[first + column] * weights[at + column]
+        if step.other != NOWHERE:
+            total += room[step.other + row * step.other_stride]
+        room[step.out + row] = np.float32(0) if step.relu and total < 0 else total
+
+
+@inline
+def _pool(step: Step, count: int, room: Pointer) -> None:
+    shares, highest, total = scratch(np.float32(0), MAX_POINTS), np.float32(-np.inf), np.float32(0)
+    for row in range(count):
+        shares[row] = 1.0 if step.other == NOWHERE else room[step.other + row]
+        if step.number:
+            shares[row] = step.number * math.tanh(shares[row] / step.number)
+        highest = max(highest, shares[row])
+    for row in range(count):
+        if step.other != NOWHERE:  # the floor keeps out denormal numbers, which are slow
+            shares[row] = math.exp(max(shares[row] - highest, np.float32(-40)))
+        total += shares[row]
+    for column in range(0, step.outputs, LANES):
+        mean, scale = zeros(), np.float32(1) / total
+        for row in range(count):
+            features = load(room, step.source + row * step.outputs + column)
+            mean = add_scaled(mean, shares[row] * scale, features)
+        store(room, step.out + column, mean)
 
 
 @subroutine
-def forward(network: CompiledWeights, room: Activations, moves: Board) -> float:
-    """From `room.cells` to `room.logits` at the moves, and the value that is returned."""
-    weights, width = address_of(network.values), network.width
-    cells, logits = address_of(room.cells), address_of(room.logits)
-    spare, rows = address_of(room.rows), address_of(room.other_rows)
-    count = pack_move_rows(cells, moves, spare)
-    at = _dense(spare, count, MOVE_PLANES, weights, 0, width, rows)
-    for _ in range(network.blocks):
-        at, spare, rows = _dense(rows, count, width, weights, at, width, spare), rows, spare
-    shares, row, highest = 2 * width + LANES, 0, np.float32(-np.inf)
-    for move in moves:
-        spare[shares + row] = logits[move] = _single(rows, row, width, weights, at)
-        row, highest = row + 1, max(highest, logits[move])
-    total = 0.0
-    for row in range(count):
-        # The floor keeps out denormal numbers, which some processors are slow on.
-        spare[shares + row] = math.exp(max(spare[shares + row] - highest, np.float32(-40)))
-        total += spare[shares + row]
-    for column in range(0, width, LANES):
-        plain = weighted = zeros()
-        for row in range(count):
-            features = load(rows, row * width + column)
-            plain = add_scaled(plain, 1 / count, features)
-            weighted = add_scaled(weighted, spare[shares + row] * (1 / total), features)
-        store(spare, column, plain)
-        store(spare, width + column, weighted)
-    spare[2 * width] = math.log(max(count, 1)) - 2
-    at = _dense(spare, 1, 2 * width + 1, weights, at + width + LANES, 2 * width, rows)
-    at = _dense(rows, 1, 2 * width, weights, at, width, spare)
-    return _single(spare, 0, width, weights, at)
+def forward(program: Program, room: Pointer, count: int) -> float:
+    """From the inputs in the room to `count` moves' scores there, and the value returned."""
+    weights = address_of(program.weights)
+    for step in program.steps:
+        if step.op == DENSE and step.outputs == 1:
+            _dense_with_one_output(step, step.rows or count, weights, room)
+        elif step.op == DENSE:
+            _dense(step, step.rows or count, weights, room)
+        elif step.op == POOL:
+            _pool(step, count, room)
+        else:
+            room[step.out] = math.log(max(count + step.number, 1)) - 2
+    return room[program.value]  # type: ignore[no-any-return]
 
 
-def run_compiled(
-    network: CompiledWeights, rules: Rules, positions: Positions
-) -> tuple[Floats, NDArray[np.float32]]:
-    """Logits by point, which are 0 at the illegal ones, and values."""
-    logits = np.zeros((len(positions), rules.points), np.float32)
-    values = np.empty(len(positions), np.float32)
-    _run(geometry(rules.n), positions, network, new_activations(rules, network), logits, values)
-    return logits, values
+def run_program(
+    program: Program, counts: NDArray[np.int64], rows: Floats, windows: Floats
+) -> tuple[Floats, Floats]:
+    """A score for each of the rows, and a value for each position, which has `counts` of them."""
+    scores, values = np.empty(len(rows), np.float32), np.empty(len(counts), np.float32)
+    flat = windows.reshape(len(counts), math.prod(windows.shape[1:]))
+    _run(program, aligned_floats(program.room), counts, rows, flat, scores, values)
+    return scores, values
 
 
 @kernel
 def _run(
-    geo: Geometry,
-    positions: Positions,
-    network: CompiledWeights,
-    room: Activations,
-    logits: Floats,
+    program: Program,
+    room: Floats,
+    counts: NDArray[np.int64],
+    rows: Floats,
+    windows: Floats,
+    scores: Floats,
     values: Floats,
 ) -> None:
-    backdrop = new_backdrop(geo)
-    for row in range(len(positions)):
-        clear_backdrop(geo, positions[row], backdrop)
-        moves = survey_moves(geo, positions[row], backdrop, address_of(room.cells)).legal
-        values[row] = forward(network, room, moves)
-        for move in moves:
-            logits[row, move] = room.logits[move]
+    cells, first = address_of(room), 0
+    for index in range(len(counts)):
+        planes, window = address_of(rows[first:]), address_of(windows[index])
+        for cell in range(counts[index] * rows.shape[1]):
+            cells[cell] = planes[cell]
+        for cell in range(windows.shape[1]):
+            cells[program.window + cell] = window[cell]
+        values[index] = forward(program, cells, counts[index])
+        for row in range(counts[index]):
+            scores[first + row] = cells[program.scores + row]
+        first += counts[index]

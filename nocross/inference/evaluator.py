@@ -1,67 +1,78 @@
 """What a search or an agent needs from a network, whichever runtime evaluates it."""
 
-import math
-from abc import ABC, abstractmethod
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nocross.encoding.observation import Encoding, Masks, Observations
 from nocross.encoding.observation import Logits as Logits
-from nocross.game.engine import Positions, legal_moves
-from nocross.game.geometry import Geometry, all_points, geometry
+from nocross.encoding.rows import Window, move_rows
+from nocross.game.engine import Positions
+from nocross.game.game import legal_masks
 from nocross.game.rules import Rules
-from nocross.inference.compiled_network import run_compiled
-from nocross.inference.compiled_weights import NO_WEIGHTS, CompiledWeights
+from nocross.inference.compiled_network import run_program
+from nocross.inference.layers import Stack
+from nocross.inference.program import NO_PROGRAM, Program, Tensors, lowered
 from nocross.support.errors import NocrossError
-from nocross.support.jit import kernel
 
 MASKED_LOGIT = -1e9
 
 Values = NDArray[np.float32]  # [batch], for the player to move
 
 
-class Evaluator(ABC):
-    """Positions in; a logit for each legal move and a value out. A subclass runs the network."""
+class Evaluator:
+    """Positions in; a logit for each legal move and a value out.
+
+    A network with a `program` runs in compiled code, and on any board, since it scores one move at
+    a time. For any other, a subclass gives `__call__`.
+    """
 
     name: str
     rules: Rules
     encoding: Encoding
     value_kind: str = "result"  # or "shaped", where the value is not the game's expected result
-    weights: CompiledWeights = NO_WEIGHTS  # where it has them, the search runs the network itself
+    program: Program = NO_PROGRAM
+    window = Window()
 
-    @abstractmethod
     def __call__(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]:
         """The network alone, on its own encoding."""
+        raise NotImplementedError
+
+    def compile(self, stack: Stack, tensors: Tensors) -> None:
+        for name in stack.weight_shapes:
+            if not np.isfinite(tensors[name]).all():
+                raise NocrossError(f"{self.name} has weights that are not finite, in {name}")
+        self.program, self.window = lowered(stack, tensors), stack.window
+
+    @property
+    def is_compiled(self) -> bool:
+        return len(self.program.steps) > 0
+
+    @property
+    def runs_in_search(self) -> bool:
+        """Whether it reads only what the search's own look at a leaf gives. Others get batches."""
+        return self.is_compiled and self.encoding.name == "compact" and not self.window.side
 
     def evaluate(self, positions: Positions) -> tuple[Logits, Values]:
         """Logits by point, whose softmax is the prior: -inf where there is no legal move."""
         rules = self.rules
-        if self.weights.width:
-            rules = Rules(int(positions["n"][0])) if len(positions) else rules
-            logits, values = run_compiled(self.weights, rules, positions)
+        if self.is_compiled and len(positions):
+            rules = replace(rules, n=int(positions["n"][0]))
+        legal = legal_masks(rules, positions)
+        if self.is_compiled:
+            counts = np.count_nonzero(legal, 1)
+            inputs = move_rows(self.encoding.name, self.window, rules, positions, counts)
+            scores, values = run_program(self.program, counts, *inputs)
         else:
             logits, values = self(*self.encoding.observe(rules, positions))
-            logits = self.encoding.by_point(rules, positions, logits)
-        logits = np.array(logits, np.float32, order="C").reshape(len(positions), rules.points)
-        if not _mask_logits(geometry(rules.n), positions, logits):
+            scores = self.encoding.by_point(rules, positions, logits)[legal]
+        if not np.isfinite(scores).all():
             raise NocrossError(f"{self.name} gave logits that are not finite")
+        logits = np.full(legal.shape, -np.inf, np.float32)
+        logits[legal] = scores
         return logits, np.array(values, np.float32)
 
     def require_board(self, rules: Rules) -> None:
-        """Compiled weights serve every board, since they score one move at a time."""
-        if (n := self.rules.n) != rules.n and not self.weights.width:
+        if (n := self.rules.n) != rules.n and not self.is_compiled:
             raise NocrossError(f"{self.name} plays on {n}×{n}, not on {rules.n}×{rules.n}")
-
-
-@kernel
-def _mask_logits(geo: Geometry, positions: Positions, logits: Logits) -> bool:
-    """False if a legal move's logit is not finite."""
-    is_finite = True
-    for row in range(len(positions)):
-        legal = legal_moves(geo, positions[row])
-        for move in legal:
-            is_finite &= math.isfinite(logits[row, move])
-        for point in all_points(geo) & ~legal:
-            logits[row, point] = -np.inf
-    return is_finite

@@ -64,14 +64,14 @@ def add_scaled(typing: Any, total: Any, scale: Any, floats: Any) -> Any:
 
 
 @intrinsic
-def relu(typing: Any, floats: Any) -> Any:
+def at_least(typing: Any, floats: Any, floor: Any) -> Any:
     """A NaN stays one, so that it is noticed."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        zero = _VECTOR(None)
-        return builder.select(builder.fcmp_ordered("<", args[0], zero), zero, args[0])
+        floors = splat(builder, args[1], _VECTOR)
+        return builder.select(builder.fcmp_ordered("<", args[0], floors), floors, args[0])
 
-    return _FLOATS(_FLOATS), generate
+    return _FLOATS(_FLOATS, types.float32), generate
 
 
 @intrinsic

@@ -13,6 +13,8 @@ from nocross.support.errors import NocrossError
 from nocross.support.files import read_bytes
 
 MAX_FILE_BYTES = 2**30
+INPUTS = ["obs", "action_mask"]
+OUTPUTS = ["logits", "values"]
 
 
 def read_model(path: Path) -> bytes:
@@ -40,21 +42,31 @@ def read_model(path: Path) -> bytes:
     return whole
 
 
-def float_tensors(model: bytes) -> dict[str, NDArray[np.float32]]:
-    """The float32 weights of a self-contained model, by name."""
-    stored = _model_message().FromString(model).graph.initializer
+def float_tensors(model: Any) -> dict[str, NDArray[np.float32]]:
+    """The float32 weights of a self-contained ModelProto, by name."""
     return {
         tensor.name: np.reshape(
             np.frombuffer(tensor.raw_data, "<f4") if tensor.raw_data else tensor.float_data,
             tuple(tensor.dims),
         ).astype(np.float32)
-        for tensor in stored
+        for tensor in model.graph.initializer
         if tensor.data_type == tensor.FLOAT
     }
 
 
+def store_each_weight(graph: Any) -> None:
+    """torch's legacy exporter stores equal weights once, and gives the others' names to copies."""
+    stored = {tensor.name: tensor for tensor in graph.initializer}
+    for node in list(graph.node):
+        if node.op_type == "Identity" and node.input[0] in stored:
+            copy = graph.initializer.add()
+            copy.CopyFrom(stored[node.input[0]])
+            copy.name = node.output[0]
+            graph.node.remove(node)
+
+
 @cache
-def _model_message() -> Any:
+def model_message() -> Any:
     """onnx's ModelProto without the package, whose import would be a third of a first move."""
     package: Any = find_spec("onnx")
     return run_path(str(Path(package.origin).with_name("onnx_ml_pb2.py")))["ModelProto"]

@@ -1,8 +1,10 @@
 """Reading and running an ONNX policy, and the metadata that describes one."""
 
+import hashlib
 import json
 import os
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -10,17 +12,25 @@ from weakref import WeakValueDictionary
 from nocross.encoding.flat import flat_size
 from nocross.encoding.observation import Encoding, Masks, Observations
 from nocross.game.rules import MAX_SIDE, Rules
-from nocross.inference.compiled_file import weights_in
-from nocross.inference.compiled_weights import CompiledWeights
+from nocross.inference.design import LAYERS, Design, first_design
 from nocross.inference.evaluator import Evaluator, Logits, Values
-from nocross.inference.onnx_file import read_model
+from nocross.inference.onnx_file import INPUTS, OUTPUTS, float_tensors, model_message, read_model
+from nocross.inference.onnx_graph import OPSETS, layered_model
+from nocross.inference.program import Tensors
 from nocross.support.errors import NocrossError
 from nocross.support.formats import Format
 
 FORMAT = Format("nocross-policy", 1)
-INPUTS = ["obs", "action_mask"]
-OUTPUTS = ["logits", "values"]
-DESCRIPTION = "model"  # the metadata's key for the network's kind, size and origin
+DESCRIPTION = "model"  # the metadata's key for the network's design and origin
+
+# torch wrote the graphs of model format 1. These are the digests of the nodes that it gave the
+# network on `compact`, for each number of blocks from 1.
+_FIRST_GRAPHS = (
+    "35c9db24933505492a8c7ef0822d79cf",
+    "558f546934d584f06ede0f2b61055aef",
+    "8a384f1e022e912e613195e52ad4f807",
+    "ce123548538b4d48cb3adc1c16a4d196",
+)
 
 
 def policy_metadata(rules: Rules, encoding: Encoding, value_kind: str) -> dict[str, str]:
@@ -35,8 +45,12 @@ def policy_metadata(rules: Rules, encoding: Encoding, value_kind: str) -> dict[s
     }
 
 
-class _Runtime:
-    def __init__(self, model: bytes) -> None:
+class _File:
+    def __init__(self, content: bytes) -> None:
+        self.content, self.model = content, model_message().FromString(content)
+
+    @cached_property
+    def session(self) -> Any:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -46,50 +60,61 @@ class _Runtime:
         options.add_session_config_entry(
             "session.model_external_initializers_file_folder_path", os.devnull
         )
-        self.session = onnxruntime.InferenceSession(
-            model, options, providers=["CPUExecutionProvider"]
-        )
-        self.model = model
-        self.weights: CompiledWeights | None = None
+        return onnxruntime.InferenceSession(self.content, options, ["CPUExecutionProvider"])
 
 
-_runtimes: WeakValueDictionary[bytes, _Runtime] = WeakValueDictionary()
-
-
-def _runtime_for(model: bytes) -> _Runtime:
-    """Shared, since a vector env has a searching opponent for each of its rows."""
-    return _runtimes.get(model) or _runtimes.setdefault(model, _Runtime(model))
+# Shared, since a vector env has a searching opponent for each of its rows.
+_files: WeakValueDictionary[bytes, _File] = WeakValueDictionary()
 
 
 class OnnxPolicy(Evaluator):
-    """A policy file, evaluated on one thread."""
+    """A policy file, evaluated on one thread.
+
+    It is compiled only if its graph is the very one that its description gives.
+    """
 
     def __init__(self, source: Path | bytes, name: str | None = None) -> None:
-        self.name = name or str(source)
-        model = source if isinstance(source, bytes) else read_model(source)
+        self.name = name or ("the model" if isinstance(source, bytes) else str(source))
+        content = source if isinstance(source, bytes) else read_model(source)
         try:
-            self._runtime = _runtime_for(model)
-        except Exception:  # onnxruntime's errors share no base class
+            self._file = _files.get(content) or _files.setdefault(content, _File(content))
+            self._read(self._file.model)
+            _ = self.is_compiled or self._file.session
+        except NocrossError:
+            raise
+        except Exception:  # protobuf's and onnxruntime's errors share no base class
             raise NocrossError(
                 f"{self.name} cannot be loaded: it is cut off, or not a self-contained ONNX file"
             ) from None
-        session = self._runtime.session
-        inputs = {item.name: item for item in session.get_inputs()}
-        outputs = {item.name for item in session.get_outputs()}
-        if set(inputs) != set(INPUTS) or not outputs.issuperset(OUTPUTS):
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OnnxPolicy, (self._file.content, self.name)
+
+    def _read(self, model: Any) -> None:
+        graph = model.graph
+        weights = {tensor.name for tensor in graph.initializer}
+        inputs = {port.name: port for port in graph.input if port.name not in weights}
+        if set(inputs) != set(INPUTS) or not {port.name for port in graph.output} >= set(OUTPUTS):
+            _ = self._file.session  # which tells a file that is no model at all
             raise NocrossError(
                 f"{self.name} is not a nocross policy: it needs the inputs obs and action_mask "
                 "and the outputs logits and values"
             )
-        self.metadata: dict[str, str] = session.get_modelmeta().custom_metadata_map
-        self.rules, self.encoding = self._layout(tuple(inputs["obs"].shape[1:]))
+        self.metadata: dict[str, str] = {item.key: item.value for item in model.metadata_props}
+        sizes = inputs["obs"].type.tensor_type.shape.dim[1:]
+        self.rules, self.encoding = self._layout(tuple(size.dim_value for size in sizes))
         self.value_kind = self.metadata.get("value_kind", "shaped")
-        if self._runtime.weights is None:
-            self._runtime.weights = weights_in(model, self.metadata.get(DESCRIPTION), self)
-        self.weights = self._runtime.weights
+        if DESCRIPTION in self.metadata and (design := self._design()).kind == LAYERS:
+            tensors = float_tensors(model)
+            if _computes(model, design, tensors, self.rules.n):
+                self.compile(design.stack, tensors)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return OnnxPolicy, (self._runtime.model, self.name)
+    def _design(self) -> Design:
+        try:
+            fields = json.loads(self.metadata[DESCRIPTION])["network"]
+            return Design.from_fields(fields, self.encoding.name)
+        except (KeyError, TypeError, ValueError, RecursionError) as error:
+            raise NocrossError(f"{self.name} has an unusable description: {error}") from None
 
     def _layout(self, shape: tuple[Any, ...]) -> tuple[Rules, Encoding]:
         if self.metadata.get("format") != FORMAT.name:
@@ -112,7 +137,34 @@ class OnnxPolicy(Evaluator):
     def __call__(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]:
         try:
             feed = {"obs": observations, "action_mask": masks}
-            logits, values = self._runtime.session.run(OUTPUTS, feed)
+            logits, values = self._file.session.run(OUTPUTS, feed)
             return logits.reshape(masks.shape), values.reshape(len(masks))
         except Exception as error:
             raise NocrossError(f"{self.name} failed to run: {error}") from None
+
+
+def _computes(model: Any, design: Design, tensors: Tensors, n: int) -> bool:
+    """Whether the graph is proven to be these layers."""
+    shapes = design.stack.weight_shapes
+    fits = all(name in tensors and tensors[name].shape == shapes[name] for name in shapes)
+    opsets = [(entry.domain, entry.version in OPSETS) for entry in model.opset_import]
+    if not fits or opsets != [("", True)] or model.functions:
+        return False
+    if model.graph == layered_model(design.stack, tensors, n).graph:
+        return True
+    if (digest := _digest(model, n * n, design.size["width"])) not in _FIRST_GRAPHS:
+        return False
+    return design == first_design("compact", design.size["width"], _FIRST_GRAPHS.index(digest) + 1)
+
+
+def _digest(model: Any, points: int, width: int) -> str:
+    """Of all that the nodes do, but for the two constants that follow the board and the width."""
+    digest = hashlib.sha256()
+    for node in model.graph.node:
+        digest.update(repr((node.domain, node.op_type, [*node.input], [*node.output])).encode())
+        for attribute in node.attribute:
+            data = attribute.SerializeToString(deterministic=True)
+            for mark, size in ((b"points", points), (b"end", points + width)):
+                data = data.replace(size.to_bytes(8, "little"), mark)
+            digest.update(b"" if (attribute.name, attribute.i) == ("allowzero", 0) else data)
+    return digest.hexdigest()[:32]

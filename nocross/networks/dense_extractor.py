@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from nocross.encoding import flat
-from nocross.networks.layers import dense, orthogonal
+from nocross.networks.parts import dense, orthogonal
 
 
 class DenseExtractor(nn.Module):

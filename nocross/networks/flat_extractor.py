@@ -8,9 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from nocross.encoding import flat
-from nocross.inference.compiled_weights import SCORE_SCALE
-from nocross.networks.layers import dense, orthogonal
-from nocross.networks.moves import AttentionPool, MoveBlock, Moves
+from nocross.encoding.rows import Window
+from nocross.inference.design import SCORE_SCALE
+from nocross.networks.moves import Moves
+from nocross.networks.parts import MoveBlock, dense, orthogonal
 from nocross.networks.windows import MirroredWindows
 
 _PEN_SIDE = 9
@@ -34,13 +35,13 @@ class FlatExtractor(nn.Module):
         super().__init__()
         self.n, self.features_dim = n, n * n + width
         self.register_buffer("wall", torch.tensor(_WALL), persistent=False)
-        self.pen_windows = MirroredWindows(n, _PEN_SIDE)
-        self.move_windows = MirroredWindows(n, _MOVE_SIDE)
+        self.pen_windows = MirroredWindows(n, Window(_PEN_SIDE, _PEN_SIDE))
+        self.move_windows = MirroredWindows(n, Window(_MOVE_SIDE, _MOVE_SIDE))
         self.view = dense((len(_WALL) - 1) * _PEN_SIDE**2 + _STATE_FEATURES, width)
         self.patch = orthogonal(nn.Linear(len(_WALL) * _MOVE_SIDE**2, width))
         self.numbers = orthogonal(nn.Linear(_STATE_FEATURES + _STEP_FEATURES, width, False), 1)
         self.steps = nn.Parameter(torch.zeros((_LONGEST_STEP + 1) ** 2, width))
-        self.pool = AttentionPool(width)
+        self.pool = nn.ModuleDict({"score": orthogonal(nn.Linear(width, 1), 0.1)})
         self.context = dense(2 * width, width)
         self.blocks = nn.ModuleList(MoveBlock(width) for _ in range(blocks))
         self.score = orthogonal(nn.Linear(width, 1), 0.01)
@@ -56,10 +57,11 @@ class FlatExtractor(nn.Module):
         state = _state(obs[:, flat.PLANES * points :], vertices)
         view, moves = self._view(picture, pen, state), Moves(legal)
         rows = self._rows(picture, pen, state, moves)
-        context = self.context(torch.cat([view, self.pool(rows, moves)], 1))
+        attention = 8 * torch.tanh(self.pool["score"](rows)[:, 0] / 8)
+        context = self.context(torch.cat([view, moves.pool(rows, attention)], 1))
         for block in self.blocks:
             rows = block(rows, context, moves)
-        scores = moves.on_board(SCORE_SCALE * self.score(rows)).flatten(1)
+        scores = moves.on_board(SCORE_SCALE * self.score(rows)[:, 0])
         return torch.cat([scores, self.summary(view)], 1)
 
     def _view(self, picture: Tensor, pen: Tensor, state: Tensor) -> Tensor:
@@ -72,9 +74,9 @@ class FlatExtractor(nn.Module):
 
     def _rows(self, picture: Tensor, pen: Tensor, state: Tensor, moves: Moves) -> Tensor:
         n, start = self.n, pen.index_select(0, moves.owner)
-        x, y = moves.point % n, moves.point // n
+        x, y = moves.action % n, moves.action // n
         dx, dy = x - start % n, y - start // n
-        window = self.move_windows(picture, moves.owner, moves.point, dx, dy).flatten(1)
+        window = self.move_windows(picture, moves.owner, moves.action, dx, dy).flatten(1)
         x, y, dx, dy = (part.to(picture.dtype) for part in (x, y, dx.abs(), dy.abs()))
         to_walls = _in_order(torch.minimum(x, n - 1 - x), torch.minimum(y, n - 1 - y))
         step = [(dx * dx + dy * dy).sqrt() / 2 - 1.5, *(gap / 3 - 1 for gap in to_walls)]

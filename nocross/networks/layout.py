@@ -8,7 +8,8 @@ from typing import Any, Self, TypeVar
 from gymnasium import spaces
 from torch import Tensor
 
-from nocross.encoding import compact, flat, planes, relative
+from nocross.encoding import flat, relative
+from nocross.encoding.rows import BOARDS
 from nocross.game.rules import MAX_SIDE
 from nocross.support.errors import NocrossError
 
@@ -16,8 +17,7 @@ Part = TypeVar("Part")
 Observation = Tensor | Mapping[str, Tensor]
 
 _MASK_KEYS = ("action_mask", "mask")
-_BOARDS = {"planes": planes, "compact": compact}
-_NAMES_BY_PLANES = {board.PLANES: name for name, board in _BOARDS.items()}
+_NAMES_BY_PLANES = {board.planes: name for name, board in BOARDS.items()}
 _FLAT_SIDES = {flat.flat_size(n): n for n in range(2, MAX_SIDE + 1)}
 
 
@@ -46,25 +46,19 @@ class Layout:
     def of(cls, observation_space: spaces.Space[Any]) -> Self:
         if not isinstance(observation_space, spaces.Space):
             raise TypeError(f"expected an env's observation space, not {observation_space!r}")
-        match unpacked(observation_space)[0].shape:
+        box = unpacked(observation_space)[0]
+        highest = box.high.max() if isinstance(box, spaces.Box) else None
+        match box.shape:
             case (n, height, depth) if n == height and depth in _NAMES_BY_PLANES:
                 return cls(_NAMES_BY_PLANES[depth], n * n)
+            case (size,) if highest == relative.DECISIVE:
+                return cls("relative", (size - relative.SUMMARY) // relative.PER_STEP)
             case (size,) if size in _FLAT_SIDES:
                 return cls("flat", _FLAT_SIDES[size] ** 2)
-            case (size,) if size in range(relative.SUMMARY, size + 1, relative.PER_STEP)[1:]:
-                return cls("relative", (size - relative.SUMMARY) // relative.PER_STEP)
         raise NocrossError(
             f"no nocross encoding has the observation space {observation_space}; "
             "give that of a single env, with no wrapper that reshapes it"
         )
-
-    def vertices(self, obs: Tensor) -> Tensor:
-        """[batch, actions], true on each vertex of the line. `relative` shows none."""
-        if self.encoding in _BOARDS:
-            return obs[..., _BOARDS[self.encoding].ORDER].flatten(1) > 0
-        if self.encoding == "flat":
-            return obs[:, flat.VERTICES * self.actions :][:, : self.actions] > 0
-        return obs.new_zeros(len(obs), self.actions).bool()
 
     def inputs(self, obs: Observation, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The observation itself, and the given mask or else the best one that it holds."""
@@ -73,18 +67,24 @@ class Layout:
         return box, self._possible_actions(box) if mask is None else mask.bool()
 
     def _possible_actions(self, obs: Tensor) -> Tensor:
-        if self.encoding in _BOARDS:
-            return obs[..., _BOARDS[self.encoding].LEGAL].flatten(1) > 0
+        if self.encoding in BOARDS:
+            return obs[..., BOARDS[self.encoding].legal].flatten(1) > 0
         if self.encoding == "flat":
-            return ~self.vertices(obs)
+            return obs[:, flat.VERTICES * self.actions :][:, : self.actions] == 0
         scarcity = obs[:, relative.SUMMARY + relative.SCARCITY :: relative.PER_STEP]
         return scarcity + obs[:, relative.START, None] > 0
 
     def require_unscaled(self, obs: Observation) -> None:
-        """The networks find the pen and the moves by their exact values. One row is enough."""
-        row = unpacked(obs)[0][:1]
-        if (row[:, : relative.SUMMARY] if self.encoding == "relative" else row).lt(0).any():
+        """The networks find the pen and the moves by flags, which no wrapper may have scaled."""
+        box = unpacked(obs)[0][:4]
+        if self.encoding in BOARDS:
+            flags = box[..., BOARDS[self.encoding].legal]
+        elif self.encoding == "flat":
+            flags = box[:, : flat.SEGMENTS * self.actions]
+        else:
+            flags = box[:, [relative.START, relative.CAN_KILL]]
+        if (flags * (1 - flags)).any():
             raise NocrossError(
                 "the two-branch network reads observations as the env gives them, and these are "
-                "rescaled; give VecNormalize norm_obs=False"
+                "rescaled; leave that wrapper out, or give VecNormalize norm_obs=False"
             )

@@ -12,20 +12,23 @@ from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import nn
 
 from nocross.encoding.observation import Encoding
+from nocross.envs.options import EnvOptions
 from nocross.game.rules import Rules
-from nocross.networks.network import Network, NetworkSpec
+from nocross.inference.design import Design
+from nocross.networks.network import Network
 from nocross.networks.own_network import OwnNetwork
+from nocross.networks.two_branch import TwoBranchNetwork
 from nocross.support.errors import NocrossError
 from nocross.support.files import atomic_path, read_bytes
 from nocross.support.formats import Format
 
-FORMAT = Format("nocross-model", 1)
+FORMAT = Format("nocross-model", 2)
 DESCRIPTION = "nocross.json"
 WEIGHTS = "policy.pth"
 MAX_BYTES = 4 * 2**30
@@ -35,7 +38,6 @@ BEST_MODEL = "best_model.zip"
 FINAL_MODEL = "final_model.zip"
 CHECKPOINT = "checkpoints/step_{:0>12}.zip"
 
-_OWN = "own"
 _SB3_DATA = "data"
 
 Entries = dict[str, bytes]  # a zip's content by name
@@ -44,20 +46,32 @@ Entries = dict[str, bytes]  # a zip's content by name
 @dataclass(frozen=True)
 class Model:
     network: Network
+    rules: Rules
     value_kind: str  # "result" or "shaped"
     origin: dict[str, Any]  # the run's config, its steps and CPU time so far, and its parents
 
+    @property
+    def encoding(self) -> Encoding:
+        return Encoding(self.network.design.encoding)
+
+    def fields(self) -> dict[str, Any]:
+        """What a file, and a card, say of it."""
+        layout = {"rules": asdict(self.rules), "encoding": asdict(self.encoding)}
+        network = layout | self.network.design.fields()
+        return {"network": network, "value_kind": self.value_kind, **self.origin}
+
     def description(self) -> str:
-        head = {**FORMAT.header, "network": network_fields(self.network)}
-        return json.dumps({**head, "value_kind": self.value_kind, **self.origin}, indent=2)
+        return json.dumps(FORMAT.header | self.fields())
 
 
-def network_fields(network: Network) -> dict[str, Any]:
-    """A user's class is named only for people to read: it is never imported."""
-    fields = asdict(network.spec)
-    if isinstance(network, OwnNetwork):
-        return {"rules": fields["rules"], "encoding": fields["encoding"], _OWN: network.class_name}
-    return fields
+def value_kind_of(is_self_play: bool, reward: str, gamma: float) -> str:
+    """A value is a chance of winning only where equals played for the result, hardly discounted."""
+    return "result" if is_self_play and reward == "sparse" and gamma >= 0.99 else "shaped"
+
+
+def new_network(design: Design, rules: Rules) -> TwoBranchNetwork:
+    space = EnvOptions(**asdict(rules), encoding=design.encoding).observation_space()
+    return TwoBranchNetwork(space, design=design)
 
 
 def described_model(
@@ -69,15 +83,14 @@ def described_model(
         FORMAT.require_readable(fields.pop("format"), fields.pop("version"))
         layout, value_kind = fields.pop("network"), fields.pop("value_kind")
         rules, encoding = Rules(**layout["rules"]), Encoding(**layout["encoding"])
-        spec = None if _OWN in layout else NetworkSpec.from_dict(layout)
+        design = Design.from_fields(layout, encoding.name)
+        with torch.random.fork_rng([]):  # so that a seeded run goes on as it would have
+            network: Network | None = None if design.own else new_network(design, rules)
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise NocrossError(f"{name} has an unusable description: {error}") from None
-    require_same_maker(name, layout.get(_OWN), own)
-    if spec is not None:
-        return Model(network_with(spec, weights, name), value_kind, fields)
-    assert own is not None
-    network = _loaded(OwnNetwork(deepcopy(own), rules, encoding), weights, name)
-    return Model(network.eval(), value_kind, fields)
+    require_same_maker(name, design.own, own)
+    network = network or OwnNetwork(cast(nn.Module, deepcopy(own)), encoding.name)
+    return Model(with_weights(network, weights, name).eval(), rules, value_kind, fields)
 
 
 def require_same_maker(name: object, class_name: object, own: object) -> None:
@@ -91,11 +104,8 @@ def require_same_maker(name: object, class_name: object, own: object) -> None:
         raise NocrossError(f"{name} has one of nocross's networks, so it cannot go with your own")
 
 
-def network_with(spec: NetworkSpec, weights: Mapping[str, Any], name: object) -> Network:
-    return _loaded(Network(spec), weights, name)
-
-
-def _loaded(network: Network, weights: Mapping[str, Any], name: object) -> Network:
+def with_weights(network: Network, weights: Mapping[str, Any], name: object) -> Network:
+    """An SB3 policy's weights hold the network's, and some of them again under other names."""
     try:
         network.load_state_dict({key: weights[key] for key in network.state_dict()})
     except (KeyError, IndexError, RuntimeError, TypeError):

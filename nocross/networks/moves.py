@@ -1,66 +1,105 @@
-"""Layers that run once for each legal move.
+"""A batch's legal moves, as the rows of ragged tensors.
 
-About 30 of 196 points are legal, so the moves of a whole batch lie in one ragged [moves, width]
-tensor.
+About 30 of 196 points are legal, so nothing is computed or stored for the others.
 """
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 
-from nocross.networks.layers import orthogonal
+from nocross.inference.evaluator import MASKED_LOGIT
 
 
 class Moves:
-    """Where each row of a ragged tensor belongs: `owner` is its position, `point` its action."""
+    """Where each row belongs: `owner` is its position, and `action` its place in the mask."""
 
-    def __init__(self, legal: Tensor) -> None:
+    def __init__(self, legal: Tensor, device: torch.device | None = None) -> None:
+        """With `legal` on the CPU, the `device` never has to say how many moves there are."""
         self.legal = legal
-        self.owner, self.point = torch.nonzero(legal).unbind(1)
+        self.owner, self.action = (part.to(device) for part in legal.nonzero().T.contiguous())
+        self.counts = legal.sum(1).to(device)
 
-    def on_board(self, rows: Tensor) -> Tensor:
-        """[positions, points, width], zero where there is no move."""
-        board = rows.new_zeros(self.legal.shape[0], self.legal.shape[1], rows.shape[1])
-        return board.index_put((self.owner, self.point), rows)
+    @cached_property
+    def starts(self) -> Tensor:
+        """Each position's first row."""
+        return self.counts.cumsum(0) - self.counts
 
-    def mean(self, rows: Tensor, weights: Tensor) -> Tensor:
-        """[positions, width]: the weighted mean over each position's moves."""
-        if torch.onnx.is_in_onnx_export():  # ONNX has no scatter that adds before opset 16
-            counts = self.legal.long().sum(1, keepdim=True)
-            ranks = torch.arange(counts.max() + 1, device=rows.device)  # type: ignore[call-overload]
-            # Each position's rows, padded to one length with a row of zeros.
-            padded = torch.where(ranks < counts, counts.cumsum(0) - counts + ranks + 1, 0)
-            rows, weights = (
-                nn.functional.pad(part, (0, 0, 1, 0))[padded] for part in (rows, weights)
-            )
-            return (weights.transpose(1, 2) @ rows).flatten(1) / (weights.sum(1) + 1e-9)
-        return self._total(rows * weights) / (self._total(weights) + 1e-9)
+    def rows(self, by_action: Tensor) -> Tensor:
+        """[moves, ...] from [positions, actions, ...]."""
+        cells = self.owner * self.legal.shape[1] + self.action
+        return by_action.flatten(0, 1).index_select(0, cells)
 
-    def _total(self, rows: Tensor) -> Tensor:
-        return rows.new_zeros(len(self.legal), rows.shape[1]).index_add(0, self.owner, rows)
+    def on_board(self, scores: Tensor, elsewhere: float = 0) -> Tensor:
+        """[positions, actions] from [moves]."""
+        board = scores.new_full((self.legal.shape[0], self.legal.shape[1]), elsewhere)
+        return board.index_put((self.owner, self.action), scores)
+
+    def spread(self, by_position: Tensor) -> Tensor:
+        return by_position.index_select(0, self.owner)
+
+    def log_softmax(self, scores: Tensor) -> Tensor:
+        """[moves], over each position's own."""
+        if torch.onnx.is_in_onnx_export():  # ONNX has no scatter that reduces before opset 16
+            return self.rows(self.on_board(scores, MASKED_LOGIT).log_softmax(1))
+        blank = scores.new_zeros(len(self.counts))
+        highest = blank.scatter_reduce(0, self.owner, scores.detach(), "amax", include_self=False)
+        scores = scores - self.spread(highest)
+        return scores - self.spread(blank.index_add(0, self.owner, scores.exp())).log()
+
+    def pool(self, rows: Tensor, scores: Tensor | None = None) -> Tensor:
+        """[positions, width]: the mean of the rows, or their mean under the scores' softmax."""
+        if scores is None:
+            shares = self.spread(1 / self.counts.to(rows.dtype))
+        else:
+            shares = self.log_softmax(scores).exp()
+        if not torch.onnx.is_in_onnx_export():
+            return _Pool.apply(rows, shares, self)  # type: ignore[no-any-return, no-untyped-call]
+        # Each position's rows, padded to one length with a row of zeros.
+        ranks = torch.arange(self.counts.max() + 1, device=rows.device)  # type: ignore[call-overload]
+        padded = torch.where(ranks < self.counts[:, None], self.starts[:, None] + ranks + 1, 0)
+        return nn.functional.pad(rows * shares[:, None], (0, 0, 1, 0))[padded].sum(1)
 
 
-class AttentionPool(nn.Module):
-    """A weighted mean over each position's moves, which can single out the best one."""
+class _Pool(torch.autograd.Function):
+    """One pass over the rows each way, where `index_add` of a product takes several."""
 
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.score = orthogonal(nn.Linear(width, 1), 0.1)
+    @staticmethod
+    def forward(context, rows, shares, moves):  # type: ignore[no-untyped-def]
+        context.save_for_backward(rows, shares)
+        context.moves, every = moves, torch.arange(len(rows), device=rows.device)
+        return nn.functional.embedding_bag(
+            every, rows.detach(), moves.starts, mode="sum", per_sample_weights=shares.detach()
+        )
 
-    def forward(self, rows: Tensor, moves: Moves) -> Tensor:
-        weights = torch.exp(8 * torch.tanh(self.score(rows) / 8))
-        return moves.mean(rows, weights)
+    @staticmethod
+    def backward(context, gradient):  # type: ignore[no-untyped-def]
+        (rows, shares), spread = context.saved_tensors, context.moves.spread(gradient)
+        of_shares = (spread * rows).sum(1) if context.needs_input_grad[1] else None
+        return spread.mul_(shares[:, None]), of_shares, None
 
 
-class MoveBlock(nn.Module):
-    """A residual step for each move, informed by the position's context."""
+class Inputs:
+    """What a network reads of some positions. All but the mask lies on the network's device."""
 
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.inner = orthogonal(nn.Linear(width, width))
-        self.context = orthogonal(nn.Linear(width, width, bias=False), 0.5)
-        self.outer = orthogonal(nn.Linear(width, width), 0.5)
+    def __init__(self, legal: Tensor, by_move: Tensor, by_position: Tensor) -> None:
+        self.legal, self.by_move, self.by_position = legal, by_move, by_position
 
-    def forward(self, rows: Tensor, context: Tensor, moves: Moves) -> Tensor:
-        hidden = self.inner(rows).add_(self.context(context).index_select(0, moves.owner))
-        result: Tensor = self.outer(hidden.relu_()).add_(rows)
-        return result
+    @cached_property
+    def moves(self) -> Moves:
+        return Moves(self.legal, self.by_move.device)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        names = "legal", "by_move", "by_position"
+        return cls(*(torch.cat([getattr(part, name) for part in parts]) for name in names))
+
+    def taken(self, positions: Tensor) -> "Inputs":
+        """`positions` are indices on the CPU."""
+        there = positions.to(self.by_move.device)
+        part = Inputs(self.legal[positions], self.by_move, self.by_position.index_select(0, there))
+        shifts = part.moves.spread(self.moves.starts[there] - part.moves.starts)
+        part.by_move = self.by_move.index_select(0, shifts + torch.arange(len(shifts)).to(shifts))
+        return part

@@ -1,58 +1,52 @@
-"""A network that a model file can describe, and any network as an agent's evaluator."""
+"""What every network in a run or a model file can do, and any module as an evaluator."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from operator import index
-from typing import Any, Self
 
+import numpy as np
 import torch
-from gymnasium import spaces
-from torch import nn
+from torch import Tensor, nn
 
 from nocross.encoding.observation import Encoding, Masks, Observations
+from nocross.encoding.rows import move_rows
+from nocross.game.engine import Positions
+from nocross.game.game import legal_masks
 from nocross.game.rules import Rules
+from nocross.inference.design import LAYERS, Design
 from nocross.inference.evaluator import MASKED_LOGIT, Evaluator, Logits, Values
-from nocross.networks.limits import require_possible_size
-from nocross.networks.two_branch import TwoBranchNetwork
+from nocross.inference.program import Tensors
+from nocross.networks.moves import Inputs
 from nocross.support.errors import NocrossError
 
 
-@dataclass(frozen=True)
-class NetworkSpec:
-    rules: Rules
-    encoding: Encoding
-    width: int
-    blocks: int  # unused under a dense head
-    dense_head: bool = True  # only `flat` can have one, and its first models all did
+class Network(nn.Module):
+    """Its `forward(obs, action_mask)` gives masked logits and values. Learners need less."""
 
-    def __post_init__(self) -> None:
-        require_possible_size(self.width, self.blocks)
-        object.__setattr__(self, "dense_head", self.encoding.name == "flat" and self.dense_head)
+    design: Design
 
-    @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> Self:
-        """The inverse of `dataclasses.asdict`."""
-        rules, encoding = Rules(**fields["rules"]), Encoding(**fields["encoding"])
-        size = index(fields["width"]), index(fields["blocks"])
-        return cls(rules, encoding, *size, bool(fields.get("dense_head", cls.dense_head)))
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters(), torch.empty(0)).device
 
+    def tensors(self) -> Tensors:
+        return {name: weight.cpu().numpy() for name, weight in self.state_dict().items()}
 
-class Network(TwoBranchNetwork):
-    def __init__(self, spec: NetworkSpec) -> None:
-        space = spaces.Box(0, 1, spec.encoding.shape(spec.rules))
-        super().__init__(space, width=spec.width, blocks=spec.blocks, dense_head=spec.dense_head)
-        self.spec = spec
+    def read(self, rules: Rules, positions: Positions) -> Inputs:
+        """A finished game gets one idle move, so that every position has a distribution."""
+        encoding = Encoding(self.design.encoding)
+        legal = encoding.by_action(rules, positions, legal_masks(rules, positions))
+        legal[:, 0] |= ~legal.any(1)
+        counts = np.count_nonzero(legal, 1)
+        if self.design.kind == LAYERS:
+            parts = move_rows(encoding.name, self.design.stack.window, rules, positions, counts)
+        else:
+            parts = np.empty((counts.sum(), 0), np.float32), encoding.observe(rules, positions)[0]
+        return Inputs(torch.as_tensor(legal), *(torch.as_tensor(x).to(self.device) for x in parts))
 
-
-def described(network: TwoBranchNetwork, rules: Rules, encoding: Encoding) -> Network:
-    """A copy that knows its rules, which the spaces do not tell."""
-    with torch.random.fork_rng([]):  # so that a seeded run goes on as it would have
-        copy = Network(
-            NetworkSpec(rules, encoding, network.width, network.blocks, network.dense_head)
-        )
-    copy.load_state_dict(network.state_dict())
-    return copy
+    def on_moves(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        """A logit for each legal move, and a value for each position."""
+        logits, values = self(inputs.by_position, inputs.legal.to(self.device))
+        return inputs.moves.rows(logits), values[:, 0]
 
 
 @contextmanager
@@ -69,10 +63,10 @@ def evaluating(network: nn.Module) -> Iterator[None]:
 
 
 class TorchEvaluator(Evaluator):
-    """Any module whose `forward(obs, action_mask)` gives logits and values, as an evaluator.
+    """Any module whose `forward(obs, action_mask)` gives logits and values, as a player or model.
 
-    A `Network` knows its rules and encoding; for another module the rules default to the usual
-    ones. `value_kind` is "result" where the values estimate the game's result, else "shaped".
+    Our networks know their `encoding`. `rules` default to the usual ones. `value_kind` is "result"
+    where the values estimate the game's result, and otherwise "shaped".
     """
 
     def __init__(
@@ -85,7 +79,7 @@ class TorchEvaluator(Evaluator):
         value_kind: str = "result",
     ) -> None:
         if isinstance(network, Network):
-            rules, encoding = rules or network.spec.rules, encoding or network.spec.encoding
+            encoding = encoding or network.design.encoding
         if encoding is None:
             raise NocrossError(f"{name} does not know its encoding, so give encoding=")
         self.network, self.name, self.value_kind = network, name, value_kind
@@ -107,3 +101,11 @@ class TorchEvaluator(Evaluator):
             )
         logits, values = (part.detach().float() for part in parts)
         return logits.masked_fill(~mask, MASKED_LOGIT).cpu().numpy(), values.cpu().numpy().ravel()
+
+
+def quickest_evaluator(network: Network, rules: Rules, value_kind: str = "result") -> Evaluator:
+    """Compiled where the network has layers, and then with its weights as they are now."""
+    evaluator = TorchEvaluator(network, rules=rules, value_kind=value_kind)
+    if network.design.kind == LAYERS:
+        evaluator.compile(network.design.stack, network.tensors())
+    return evaluator

@@ -4,11 +4,9 @@ from collections.abc import Callable
 
 from torch import Tensor, nn
 
-from nocross.encoding.observation import Encoding
-from nocross.game.rules import Rules
+from nocross.inference.design import OWN, Design
 from nocross.inference.evaluator import MASKED_LOGIT
-from nocross.networks.limits import MIN_WIDTH
-from nocross.networks.network import Network, NetworkSpec
+from nocross.networks.network import Network
 from nocross.support.errors import NocrossError
 from nocross.support.imports import import_named
 
@@ -16,19 +14,22 @@ NetworkSource = nn.Module | Callable[[], nn.Module] | str
 
 
 class OwnNetwork(Network):
-    """It has none of our networks' parts, and of its spec only the rules and encoding count."""
+    def __init__(self, module: nn.Module, encoding: str) -> None:
+        super().__init__()
+        self.module = unwrapped(module)
+        self.design = Design(OWN, encoding, own=type(self.module).__name__)
 
-    def __init__(self, module: nn.Module, rules: Rules, encoding: Encoding) -> None:
-        nn.Module.__init__(self)
-        self.spec, self.module = NetworkSpec(rules, encoding, MIN_WIDTH, 1), module
-
-    @property
-    def class_name(self) -> str:
-        return type(self.module).__name__
-
-    def forward(self, obs: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+    def forward(self, obs: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor]:
         logits, values = self.module(obs, action_mask)
         return logits.masked_fill(~action_mask, MASKED_LOGIT), values.reshape(-1, 1)
+
+
+def unwrapped(module: nn.Module) -> nn.Module:
+    """Without `torch.compile` and the parallel wrappers, which change no result."""
+    if isinstance(module, nn.DataParallel | nn.parallel.DistributedDataParallel):
+        return unwrapped(module.module)
+    compiled = dict(module.named_children()).get("_orig_mod")
+    return module if compiled is None else unwrapped(compiled)
 
 
 def own_module(source: NetworkSource) -> nn.Module:

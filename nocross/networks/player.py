@@ -4,9 +4,11 @@ from pathlib import Path
 
 from nocross.inference.evaluator import Evaluator
 from nocross.networks.model_file import load_model, model_path
-from nocross.networks.network import TorchEvaluator
+from nocross.networks.network import quickest_evaluator
 
 
 def stored_player(source: Path) -> Evaluator:
     model = load_model(path := model_path(source))
-    return TorchEvaluator(model.network, str(path), value_kind=model.value_kind)
+    evaluator = quickest_evaluator(model.network, model.rules, model.value_kind)
+    evaluator.name = str(path)
+    return evaluator

@@ -5,9 +5,9 @@ from torch import Tensor, nn
 
 from nocross.encoding import relative
 from nocross.encoding.steps import STEPS
-from nocross.inference.compiled_weights import SCORE_SCALE
-from nocross.networks.layers import dense, orthogonal
-from nocross.networks.moves import MoveBlock, Moves
+from nocross.inference.design import SCORE_SCALE
+from nocross.networks.moves import Moves
+from nocross.networks.parts import MoveBlock, dense, orthogonal
 
 _SCALES = {relative.OUTCOME: 4 / relative.DECISIVE, relative.SCARCITY: 8, relative.TIGHTEST: 4}
 _STEP_FEATURES = 3
@@ -41,9 +41,9 @@ class RelativeExtractor(nn.Module):
     def forward(self, obs: Tensor, legal: Tensor) -> Tensor:
         view, moves = self.view(4 * obs[:, : relative.SUMMARY] - 1), Moves(legal)
         values = obs[:, relative.SUMMARY :].reshape(-1, relative.PER_STEP)
-        values = values.index_select(0, moves.owner * self.actions + moves.point) * self.scales
-        rows = self.embed(torch.cat([values, self.geometry.index_select(0, moves.point)], 1))
+        values = values.index_select(0, moves.owner * self.actions + moves.action) * self.scales
+        rows = self.embed(torch.cat([values, self.geometry.index_select(0, moves.action)], 1))
         for block in self.blocks:
             rows = block(rows, view, moves)
-        scores = moves.on_board(SCORE_SCALE * self.score(rows)).flatten(1)
+        scores = moves.on_board(SCORE_SCALE * self.score(rows)[:, 0])
         return torch.cat([scores, self.summary(view)], 1)

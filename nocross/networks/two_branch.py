@@ -5,30 +5,25 @@ from typing import Any
 from gymnasium import spaces
 from torch import Tensor, nn
 
+from nocross.inference.design import BLOCKS, DENSE, FLAT, LAYERS, WIDTH, Design, new_design
 from nocross.inference.evaluator import MASKED_LOGIT
-from nocross.networks.compact_extractor import CompactExtractor
 from nocross.networks.dense_extractor import DenseExtractor
 from nocross.networks.flat_extractor import FlatExtractor
-from nocross.networks.layers import dense, orthogonal
+from nocross.networks.layered_extractor import LayeredExtractor
 from nocross.networks.layout import Layout, Observation
-from nocross.networks.limits import require_possible_size
-from nocross.networks.planes_extractor import PlanesExtractor
+from nocross.networks.moves import Inputs
+from nocross.networks.network import Network
+from nocross.networks.parts import dense, orthogonal
 from nocross.networks.relative_extractor import RelativeExtractor
-from nocross.support.errors import NocrossError
-
-WIDTH = 64
-BLOCKS = 1
-
-_EXTRACTORS = {"flat": FlatExtractor, "planes": PlanesExtractor, "compact": CompactExtractor}
 
 
-def new_extractor(layout: Layout, width: int, blocks: int) -> nn.Module:
-    """It gives a score for each action, followed by `width` features of the whole position."""
-    require_possible_size(width, blocks)
-    if layout.encoding == "relative":
-        return RelativeExtractor(layout.actions, width, blocks)
-    extractor: nn.Module = _EXTRACTORS[layout.encoding](layout.n, width, blocks)
-    return extractor
+def new_extractor(layout: Layout, design: Design) -> nn.Module:
+    """It gives a score for each action, followed by features of the whole position."""
+    if design.kind == LAYERS:
+        return LayeredExtractor(design, layout.n)
+    if design.kind == FLAT:
+        return FlatExtractor(layout.n, **design.size)
+    return RelativeExtractor(layout.actions, **design.size)
 
 
 def features_of(extractor: nn.Module, obs: Tensor, mask: Tensor) -> Tensor:
@@ -46,11 +41,12 @@ class Columns(nn.Module):
         return features[:, self.start : self.stop]
 
 
-class TwoBranchNetwork(nn.Module):
+class TwoBranchNetwork(Network):
     """A policy and a value for any nocross env, which scores every move with the same weights.
 
-    `width` and `blocks` set its size. With `dense_head`, a `flat` network has an output of its own
-    for each point instead, as in the `large` preset.
+    `width` and `blocks` set its size. `filters` sets that of its CNN branch on `planes` (normally
+    8) and `compact` (normally 0, for none). With `dense_head`, a `flat` network has an output of
+    its own for each point instead, as in the `large` preset. A model file's `design` overrides all.
     """
 
     def __init__(
@@ -59,26 +55,32 @@ class TwoBranchNetwork(nn.Module):
         *,
         width: int = WIDTH,
         blocks: int = BLOCKS,
+        filters: int | None = None,
         dense_head: bool = False,
+        design: Design | None = None,
     ) -> None:
         super().__init__()
-        self.layout = Layout.of(observation_space)
-        self.width, self.blocks, self.dense_head = width, blocks, dense_head
-        actions = self.layout.actions
+        self.observation_space = observation_space
+        self.layout = layout = Layout.of(observation_space)
+        self.design = design or new_design(layout.encoding, width, blocks, filters, dense_head)
         # The three parts have SB3's names, so a policy's weights load straight into the network.
-        if not dense_head:
-            self.features_extractor = new_extractor(self.layout, width, blocks)
-            self.action_net = nn.Sequential(Columns(0, actions))
-            self.value_net = nn.Sequential(
-                Columns(actions, actions + width), orthogonal(nn.Linear(width, 1), 0.1)
-            )
-        elif self.layout.encoding == "flat":
-            require_possible_size(width, blocks)
-            self.features_extractor = DenseExtractor(self.layout.n, width)
-            self.action_net = _dense_head(width, actions, 0.01)
+        if self.design.kind == DENSE:
+            width = self.design.size["width"]
+            self.features_extractor: Any = DenseExtractor(layout.n, width)
+            self.action_net = _dense_head(width, layout.actions, 0.01)
             self.value_net = _dense_head(width, 1, 1)
         else:
-            raise NocrossError(f"dense_head is for the flat encoding, not {self.layout.encoding}")
+            self.features_extractor = new_extractor(layout, self.design)
+            end = self.features_extractor.features_dim
+            head = orthogonal(nn.Linear(end - layout.actions, 1), 0.1)
+            self.action_net = nn.Sequential(Columns(0, layout.actions))
+            self.value_net = nn.Sequential(Columns(layout.actions, end), head)
+
+    def on_moves(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        if self.design.kind != LAYERS:
+            return super().on_moves(inputs)
+        scores, features = self.features_extractor.on_moves(inputs)
+        return scores, self.value_net[1](features)[:, 0]
 
     def forward(self, obs: Observation, action_mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Masked logits [batch, actions] and values [batch, 1], for the player to move.

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from nocross.encoding.rows import Window, window_steps
+
 
 class MirroredWindows(nn.Module):
     """Each window is mirrored so that a given direction points into one octant.
@@ -12,18 +14,11 @@ class MirroredWindows(nn.Module):
 
     offsets: Tensor
 
-    def __init__(self, n: int, side: int) -> None:
+    def __init__(self, n: int, window: Window) -> None:
         super().__init__()
-        self.n, self.margin, self.stride = n, side // 2, n + side - 1
-        steps = torch.arange(side) - self.margin
-        down, across = torch.meshgrid(steps, steps, indexing="ij")
-        offsets = [
-            (y_sign * y * self.stride + x_sign * x).flatten()
-            for x, y in ((across, down), (down, across))
-            for y_sign in (1, -1)
-            for x_sign in (1, -1)
-        ]
-        self.register_buffer("offsets", torch.stack(offsets), persistent=False)
+        self.n, self.margin, self.stride = n, window.side // 2, n + window.side - 1
+        offsets = torch.as_tensor(window_steps(window) @ [1, self.stride])
+        self.register_buffer("offsets", offsets, persistent=False)
 
     def forward(
         self, picture: Tensor, boards: Tensor, centres: Tensor, dx: Tensor, dy: Tensor

@@ -73,7 +73,7 @@ def analyst(
         usual = agent.limit
     evaluator.require_board(rules)
     if limit == Limit():
-        limit = usual or (_COMPILED_GLANCE if evaluator.weights.width else _GLANCE)
+        limit = usual or (_COMPILED_GLANCE if evaluator.runs_in_search else _GLANCE)
     return GuidedAgent(evaluator, limit, seed, threads)
 
 

@@ -47,12 +47,14 @@ class Auditor:
         """A step for the empty board, and one after each move."""
         game, reference = Game(self.rules), Reference(self.rules)
         observation, info = self._env.reset(seed=0)
-        steps = [self._compare(game.copy(), reference, observation, 0.0, False, info)]
+        steps = [self._compare(game.copy(), reference, reference, observation, 0.0, False, info)]
         for action in moves:
             game.push(action)
-            reference = reference.after(game.path[-1])
+            before, reference = reference, reference.after(game.path[-1])
             observation, reward, ended, _, info = self._env.step(action)
-            steps.append(self._compare(game.copy(), reference, observation, reward, ended, info))
+            steps.append(
+                self._compare(game.copy(), before, reference, observation, reward, ended, info)
+            )
         return steps
 
     def outlook(self, game: Game) -> dict[str, list[int]]:
@@ -68,6 +70,7 @@ class Auditor:
     def _compare(
         self,
         game: Game,
+        before: Reference,
         reference: Reference,
         observation: NDArray[np.float32],
         reward: float,
@@ -75,7 +78,7 @@ class Auditor:
         info: dict[str, Any],
     ) -> Step:
         n, mask, terms = self.rules.n, info["action_mask"].astype(bool), info["reward_terms"]
-        energies, expected = self._env.game.energies, reference.reward_terms()
+        energies, expected = self._env.game.energies, reference.reward_terms(before)
         plane = segment_plane_in(observation, n)
         winner = None if reference.legal else 1 - reference.to_move
         numbers = [

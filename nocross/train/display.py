@@ -13,7 +13,7 @@ from rich.console import Console
 
 from nocross.support.shell import command_line
 from nocross.train.results import Progress
-from nocross.train.settings import TrainConfig
+from nocross.train.settings import Settings
 
 
 class Display:
@@ -46,7 +46,7 @@ class Display:
                 os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
     @contextmanager
-    def training(self, path: Path, config: TrainConfig, fraction: float) -> Iterator[None]:
+    def training(self, path: Path, config: Settings, fraction: float) -> Iterator[None]:
         budgets = [f"{config.steps:,} steps"] if config.steps else []
         budgets += [f"{config.minutes:g} minutes"] if config.minutes else []
         self.say(f"Training for {' or '.join(budgets)} in {path} ({config.rules})")
@@ -68,10 +68,10 @@ class Display:
     def train_command(self, *args: object) -> str:
         return command_line("train", *args, *self._network_option)
 
-    def already_finished(self, path: Path, config: TrainConfig) -> None:
+    def already_finished(self, path: Path, config: Settings) -> None:
         self.say(f"{path} has finished. To train it further: {self._further(path, config)}")
 
-    def next_steps(self, path: Path, policy: Path, config: TrainConfig) -> None:
+    def next_steps(self, path: Path, policy: Path, config: Settings) -> None:
         player = f"{policy}:200" if config.algorithm == "alphazero" else policy
         self.say("\nTry next:")
         for args in (
@@ -82,7 +82,7 @@ class Display:
             self.say(f"  {command_line(*args)}")
         self.say(f"  {self._further(path, config)} --minutes 30")
 
-    def _further(self, path: Path, config: TrainConfig) -> str:
+    def _further(self, path: Path, config: Settings) -> str:
         preset = () if config.preset == "quick" else ("--preset", config.preset)
         return self.train_command(*preset, "--init", path)
 

@@ -1,6 +1,6 @@
 """Starting and resuming runs. What can be refused is refused before the folder is touched."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -8,22 +8,25 @@ from typing import Any, Self
 import torch
 from torch import nn
 
+from nocross.agents.players import as_agent, require_board, try_engines
 from nocross.export.checks import require_contract
-from nocross.export.onnx_export import checked_onnx
-from nocross.networks.model_file import Model, require_same_maker
+from nocross.export.onnx_export import checked_onnx, stored_model
+from nocross.networks.model_file import Model, new_network, require_same_maker, with_weights
+from nocross.networks.network import Network
 from nocross.networks.own_network import NetworkSource, OwnNetwork, own_module
 from nocross.support.errors import NocrossError
-from nocross.support.files import read_log
+from nocross.support.signals import on_stop_signal
 from nocross.support.workers.launch import started_workers
+from nocross.train.devices import chosen_device, repeatable
 from nocross.train.display import Display
-from nocross.train.interruption import Interruption
-from nocross.train.learner import Learner, network_spec
-from nocross.train.parent import inherited_settings, load_parent, require_same_network
+from nocross.train.learner import Learner
+from nocross.train.parent import stage_settings
 from nocross.train.report import export_policy, finish, result_in
 from nocross.train.results import OnProgress, TrainResult
-from nocross.train.run import Run
-from nocross.train.run_folder import RunFolder, fresh_run_path
-from nocross.train.settings import TrainConfig, checked_config, resolve_config
+from nocross.train.run import Run, newest_checkpoint
+from nocross.train.run_folder import Plan, RunFolder, fresh_run_path
+from nocross.train.settings import AlphaZeroConfig, PpoConfig, Settings
+from nocross.train.sources import new_settings
 
 
 class Launch:
@@ -44,115 +47,158 @@ class Launch:
         self._network, self._on_progress = network, on_progress
         self._workers, self._ray = workers, ray
         self._display = Display(verbose, network)
-        self._held = ExitStack()
+        self._own: nn.Module | None = None
+        self._held, self._stage = ExitStack(), ExitStack()
 
     def __enter__(self) -> Self:
         self._held.callback(torch.set_num_threads, torch.get_num_threads())
+        self._held.push(self._stage)
         return self
 
     def __exit__(self, *error: Any) -> None:
         self._held.__exit__(*error)
 
-    def start(
-        self, file: Path | None, overrides: Mapping[str, Any], out: Path | None
-    ) -> TrainResult:
-        config = resolve_config(file, overrides)
-        folder = RunFolder(out or fresh_run_path(config.preset))
+    def start(self, stages: Sequence[Mapping[str, Any]], out: Path | None) -> TrainResult:
+        first = new_settings(stages[0])
+        self._folder = folder = RunFolder(out or fresh_run_path(first.preset))
         folder.require_unused()
-        own = self._own_module(config)
-        parent = _parent_of(config, own)
-        if parent is not None:
-            config = resolve_config(file, overrides, inherited_settings(parent, config.algorithm))
-        run = self._run(folder, config, own)
-        _inherit(run, parent)
-        self._lock(folder)
+        self._make_own_module(first)
+        parent = None if first.init is None else stored_model(first.init, self._own)
+        configs = stage_settings(stages, parent)
+        run = self._new_run(folder.stages(len(configs))[0], configs[0], parent)
+        own_name = None if self._own is None else type(self._own).__name__
+        plan = Plan(configs, own_name, run.learner.network.device.type)
+        self._lock()
         folder.require_unused()
-        folder.write_config(config, None if own is None else type(own).__name__)
-        run.save_checkpoint()
-        return self._train(run)
+        folder.write_plan(plan)
+        return self._train_stages(plan, run)
 
     def resume(self, path: Path, overrides: Mapping[str, Any]) -> TrainResult:
-        folder = RunFolder(path)
-        config = checked_config(
-            {**folder.read_config().model_dump(), **overrides}, lambda key: None
-        )
-        self._lock(folder)
+        self._folder = folder = RunFolder(path)
+        plan = folder.read_plan(overrides)
+        self._lock()
         if folder.is_finished:
-            self._display.already_finished(path, config)
-            return result_in(folder, config)
-        require_same_maker(path, folder.own_network(), self._network)
-        own = self._own_module(config)
-        run = self._run(folder, config, own)
-        if folder.checkpoints() or read_log(folder.metrics):
-            run.restore(self._display.say)
-        else:
-            _inherit(run, _parent_of(config, own))
-            folder.rewind(0)
-            run.save_checkpoint()
-        self._display.say(f"Resuming from step {run.learner.steps:,}")
-        return self._train(run)
+            self._display.already_finished(path, plan.stages[-1])
+            return result_in(folder, plan.stages[-1])
+        require_same_maker(path, plan.own_network, self._network)
+        self._make_own_module(plan.stages[0])
+        for name in plan.dropped:
+            self._display.say(f"The setting {name} no longer exists, so the run goes on without it")
+        return self._train_stages(plan)
 
-    def _lock(self, folder: RunFolder) -> None:
-        if not self._held.enter_context(folder.locked()):
+    def _train_stages(self, plan: Plan, first: Run | None = None) -> TrainResult:
+        folders, init = self._folder.stages(len(plan.stages)), plan.stages[0].init
+        for folder, config in zip(folders, plan.stages, strict=True):
+            if not folder.is_finished:
+                with self._stage:
+                    run, first = first or self._run_in(folder, config, init, plan.device), None
+                    if folder is not self._folder:
+                        folder.write_plan(plan._replace(stages=[config]))
+                    result = self._train(run)
+                if not result.finished:
+                    break
+            init = str(folder.path)
+        return result
+
+    def _lock(self) -> None:
+        if not self._held.enter_context(self._folder.locked()):
             self._display.say(
-                f"{folder.path} is on a file system without locks: start no second run in it"
+                f"{self._folder.path} is on a file system without locks: start no second run in it"
             )
 
-    def _own_module(self, config: TrainConfig) -> nn.Module | None:
-        if self._network is None:
-            return None
+    def _make_own_module(self, config: Settings) -> None:
         torch.manual_seed(config.seed)  # for the first weights, if they are still to be drawn
-        return own_module(self._network)
+        self._own = None if self._network is None else own_module(self._network)
 
-    def _run(self, folder: RunFolder, config: TrainConfig, module: nn.Module | None) -> Run:
-        own = None
-        if module is not None:
-            own = OwnNetwork(module, config.rules, network_spec(config).encoding).eval()
-            require_contract(own)
-            if not any(parameter.requires_grad for parameter in own.parameters()):
-                raise NocrossError(f"{own.class_name} has no weights to train")
-        learner = self._learner(config, own)
-        checked_onnx(Model(learner.network, learner.value_kind, {}))  # now, not after the work
-        return Run(folder, config, learner)
+    def _run_in(self, folder: RunFolder, config: Settings, init: str | None, device: object) -> Run:
+        if not folder.has_begun:
+            folder.rewind(0)
+            parent = None if init is None else stored_model(init, self._own)
+            return self._new_run(folder, config, parent, device)
+        name, entries, model = newest_checkpoint(folder, self._own, self._display.say)
+        run = Run(folder, config, self._learner(config, model, device))
+        run.restore(entries, name)
+        self._display.say(f"Resuming from step {run.learner.steps:,}")
+        return run
 
-    def _learner(self, config: TrainConfig, own: OwnNetwork | None) -> Learner:
-        if config.algorithm == "alphazero":
+    def _new_run(
+        self, folder: RunFolder, config: Settings, parent: Model | None, device: object = None
+    ) -> Run:
+        run = Run(folder, config, self._learner(config, parent, device))
+        if parent is not None:
+            run.inherit(parent, str(config.init))
+        return run
+
+    def _learner(self, config: Settings, source: Model | None, earlier_device: object) -> Learner:
+        """Its network has the layers and the weights of `source`, if there is one."""
+        if config.threads:
+            torch.set_num_threads(config.threads)
+        network = self._new_network(config, source)
+        opponent = as_agent(config.strength_opponent)
+        require_board(config.rules, opponent)
+        try_engines(config.rules, opponent)
+        device = chosen_device(config, network, earlier_device)
+        self._stage.enter_context(repeatable(device))
+        if isinstance(config, AlphaZeroConfig):
             from nocross.train.alphazero.learner import AlphaZeroLearner
 
-            workers = self._held.enter_context(started_workers(self._workers, self._ray))
-            return AlphaZeroLearner(config, workers, own)
+            workers = self._stage.enter_context(started_workers(self._workers, self._ray))
+            return AlphaZeroLearner(config, network.to(device), workers)
         if self._workers not in (None, 1) or self._ray is not None:
             raise NocrossError(
                 "--workers and --ray are for AlphaZero's self-play, and this run is PPO"
             )
         from nocross.train.ppo.learner import PpoLearner
 
-        return PpoLearner(config, own)
+        assert isinstance(config, PpoConfig)
+        return PpoLearner(config, network.to(device))
+
+    def _new_network(self, config: Settings, source: Model | None) -> Network:
+        torch.manual_seed(config.seed)
+        network: Network
+        if self._own is None:
+            network = new_network(source.network.design if source else config.design, config.rules)
+        else:
+            network = OwnNetwork(self._own, config.encoding).eval()
+            require_contract(network, config.rules)
+            if not any(parameter.requires_grad for parameter in network.parameters()):
+                raise NocrossError(f"{network.design.own} has no weights to train")
+            checked_onnx(Model(network, config.rules, "shaped", {}))  # now, not after the work
+        if source is not None:
+            with_weights(network, source.network.state_dict(), config.init)
+        return network.eval()
 
     def _train(self, run: Run) -> TrainResult:
-        folder, display = run.folder, self._display
-        with (
-            Interruption() as interruption,
-            display.training(folder.path, run.config, run.progress),
-        ):
-            self._update_until_stopped(run, interruption)
-        if interruption.requested or run.progress < 1:
-            stopped = f"Stopped and saved at step {run.learner.steps:,}. {self._to_go_on(run)}"
+        folder, display, signals = run.folder, self._display, []
+
+        def request_stop() -> None:
+            """The first signal lets the update finish, and a later one does not."""
+            signals.append(True)
+            if len(signals) > 1:
+                raise KeyboardInterrupt
+
+        with on_stop_signal(request_stop), display.training(folder.path, run.config, run.progress):
+            self._update_until_stopped(run, signals)
+        if signals or run.progress < 1:
+            stopped = f"Stopped and saved at step {run.learner.steps:,}. {self._to_go_on()}"
             display.say(stopped)
-            if interruption.requested:
+            if signals:
                 raise KeyboardInterrupt(stopped)
-        with self._writing(run):
+        with self._writing():
             if run.progress < 1:
                 export_policy(run)
             else:
                 finish(run, display)
+        if run.progress == 1 and folder is self._folder:
+            display.next_steps(folder.path, folder.policy, run.config)
         return result_in(folder, run.config)
 
-    def _update_until_stopped(self, run: Run, interruption: Interruption) -> None:
-        with self._writing(run):
-            self._held.enter_context(run.logging())
-        while run.progress < 1 and not interruption.requested:
-            with self._writing(run):
+    def _update_until_stopped(self, run: Run, signals: list[bool]) -> None:
+        with self._writing():
+            run.keep_progress()
+            self._stage.enter_context(run.logging())
+        while run.progress < 1 and not signals:
+            with self._writing():
                 progress = run.advance()
             self._display.show(progress)
             try:
@@ -161,27 +207,17 @@ class Launch:
             except BaseException:
                 run.keep_progress()
                 raise
-        with self._writing(run):
+        with self._writing():
             run.keep_progress()
 
     @contextmanager
-    def _writing(self, run: Run) -> Iterator[None]:
+    def _writing(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
             raise NocrossError(
-                f"cannot write in {run.folder.path}: {error.strerror}. {self._to_go_on(run)}"
+                f"cannot write in {self._folder.path}: {error.strerror}. {self._to_go_on()}"
             ) from None
 
-    def _to_go_on(self, run: Run) -> str:
-        return f"To go on: {self._display.train_command('--resume', run.folder.path)}"
-
-
-def _parent_of(config: TrainConfig, own: nn.Module | None) -> Model | None:
-    return None if config.init is None else load_parent(config.init, own)
-
-
-def _inherit(run: Run, parent: Model | None) -> None:
-    if parent is not None:
-        require_same_network(parent, run.config)
-        run.inherit(parent, str(run.config.init))
+    def _to_go_on(self) -> str:
+        return f"To go on: {self._display.train_command('--resume', self._folder.path)}"

@@ -1,53 +1,38 @@
-"""The model that `--init` fine-tunes."""
+"""What a run takes over from the model that it fine-tunes, or from the stage before it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-from torch import nn
-
-from nocross.agents.shipped import shipped_model
-from nocross.export.onnx_export import import_onnx
-from nocross.networks.model_file import Model, load_model, model_path
-from nocross.networks.own_network import OwnNetwork
+from nocross.inference.design import DENSE, OWN
+from nocross.networks.model_file import Model
 from nocross.support.errors import NocrossError
-from nocross.train.settings import TrainConfig
+from nocross.train.settings import Settings
+from nocross.train.sources import new_settings
+
+_NETWORK = ("encoding", "width", "blocks", "filters", "dense_head")
+_CARRIED = {*_NETWORK, "n", "m", "alpha", "Emax", "reward", "reward_weights"}
 
 
-def load_parent(source: str, own: nn.Module | None = None) -> Model:
-    """`source` is a shipped model's name, an exported policy, a model's zip or a run folder."""
-    path = shipped_model(source) or model_path(Path(source).expanduser())
-    return import_onnx(path, own) if path.suffix.lower() == ".onnx" else load_model(path, own)
+def stage_settings(stages: Sequence[Mapping[str, Any]], parent: Model | None) -> list[Settings]:
+    """The rules, the network and the reward carry over unless they are set."""
+    inherited = {} if parent is None else _settings_of(parent)
+    configs: list[Settings] = []
+    for given in stages:
+        configs.append(config := new_settings(given, inherited))
+        # Only a dense head's weights depend on the size of the board.
+        for name in inherited.keys() & {*_NETWORK, *["n"] * inherited.get("dense_head", False)}:
+            if (value := getattr(config, name)) != inherited[name]:
+                raise NocrossError(
+                    f"{config.init} has {name} = {inherited[name]!r}, so it cannot be fine-tuned "
+                    f"with {name} = {value!r}"
+                )
+        inherited = config.model_dump(include=_CARRIED)
+    return configs
 
 
-def inherited_settings(parent: Model, algorithm: str) -> dict[str, Any]:
-    """The rules, the network and PPO's kind of reward carry over unless they are set."""
-    settings = {**asdict(parent.network.spec.rules), **_network_settings(parent)}
-    if algorithm == "ppo":
-        settings["reward"] = "sparse" if parent.value_kind == "result" else "shaped"
-    return settings
-
-
-def require_same_network(parent: Model, config: TrainConfig) -> None:
-    for name, value in _network_settings(parent).items():
-        if getattr(config, name) != value:
-            raise NocrossError(
-                f"{config.init} has {name} = {value!r}, so it cannot be fine-tuned with "
-                f"{name} = {getattr(config, name)!r}"
-            )
-
-
-def _network_settings(parent: Model) -> dict[str, Any]:
-    spec = parent.network.spec
-    if isinstance(parent.network, OwnNetwork):
-        return {"encoding": spec.encoding.name, "encoding_version": spec.encoding.version}
-    settings = {
-        "encoding": spec.encoding.name,
-        "encoding_version": spec.encoding.version,
-        "width": spec.width,
-        "blocks": spec.blocks,
-    }
-    if spec.encoding.name == "flat":
-        settings["dense_head"] = spec.dense_head
-    # Only a dense head's weights depend on the size of the board.
-    return settings | ({"n": spec.rules.n} if spec.dense_head else {})
+def _settings_of(parent: Model) -> dict[str, Any]:
+    design = parent.network.design
+    network = {} if design.kind == OWN else {"dense_head": design.kind == DENSE, **design.size}
+    reward = "sparse" if parent.value_kind == "result" else "shaped"
+    return {**asdict(parent.rules), "encoding": design.encoding, "reward": reward, **network}

@@ -1,101 +1,83 @@
-"""The presets, each as its differences from the defaults in `settings`.
+"""The presets, each as its differences from its algorithm's defaults."""
 
-Those defaults never change, since they give stored configs and recipes their meaning.
-"""
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-from typing import Any
+from nocross.support.errors import NocrossError
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "quick": {
-        "steps": 180_000,
-        "dense_head": False,
-        "width": 48,
-        # Good players' games are long, and most of their moves teach nothing.
-        "random_starts": 0.3,
-        "endgame_starts": 0.6,
-        "learning_rate": 4e-3,
-        "ent_coef": 0.02,
-        "gate_every": 180_000,
-        "strength_every": 45_000,
-        "strength_games": 60,
-        "report_games": 200,
-    },
-    "flat": {
-        "steps": 1_200_000,
-        "encoding": "flat",
-        "dense_head": False,
-        "width": 48,
-        "reward": "shaped",
-        # This network has to learn to see kills and blunders, and those lie near a game's end.
-        "random_starts": 0.1,
-        "endgame_starts": 0.87,
-        "learning_rate": 4e-3,
-        "ent_coef": 0.03,
-        "final_ent_coef": 0.005,
-        "gate_every": 600_000,
-        "gate_games": 1000,
-        "strength_every": 200_000,
-        "strength_games": 200,
-        "checkpoint_every": 200_000,
-    },
-    "large": {
-        "steps": 5_000_000,
-        "threads": 0,
-        "encoding": "flat",
-        "width": 2048,
-        "reward": "shaped",
-        "n_envs": 64,
-        "n_steps": 612,
-        "batch_size": 8192,
-        "n_epochs": 10,
-        "learning_rate": 1e-4,
-        "final_learning_rate": 1e-6,
-        "ent_coef": 0.2,
-        "final_ent_coef": 0.1,
-        "adam_eps": 1e-5,
-        "clip_range": 0.2,
-        "vf_coef": 0.8,
-        "max_grad_norm": 0.8,
-        "target_kl": 0.05,
-        "gamma": 0.99,
-        "gae_lambda": 0.92,
-        "gate_every": 50_000,
-        "checkpoint_every": 250_000,
-    },
-    "alphazero": {
-        "algorithm": "alphazero",
-        "steps": 100_000,
-        "random_starts": 0.7,
-        "endgame_starts": 0.15,
-        "n_envs": 32,
-        "learning_rate": 1e-3,
-        "final_learning_rate": 5e-5,
-        "vf_coef": 3.0,
-        "max_grad_norm": 2.0,
-        "gate_every": 25_000,
-        "checkpoint_every": 5_000,
-    },
-    "alphazero-v2": {
-        "algorithm": "alphazero",
-        "steps": 300_000,
-        "encoding": "compact",
-        "dense_head": False,
-        "width": 32,
-        "blocks": 2,
-        "simulations": 32,
-        "random_starts": 0.8,
-        "random_plies": 24,
-        "endgame_starts": 0.1,
-        "generation_games": 128,
-        "n_envs": 32,
-        "window": 8,
-        "replays": 3.0,
-        "overlap": True,
-        "learning_rate": 4e-3,
-        "final_learning_rate": 1e-4,
-        "vf_coef": 3.0,
-        "max_grad_norm": 2.0,
-        "gate_every": 100_000,
-        "checkpoint_every": 25_000,
-    },
+
+class Preset(NamedTuple):
+    algorithm: str
+    purpose: str
+    settings: dict[str, Any]
+
+
+PRESETS = {
+    "quick": Preset("ppo", "A small policy for any board, in seconds on one core", {}),
+    "flat": Preset(
+        "ppo",
+        "A policy that sees only the 592 values and the mask",
+        {
+            "steps": 1_200_000,
+            "encoding": "flat",
+            "reward": "shaped",
+            # This network has to learn to see kills and blunders, and those lie near a game's end.
+            "random_starts": 0.1,
+            "endgame_starts": 0.87,
+            "ent_coef": 0.03,
+            "final_ent_coef": 0.005,
+            "gate_games": 600,
+            "strength_games": 200,
+            "checkpoint_every": 200_000,
+        },
+    ),
+    "large": Preset(
+        "ppo",
+        "The designer's dense network on the 592 values, for a GPU",
+        {
+            "steps": 5_000_000,
+            "threads": 0,
+            "encoding": "flat",
+            "width": 2048,
+            "dense_head": True,
+            "reward": "shaped",
+            "random_starts": 0.5,
+            "endgame_starts": 0.0,
+            "n_envs": 64,
+            "n_steps": 612,
+            "batch_size": 8192,
+            "n_epochs": 10,
+            "learning_rate": 1e-4,
+            "final_learning_rate": 1e-6,
+            "ent_coef": 0.2,
+            "final_ent_coef": 0.1,
+            "vf_coef": 0.8,
+            "target_kl": 0.05,
+            "gae_lambda": 0.92,
+            "gate_every": 50_000,
+            "gate_games": 400,
+            "strength_games": 200,
+            "checkpoint_every": 250_000,
+        },
+    ),
+    "alphazero": Preset("alphazero", "A narrow network that learns to guide the search", {}),
 }
+
+
+def preset_named(name: object) -> Preset:
+    if (preset := PRESETS.get(str(name).strip().lower())) is None:
+        raise NocrossError(f"unknown preset {str(name)!r}: the presets are {', '.join(PRESETS)}")
+    return preset
+
+
+def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Each layer goes over those before it: a budget as a whole, and reward weights one by one."""
+    values: dict[str, Any] = {}
+    for layer in layers:
+        if layer.keys() & {"steps", "minutes"}:
+            values |= {"steps": None, "minutes": None}
+        old, new = values.get("reward_weights"), layer.get("reward_weights")
+        values |= layer
+        if isinstance(old, dict) and isinstance(new, dict):
+            values["reward_weights"] = old | new
+    return values

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nocross.train.settings import TrainConfig
+from nocross.train.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ OnProgress = Callable[[Progress], bool | None]  # False stops the run
 class TrainResult:
     folder: Path
     policy: Path  # the ONNX file
-    config: TrainConfig
+    config: Settings
     steps: int
     finished: bool  # False if `on_progress` stopped the run, which can then be resumed
-    strength: dict[str, float]  # the policy's win rates by opponent, once the run has finished
+    strength: dict[str, float]  # the card's win rates by opponent, once the run has finished

@@ -18,9 +18,7 @@ from nocross.agents.spec import make_agent
 from nocross.arena.gate import run_gate
 from nocross.arena.head_to_head import match
 from nocross.arena.match import MatchResult
-from nocross.export.onnx_export import onnx_bytes
 from nocross.game.sampling import derived_seeds
-from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.networks.model_file import (
     DESCRIPTION,
     Entries,
@@ -30,7 +28,7 @@ from nocross.networks.model_file import (
     read_zip,
     write_zip,
 )
-from nocross.networks.network import Network, TorchEvaluator
+from nocross.networks.network import Network, quickest_evaluator
 from nocross.networks.own_network import OwnNetwork
 from nocross.search.limit import Limit
 from nocross.support.errors import NocrossError
@@ -39,8 +37,9 @@ from nocross.train.event_log import EventLog
 from nocross.train.learner import DivergedError, Learner
 from nocross.train.results import Progress
 from nocross.train.run_folder import RunFolder, append_to_log
-from nocross.train.settings import TrainConfig
+from nocross.train.settings import Settings
 
+_GATES = 4  # in a run that sets no interval
 _RUN_STATE = "run.json"
 _BEST = "best/"
 
@@ -54,10 +53,10 @@ class RunState:
 
 
 class Run:
-    def __init__(self, folder: RunFolder, config: TrainConfig, learner: Learner) -> None:
+    def __init__(self, folder: RunFolder, config: Settings, learner: Learner) -> None:
         self.folder, self.config, self.learner = folder, config, learner
         self.state = RunState()
-        self._best: Network | None = None
+        self._best: Model | None = None
         self._best_entries: Entries = {}
 
     @property
@@ -68,25 +67,31 @@ class Run:
         return min(1.0, max(by_steps, self.state.seconds / (60 * minutes) if minutes else 0.0))
 
     @property
-    def own_module(self) -> nn.Module | None:
-        network = self.learner.network
-        return network.module if isinstance(network, OwnNetwork) else None
+    def is_gated(self) -> bool:
+        """A search keeps AlphaZero improving, so there only a parent needs guarding."""
+        return self.config.algorithm == "ppo" or bool(self.state.parents)
+
+    @property
+    def best(self) -> Model:
+        """The present model, if none was promoted."""
+        return self._best or self._model()
 
     def inherit(self, parent: Model, name: str) -> None:
-        """Start from a parent's weights. It is the best so far, and has to be beaten."""
-        self.learner.network.load_state_dict(parent.network.state_dict())
+        """The learner has a parent's weights. That is the best so far, and has to be beaten."""
         origin = dict(parent.origin)
         ancestors = origin.pop("parents", [])
         self.state.parents = [{"name": name, **origin}, *ancestors]
-        self._promote()
+        self._promote(self._model(parent.value_kind))
 
     @contextmanager
     def logging(self) -> Iterator[None]:
         """Open the logs for `advance`. A new run's begin with its strength before training."""
         steps = self.learner.steps
-        with closing(EventLog(self.folder.tensorboard, steps + 1)) as self._events:
+        self._write_best()
+        with closing(EventLog(self.folder.tensorboard, steps + 1)) as self.events:
             if steps == 0 and not read_log(self.folder.strength):
                 self._measure_strength()
+            self._looked_at = self.progress
             yield
 
     def advance(self) -> Progress:
@@ -100,13 +105,12 @@ class Run:
         metrics["steps_per_second"] = (learner.steps - before) / (self.state.seconds - started)
         entry = {"step": learner.steps, "seconds": self.state.seconds, **metrics}
         append_to_log(self.folder.metrics, entry)
-        self._events.add(learner.steps, {f"train/{name}": x for name, x in metrics.items()})
-        gate, baselines = None, {}
-        gate_is_due = self.progress == 1 or self._passed_multiple(config.gate_every, before)
-        if gate_is_due or self._passed_multiple(config.strength_every or config.gate_every, before):
+        self.events.add(learner.steps, {f"train/{name}": x for name, x in metrics.items()})
+        gate, baselines, gate_is_due = None, {}, self._gate_is_due(before)
+        if gate_is_due or self._passed_multiple(config.strength_every, before):
             with self._on_the_clock():
                 baselines = self._measure_strength()
-        if config.is_gated and (gate_is_due or self.progress == 1):  # those games take time too
+        if self.is_gated and (gate_is_due or self.progress == 1):  # those games take time too
             with self._on_the_clock():
                 gate = self._gate(baselines)
         if self._passed_multiple(config.checkpoint_every, before):
@@ -128,66 +132,77 @@ class Run:
     def _cpu_seconds(self) -> float:
         return time.process_time() + self.learner.worker_seconds
 
-    def _passed_multiple(self, interval: int, before: int) -> bool:
-        return self.learner.steps // interval > before // interval
+    def _passed_multiple(self, interval: int | None, before: int) -> bool:
+        return interval is not None and self.learner.steps // interval > before // interval
+
+    def _gate_is_due(self, before: int) -> bool:
+        earlier, self._looked_at = self._looked_at, self.progress
+        if self.config.gate_every is None:
+            return int(_GATES * self.progress) > int(_GATES * earlier)
+        return self.progress == 1 or self._passed_multiple(self.config.gate_every, before)
 
     def _measure_strength(self) -> dict[str, dict[str, Any]]:
         config, step = self.config, self.learner.steps
         opponent, seed = config.strength_opponent, derived_seeds(3, config.seed, step)[2]
-        games = config.strength_games or config.gate_games // 2
-        played = match(self._measured_agent(seed), opponent, games, seed=seed, rules=config.rules)
-        baselines = {opponent: MatchResult.summary(played)}
+        agent = self._agent(self.learner.network, self.learner.value_kind, seed)
+        played = match(agent, opponent, config.strength_games, seed=seed, rules=config.rules)
+        baselines = {played.players[1]: MatchResult.summary(played)}
+        if config.keep_snapshots:
+            write_zip(self.folder.snapshot(step), self.model_entries())
         entry = {"step": step, "cpu_seconds": self.state.cpu_seconds, "baselines": baselines}
         append_to_log(self.folder.strength, entry)
-        self._events.add(step, {f"gate/{opponent}": played.win_rate})
+        self.events.add(step, {f"gate/{played.players[1]}": played.win_rate})
         return baselines
 
-    def _measured_agent(self, seed: int) -> Agent:
-        network, simulations = self.learner.network, self.config.strength_simulations
-        if not simulations:
-            return PolicyAgent(TorchEvaluator(network))
-        exported = onnx_bytes(Model(network, self.learner.value_kind, {}))
-        return GuidedAgent(OnnxPolicy(exported, "the network"), Limit(simulations), seed)
+    def _agent(self, network: Network, value_kind: str, seed: int) -> Agent:
+        evaluator = quickest_evaluator(network, self.config.rules, value_kind)
+        if simulations := self.config.strength_simulations:
+            return GuidedAgent(evaluator, Limit(simulations), seed)
+        return PolicyAgent(evaluator)
 
     def _gate(self, baselines: dict[str, dict[str, Any]]) -> dict[str, Any]:
-        config, step = self.config, self.learner.steps
-        seeds = derived_seeds(3, config.seed, step)
-        candidate = PolicyAgent(TorchEvaluator(self.learner.network))
-        best = (
-            PolicyAgent(TorchEvaluator(self._best))
-            if self._best is not None
-            else make_agent("random", seeds[0])
-        )
-        gate = run_gate(candidate, best, config.rules, seeds[1], config.gate_games)
-        entry = {
-            "step": step,
-            "promoted": gate.promoted,
-            "p_value": gate.p_value,
-            "best_step": self.state.best_step,
-            **gate.match.summary(),
-            "baselines": baselines,
-        }
-        if gate.promoted:
-            self._promote()
-            write_zip(self.folder.best_model, self._best_entries)
+        config, step, model = self.config, self.learner.steps, self._model()
+        seeds, best = derived_seeds(4, config.seed, step), self._best
+        candidate = self._agent(model.network, model.value_kind, seeds[3])
+        holder = best and self._agent(best.network, best.value_kind, seeds[0])
+        holder = holder or make_agent("random", seeds[0])
+        gate = run_gate(candidate, holder, config.rules, seeds[1], config.gate_games)
+        # A parent is presumed better until that is disproved. Later weights of a run that began
+        # with nothing are presumed no worse, so they need only win the match.
+        is_better = gate.promoted if self.state.parents else gate.match.win_rate > 0.5
+        entry: dict[str, Any] = {"step": step, "promoted": is_better, "p_value": gate.p_value}
+        entry |= {"best_step": self.state.best_step, **gate.match.summary(), "baselines": baselines}
+        if is_better:
+            self._promote(model)
+            self._write_best()
         append_to_log(self.folder.gates, entry)
-        self._events.add(step, {"gate/best": gate.match.win_rate})
+        self.events.add(step, {"gate/best": gate.match.win_rate})
         return entry
 
-    def _promote(self) -> None:
-        self._best, self._best_entries = deepcopy(self.learner.network), self.model_entries()
+    def _promote(self, model: Model) -> None:
+        self._best, self._best_entries = deepcopy(model), self.model_entries(model)
         self.state.best_step = self.learner.steps
-        self.learner.note_promotion(self._best)
+        self.learner.note_promotion(self._best.network)
 
-    def model_entries(self) -> Entries:
+    def _write_best(self) -> None:
+        if self._best_entries:
+            write_zip(self.folder.best_model, self._best_entries)
+        else:
+            self.folder.best_model.unlink(missing_ok=True)
+
+    def _model(self, value_kind: str | None = None) -> Model:
         origin = {
             "config": self.config.model_dump(),
             "steps": self.learner.steps,
             "cpu_seconds": round(self.state.cpu_seconds, 1),
             "parents": self.state.parents,
         }
-        model = Model(self.learner.network, self.learner.value_kind, origin)
-        return {**self.learner.model_entries(), DESCRIPTION: model.description().encode()}
+        learner = self.learner
+        return Model(learner.network, self.config.rules, value_kind or learner.value_kind, origin)
+
+    def model_entries(self, model: Model | None = None) -> Entries:
+        description = (model or self._model()).description()
+        return {**self.learner.model_entries(), DESCRIPTION: description.encode()}
 
     def save_checkpoint(self) -> None:
         entries = self.model_entries() | self.learner.state_entries()
@@ -196,35 +211,34 @@ class Run:
         write_zip(self.folder.checkpoint(self.learner.steps), entries)
         self.folder.prune_checkpoints()
 
-    def restore(self, say: Callable[[str], None]) -> None:
-        """Go back to the newest whole checkpoint, and put the folder as it was then."""
-        damaged: dict[Path, NocrossError] = {}
-        for path in self.folder.checkpoints():
-            try:
-                self._load(read_zip(path), str(path))
-                break
-            except NocrossError as error:
-                damaged[path] = error
-        else:
-            cause = f" ({next(iter(damaged.values()))})" if damaged else ""
-            raise NocrossError(
-                f"{self.folder.path} has no usable checkpoint{cause}; nothing was changed"
-            )
-        for path, trouble in damaged.items():
-            say(f"{trouble}; falling back to the checkpoint before it")
-            path.replace(path.with_suffix(".damaged"))
-        if self.state.best_step:
-            write_zip(self.folder.best_model, self._best_entries)
-        self.folder.rewind(self.learner.steps)
-
-    def _load(self, entries: Entries, name: str) -> None:
-        model_in(entries, name, self.own_module)  # checks the format's version and the weights
+    def restore(self, entries: Entries, name: str) -> None:
+        """Go back to a checkpoint, and put the folder as it was then."""
+        network = self.learner.network
+        own = network.module if isinstance(network, OwnNetwork) else None
         best = {key.removeprefix(_BEST): entries[key] for key in entries if key.startswith(_BEST)}
-        device = next(self.learner.network.parameters()).device
-        self._best = model_in(best, name, self.own_module).network.to(device) if best else None
-        self._best_entries = best
+        self._best, self._best_entries = model_in(best, name, own) if best else None, best
         try:
             self.state = RunState(**json.loads(entries[_RUN_STATE]))
             self.learner.restore(entries)
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
             raise NocrossError(f"{name} is not a checkpoint of this run ({error})") from None
+        self.folder.rewind(self.learner.steps)
+
+
+def newest_checkpoint(
+    folder: RunFolder, own: nn.Module | None, say: Callable[[str], None]
+) -> tuple[str, Entries, Model]:
+    """The name, content and model of the newest whole one. Damaged ones are set aside."""
+    damaged: dict[Path, NocrossError] = {}
+    for path in folder.checkpoints():
+        try:
+            model = model_in(entries := read_zip(path), path, own)
+        except NocrossError as error:
+            damaged[path] = error
+            continue
+        for other, trouble in damaged.items():
+            say(f"{trouble}; falling back to the checkpoint before it")
+            other.replace(other.with_suffix(".damaged"))
+        return str(path), entries, model
+    cause = f" ({next(iter(damaged.values()))})" if damaged else ""
+    raise NocrossError(f"{folder.path} has no usable checkpoint{cause}; nothing was changed")

@@ -2,23 +2,34 @@
 
 import json
 import os
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from nocross.export.card import card_path
+from nocross.export.card import read_card
 from nocross.networks.model_file import BEST_MODEL, CHECKPOINT, FINAL_MODEL, checkpoints_in
 from nocross.support.errors import NocrossError
 from nocross.support.files import PARTIAL_SUFFIX, read_log, read_text, require_writable, write_text
 from nocross.support.folder_lock import LOCK, locked_folder
 from nocross.support.formats import Format, NewerFormatError
-from nocross.train.settings import MAX_CONFIG_BYTES, TrainConfig, checked_config
+from nocross.train.settings import Settings
+from nocross.train.sources import MAX_CONFIG_BYTES, checked_settings, require_no_code
+from nocross.train.version_1 import upgraded
 
-FORMAT = Format("nocross-run", 1)
+FORMAT = Format("nocross-run", 2)
 CHECKPOINTS_KEPT = 3
-_OWN_NETWORK = "own_network"
+
+
+class Plan(NamedTuple):
+    """What `config.json` holds."""
+
+    stages: list[Settings]
+    own_network: object  # the name of a user's class
+    device: object  # that `auto` chose
+    dropped: Sequence[str] = ()  # settings of an earlier release
 
 
 class RunFolder:
@@ -36,7 +47,21 @@ class RunFolder:
 
     @property
     def is_finished(self) -> bool:
-        return card_path(self.policy).exists() and self.policy.exists()
+        """The card is written last, and has the policy's checksum."""
+        try:
+            return bool(read_card(self.policy))
+        except NewerFormatError:
+            raise
+        except NocrossError:
+            return False
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self.checkpoints() or read_log(self.metrics))
+
+    def stages(self, count: int) -> list["RunFolder"]:
+        """The last stage is this folder itself, and each earlier one is a run inside it."""
+        return [*(RunFolder(self.path / f"stage-{number}") for number in range(1, count)), self]
 
     def require_unused(self) -> None:
         if require_writable(self.config):
@@ -51,33 +76,40 @@ class RunFolder:
     def locked(self) -> AbstractContextManager[bool]:
         return locked_folder(self.path, "training")
 
-    def write_config(self, config: TrainConfig, class_name: str | None = None) -> None:
-        """`class_name` is that of a user's network."""
-        content = {**FORMAT.header, "config": config.model_dump()}
-        content |= {_OWN_NETWORK: class_name} if class_name else {}
+    def write_plan(self, plan: Plan) -> None:
+        *earlier, last = (config.model_dump() for config in plan.stages)
+        content = {**FORMAT.header, "config": last, "device": plan.device}
+        content |= {"earlier_stages": earlier} if earlier else {}
+        content |= {"own_network": plan.own_network} if plan.own_network else {}
         self._remove_half_written()
         write_text(self.config, json.dumps(content, indent=2) + "\n")
 
-    def read_config(self) -> TrainConfig:
-        return checked_config(self._stored()[0], lambda key: self.config)
+    def read_plan(self, overrides: Mapping[str, Any]) -> Plan:
+        content, stored, dropped = self.stored_settings()
+        stages = []
+        for values in stored:
+            require_no_code({k: v for k, v in values.items() if k not in overrides}, self.config)
+            stages.append(checked_settings({**values, **overrides}, None, self.config))
+        return Plan(stages, content.get("own_network"), content.get("device"), dropped)
 
-    def own_network(self) -> object:
-        """The class's name, if the run trains a user's network."""
-        return self._stored()[1]
-
-    def _stored(self) -> tuple[dict[str, Any], object]:
+    def stored_settings(self) -> tuple[dict[str, Any], list[dict[str, Any]], list[str]]:
+        """The file's content, each stage's settings in today's terms, and those that are gone."""
         if not os.path.isfile(self.config):  # noqa: PTH113 (Path.is_file raises for a long name)
             raise NocrossError(f"{self.path} is not a run folder: it has no {self.config.name}")
         text = read_text(self.config, MAX_CONFIG_BYTES)
         try:
             content = json.loads(text)
             FORMAT.require_readable(content["format"], content["version"], self.path)
-            values = dict(content["config"])
+            last = dict(content["config"])
+            last, dropped = upgraded(last) if content["version"] == 1 else (last, [])
+            return content, [*map(dict, content.get("earlier_stages", [])), last], dropped
         except NewerFormatError:
             raise
         except (KeyError, TypeError, ValueError, RecursionError):
             raise NocrossError(f"{self.config} is damaged, or is not a nocross run's") from None
-        return values, content.get(_OWN_NETWORK)
+
+    def snapshot(self, step: int) -> Path:
+        return self.path / "snapshots" / self.checkpoint(step).name
 
     def checkpoint(self, step: int) -> Path:
         return self.path / CHECKPOINT.format(step)
@@ -94,6 +126,9 @@ class RunFolder:
         for log in filter(Path.exists, (self.metrics, self.gates, self.strength)):
             kept = [entry for entry in read_log(log) if entry["step"] <= step]
             write_text(log, "".join(map(_log_line, kept)))
+        for path in self.path.glob("snapshots/*.zip"):
+            if path > self.snapshot(step):
+                path.unlink()
         self._remove_half_written()
 
     def _half_written(self) -> list[Path]:

@@ -1,94 +1,86 @@
-"""Every setting of a run. docs/training.md describes each.
-
-A default is what a stored config or a recipe means by leaving the key out, so it never changes.
-"""
+"""Every setting of a run: one schema for each algorithm."""
 
 import os
 import re
-import tomllib
 import unicodedata
-from collections.abc import Callable, Mapping
-from decimal import Decimal
-from difflib import get_close_matches
-from pathlib import Path
+from collections.abc import Mapping
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
     ModelWrapValidatorHandler,
-    TypeAdapter,
-    ValidationError,
+    PlainSerializer,
     ValidationInfo,
     field_validator,
     model_validator,
 )
 
+from nocross.agents.players import player_name
+from nocross.agents.spec import is_engine_spec
 from nocross.arena.jobs import MAX_GAMES
+from nocross.encoding.rewards import TERMS, term_weights
 from nocross.game.rules import Rules
-from nocross.networks.limits import MAX_BLOCKS, MAX_WIDTH, MIN_WIDTH
-from nocross.support.errors import NocrossError
-from nocross.support.files import CODE_FENCE, read_text
-from nocross.train.presets import PRESETS
+from nocross.inference.design import SIZES, Design, new_design
+from nocross.train.presets import layered, preset_named
 
-MAX_CONFIG_BYTES = 2**20
+OPPONENTS = ("baseline", "strength_opponent")
+FINE_TUNING = 0.1  # of the learning rate, since a trained model has much to lose
 
-_STRING_OR_ODD_SPACE = re.compile(r"""("[^"\n]*+"|'[^'\n]*+')|[\u00a0\u3000]""")
-_FORMS = {
-    "device": "auto, cpu, cuda or cuda:N",
-    "baseline": "random, or lookahead:1 to 6",
-    "strength_opponent": "random, lookahead:1 to 6, or uct:1 to 999999",
-}
+_VERBATIM = ("init", *OPPONENTS)
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 
-SourceOf = Callable[[str], Path | None]  # the file that a setting came from, if any
+
+def _stored_player(player: Any) -> Any:
+    """What runs a program or the user's code is stored only as a name, for people to read."""
+    is_plain = isinstance(player, str) and not is_engine_spec(player)
+    return player if is_plain else {"own": player_name(player)}
+
+
+def _checked_player(player: Any) -> Any:
+    try:
+        name = player_name(player)
+    except TypeError as error:
+        raise ValueError(error) from None
+    return name if isinstance(player, os.PathLike) else player
+
+
 Count = Annotated[int, Field(ge=1)]
+Games = Annotated[int, Field(ge=2, le=MAX_GAMES)]
 Positive = Annotated[float, Field(gt=0)]
 NotNegative = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
-
-# pydantic takes a whole Decimal for an int, however it was spelt: "1e6" too.
-_NUMBER_OR_WORD: TypeAdapter[Decimal | str] = TypeAdapter(
-    Annotated[Annotated[Decimal, Field(max_digits=400)] | str, Field(union_mode="left_to_right")]
-)
-
-
-def _as_meant(value: Any) -> Any:
-    """Words in any case or width. True becomes a word, so that it cannot pass for 1."""
-    if not isinstance(value, str | bool | float):
-        return value
-    return _NUMBER_OR_WORD.validate_python(
-        unicodedata.normalize("NFKC", str(value)).strip().lower()
-    )
+Width = Annotated[int, Field(ge=SIZES["width"][0], le=SIZES["width"][1])]
+Blocks = Annotated[int, Field(ge=SIZES["blocks"][0], le=SIZES["blocks"][1])]
+Envs = Annotated[int, Field(ge=1, le=65536)]
+AnyPlayer = Annotated[Any, AfterValidator(_checked_player), PlainSerializer(_stored_player)]
 
 
-def preset_values(name: object) -> dict[str, Any]:
-    if not isinstance(name := _as_meant(name), str) or name not in PRESETS:
-        raise NocrossError(f"unknown preset {str(name)!r}: the presets are {', '.join(PRESETS)}")
-    return PRESETS[name]
+class Settings(BaseModel):
+    """What both algorithms have. The defaults are the `quick` preset's."""
 
-
-def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    """Each layer goes over those before it. A new budget replaces the old one whole."""
-    values: dict[str, Any] = {}
-    for layer in layers:
-        if layer.keys() & {"steps", "minutes"}:
-            values |= {"steps": None, "minutes": None}
-        values |= layer
-    return values
-
-
-class _SharedSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     preset: str = "quick"
+    """Whose values the settings have that you leave out."""
     algorithm: Literal["ppo", "alphazero"] = "ppo"
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
-    steps: Count | None = 400_000
+    """With a budget in steps, a seed gives the same weights again on the same machine."""
+    steps: Count | None = 160_000
+    """The budget, rounded up to a whole update."""
     minutes: Positive | None = None
+    """A budget by the clock. Either budget replaces the preset's; of two, the first to end wins."""
     init: str | None = None
-    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
+    """A run folder, model zip, ONNX file or shipped model to fine-tune. Its rules, network and
+    kind of reward carry over, the learning rate is a tenth, and `ent_coef` starts at its end."""
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
+    """`cpu`, `cuda`, `cuda:N` or `mps`. `auto` times the network on each, and takes the fastest."""
     threads: Annotated[int, Field(ge=0, le=1024)] = 1
+    """torch's threads, or 0 for its own choice. One busy core stalls them all."""
 
     n: int = Rules.n
     m: float = Rules.m
@@ -96,208 +88,235 @@ class _SharedSettings(BaseModel):
     Emax: float = Rules.Emax
 
     encoding: Literal["flat", "planes", "compact", "relative"] = "planes"
-    encoding_version: Literal[1] = 1
-    width: Annotated[int, Field(ge=MIN_WIDTH, le=MAX_WIDTH)] = 64
-    blocks: Annotated[int, Field(ge=1, le=MAX_BLOCKS)] = 1
-    dense_head: bool = True
+    """What the network sees. Only PPO takes `relative`."""
+    width: Width = 48
+    """The units in a layer."""
+    blocks: Blocks = 1
+    """The layers that each move passes through after its first."""
+    filters: int | None = None
+    """The CNN branch's filters, or 0 for no CNN. None means 8 on `planes`, and 0 on `compact`."""
+    dense_head: bool = False
+    """On `flat`, whether each point has an output of its own, as in the `large` preset."""
 
-    random_starts: Share = 0.5
-    endgame_starts: Share = 0.0
+    random_starts: Share = 0.3
+    """The share of games from a random start point."""
+    endgame_starts: Share = 0.6
+    """The share from up to 12 plies before the end of a blunder-free random game. In the rest, the
+    policy picks the start. If you set one share, the other shrinks to fit."""
 
-    n_envs: Annotated[int, Field(ge=1, le=65536)] = 256
+    n_envs: Envs = 256
+    """Games played side by side."""
     batch_size: Annotated[int, Field(ge=2)] = 256
-    learning_rate: Positive = 2e-3
+    """Positions in a step of the optimizer, at most."""
+    learning_rate: Positive = 4e-3
+    """At the start. It falls in a straight line over the budget."""
     final_learning_rate: NotNegative = 1e-4
-    adam_eps: Positive = 1e-5
+    """At the end. Unless you set it, it keeps the preset's ratio to `learning_rate`."""
     vf_coef: NotNegative = 0.5
+    """The weight of the value's loss."""
     max_grad_norm: Positive = 0.8
+    """Longer gradients are cut to this length."""
 
-    gate_every: Count = 100_000
-    gate_games: Annotated[int, Field(ge=10, le=MAX_GAMES)] = 400
+    gate_every: Count | None = None
+    """Steps between gates. None means a quarter of the budget. A run also ends with one."""
+    gate_games: Annotated[int, Field(ge=10, le=MAX_GAMES)] = 200
+    """Games in a gate."""
+    strength_opponent: AnyPlayer = "lookahead:4"
+    """The fixed opponent of the learning curve, which is any player."""
     strength_every: Count | None = None
-    strength_games: Annotated[int, Field(ge=2, le=MAX_GAMES)] | None = None
-    strength_opponent: Annotated[
-        str, Field(pattern=r"^(random|lookahead:[1-6]|uct:[1-9][0-9]{0,5})$")
-    ] = "lookahead:4"
-    report_games: Annotated[int, Field(ge=2, le=MAX_GAMES)] = 400
+    """Steps between further matches against it. It is always played at the start and at gates."""
+    strength_games: Games = 60
+    """Games in such a match."""
+    strength_simulations: Annotated[int, Field(ge=0, le=10_000)] = 0
+    """The search that the network gets in those matches and in gates."""
+    report_games: Annotated[int, Field(ge=2, le=100_000)] = 200
+    """The size of the card's benchmark. 200 is a short run of it, and 2,000 a whole one."""
     checkpoint_every: Count = 100_000
+    """Steps between checkpoints."""
+    keep_snapshots: bool = False
+    """Whether `snapshots/` gets the model of every point of the learning curve, for `rate`."""
 
     @property
     def rules(self) -> Rules:
         return Rules(self.n, self.m, self.alpha, self.Emax)
 
+    @property
+    def design(self) -> Design:
+        return new_design(self.encoding, self.width, self.blocks, self.filters, self.dense_head)
+
     @field_validator("*", mode="before")
     @classmethod
     def _as_typed(cls, value: Any, info: ValidationInfo) -> Any:
-        if info.field_name == "init":
-            return os.fspath(value) if isinstance(value, os.PathLike) else value
-        return _as_meant(value)
+        """Words in any case, and numbers in any spelling. True must not pass for 1."""
+        name = info.field_name or ""
+        if name == "init" and isinstance(value, os.PathLike):
+            return os.fspath(value)
+        if name in _VERBATIM or not isinstance(value, str | bool | float | Decimal):
+            return value
+        text = unicodedata.normalize("NFKC", str(value)).strip().lower()
+        if _THOUSANDS_OR_DECIMALS.fullmatch(text) and "int" in str(
+            cls.model_fields[name].annotation
+        ):
+            raise ValueError(f"{text} could be {text.replace('.', '')} or {text.split('.')[0]}")
+        with suppress(InvalidOperation):
+            if abs((number := Decimal(text)).adjusted()) < 400:  # an int can be had from it at once
+                return number
+        return None if text == "none" else text
 
-
-class PpoSettings(BaseModel):
-    reward: Literal["shaped", "sparse"] = "shaped"
-    baseline: Annotated[str, Field(pattern=r"^(random|lookahead:[1-6])$")] = "lookahead:4"
-    baseline_share: Share = 0.0
-    pool_share: Share = 0.0
-    pool_size: Annotated[int, Field(ge=1, le=100)] = 8
-    n_steps: Count = 16
-    n_epochs: Count = 1
-    ent_coef: NotNegative = 0.01
-    final_ent_coef: NotNegative = 0.002
-    clip_range: Positive = 0.2
-    target_kl: Positive | None = None
-    gamma: Share = 0.99
-    gae_lambda: Share = 0.8
-
-
-class AlphaZeroSettings(BaseModel):
-    simulations: Annotated[int, Field(ge=2, le=10_000)] = 16
-    quick_simulations: Annotated[int, Field(ge=0)] = 0
-    root: Literal["gumbel", "puct"] = "gumbel"
-    noise_share: Share = 0.25
-    prior_temperature: Annotated[float, Field(ge=0.1, le=10)] = 1.0
-    temperature: NotNegative = 1.0
-    final_temperature: NotNegative = 0.25
-    temperature_plies: Count | None = None
-    random_plies: Annotated[int, Field(ge=0, le=1000)] = 8
-    restarts: Share = 0.0
-    generation_games: Annotated[int, Field(ge=1, le=1_000_000)] = 128
-    window: Annotated[int, Field(ge=1, le=1000)] = 8
-    replays: Annotated[float, Field(gt=0, le=100)] = 4.0
-    value_lambda: Share = 0.8
-    weight_decay: NotNegative = 0.01
-    graded_positions: Annotated[int, Field(ge=1, le=100_000)] = 300
-    gate: bool = False
-    teacher: Literal["ppo", "alphazero", "alphazero-v2"] = "alphazero"
-    teacher_steps: Annotated[int, Field(ge=0)] = 0
-    teacher_simulations: Annotated[int, Field(ge=2, le=10_000)] = 8
-    overlap: bool = False
-    strength_simulations: Annotated[int, Field(ge=0, le=10_000)] = 0
-
-
-class TrainConfig(AlphaZeroSettings, PpoSettings, _SharedSettings):
-    """The settings of both algorithms, as a run uses and stores them."""
-
-    @property
-    def is_gated(self) -> bool:
-        return self.gate or self.algorithm == "ppo"
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        _ = self.rules
-        if self.steps is None and self.minutes is None:
-            raise ValueError("a run needs steps or minutes")
-        if self.algorithm == "alphazero" and self.encoding == "relative":
-            raise ValueError("alphazero learns on points, and the relative encoding has steps")
-        if self.quick_simulations >= self.simulations:
-            raise ValueError("quick_simulations must be fewer than simulations")
-        if self.n_envs * self.n_steps < 2:
-            raise ValueError("n_envs × n_steps must be at least 2")
-        if (self.temperature_plies or 0) >= self.rules.points:
-            raise ValueError(
-                f"temperature_plies = {self.temperature_plies} outlasts every game on "
-                f"{self.n}×{self.n}, so play would never settle"
-            )
-        for names in (("random_starts", "endgame_starts"), ("baseline_share", "pool_share")):
-            if sum(getattr(self, name) for name in names) > 1 + 1e-9:
-                raise ValueError(f"{' and '.join(names)} add up to more than 1")
-        return self
-
-
-class _OverPreset(_SharedSettings):
     @model_validator(mode="wrap")
     @classmethod
-    def _over_preset(cls, given: Any, build: ModelWrapValidatorHandler[Self]) -> Self:
+    def _over_preset(
+        cls, given: Any, build: ModelWrapValidatorHandler[Self], info: ValidationInfo
+    ) -> Self:
+        """The context has a parent model's settings, which go between the preset and the given."""
         if not isinstance(given, dict):
             return build(given)
-        name = given.get("preset", cls.model_fields["preset"].default)
-        preset, algorithm = preset_values(name), cls.model_fields["algorithm"].default
-        if preset.get("algorithm", "ppo") != algorithm:
-            raise ValueError(f"{name} is not a preset of {algorithm}")
-        self = build(layered(preset, given))
-        self.model_fields_set.intersection_update(given)  # a parent's values go over the others
+        defaults = {name: field.default for name, field in cls.model_fields.items()}
+        preset = preset_named(name := given.get("preset", defaults["preset"]))
+        if preset.algorithm != defaults["algorithm"]:
+            raise ValueError(f"{name} is not a preset of {defaults['algorithm']}")
+        base = layered(defaults, preset.settings, info.context or {})
+        self = build(layered(base, given))
+        self.model_fields_set.intersection_update(given)
+        self._follow(base)
+        self._check()
         return self
 
+    def _default(self, name: str, value: Any) -> None:
+        if name not in self.model_fields_set:
+            vars(self)[name] = value
 
-class PpoConfig(PpoSettings, _OverPreset):
-    """Self-play PPO. What is left out has the value of `preset`."""
+    def _follow(self, base: Mapping[str, Any]) -> None:
+        """Adjust what was left out to what was given. `base` has what it would be otherwise."""
+        if self.init is not None:
+            self._default("learning_rate", base["learning_rate"] * FINE_TUNING)
+        ratio = self.learning_rate / base["learning_rate"]
+        self._default("final_learning_rate", base["final_learning_rate"] * ratio)
+        self._default("dense_head", self.dense_head and self.encoding == "flat")
+        self._make_room("random_starts", "endgame_starts")
+
+    def _make_room(self, one: str, other: str) -> None:
+        for name, rest in ((one, other), (other, one)):
+            self._default(name, min(getattr(self, name), round(1 - getattr(self, rest), 9)))
+        if getattr(self, one) + getattr(self, other) > 1 + 1e-9:
+            raise ValueError(f"{one} and {other} add up to more than 1")
+
+    def _check(self) -> None:
+        _ = self.rules, self.design
+        if self.steps is None and self.minutes is None:
+            raise ValueError("a run needs steps or minutes")
+
+
+class PpoConfig(Settings):
+    """Self-play with PPO. What you leave out has the value of `preset`."""
 
     algorithm: Literal["ppo"] = "ppo"
+    reward: Literal["shaped", "sparse"] = "sparse"
+    """With `sparse`, the value estimates the game's result. It becomes `shaped` if you give
+    `reward_weights`, or the `flat` or `relative` encoding, which show no tactics."""
+    reward_weights: dict[str, float] | None = None
+    """The shaped reward's weights by term, over those of the env with both seats."""
+    baseline: AnyPlayer = "lookahead:4"
+    """An opponent to learn against, which is any player."""
+    baseline_share: Share = 0.0
+    """The share of envs that play it. Naming a `baseline` makes it a half."""
+    pool_size: Annotated[int, Field(ge=1, le=100)] = 8
+    """How many earlier best models are kept as opponents."""
+    pool_share: Share = 0.0
+    """The share of envs that play one of them. Setting `pool_size` makes it a quarter."""
+    n_steps: Count = 16
+    """The length of a rollout."""
+    n_epochs: Count = 1
+    """The passes over it."""
+    ent_coef: NotNegative = 0.02
+    """The weight of the policy's entropy at the start. It falls in a straight line."""
+    final_ent_coef: NotNegative = 0.002
+    """At the end. Unless you set it, it keeps the preset's ratio to `ent_coef`."""
+    clip_range: Positive = 0.2
+    """How far an update may move a move's probability, as a ratio."""
+    target_kl: Positive | None = None
+    """An update ends early once the policy has moved half as far again as this."""
+    gamma: Share = 0.99
+    """The discount."""
+    gae_lambda: Share = 0.8
+    """How far back an advantage reaches."""
+
+    def _follow(self, base: Mapping[str, Any]) -> None:
+        super()._follow(base)
+        given = self.model_fields_set
+        ratio = self.ent_coef / base["ent_coef"]
+        self._default("final_ent_coef", base["final_ent_coef"] * ratio)
+        if self.init is not None:
+            self._default("ent_coef", self.final_ent_coef)
+        is_blind = self.encoding in ("flat", "relative") and self.init is None
+        if is_blind or ("reward_weights" in given and self.reward_weights):
+            self._default("reward", "shaped")
+        if self.reward == "sparse":
+            self._default("reward_weights", None)
+        weights = term_weights(self.reward, self.reward_weights, both_seats=True).tolist()
+        if self.reward == "shaped":  # all of them, so that a stored run keeps its reward
+            vars(self)["reward_weights"] = dict(zip(TERMS[:-1], weights, strict=False))
+        if "baseline" in given:
+            self._default("baseline_share", self.baseline_share or 0.5)
+        if "pool_size" in given:
+            self._default("pool_share", self.pool_share or 0.25)
+        self._make_room("baseline_share", "pool_share")
+
+    def _check(self) -> None:
+        super()._check()
+        if self.n_envs * self.n_steps < 2:
+            raise ValueError("n_envs × n_steps must be at least 2")
 
 
-class AlphaZeroConfig(AlphaZeroSettings, _OverPreset):
-    """AlphaZero. What is left out has the value of `preset`."""
+class AlphaZeroConfig(Settings):
+    """Self-play with search. The defaults are the `alphazero` preset's."""
 
     preset: str = "alphazero"
     algorithm: Literal["alphazero"] = "alphazero"
+    steps: Count | None = 300_000
+    """The budget. A step is one position added to the replay window."""
+    encoding: Literal["flat", "planes", "compact"] = "compact"
+    width: Width = 32
+    blocks: Blocks = 2
+    random_starts: Share = 0.8
+    endgame_starts: Share = 0.1
+    n_envs: Envs = 32
+    """Games in a job, which one worker plays."""
+    vf_coef: NotNegative = 3.0
+    max_grad_norm: Positive = 2.0
+    strength_simulations: Annotated[int, Field(ge=0, le=10_000)] = 16
+    checkpoint_every: Count = 25_000
+
+    simulations: Annotated[int, Field(ge=2, le=10_000)] = 32
+    """The search's budget for each move."""
+    quick_simulations: Annotated[int, Field(ge=0)] = 0
+    """If above 0, a move gets only so many at first. It gets the full search, and is learnt from,
+    if the quick one gives a chance outside 45% to 55%, if it is a game's first, or else one time in
+    25. A position that the quick search proves is learnt from too, unless it ends in four plies."""
+    prior_temperature: Annotated[float, Field(ge=0.1, le=10)] = 1.0
+    """Divides the network's logits. Above 1 it keeps the policy from growing too sure of itself."""
+    final_temperature: NotNegative = 0.25
+    """For drawing the move from the policy target. It falls from 1 to this over `n` plies."""
+    random_plies: Annotated[int, Field(ge=0, le=1000)] = 24
+    """A random start point is followed by up to this many blunder-free random segments."""
+    restarts: Share = 0.0
+    """The share of games that go back to the game before, 1 to 8 plies before the point from which
+    its search had a proof to the end."""
+    generation_games: Annotated[int, Field(ge=1, le=1_000_000)] = 128
+    """Games between updates. Each `n_envs` of them keep one worker busy."""
+    window: Annotated[int, Field(ge=1, le=1000)] = 8
+    """Generations in the replay window."""
+    replays: Annotated[float, Field(gt=0, le=100)] = 3.0
+    """How often a position is learnt from, on average."""
+    value_lambda: Share = 0.8
+    """The value target: 0 is the search's value alone, and 1 the game's result alone."""
+    overlap: bool = True
+    """Whether the workers play the next generation while this one is learnt from."""
+
+    def _check(self) -> None:
+        super()._check()
+        if self.quick_simulations >= self.simulations:
+            raise ValueError("quick_simulations must be fewer than simulations")
 
 
-def resolve_config(
-    file: Path | None, overrides: Mapping[str, Any], inherited: Mapping[str, Any] | None = None
-) -> TrainConfig:
-    """`inherited` are a parent model's settings, which take the place of the preset's."""
-    from_file = _read_toml(file) if file else {}
-    given = {**from_file, **overrides}
-    preset = preset_values(given.get("preset", "quick"))
-    # A file that names no preset is a recipe, which means the same however `quick` is tuned.
-    is_recipe = from_file and "preset" not in given
-    values = layered({} if is_recipe else preset, inherited or {}, from_file, overrides)
-    config = checked_config(
-        values, lambda key: file if key in from_file.keys() - overrides else None
-    )
-    _refuse_idle_settings(config, from_file.keys() | overrides)
-    return config
-
-
-def _refuse_idle_settings(config: TrainConfig, given: set[str]) -> None:
-    other = "ppo" if config.algorithm == "alphazero" else "alphazero"
-    settings = PpoSettings if other == "ppo" else AlphaZeroSettings
-    for key in sorted(given & settings.model_fields.keys()):
-        if getattr(config, key) != TrainConfig.model_fields[key].default:
-            raise NocrossError(
-                f"{key} is a setting of {other}, and this run's algorithm is {config.algorithm}"
-            )
-
-
-def checked_config(values: Mapping[str, Any], source_of: SourceOf) -> TrainConfig:
-    try:
-        return TrainConfig.model_validate(values)
-    except ValidationError as error:
-        problems = (_explain(problem, values, source_of) for problem in error.errors())
-        raise NocrossError("; ".join(dict.fromkeys(problems))) from None
-
-
-def _explain(problem: Any, values: Mapping[str, Any], source_of: SourceOf) -> str:
-    if not problem["loc"]:
-        return str(problem["ctx"]["error"])
-    key = problem["loc"][0]
-    value = values[key]
-    where = f"{source_of(key)}: " if source_of(key) else ""
-    if problem["type"] == "value_error":
-        return f"{where}{key}: {problem['ctx']['error']}"
-    if key in _FORMS:
-        return f"{where}{key} = {value!r}: it should be {_FORMS[key]}"
-    if problem["type"] != "extra_forbidden":
-        return f"{where}{key} = {value!r}: {problem['msg'].replace('Input should', 'it should')}"
-    if isinstance(value, dict):
-        return f"{where}unknown table [{key}]: settings go at the top level, without a table"
-    spelled = {name.lower(): name for name in TrainConfig.model_fields}
-    close = get_close_matches(key.lower(), spelled, 1)
-    return f"{where}unknown key {key!r}" + (
-        f" (did you mean {spelled[close[0]]}?)" if close else ""
-    )
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    text = CODE_FENCE.sub("", read_text(path, MAX_CONFIG_BYTES))
-    # Text pasted from a web page brings no-break spaces, which TOML allows only inside strings.
-    text = _STRING_OR_ODD_SPACE.sub(lambda found: found[1] or " ", text)
-    try:
-        values = tomllib.loads(text)
-    except RecursionError:
-        raise NocrossError(f"{path} is nested too deeply") from None
-    except ValueError as error:
-        raise NocrossError(f"{path} is not valid TOML: {error}") from None
-    if not values:
-        raise NocrossError(f"{path} holds no settings")
-    return values
+SCHEMAS: dict[str, type[Settings]] = {"ppo": PpoConfig, "alphazero": AlphaZeroConfig}

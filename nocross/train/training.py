@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 from nocross.support.errors import NocrossError, require_extra
 from nocross.support.plotting import import_matplotlib
+from nocross.train.presets import layered
 from nocross.train.results import OnProgress, TrainResult
-from nocross.train.settings import AlphaZeroConfig, PpoConfig, layered, resolve_config
+from nocross.train.settings import OPPONENTS, Settings
+from nocross.train.sources import new_settings, stages_given
 
 if TYPE_CHECKING:
     from nocross.networks.own_network import NetworkSource
 
-Config = str | PathLike[str] | PpoConfig | AlphaZeroConfig
+Config = str | PathLike[str] | Settings
 
 
 def train(
@@ -30,30 +32,34 @@ def train(
     """Train a policy by self-play in the run folder `out`, and export it as `policy.onnx`.
 
     `config` is a preset's name, a TOML file, a `PpoConfig` or an `AlphaZeroConfig`, and `settings`
-    go over it. `network` is a torch module whose `forward(obs, action_mask)` gives logits and
-    values, something to call for one, or "module:attr" for either. It is trained in place.
+    go over it. `stages=` is a list of dicts of settings: each stage fine-tunes the one before.
+    `network` is a torch module whose `forward(obs, action_mask)` gives logits and values,
+    something to call for one, or "module:attr" for either. It is trained in place.
 
-    `resume` continues the run in that folder. A network of your own has to be given again.
+    `resume` continues the run in that folder. A network or an opponent of your own has to be given
+    again.
 
     `on_progress` gets a `Progress` after each update, and returns False to save and stop. Ctrl-C
     and SIGTERM save too, and then raise `KeyboardInterrupt`. Nothing is printed unless `verbose`.
     `workers` (normally one a core) and `ray` (a cluster's address) are for AlphaZero's self-play.
     """
     require_extra("train")
-    if resume is not None and (config or out or settings.keys() - {"device"}):
+    if resume is not None and (config or out or settings.keys() - {"device", *OPPONENTS}):
         raise NocrossError(
             "--resume continues a run as it was set up and takes only --device, --network, "
-            "--workers and --ray; to train on with other settings, use --init"
+            "--workers, --ray and its opponents; to train on with other settings, use --init"
         )
     file, overrides = _file_and_overrides(config, settings)
-    resolve_config(file, overrides)
+    stages = stages_given(file, overrides)
+    for given in stages:
+        new_settings(given, file=file)
     import_matplotlib()
     from nocross.train.launch import Launch
 
     with Launch(network, on_progress, verbose, workers, ray) as launch:
         if resume is not None:
             return launch.resume(Path(resume), overrides)
-        return launch.start(file, overrides, None if out is None else Path(out))
+        return launch.start(stages, None if out is None else Path(out))
 
 
 def _file_and_overrides(
@@ -61,7 +67,7 @@ def _file_and_overrides(
 ) -> tuple[Path | None, dict[str, Any]]:
     if config is None:
         return None, settings
-    if isinstance(config, PpoConfig | AlphaZeroConfig):
+    if isinstance(config, Settings):
         given = {name: getattr(config, name) for name in {"preset", *config.model_fields_set}}
         return None, layered(given, settings)
     if isinstance(config, PathLike) or (isinstance(config, str) and Path(config).suffix):

@@ -86,7 +86,7 @@ def test_as_an_opponent_it_replays_from_a_state_and_shares_its_runtime():
         lines.append(env.game.moves)
     assert lines[0] == lines[1]
     one, other = (make_agent(spec).evaluator for spec in ("alphazero-v2:8", "best"))
-    assert one._runtime is other._runtime is pickle.loads(pickle.dumps(one))._runtime
+    assert one._file is other._file is pickle.loads(pickle.dumps(one))._file
 
 
 def test_a_run_and_its_zips_are_models(tiny_run, tmp_path, monkeypatch):

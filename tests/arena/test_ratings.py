@@ -1,6 +1,6 @@
 import json
-import shutil
 import math
+import shutil
 
 import numpy as np
 import pytest

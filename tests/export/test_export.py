@@ -12,23 +12,23 @@ import torch
 from nocross import Game, NoCrossLinesEnv, Rules, make_agent
 from nocross.encoding.observation import Encoding
 from nocross.export.onnx_export import write_onnx
+from nocross.inference.design import new_design
 from nocross.inference.onnx_policy import OnnxPolicy
-from nocross.networks.model_file import Model, load_model, read_zip, write_zip
-from nocross.networks.network import Network, NetworkSpec, TorchEvaluator
+from nocross.networks.model_file import load_model, read_zip, write_zip
+from nocross.networks.network import TorchEvaluator
 
 from common import random_positions
+from networks import random_model
 
 
 def fresh_model(encoding, n=5):
-    return Model(Network(NetworkSpec(Rules(n=n, m=2), Encoding(encoding), 16, 2)), "shaped", {})
+    return random_model(new_design(encoding, 16, 2), Rules(n=n, m=2))
 
 
 @pytest.mark.parametrize("opset", [13, 20])
 @pytest.mark.parametrize("encoding", ["flat", "planes"])
 def test_the_file_keeps_the_contract(tmp_path, encoding, opset):
     model, path = fresh_model(encoding), tmp_path / "policy.onnx"
-    for parameter in model.network.parameters():
-        parameter.data += 0.05 * torch.randn_like(parameter)
     write_onnx(model, path, opset)
     assert list(tmp_path.iterdir()) == [path]
     graph, session = onnx.load(path), onnxruntime.InferenceSession(path)
@@ -70,6 +70,13 @@ def test_a_run_folder_exports_its_best_model(cli, tmp_path, tiny_run):
     assert (tmp_path / "new/p.onnx").read_bytes() == (tiny_run / "policy.onnx").read_bytes()
 
 
+def test_without_a_name_the_export_replaces_nothing(cli, tmp_path, tiny_run, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "policy.onnx").write_text("mine")
+    assert "Wrote policy-2.onnx" in cli("export", tiny_run).out
+    assert (tmp_path / "policy.onnx").read_text() == "mine"
+
+
 class Trap:
     def __init__(self, path):
         self.path = path
@@ -82,7 +89,7 @@ def test_loading_never_runs_a_models_code(tmp_path, tiny_run):
     entries, trap = read_zip(tiny_run / "best_model.zip"), pickle.dumps(Trap(tmp_path / "sprung"))
     data = json.dumps({"policy_class": {":serialized:": base64.b64encode(trap).decode()}})
     write_zip(tmp_path / "a.zip", entries | {"data": data.encode()})
-    assert load_model(tmp_path / "a.zip").network.spec.rules.n == 4
+    assert load_model(tmp_path / "a.zip").rules.n == 4
     torch.save(Trap(tmp_path / "sprung"), tmp_path / "trap.pth")
     write_zip(tmp_path / "b.zip", entries | {"policy.pth": (tmp_path / "trap.pth").read_bytes()})
     with pytest.raises(ValueError, match="more than plain tensors"):
@@ -99,7 +106,7 @@ def test_bad_model_files_get_one_line(cli, tmp_path, tiny_run):
     (tmp_path / "empty").mkdir()
     with zipfile.ZipFile(tmp_path / "foreign.zip", "w") as archive:
         archive.writestr("data", "{}")
-    edits = {"newer": (b'"version": 1', b'"version": 2'), "wider": (b'"width": 16', b'"width": 32')}
+    edits = {"newer": (b'"version": 2', b'"version": 3'), "wider": (b'"units": 16', b'"units": 32')}
     for name, edit in edits.items():
         write_zip(
             tmp_path / name, entries | {"nocross.json": entries["nocross.json"].replace(*edit)}
@@ -135,11 +142,12 @@ def test_a_file_without_metadata_is_a_flat_policy_under_default_energy(cli, tmp_
 def test_a_policy_in_matches_and_as_an_opponent(cli, tmp_path, tiny_run):
     policy = tiny_run / "policy.onnx"
     assert json.loads(cli("match", policy, "random", "--json").out)["rules"]["n"] == 4
-    assert "plays on 4×4, not on 5×5" in cli("match", policy, "random", "--n", 5).error
+    assert cli("match", f"{policy}:10", "random", "--n", 5, "--games", 4).code == 0
+    assert "plays on 14×14, not on 5×5" in cli("match", "ppo-flat", "random", "--n", 5).error
     (tmp_path / "cut.onnx").write_bytes(policy.read_bytes()[:999])
     assert "cut off" in cli("match", tmp_path / "cut.onnx", "random").error
-    with pytest.raises(ValueError, match="plays on 4×4"):
-        NoCrossLinesEnv(opponent=policy)
+    with pytest.raises(ValueError, match="plays on 14×14"):
+        NoCrossLinesEnv(n=4, opponent="ppo-flat")
     env = pickle.loads(pickle.dumps(NoCrossLinesEnv(n=4, opponent=policy, seat=1)))
     env.reset()
     assert env.game.moves[0] == make_agent(policy).select_move(Game(Rules(n=4)))

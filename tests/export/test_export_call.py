@@ -11,11 +11,14 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecMonitor, VecNormalize
 
-from nocross import NoCrossLinesEnv, Rules, make_agent, pettingzoo
+from nocross import Game, NoCrossLinesEnv, Rules, make_agent, pettingzoo
+from nocross.encoding.observation import Encoding
 from nocross.export import export_onnx
 from nocross.export.onnx_export import import_onnx
+from nocross.game.game import stacked
 from nocross.inference.onnx_policy import OnnxPolicy
-from nocross.sb3 import TwoBranchPolicy, make_vec_env
+from nocross.networks import TwoBranchNetwork
+from nocross.sb3 import SelfPlayPPO, TwoBranchPolicy, make_vec_env
 
 from own_networks import Changed, PointNetwork
 
@@ -82,11 +85,9 @@ def test_a_model_without_masks_keeps_the_nearest_legal_move(tmp_path, encoding):
 @pytest.mark.parametrize(
     "make_env",
     [
-        lambda: NoCrossLinesEnv(reward="sparse", **OPTIONS),
-        lambda: wrappers.vector.RecordEpisodeStatistics(
-            gymnasium.make_vec(ID, 2, reward="sparse", **OPTIONS)
-        ),
-        lambda: gymnasium.make_vec(ID, 2, "sync", reward="sparse", dict_obs="rllib", **OPTIONS),
+        lambda: NoCrossLinesEnv(**OPTIONS),
+        lambda: wrappers.vector.RecordEpisodeStatistics(gymnasium.make_vec(ID, 2, **OPTIONS)),
+        lambda: gymnasium.make_vec(ID, 2, "sync", dict_obs="rllib", **OPTIONS),
         lambda: pettingzoo.env(**OPTIONS),
     ],
     ids=["single", "native vector", "sync vector", "pettingzoo"],
@@ -95,18 +96,14 @@ def test_a_module_gets_its_envs_rules_and_is_left_as_it_was(tmp_path, make_env):
     module = PointNetwork()
     module.norm.eval()
     policy = OnnxPolicy(export_onnx(module, tmp_path / "p.onnx", env=make_env()).path)
-    assert (policy.rules, policy.encoding.name, policy.value_kind) == (
-        Rules(5, 2),
-        "compact",
-        "result",
-    )
+    assert (policy.rules, policy.encoding.name) == (Rules(5, 2), "compact")
     assert (module.training, module.norm.training) == (True, False)
 
 
 def test_a_runs_model_goes_through_sb3_and_stays_ours(cli, tmp_path, tiny_run):
     model = MaskablePPO.load(tiny_run / "best_model.zip")
     export_onnx(model, tmp_path / "call.onnx", env=NoCrossLinesEnv(n=4, m=2, encoding="planes"))
-    assert import_onnx(tmp_path / "call.onnx").network.spec.rules == Rules(4, 2)
+    assert import_onnx(tmp_path / "call.onnx").rules == Rules(4, 2)
     model.save(tmp_path / "saved.zip")
     outcome = cli("export", tmp_path / "saved.zip", "-o", tmp_path / "call.onnx")
     assert (outcome.code, outcome.err) == (0, f"Replaced the earlier {tmp_path / 'call.onnx'}\n")
@@ -114,9 +111,9 @@ def test_a_runs_model_goes_through_sb3_and_stays_ours(cli, tmp_path, tiny_run):
 
 def test_the_two_branch_policy_on_the_native_sb3_env_stays_ours(tmp_path):
     model = MaskablePPO(TwoBranchPolicy, VecMonitor(make_vec_env(ID, 2, **OPTIONS)), **SMALL)
-    exported = import_onnx(export_onnx(model, tmp_path / "p.onnx").path).network
-    assert exported.spec.rules == Rules(5, 2)
-    torch.testing.assert_close(exported.state_dict(), model.policy.network.state_dict())
+    exported = import_onnx(export_onnx(model, tmp_path / "p.onnx").path)
+    assert exported.rules == Rules(5, 2)
+    torch.testing.assert_close(exported.network.state_dict(), model.policy.network.state_dict())
     with pytest.raises(ValueError, match="with the planes encoding's obs"):
         export_onnx(model, tmp_path / "p.onnx", env=make(encoding="planes"))
 
@@ -143,6 +140,59 @@ def test_a_users_weights_are_read_back_only_into_the_same_network(tmp_path):
         import_onnx(path, Changed(lambda logits, values: (logits, values + 1)))
 
 
+@pytest.mark.parametrize("wrap", [torch.compile, torch.nn.DataParallel])
+def test_a_wrapped_network_of_ours_stays_ours(tmp_path, wrap):
+    network = TwoBranchNetwork(make().observation_space, width=8)
+    assert OnnxPolicy(export_onnx(wrap(network), tmp_path / "p.onnx", env=make()).path).is_compiled
+
+
+def test_a_changed_network_of_ours_is_exported_as_it_plays(tmp_path):
+    network = TwoBranchNetwork(make().observation_space, width=8)
+    network.register_forward_hook(lambda _, __, outputs: (outputs[0], outputs[1] * 0 + 7))
+    policy = OnnxPolicy(export_onnx(network, tmp_path / "p.onnx", env=make()).path)
+    assert policy.evaluate(stacked([Game(Rules(5, 2))]))[1] == [7]
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+@pytest.mark.parametrize("how", ["script", "trace"])
+def test_a_torchscript_module_is_exported(tmp_path, how):
+    module, game = PointNetwork().eval(), Game.from_moves([7, 8], Rules(5, 2))
+    inputs = tuple(map(torch.tensor, Encoding("compact").encode([game, game])))
+    scripted = torch.jit.script(module) if how == "script" else torch.jit.trace(module, inputs)
+    agent = make_agent(export_onnx(scripted, tmp_path / "p.onnx", env=make()))
+    assert agent.select_move(game) == module(*inputs)[0].masked_fill(~inputs[1], -9)[0].argmax()
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "env_id", "bias", "kind"),
+    [
+        (SelfPlayPPO, "NoCrossLines-v0", 0, "result"),
+        (SelfPlayPPO, "NoCrossLines-v0", 0.8, "shaped"),
+        (MaskablePPO, "NoCrossLines-v0", 0, "shaped"),
+        (MaskablePPO, ID, 0, "shaped"),
+    ],
+)
+def test_only_self_play_for_the_result_gives_chances(tmp_path, algorithm, env_id, bias, kind):
+    model = algorithm(TwoBranchPolicy, make_vec_env(env_id, 2, reward="sparse", **OPTIONS), **SMALL)
+    model.policy.value_net[1].bias.data.fill_(bias)
+    assert OnnxPolicy(export_onnx(model, tmp_path / "p.onnx").path).value_kind == kind
+
+
+class Centred(gymnasium.Wrapper):
+    def reset(self, **keywords):
+        observation, info = self.env.reset(**keywords)
+        return 2 * observation - 1, info
+
+    def step(self, action):
+        observation, *rest = self.env.step(action)
+        return 2 * observation - 1, *rest
+
+
+class Mirrored(gymnasium.Wrapper):
+    def step(self, action):
+        return self.env.step(24 - action)
+
+
 class Contrary(ActorCriticPolicy):
     def get_distribution(self, obs):
         return self.action_dist.proba_distribution(torch.arange(25.0).expand(len(obs), 25))
@@ -158,9 +208,17 @@ class Contrary(ActorCriticPolicy):
         (
             PointNetwork,
             lambda: wrappers.NormalizeObservation(make()),
-            "NormalizeObservation changes",
+            "changes the env's observations",
         ),
-        (PointNetwork, lambda: wrappers.FlattenObservation(make()), "as the bare env gives it"),
+        (
+            PointNetwork,
+            lambda: wrappers.FlattenObservation(make()),
+            "changes the env's observations",
+        ),
+        (PointNetwork, lambda: Centred(make()), "changes the env's observations"),
+        (lambda: PPO("MlpPolicy", Centred(make())), lambda: None, "changes the env's observations"),
+        (lambda: MaskablePPO(TwoBranchPolicy, Centred(make())), lambda: None, "observations"),
+        (PointNetwork, lambda: Mirrored(make()), "changes the env's actions"),
         (
             lambda: PPO("MlpPolicy", make()),
             lambda: make(n=6),

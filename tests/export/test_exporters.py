@@ -10,11 +10,10 @@ from stable_baselines3.common.vec_env import SubprocVecEnv
 from torch import nn
 
 from nocross import NoCrossLinesEnv, Rules, match
-from nocross.encoding.observation import Encoding
 from nocross.export import export_onnx
 from nocross.export.onnx_export import import_onnx, write_onnx
-from nocross.networks.model_file import Model
-from nocross.networks.network import Network, NetworkSpec
+from nocross.inference.design import new_design
+from nocross.networks.model_file import Model, new_network
 
 pytestmark = pytest.mark.slow
 
@@ -32,17 +31,17 @@ def without_legacy_exporter(monkeypatch):
 
 
 @pytest.mark.usefixtures("without_legacy_exporter")
-@pytest.mark.parametrize("encoding", ["flat", "planes", "compact"])
+@pytest.mark.parametrize("encoding", ["flat", "relative"])
 def test_our_networks_keep_their_weights_names(tmp_path, capfd, encoding):
-    network = Network(NetworkSpec(Rules(), Encoding(encoding), 16, 2))
-    written = write_onnx(Model(network, "result", {}), tmp_path / "p.onnx")
+    network = new_network(new_design(encoding, 16, 2), Rules())
+    written = write_onnx(Model(network, Rules(), "result", {}), tmp_path / "p.onnx")
     assert (written.opset, capfd.readouterr()) == (18, ("", ""))
     assert list(tmp_path.iterdir()) == [written.path]
     assert b".py" not in written.path.read_bytes()
     stored = {t.name: onnx.numpy_helper.to_array(t) for t in onnx.load(written).graph.initializer}
     for name, weight in network.named_parameters():
         np.testing.assert_array_equal(stored[name], weight.detach())
-    assert import_onnx(written.path).network.spec == network.spec
+    assert import_onnx(written.path).network.design == network.design
     assert len(match(written.path, "random", 4).games) == 4
 
 
@@ -63,6 +62,17 @@ class CountsItsBatch(nn.Module):
 
 def test_what_the_legacy_exporter_gets_wrong_goes_to_the_current_one(tmp_path):
     assert export_onnx(CountsItsBatch(), tmp_path / "p.onnx", env=NoCrossLinesEnv()).opset == 18
+
+
+class AddsAtRepeatedIndices(CountsItsBatch):
+    def forward(self, obs, action_mask):
+        logits, values = self.layer(obs).split(196, 1)
+        return logits.index_add(1, torch.arange(196) // 2, logits), values
+
+
+def test_a_sum_at_repeated_indices_is_exported(tmp_path):
+    written = export_onnx(AddsAtRepeatedIndices(), tmp_path / "p.onnx", env=NoCrossLinesEnv())
+    assert written.difference < 1e-5
 
 
 def test_envs_in_other_processes(tmp_path):

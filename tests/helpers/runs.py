@@ -2,13 +2,15 @@
 
 import json
 
-from nocross.networks.model_file import load_model
+from nocross.export.onnx_export import stored_model
 
 UPDATE = 256
 TINY = {
     "n": 4,
     "width": 16,
-    "reward": "sparse",
+    "learning_rate": 2e-3,
+    "random_starts": 0.5,
+    "strength_games": 10,
     "steps": 8 * UPDATE,
     "n_envs": 32,
     "n_steps": 8,
@@ -32,7 +34,13 @@ TINY_ALPHAZERO = {
     "n_envs": 8,
     "window": 2,
     "batch_size": 64,
-    "graded_positions": 20,
+    "encoding": "planes",
+    "blocks": 1,
+    "random_plies": 8,
+    "overlap": False,
+    "learning_rate": 1e-3,
+    "strength_games": 4,
+    "strength_simulations": 0,
     "report_games": 10,
     "checkpoint_every": 1,
 }
@@ -47,7 +55,7 @@ def write_config(folder, base=TINY, **changes):
 
 
 def weights(path):
-    return {name: value.tolist() for name, value in load_model(path).network.state_dict().items()}
+    return {name: value.tolist() for name, value in stored_model(path).network.state_dict().items()}
 
 
 def log(run, name="metrics"):

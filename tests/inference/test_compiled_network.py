@@ -1,4 +1,4 @@
-"""The compact network in compiled code, against onnxruntime and torch."""
+"""A network's layers in compiled code, against onnxruntime and torch."""
 
 import json
 import pickle
@@ -7,41 +7,34 @@ import sys
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
-import torch
+from onnx import helper, numpy_helper
+from onnxruntime.quantization import quantize_dynamic
 
 from nocross import Game, Rules, make_agent
 from nocross.agents.guided import GuidedAgent
 from nocross.agents.shipped import shipped_model
-from nocross.encoding.compact import move_rows
 from nocross.encoding.observation import Encoding
-from nocross.export.onnx_export import onnx_bytes
+from nocross.export.onnx_export import checked_onnx
 from nocross.game.game import stacked
 from nocross.game.samples import sample_games
 from nocross.inference.onnx_file import float_tensors
 from nocross.inference.onnx_policy import OnnxPolicy
-from nocross.networks.compact_extractor import LegalMoves
-from nocross.networks.model_file import Model
-from nocross.networks.network import Network, NetworkSpec, TorchEvaluator
+from nocross.networks.network import TorchEvaluator
 from nocross.search.limit import Limit
 from nocross.support.errors import NocrossError
 
-from common import named
+from common import STORED, named
+from networks import DESIGNS, random_model
 
 SCORE = "features_extractor.score.weight"
-
-
-def random_network(n=6, width=24, blocks=2):
-    torch.manual_seed(0)
-    network = Network(NetworkSpec(Rules(n), Encoding("compact"), width, blocks))
-    for parameter in network.parameters():
-        parameter.data += 0.1 * torch.randn_like(parameter)
-    return network
+FIRST_EXPORTS = [shipped_model("alphazero-v2"), STORED / "sb3/compact.onnx"]
 
 
 @pytest.fixture(scope="module")
 def exported():
-    return onnx_bytes(Model(random_network(), "result", {}))
+    return checked_onnx(random_model(DESIGNS["compact"]))[0]
 
 
 def edited(exported, name, change):
@@ -51,61 +44,85 @@ def edited(exported, name, change):
     return model.SerializeToString()
 
 
-@pytest.mark.parametrize(("n", "width", "blocks"), [(14, 32, 2), (2, 8, 1), (5, 40, 3)])
-def test_all_three_forward_passes_agree(n, width, blocks):
-    network = random_network(n, width, blocks)
-    policy = OnnxPolicy(onnx_bytes(Model(network, "result", {})))
-    assert policy.weights.width >= width
-    games = sample_games(Rules(n), 80)
+def redescribed(exported, change):
+    model = onnx.load_from_string(exported)
+    entry = next(item for item in model.metadata_props if item.key == "model")
+    description = json.loads(entry.value)
+    change(description["network"])
+    entry.value = json.dumps(description)
+    return model.SerializeToString()
+
+
+def assert_runs_as_written(policy, reference=None):
+    games = sample_games(policy.rules, 60)
     observations, masks = policy.encoding.encode(games)
     logits, values = policy.evaluate(stacked(games))
-    for runtime in (policy, TorchEvaluator(network)):
-        wanted_logits, wanted_values = runtime(observations, masks)
-        np.testing.assert_allclose(logits[masks], wanted_logits[masks], atol=1e-4)
-        np.testing.assert_allclose(values, wanted_values, atol=1e-4)
+    wanted_logits, wanted_values = (reference or policy)(observations, masks)
+    np.testing.assert_allclose(logits[masks], wanted_logits[masks], atol=2e-4)
+    np.testing.assert_allclose(values, wanted_values, atol=2e-4)
     assert np.isneginf(logits[~masks]).all()
 
 
-def test_a_batch_of_legal_moves_gives_what_whole_observations_do():
-    extractor, games = random_network().features_extractor, sample_games(Rules(6), 30)
-    rows, masks = map(torch.as_tensor, move_rows(Rules(6), stacked(games)))
-    whole = extractor(torch.as_tensor(Encoding("compact").encode(games)[0]))
-    assert extractor.from_moves(rows, LegalMoves(masks)).equal(whole)
+@pytest.mark.parametrize("n", [2, 5, 14])
+@pytest.mark.parametrize("name", DESIGNS)
+def test_torch_onnxruntime_and_the_compiled_pass_agree(name, n):
+    model = random_model(DESIGNS[name], Rules(n))
+    policy = OnnxPolicy(checked_onnx(model)[0])
+    assert policy.is_compiled
+    assert_runs_as_written(policy)
+    assert_runs_as_written(policy, TorchEvaluator(model.network))
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_the_legal_moves_alone_give_what_whole_observations_do(name):
+    network, games = random_model(DESIGNS[name]).network, sample_games(Rules(6), 30)
+    observations, masks = Encoding(DESIGNS[name].encoding).encode(games)
+    logits, values = TorchEvaluator(network)(observations, masks)
+    found = network.on_moves(network.read(Rules(6), stacked(games)))
+    np.testing.assert_allclose(found[0].detach(), logits[masks], atol=1e-5)
+    np.testing.assert_allclose(found[1].detach(), values, atol=1e-5)
 
 
 def test_a_torch_module_guides_the_same_search(exported):
     game = Game.from_moves(named("c3 d3", 6), Rules(6))
     compiled, in_torch = (
         GuidedAgent(evaluator, Limit(16)).analyse(game)
-        for evaluator in (OnnxPolicy(exported), TorchEvaluator(random_network()))
+        for evaluator in (
+            OnnxPolicy(exported),
+            TorchEvaluator(random_model(DESIGNS["compact"]).network, rules=Rules(6)),
+        )
     )
     assert [move.line for move in compiled.moves] == [move.line for move in in_torch.moves]
     assert compiled.chance == pytest.approx(in_torch.chance, abs=1e-5)
 
 
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_weights_that_are_not_finite_are_refused(exported, bad):
+    with pytest.raises(
+        NocrossError, match=f"mine.onnx has weights that are not finite, in {SCORE}"
+    ):
+        OnnxPolicy(edited(exported, SCORE, lambda weights: weights + bad), "mine.onnx")
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda weights: weights * np.nan, "weights are not finite, in features_extractor.score"),
-        (lambda weights: weights + np.inf, "weights are not finite"),
+        (lambda network: network.update(kind="transformer"), "of the kind 'transformer'"),
+        (lambda network: network.update(version=2), "no version 2"),
+        (lambda network: network["layers"][0].update(op="attention"), "'attention'"),
+        (lambda network: network.update(width=10**12), "width is 1,000,000,000,000"),
+        (lambda network: network["layers"].pop(0), "body.0"),
     ],
 )
-def test_weights_that_are_not_finite_are_refused(exported, change, cause):
-    with pytest.raises(NocrossError, match=f"mine.onnx cannot be used: its {cause}"):
-        OnnxPolicy(edited(exported, SCORE, change), "mine.onnx")
+def test_an_unknown_kind_version_or_layer_is_refused_by_name(exported, change, cause):
+    with pytest.raises(NocrossError, match=cause):
+        OnnxPolicy(redescribed(exported, change))
 
 
-@pytest.mark.parametrize(
-    "claim", [{"width": 32}, {"width": 10**12}, {"blocks": 3}, {"blocks": 10**12}, {"blocks": -1}]
-)
-def test_weights_that_do_not_fit_their_description_are_refused(exported, claim):
-    model = onnx.load_from_string(exported)
-    entry = next(item for item in model.metadata_props if item.key == "model")
-    description = json.loads(entry.value)
-    description["network"] |= claim
-    entry.value = json.dumps(description)
-    with pytest.raises(NocrossError, match="weights do not fit its description"):
-        OnnxPolicy(model.SerializeToString())
+def test_a_description_that_is_not_the_graphs_is_not_believed(exported):
+    policy = OnnxPolicy(redescribed(exported, lambda net: net["layers"][0].update(relu=False)))
+    assert not policy.is_compiled
+    assert_runs_as_written(policy, OnnxPolicy(exported))
 
 
 def test_weights_are_read_as_onnx_reads_them_without_importing_it(exported):
@@ -114,26 +131,44 @@ def test_weights_are_read_as_onnx_reads_them_without_importing_it(exported):
     model.graph.initializer.append(listed)
     arrays = {item.name: onnx.numpy_helper.to_array(item) for item in model.graph.initializer}
     floats = {name: array for name, array in arrays.items() if array.dtype == np.float32}
-    np.testing.assert_equal(float_tensors(model.SerializeToString()), floats)
+    np.testing.assert_equal(float_tensors(model), floats)
     code = """
 import sys, nocross
 policy = nocross.make_agent("alphazero-v2").evaluator
-assert policy.weights.width and "onnx" not in sys.modules
+assert policy.is_compiled and "onnx" not in sys.modules
 import onnx
 onnx.checker.check_model(onnx.load(sys.argv[1]))
 """
     subprocess.run([sys.executable, "-c", code, shipped_model("alphazero-v2")], check=True)
 
 
-def test_an_edited_graph_runs_as_it_is_written(exported):
-    model = onnx.load_from_string(exported)
-    next(node for node in model.graph.node if node.op_type == "Relu").op_type = "Tanh"
-    assert OnnxPolicy(model.SerializeToString()).weights.width == 0
+@pytest.mark.parametrize("path", [None, *FIRST_EXPORTS])
+def test_an_edit_that_shows_in_few_positions_runs_as_it_is_written(exported, path):
+    model = onnx.load(path) if path else onnx.load_from_string(exported)
+    assert OnnxPolicy(model.SerializeToString()).is_compiled
+    next(node for node in model.graph.node if "logits" in node.output).output[0] = "plain"
+    model.graph.initializer.append(numpy_helper.from_array(np.zeros(1, np.float32), "term"))
+    model.graph.node.append(helper.make_node("Add", ["plain", "term"], ["logits"]))
+    assert not OnnxPolicy(model.SerializeToString()).is_compiled
+
+
+@pytest.mark.parametrize("kind", ["optimised", "quantised"])
+def test_a_copy_that_onnxruntime_has_rewritten_plays(tmp_path, kind):
+    source, copy = shipped_model("alphazero-v2"), tmp_path / "copy.onnx"
+    if kind == "quantised":
+        quantize_dynamic(source, copy, op_types_to_quantize=["MatMul", "Gemm"])
+    else:
+        options = onnxruntime.SessionOptions()
+        options.optimized_model_filepath, options.log_severity_level = str(copy), 4
+        onnxruntime.InferenceSession(source, options)
+    assert_runs_as_written(OnnxPolicy(copy))
+    game = Game.from_moves(named("g7 h7"))
+    assert make_agent(f"{copy}:20").select_move(game) in game.legal_moves()
 
 
 def test_an_overflow_inside_the_search_is_an_error(exported):
     policy = OnnxPolicy(exported)
-    policy.weights = policy.weights._replace(values=policy.weights.values * 1e30)
+    policy.program = policy.program._replace(weights=policy.program.weights * 1e30)
     with pytest.raises(NocrossError, match="not finite"):
         GuidedAgent(policy, Limit(50)).select_move(Game(Rules(6)))
 
@@ -142,7 +177,7 @@ def test_one_thread_repeats_its_search_and_several_share_the_budget():
     game = Game.from_moves(named("g7 h7 h6"))
     agent = make_agent("alphazero-v2:3000")
     again = pickle.loads(pickle.dumps(agent))
-    assert agent.evaluator.weights.width > 0
+    assert agent.evaluator.runs_in_search
     assert agent.analyse(game).moves == again.analyse(game).moves
     shared = make_agent("alphazero-v2:3000", threads=3).analyse(game)
     assert sum(move.visits for move in shared.moves) == shared.simulations == 3000

@@ -17,7 +17,7 @@ from nocross.game.game import stacked
 from nocross.game.samples import sample_games
 
 agent, games = make_agent("alphazero-v2:300"), sample_games(Rules(), 100)
-assert agent.evaluator.weights.width > 0
+assert agent.evaluator.is_compiled
 logits, values = agent.evaluator.evaluate(stacked(games))
 moves = [agent.analyse(game).best for game in games[10::10]]
 print(json.dumps([logits.tolist(), values.tolist(), moves]))

@@ -1,8 +1,5 @@
 """The two-branch networks, and any module as an evaluator."""
 
-import subprocess
-import sys
-
 import gymnasium
 import numpy as np
 import pytest
@@ -10,31 +7,28 @@ import torch
 from torch import nn
 
 from nocross import Game, Rules, make_agent
+from nocross.encoding import planes
 from nocross.encoding.observation import Encoding
+from nocross.encoding.rows import Window
 from nocross.export import export_onnx
 from nocross.game.symmetry import symmetries
 from nocross.networks import TorchEvaluator, TwoBranchNetwork
 from nocross.networks.windows import MirroredWindows
 from nocross.support.errors import NocrossError
 
-from common import named
+from common import named, random_positions
 
 ENCODINGS = ["flat", "planes", "compact", "relative"]
 
 
-def new_network(encoding, n=14):
+def new_network(encoding, n=14, **size):
     torch.manual_seed(0)
     env = gymnasium.make("NoCrossLines-v0", n=n, encoding=encoding)
-    return TwoBranchNetwork(env.observation_space, width=16), env
+    return TwoBranchNetwork(env.observation_space, width=16, **size), env
 
 
 def inputs(encoding, *games):
     return map(torch.tensor, Encoding(encoding).encode(games))
-
-
-def test_the_package_loads_torch_only_for_the_network():
-    code = "import sys, nocross.networks.limits; sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
@@ -60,13 +54,31 @@ def test_an_export_agrees_with_torch(tmp_path, encoding):
 
 
 def test_a_window_is_the_same_under_every_symmetry():
-    n, windows = 5, MirroredWindows(5, 3)
+    n, windows = 5, MirroredWindows(5, Window(3, 3))
     picture, start, end = torch.arange(1.0, 26), *named("c2 e3", 5)
     for image in torch.tensor(symmetries(n)):
         turned = torch.empty(25).index_put((image,), picture).reshape(1, 25, 1)
         a, b = image[[start]], image[[end]]
         window = windows(turned, torch.tensor([0]), b, b % n - a % n, b // n - a // n)
         assert window.ravel().tolist() == [9, 10, 0, 14, 15, 0, 19, 20, 0]
+
+
+@pytest.mark.parametrize("name", ["flat", "planes"])
+def test_every_part_of_the_observation_reaches_both_outputs(name):
+    network = new_network(name, dense_head=name == "flat")[0]
+    observations, masks = inputs(name, *random_positions(games=12))
+    logits, values = network(observations.requires_grad_(), masks)
+    for output in (logits[masks], values):
+        (gradient,) = torch.autograd.grad(output.square().sum(), observations, retain_graph=True)
+        assert (gradient.flatten(0, -2) != 0).any(0).all()
+
+
+def test_the_cnn_branch_sees_what_lies_off_the_legal_moves():
+    network = new_network("planes")[0]
+    observations, masks = inputs("planes", *list(random_positions())[5:9])
+    blanked = observations.clone()
+    blanked[..., planes.SEGMENTS] *= masks.reshape(-1, 14, 14)
+    assert (network(observations, masks)[1] != network(blanked, masks)[1]).all()
 
 
 class Noisy(nn.Module):

@@ -1,6 +1,6 @@
 """`nocross.sb3`, used as SB3's users would use it."""
 
-from pathlib import Path
+import json
 
 import gymnasium
 import numpy as np
@@ -20,10 +20,12 @@ from nocross.export import export_onnx
 from nocross.sb3 import SelfPlayPPO, TwoBranchExtractor, TwoBranchPolicy, make_vec_env
 from nocross.support.errors import NocrossError
 
+from common import STORED
+
 TWO_SEATS, VERSUS = "NoCrossLines-v0", "NoCrossLinesVs-v0"
 ENCODINGS = ["flat", "planes", "compact", "relative"]
 BRIEF = {"n_steps": 8, "batch_size": 16, "n_epochs": 1}
-RELEASED = Path(__file__).parents[1] / "stored/v1"
+RELEASED = STORED / "v1"
 
 
 def small(env_id=TWO_SEATS, **options):
@@ -134,11 +136,10 @@ def test_a_game_cut_short_counts_the_other_players_value_against():
     assert model.learn(32).rollout_buffer.rewards[:, 0].tolist() == [0, -0.5] * 4
 
 
-@pytest.mark.parametrize("algorithm", [SelfPlayPPO, MaskablePPO])
 @pytest.mark.parametrize("encoding", ["flat", "planes"])
-def test_a_released_model_learns_on_with_the_signs(tmp_path, algorithm, encoding):
+def test_a_released_model_learns_on_with_the_signs(tmp_path, encoding):
     path = RELEASED / f"{encoding}.zip"
-    model = algorithm.load(path, small(VERSUS, encoding=encoding))
+    model = SelfPlayPPO.load(path, small(VERSUS, encoding=encoding))
     assert signs_while_learning(model) == {1}
     model.set_env(small(encoding=encoding))
     assert signs_while_learning(model) == {1, -1}
@@ -147,8 +148,37 @@ def test_a_released_model_learns_on_with_the_signs(tmp_path, algorithm, encoding
     assert np.array_equal(again.policy.parameters_to_vector(), model.policy.parameters_to_vector())
 
 
+@pytest.mark.parametrize("path", sorted(STORED.glob("sb3/*.zip")), ids=lambda path: path.stem)
+def test_a_users_stored_zip_gives_its_old_outputs(path):
+    stored = json.loads((STORED / "sb3/outputs.json").read_text())
+    env = gymnasium.make(TWO_SEATS, n=4, encoding=path.stem.partition("_")[0])
+    observation, info = env.reset(options={"moves": stored["moves"]})
+    policy, mask = MaskablePPO.load(path).policy, info["action_mask"] > 0
+    observation = policy.obs_to_tensor(observation)[0]
+    probs = policy.get_distribution(observation, mask).distribution.probs[0]
+    found = [*probs[mask].tolist(), policy.predict_values(observation).item()]
+    assert found == pytest.approx(stored[path.stem], abs=1e-5)
+
+
+def test_self_play_logs_a_win_rate_and_no_sum_of_both_players_rewards(capsys):
+    SelfPlayPPO(TwoBranchPolicy, small(encoding="compact"), verbose=1, **BRIEF).learn(64)
+    said = capsys.readouterr().out
+    assert "win_rate_against" in said
+    assert "ep_rew_mean" not in said
+    SelfPlayPPO(TwoBranchPolicy, small(VERSUS, encoding="compact"), verbose=1, **BRIEF).learn(64)
+    assert "ep_rew_mean" in capsys.readouterr().out
+
+
+def test_normalised_envs_of_both_kinds_go_together_in_an_evaluation():
+    theirs = VecNormalize(env_util.make_vec_env(VERSUS, env_kwargs={"n": 4}), training=False)
+    judge = MaskableEvalCallback(theirs, eval_freq=8, n_eval_episodes=2, verbose=0)
+    env = VecNormalize(small(VERSUS))
+    MaskablePPO("MlpPolicy", env, **BRIEF).learn(32, judge)
+    assert np.array_equal(theirs.obs_rms.mean, env.obs_rms.mean)
+
+
 def test_maskable_ppo_refuses_to_guess_the_signs():
-    model = MaskablePPO.load(RELEASED / "planes.zip", small(encoding="planes"), n_steps=1)
+    model = MaskablePPO.load(RELEASED / "planes.zip", small(encoding="planes"))
     with pytest.raises(NocrossError, match=r"SelfPlayPPO\.load"):
         model.learn(1)
 
@@ -202,7 +232,10 @@ def test_self_play_learns_the_full_board(tmp_path):
         (lambda: MaskablePPO(TwoBranchPolicy, "CartPole-v1"), "no nocross encoding"),
         (lambda: SelfPlayPPO("MlpPolicy", "CartPole-v1").learn(1), "needs a nocross env"),
         (lambda: SelfPlayPPO("MlpPolicy", small(), rollout_buffer_class=RolloutBuffer), "no signs"),
-        (lambda: MaskablePPO(TwoBranchPolicy, small(), policy_kwargs={"width": 1}), "width 1 "),
+        (
+            lambda: MaskablePPO(TwoBranchPolicy, small(), policy_kwargs={"width": 1}),
+            "width must be",
+        ),
     ],
 )
 def test_misuse_is_named(attempt, cause):

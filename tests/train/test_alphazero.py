@@ -13,7 +13,7 @@ from nocross.arena.grading import play_won_games
 from nocross.cli.options import with_ray_address
 from nocross.support.files import read_log
 from nocross.train import training
-from nocross.train.alphazero.generations import Generations
+from nocross.train.alphazero import learner as learning
 from nocross.train.alphazero.learner import AlphaZeroLearner
 
 from runs import TINY_ALPHAZERO, log, weights, write_config
@@ -47,7 +47,7 @@ def test_a_run_logs_each_generation_and_leaves_what_ppo_does(run, tiny_run):
 
 
 def test_it_learns(cli, tmp_path):
-    sizes = {"width": 32, "generation_games": 64, "n_envs": 64, "graded_positions": 200}
+    sizes = {"width": 32, "generation_games": 64, "n_envs": 64}
     assert train(cli, tmp_path, steps=6000, learning_rate=4e-3, **sizes).code == 0
     first, *_, last = log(tmp_path / "run")
     assert last["solver_accuracy"] > first["solver_accuracy"] + 0.1
@@ -61,13 +61,9 @@ def test_two_workers_give_the_same_weights(cli, tmp_path, run):
     assert weights(tmp_path / "run/final_model.zip") == weights(run / "final_model.zip")
 
 
-@pytest.mark.parametrize(
-    ("gate", "more"),
-    [(False, {}), (True, {}), (False, {"encoding": "compact", "overlap": True, "steps": 600})],
-)
-def test_a_resumed_run_ends_as_an_unbroken_one(cli, tmp_path, monkeypatch, gate, more):
+@pytest.mark.parametrize("settings", [{}, {"encoding": "compact", "overlap": True, "steps": 600}])
+def test_a_resumed_run_ends_as_an_unbroken_one(cli, tmp_path, monkeypatch, settings):
     (tmp_path / "whole").mkdir()
-    settings = {"gate": gate, "gate_every": 1, "gate_games": 100, "learning_rate": 0.01, **more}
     assert train(cli, tmp_path / "whole", **settings).code == 0
     update = AlphaZeroLearner.update
 
@@ -80,7 +76,6 @@ def test_a_resumed_run_ends_as_an_unbroken_one(cli, tmp_path, monkeypatch, gate,
         patch.setattr(AlphaZeroLearner, "update", interrupted)
         assert train(cli, tmp_path, **settings).code == 130
     whole, run = tmp_path / "whole/run", tmp_path / "run"
-    assert (run / "best_model.zip").exists() == gate
     assert cli("train", "--resume", run, "--workers", 1).code == 0
     assert log(run) == log(whole)
     assert weights(run / "final_model.zip") == weights(whole / "final_model.zip")
@@ -89,14 +84,14 @@ def test_a_resumed_run_ends_as_an_unbroken_one(cli, tmp_path, monkeypatch, gate,
 @pytest.mark.parametrize(("overlap", "order"), [(False, "PLPLPL"), (True, "PPLPLL")])
 def test_overlap_hands_out_the_next_games_before_it_learns(tmp_path, monkeypatch, overlap, order):
     events, players = [], []
-    begin, learn = Generations.begin, AlphaZeroLearner._learn_from_window
+    begin, learn = learning.generation_jobs, AlphaZeroLearner._learn_from_window
 
-    def begun(self, policy, *args):
+    def begun(config, policy, *args):
         events.append("P")
         players.append(policy)
-        return begin(self, policy, *args)
+        return begin(config, policy, *args)
 
-    monkeypatch.setattr(Generations, "begin", begun)
+    monkeypatch.setattr(learning, "generation_jobs", begun)
     monkeypatch.setattr(
         AlphaZeroLearner, "_learn_from_window", lambda *args: events.append("L") or learn(*args)
     )
@@ -109,7 +104,9 @@ def test_overlap_hands_out_the_next_games_before_it_learns(tmp_path, monkeypatch
 
 def test_strength_is_measured_with_search_against_the_chosen_opponent(tmp_path):
     def strength(name, **settings):
-        config = write_config(tmp_path, TINY_ALPHAZERO, steps=1, strength_opponent="uct:20")
+        config = write_config(
+            tmp_path, TINY_ALPHAZERO, steps=1, strength_opponent="uct:20", strength_games=200
+        )
         run = training.train(config, out=tmp_path / name, workers=1, **settings)
         return read_log(run.folder / "strength.jsonl")
 
@@ -142,11 +139,9 @@ def test_the_script_chooses_the_preset_unless_it_resumes(run, tmp_path):
     [
         ({"gamma": 0.5}, "gamma is a setting of ppo, and this run's algorithm is alphazero"),
         ({"preset": "quick"}, "is a setting of alphazero, and this run's algorithm is ppo"),
-        ({"temperature_plies": 30}, "outlasts every game on 4×4"),
-        ({"root": "uct"}, "'gumbel' or 'puct'"),
-        ({"gate": "maybe"}, "gate = 'maybe'"),
+        ({"overlap": "maybe"}, "overlap = 'maybe'"),
+        ({"encoding": "relative"}, "'flat', 'planes' or 'compact'"),
         ({"quick_simulations": 8}, "quick_simulations must be fewer than simulations"),
-        ({"strength_opponent": "ugi:rm"}, "it should be random, lookahead:1 to 6, or uct:1"),
         ({"batch_size": 10**12}, "more than this machine has"),
     ],
 )

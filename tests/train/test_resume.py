@@ -154,6 +154,13 @@ def test_a_damaged_checkpoint_falls_back(cli, unfinished, tiny_run):
     assert f"from step {6 * UPDATE:,}" in said
 
 
+def test_a_run_whose_policy_is_cut_off_is_not_finished(cli, tmp_path, tiny_run):
+    run = shutil.copytree(tiny_run, tmp_path / "run")
+    os.truncate(run / "policy.onnx", 1000)
+    assert "has finished" not in cli("train", "--resume", run).out
+    assert (run / "policy.onnx").read_bytes() == (tiny_run / "policy.onnx").read_bytes()
+
+
 def test_with_no_whole_checkpoint_nothing_is_touched(cli, unfinished, tiny_run):
     for path in RunFolder(unfinished).checkpoints():
         path.write_bytes(b"")
@@ -170,5 +177,5 @@ def test_two_processes_cannot_share_a_folder(unfinished, tmp_path):
 
 def test_a_newer_run_format_is_refused(cli, unfinished):
     config = unfinished / "config.json"
-    config.write_text(config.read_text().replace('"version": 1', '"version": 2'))
+    config.write_text(config.read_text().replace('"version": 2', '"version": 3'))
     assert "newer nocross" in cli("train", "--resume", unfinished).error

@@ -12,10 +12,7 @@ import torch
 
 from nocross import Game, Rules, make_agent, match
 from nocross.networks.model_file import load_model
-from nocross.train import AlphaZeroConfig, PpoConfig, train
-from nocross.train.interruption import Interruption
-from nocross.train.presets import PRESETS
-from nocross.train.settings import TrainConfig, resolve_config
+from nocross.train import PpoConfig, train
 
 from own_networks import Changed, PointNetwork
 from runs import TINY, TINY_ALPHAZERO, UPDATE, log, weights, write_config
@@ -41,14 +38,7 @@ def own_weights(run):
 def test_off_the_main_thread_it_gives_the_commands_run_and_prints_nothing(
     tmp_path, tiny_run, capfd
 ):
-    seen, config = (
-        [],
-        PpoConfig(
-            **resolve_config(write_config(tmp_path), {}).model_dump(
-                include=set(PpoConfig.model_fields)
-            )
-        ),
-    )
+    seen, config = [], PpoConfig(**TINY)
     with ThreadPoolExecutor() as pool:
         run = pool.submit(
             train, config, out=str(tmp_path / "run"), on_progress=seen.append
@@ -56,7 +46,7 @@ def test_off_the_main_thread_it_gives_the_commands_run_and_prints_nothing(
     assert capfd.readouterr() == ("", "")
     assert weights(run.folder / "final_model.zip") == weights(tiny_run / "final_model.zip")
     assert (run.finished, run.steps, run.policy) == (True, 8 * UPDATE, run.folder / "policy.onnx")
-    assert list(run.strength) == ["random", "lookahead:2", "lookahead:4"]
+    assert list(run.strength)[:3] == ["random", "lookahead:2", "lookahead:4"]
     assert [(p.steps, p.fraction) for p in seen] == [(i * UPDATE, i / 8) for i in range(1, 9)]
     assert [p.gate for p in seen if p.gate] == log(run.folder, "gates")
     assert train(resume=run.folder) == run
@@ -132,7 +122,7 @@ def test_a_bad_network_is_named_before_any_work(tmp_path, network, message):
 def test_a_broken_export_is_found_before_any_work(tmp_path, monkeypatch):
     monkeypatch.delattr(torch.onnx, "export")
     with pytest.raises(ValueError, match=r"legacy exporter: .*current exporter: "):
-        train(out=tmp_path / "run", **TINY)
+        train(out=tmp_path / "run", network=PointNetwork, **OWN["ppo"])
     assert not (tmp_path / "run").exists()
 
 
@@ -153,14 +143,16 @@ def test_a_run_that_is_cut_short_is_saved(tmp_path, act, error):
     assert (torch.get_num_threads(), signal.getsignal(signal.SIGTERM)) == (threads, handler)
 
 
-def test_a_later_signal_stops_at_once(monkeypatch):
-    with Interruption() as interruption:
+def test_a_later_signal_stops_at_once(tmp_path, monkeypatch):
+    def insist(_):
         signal.raise_signal(signal.SIGINT)
-        assert interruption.requested
-        later = time.monotonic() + 1
+        later = time.monotonic() + 3
         monkeypatch.setattr(time, "monotonic", lambda: later)
-        with pytest.raises(KeyboardInterrupt):
-            signal.raise_signal(signal.SIGTERM)
+        signal.raise_signal(signal.SIGTERM)
+        pytest.fail("the run went on")
+
+    with pytest.raises(KeyboardInterrupt):
+        train(out=tmp_path, on_progress=insist, **TINY)
 
 
 def test_strength_is_measured_from_step_0_and_between_gates(tmp_path):
@@ -182,23 +174,6 @@ def test_a_run_whose_time_ends_between_gates_still_ends_with_one(tmp_path, monke
     monkeypatch.setattr("nocross.train.run.match", slow_match)
     train(out=tmp_path, **TINY | {"steps": None, "minutes": 1, "strength_every": 1})
     assert [gate["step"] for gate in log(tmp_path, "gates")] == [UPDATE]
-
-
-def test_a_typed_config_starts_from_its_preset_and_has_only_its_algorithms_settings():
-    config = AlphaZeroConfig(minutes=2)
-    assert (config.steps, config.minutes, config.vf_coef) == (None, 2, 3)
-    assert PpoConfig(preset="large").width == 2048
-    with pytest.raises(ValueError, match="gamma"):
-        AlphaZeroConfig(gamma=0.5)
-    with pytest.raises(ValueError, match="not a preset of ppo"):
-        PpoConfig(preset="alphazero")
-
-
-def test_tuning_quick_leaves_a_recipe_as_it_was(tmp_path, monkeypatch):
-    monkeypatch.setitem(PRESETS, "quick", {"width": 24})
-    assert resolve_config(None, {}).width == 24
-    assert resolve_config(write_config(tmp_path, {"preset": "quick"}), {}).width == 24
-    assert resolve_config(write_config(tmp_path, {"seed": 1}), {}) == TrainConfig(seed=1)
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,13 @@ import fcntl
 import io
 import os
 import shutil
+import subprocess
 import sys
 
 import pytest
-import torch
 
 from nocross.support.shell import command_line
 from nocross.train import train
-from nocross.train.learner import set_up_torch
-from nocross.train.settings import TrainConfig
 
 from runs import TINY, write_config
 
@@ -60,17 +58,8 @@ def test_printed_commands_suit_the_shell(monkeypatch, platform, command):
     assert command_line("train", "--out", r"C:\My runs", r"a\b") == command
 
 
-def test_a_gpu_is_taken_only_if_torch_has_kernels_for_it(monkeypatch):
-    def without_kernels(*_, device):
-        raise RuntimeError("CUDA error: no kernel image is available\nFor debugging, consider")
-
-    def device(name):
-        return set_up_torch(TrainConfig(device=name, threads=0), 1, "one").type
-
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
-    monkeypatch.setattr(torch, "ones", lambda size, device: torch.zeros(size))
-    assert device("auto") == device("cuda:0") == "cuda"
-    monkeypatch.setattr(torch, "ones", without_kernels)
-    assert device("auto") == "cpu"
-    with pytest.raises(ValueError, match=r"cannot run on it: CUDA error: no kernel .* available$"):
-        device("cuda")
+@pytest.mark.slow
+def test_a_run_fits_a_clusters_limit_on_address_space(tmp_path):
+    command = f"ulimit -v 4000000; {sys.executable} -m nocross train --steps 1 --out run"
+    subprocess.run(["bash", "-c", command], cwd=tmp_path, check=True, capture_output=True)
+    assert (tmp_path / "run/policy.card.json").exists()

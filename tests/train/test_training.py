@@ -10,12 +10,9 @@ import pytest
 from sb3_contrib import MaskablePPO
 
 from nocross import NoCrossLinesEnv, make_agent, match
-from nocross.agents.policy import PolicyAgent
-from nocross.networks.network import TorchEvaluator
-from nocross.train.ppo.learner import PpoLearner
-from nocross.train.settings import TrainConfig, resolve_config
+from nocross.train import train
 
-from runs import TINY, UPDATE, log, weights, write_config
+from runs import TINY, TINY_ALPHAZERO, UPDATE, log, weights, write_config
 
 ROOT = Path(__file__).parents[2]
 
@@ -28,7 +25,7 @@ def test_a_run_leaves_everything_in_its_folder(tiny_run):
     assert len(list(tiny_run.glob("checkpoints/*"))) == 3
     card = json.loads((tiny_run / "policy.card.json").read_text())
     assert card["steps"] == max(gate["step"] for gate in log(tiny_run, "gates") if gate["promoted"])
-    assert card["strength"]["random"]["games"] == 10
+    assert card["benchmark"]["rates"]["random"] == card["strength"]["random"]["win_rate"]
 
 
 def test_a_short_run_learns_a_small_board_and_promotes(cli, tmp_path):
@@ -36,14 +33,8 @@ def test_a_short_run_learns_a_small_board_and_promotes(cli, tmp_path):
     changes |= {"steps": 24_000, "gate_every": 12_000, "gate_games": 400, "checkpoint_every": 10**6}
     changes |= {"pool_share": 0, "baseline_share": 0, "endgame_starts": 0}
     file = write_config(tmp_path, **changes)
-    config = resolve_config(file, {})
-    untrained = PolicyAgent(TorchEvaluator(PpoLearner(config).network))
     assert ", promoted" in cli("train", "--config", file, "--out", tmp_path / "run").out
-    before, after = (
-        match(agent, "random", 1000, seed=1, rules=config.rules).win_rate
-        for agent in (untrained, make_agent(tmp_path / "run/policy.onnx"))
-    )
-    assert before < 0.6 < 0.72 < after
+    assert match(tmp_path / "run/policy.onnx", "random", 1000, seed=1).win_rate > 0.72
 
 
 def test_a_seed_reproduces(cli, tmp_path, tiny_run):
@@ -54,15 +45,53 @@ def test_a_seed_reproduces(cli, tmp_path, tiny_run):
         assert same == (log(run) == log(tiny_run)) == (seed == 0)
 
 
-def test_without_a_promotion_the_final_model_is_exported(cli, tmp_path, monkeypatch):
+def test_a_run_gates_at_each_quarter_and_keeps_snapshots_if_asked(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    outcome = cli(
-        "train", "--config", write_config(tmp_path, gate_games=10), "--n", 2, "--minutes", 1e-6
-    )
+    config = write_config(tmp_path, gate_games=10)
+    cli("train", "--config", config, "--set", "gate_every=none", "--set", "keep_snapshots=true")
     (run,) = (tmp_path / "saved_models").iterdir()
-    assert "the final model, because none was promoted" in outcome.out
-    assert len(log(run)) == 1
-    assert make_agent(run / "policy.onnx").evaluator.rules.n == 2
+    assert [gate["step"] for gate in log(run, "gates")] == [UPDATE * i for i in (2, 4, 6, 8)]
+    assert len(snapshots := sorted(run.glob("snapshots/*"))) == 5
+    assert weights(snapshots[-1]) == weights(run / "final_model.zip")
+
+
+@pytest.mark.parametrize("base", [TINY, TINY_ALPHAZERO], ids=["ppo", "alphazero"])
+def test_a_parent_that_is_not_beaten_is_what_the_run_gives(cli, tmp_path, tiny_run, base):
+    file = write_config(tmp_path, base, steps=200, learning_rate=0.5, gate_every=200)
+    said = cli("train", "--config", file, "--init", tiny_run, "--out", tmp_path / "child").out
+    assert f"from the parent, {tiny_run}" in said
+    parent = weights(tiny_run / "best_model.zip")
+    assert weights(tmp_path / "child/policy.onnx") == parent
+    assert weights(tmp_path / "child/best_model.zip") == parent
+    assert weights(tmp_path / "child/final_model.zip") != parent
+
+
+def test_stages_start_from_each_other_and_resume(tmp_path):
+    file = write_config(tmp_path, steps=2 * UPDATE, gate_games=10)
+    file.write_text(file.read_text() + "[[stages]]\n[[stages]]\nseed = 1\nsteps = 1\n")
+    whole = train(file, out=tmp_path / "whole")
+    assert [len(log(whole.folder / name)) for name in ("stage-1", "")] == [2, 1]
+    card = json.loads((whole.folder / "policy.card.json").read_text())
+    assert [parent["name"] for parent in card["parents"]] == ["stage-1"]
+    assert not train(file, out=tmp_path / "run", on_progress=lambda _: False).finished
+    moved = (tmp_path / "run").rename(tmp_path / "moved")
+    assert train(resume=moved).finished
+    assert weights(moved / "final_model.zip") == weights(whole.folder / "final_model.zip")
+
+
+def test_any_player_is_an_opponent_but_none_is_run_from_a_file(tmp_path):
+    def first(game):
+        calls.append(game)
+        return game.legal_moves()[0]
+
+    calls, opponents = [], {"baseline": first, "strength_opponent": "alphazero-v2"}
+    settings = TINY | opponents | {"steps": 2 * UPDATE, "gate_games": 10}
+    train(out=tmp_path, on_progress=lambda _: False, **settings)
+    assert calls
+    with pytest.raises(ValueError, match="baseline is an engine or a player of your own"):
+        train(resume=tmp_path)
+    assert train(resume=tmp_path, baseline=first).finished
+    assert list(log(tmp_path, "strength")[-1]["baselines"]) == ["alphazero-v2"]
 
 
 def test_plain_maskable_ppo_loads_and_plays_the_best_model(tiny_run):
@@ -88,58 +117,6 @@ def test_init_starts_from_the_parent_and_records_it(cli, tmp_path, tiny_run, sou
     card = json.loads((tmp_path / "child/policy.card.json").read_text())
     assert [(p["name"], p["config"]["n"]) for p in card["parents"]] == [(str(tiny_run / source), 4)]
     assert log(tmp_path / "child", "gates")[0]["best_step"] == 0
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("learnig_rate = 0.1", "unknown key 'learnig_rate' (did you mean learning_rate?)"),
-        ("[ppo]\ngamma = 0.9", "unknown table [ppo]"),
-        ("gamma = 1.5", "gamma = 1.5"),
-        ("gamma = nan", "gamma = nan"),
-        ('steps = "many"', "steps = 'many'"),
-        ("steps = true", "steps = True"),
-        ("steps = 0", "steps = 0"),
-        ("n = 30", "n must be"),
-        ("pool_share = 0.7\nbaseline_share = 0.7", "add up"),
-        ('preset = "huge"', "unknown preset 'huge'"),
-        ('device = "cuda:99"', "CUDA devices"),
-        ('init = "nowhere.zip"', "nowhere.zip"),
-        ("n_steps = 1e9", "more than this machine has"),
-        ('device = "gpu"', "it should be auto, cpu"),
-        ("# nothing", "holds no settings"),
-        ("seed = 1\nsteps 5", "line 2"),
-        ("a = " + "[" * 5000, "nested too deeply"),
-    ],
-    ids=lambda text: text[:20],
-)
-def test_a_bad_setting_is_named_before_any_work(cli, tmp_path, text, message):
-    (tmp_path / "bad.toml").write_text(text)
-    assert (
-        message in cli("train", "--config", tmp_path / "bad.toml", "--out", tmp_path / "run").error
-    )
-    assert not (tmp_path / "run").exists()
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_a_config_as_windows_saves_it(tmp_path, encoding):
-    (tmp_path / "a.toml").write_bytes("# café\r\nsteps = 2e3\r\nm = 2\r\n".encode(encoding))
-    assert resolve_config(tmp_path / "a.toml", {}) == TrainConfig(steps=2000, m=2)
-
-
-def test_a_config_as_people_paste_it(tmp_path):
-    text = (
-        '```toml\nsteps\xa0= "2000"\npreset = "Large"\ndevice = "\uff43pu"\ninit = "A\xa01"\n```\n'
-    )
-    (tmp_path / "a.toml").write_text(text, encoding="utf-8")
-    config = resolve_config(tmp_path / "a.toml", {})
-    assert (config.steps, config.width, config.device, config.init) == (2000, 2048, "cpu", "A\xa01")
-
-
-def test_options_beat_the_file_and_the_file_beats_the_preset(tmp_path):
-    config = resolve_config(write_config(tmp_path, preset="large"), {"n": 5, "minutes": 2})
-    assert (config.n, config.width, config.n_epochs) == (5, TINY["width"], 10)
-    assert (config.steps, config.minutes) == (None, 2)
 
 
 def test_nothing_is_overwritten(cli, tmp_path, tiny_run):

@@ -4,13 +4,13 @@ import base64
 from itertools import islice
 
 import numpy as np
+from nocross.inference.compiled_weights import compiled_weights
 
 from nocross import Game, Rules, make_agent
 from nocross.encoding.compact import MOVE_PLANES
 from nocross.encoding.observation import Encoding
 from nocross.game.game import stacked
 from nocross.inference.compiled_network import run_compiled
-from nocross.inference.compiled_weights import compiled_weights
 from nocross.web.site import DEFAULT_MODEL
 
 from common import random_positions

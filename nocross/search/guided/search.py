@@ -70,7 +70,7 @@ class GuidedSearch:
             new_searcher(evaluator, game.rules, self._batch, state, prover=prover)
             for state, prover in zip(states, provers, strict=True)
         ]
-        self._round = threads * (_COMPILED_ROUND if evaluator.weights.width else self._batch)
+        self._round = threads * (_COMPILED_ROUND if evaluator.runs_in_search else self._batch)
         self._roots = [compiled(game) for _ in states]
         self._search = np.zeros(1, SEARCH)
 
@@ -166,7 +166,7 @@ _compiled: set[tuple[Rules, Encoding, bool]] = set()
 
 def compile_search(evaluator: Evaluator, rules: Rules) -> None:
     """Compile or load all that a search will call, so that its clock need not pay for it."""
-    if (key := (rules, evaluator.encoding, evaluator.weights.width > 0)) in _compiled:
+    if (key := (rules, evaluator.encoding, evaluator.is_compiled)) in _compiled:
         return
     game, clock = Game.from_moves([0], rules), Clock(Limit(simulations=1))
     tree = new_tree(*room_for(1, rules.points))

@@ -1,19 +1,21 @@
-"""Running simulations. A compiled network values each leaf at once; any other gets a batch."""
+"""Running simulations. The search's own network values each leaf at once; others get a batch."""
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from nocross.encoding.compact import MOVE_PLANES, PLANES
+from nocross.encoding.rows import pack_rows
 from nocross.game import engine
 from nocross.game.backdrop import Backdrop
 from nocross.game.engine import MAX_POINTS, Position, Positions, new_positions
 from nocross.game.geometry import Geometry, geometry
 from nocross.game.rules import Rules
 from nocross.game.sampling import RandomState, play_out
-from nocross.inference.compiled_network import Activations, forward, new_activations
-from nocross.inference.compiled_weights import CompiledWeights
+from nocross.inference.compiled_network import forward
 from nocross.inference.evaluator import Evaluator, Logits, Values
+from nocross.inference.program import NO_PROGRAM, Floats, Program, aligned_floats
 from nocross.search.guided.enclosures import EnclosureProver, new_enclosure_prover, try_to_prove
 from nocross.search.guided.expansion import expand, set_priors
 from nocross.search.guided.gumbel import add_log_priors, gumbel_child
@@ -58,8 +60,10 @@ _STATUS = np.dtype(
 class Searcher(NamedTuple):
     """What one thread needs to run simulations."""
 
-    weights: CompiledWeights
-    activations: Activations
+    program: Program  # of a network that runs in the search
+    room: Floats
+    cells: Floats  # [point, plane], as `survey_moves` writes them
+    logits: Floats  # [point]
     trails: Records  # the way down to each leaf that waits for the network
     leaves: Positions
     rng: RandomState
@@ -76,9 +80,10 @@ def new_searcher(
     prover: EnclosureProver | None = None,
 ) -> Searcher:
     playouts = 0 if evaluator.value_kind == "result" else PLAYOUTS
+    program = evaluator.program if evaluator.runs_in_search else NO_PROGRAM
     return Searcher(
-        evaluator.weights,
-        new_activations(rules, evaluator.weights),
+        program,
+        *map(aligned_floats, (program.room, rules.points * PLANES, rules.points)),
         np.empty(batch, _TRAIL),
         new_positions(rules, batch),
         rng,
@@ -92,7 +97,8 @@ def value_waiting_leaves(evaluator: Evaluator, trees: Tree, searcher: Searcher) 
     _, _, waiting, overflowed = searcher.status.item()
     if waiting:
         logits, values = evaluator.evaluate(searcher.leaves[:waiting])
-        overflowed = _absorb_batch(geometry(evaluator.rules.n), trees, searcher, logits, values)
+        geo = geometry(int(searcher.leaves["n"][0]))
+        overflowed = _absorb_batch(geo, trees, searcher, logits, values)
     if overflowed:
         raise NocrossError(f"{evaluator.name} gave logits or values that are not finite")
 
@@ -119,7 +125,7 @@ def simulate(
     Only one thread may run until the root is set up.
     """
     tree, status, length = tree_in(trees, row), searcher.status[0], pos.length
-    root, usage, is_compiled = node_at(tree, ROOT), tree.usage[0], searcher.weights.width > 0
+    root, usage, is_compiled = node_at(tree, ROOT), tree.usage[0], searcher.program.room > 0
     while status.waiting < most_waiting and not status.overflowed:
         done = 0
         if root.state != LEAF:
@@ -142,16 +148,17 @@ def simulate(
             if is_compiled:
                 continue
             return
-        leaf, cells = (
-            node_at(tree, trail.nodes[trail.depth]),
-            address_of(searcher.activations.cells),
-        )
+        leaf, cells = node_at(tree, trail.nodes[trail.depth]), address_of(searcher.cells)
         legal = expand(geo, pos, backdrop, tree, leaf, cells, trail.depth == 0)
         if leaf.first_child != NONE or leaf.edges == 0:  # the tactics decide it
             _finish(tree, trail, 0.5)
         elif is_compiled:
-            value = forward(searcher.weights, searcher.activations, legal)
-            _absorb(geo, pos, tree, trail, searcher, address_of(searcher.activations.logits), value)
+            program, room = searcher.program, address_of(searcher.room)
+            value = forward(program, room, pack_rows(cells, legal, PLANES, MOVE_PLANES, room))
+            logits, score = address_of(searcher.logits), program.scores
+            for move in legal:
+                logits[move], score = room[score], score + 1
+            _absorb(geo, pos, tree, trail, searcher, logits, value)
         else:
             engine.copy_line(pos, searcher.leaves[status.waiting])
             status.waiting += 1

@@ -9,13 +9,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.game.engine import Positions, new_positions, push
-from nocross.game.geometry import Geometry, geometry
+from nocross.game.lines import Lengths, Paths
 from nocross.game.rules import Rules
-from nocross.support.jit import kernel
 
-Paths = NDArray[np.int16]  # [count, n*n]: a line's actions, then anything
-Lengths = NDArray[np.int64]
 _COLUMNS = ("paths", "lengths", "policies", "values")
 
 
@@ -61,17 +57,3 @@ class Experience:
         return replace(
             self, paths=np.take_along_axis(images, self.paths, axis=1), policies=policies
         )
-
-
-def replayed(rules: Rules, paths: Paths, lengths: Lengths) -> Positions:
-    """The position at the end of each path."""
-    positions = new_positions(rules, len(paths))
-    _replay(geometry(rules.n), paths, lengths, positions)
-    return positions
-
-
-@kernel
-def _replay(geo: Geometry, paths: Paths, lengths: Lengths, positions: Positions) -> None:
-    for row in range(len(lengths)):
-        for index in range(lengths[row]):
-            push(positions[row], paths[row, index])

@@ -40,7 +40,7 @@ def play_games(
 ) -> Played:
     """With `quick` simulations, calm moves get only so many and are left out of the experience."""
     started, rng = time.process_time(), new_random_state(seed)
-    batch = 1 if evaluator.weights.width else min(count, _MOST_SLOTS)
+    batch = 1 if evaluator.runs_in_search else min(count, _MOST_SLOTS)
     slots = new_slots(rules, _starts(rules, settings, count, rng), batch, settings, quick)
     slots.rewinds[:] = _rewinds(settings.restarts, count, seed)
     searcher = new_searcher(evaluator, rules, batch, rng, settings.prior_temperature)
@@ -75,7 +75,8 @@ def play_games(
 def _starts(rules: Rules, settings: SelfPlaySettings, count: int, rng: RandomState) -> Positions:
     geo, positions = geometry(rules.n), new_positions(rules, count)
     everywhere = np.ones(count, np.bool_)
-    set_up_starts(geo, positions, everywhere, settings.random_starts, settings.endgame_starts, rng)
+    shares = settings.random_starts, settings.endgame_starts
+    set_up_starts(geo, positions, everywhere, *shares, rng[None])
     add_random_plies(geo, positions, settings.random_plies, rng)
     return positions
 

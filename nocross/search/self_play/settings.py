@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nocross.game.rules import is_finite_number
+from nocross.game.starts import require_start_shares
 from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
 
@@ -54,11 +55,7 @@ class SelfPlaySettings:
                 span = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
                 raise NocrossError(f"{name} must be a finite number {span}, not {value!r}")
             object.__setattr__(self, name, float(value))
-        if self.random_starts + self.endgame_starts > 1 + 1e-9:
-            raise NocrossError(
-                f"random_starts ({self.random_starts:g}) and endgame_starts "
-                f"({self.endgame_starts:g}) add up to more than 1"
-            )
+        require_start_shares(self.random_starts, self.endgame_starts)
 
     def temperature_at(self, ply: int, n: int) -> float:
         """It falls in a straight line, by default over n plies, as games grow with the board."""

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from nocross.encoding.observation import Encoding, Masks, Observations
 from nocross.game import symmetry
+from nocross.game.lines import replayed
 from nocross.game.rules import Rules
-from nocross.search.self_play.experience import Experience, replayed
+from nocross.search.self_play.experience import Experience
 from nocross.study.datasets.folder import Recipe, read_recipe, require_every_shard, shard_paths
 from nocross.study.datasets.shard import read_shard, shard_size
 from nocross.support.counts import require_count

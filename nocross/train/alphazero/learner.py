@@ -9,32 +9,30 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from nocross.agents.policy import PolicyAgent
 from nocross.arena.critical import CriticalPosition, generate_positions
 from nocross.arena.grading import grade_agent
-from nocross.encoding.compact import move_rows
-from nocross.export.onnx_export import onnx_bytes
-from nocross.game.engine import Positions
+from nocross.export.onnx_export import checked_onnx
 from nocross.game.sampling import derived_seeds
-from nocross.inference.evaluator import MASKED_LOGIT
-from nocross.networks.compact_extractor import CompactExtractor, LegalMoves
 from nocross.networks.model_file import WEIGHTS, Entries, Model, tensor_bytes, tensors_from
-from nocross.networks.network import Network, TorchEvaluator
+from nocross.networks.network import Network, quickest_evaluator
 from nocross.search.self_play.experience import Experience
 from nocross.search.self_play.games import Played
 from nocross.support.errors import NocrossError
 from nocross.support.workers.protocol import Workers
-from nocross.train.alphazero.generations import Generations
 from nocross.train.alphazero.replay import Batch, ReplayWindow
-from nocross.train.learner import DivergedError, between, network_spec, set_up_torch
-from nocross.train.settings import TrainConfig
+from nocross.train.alphazero.self_play import generation_jobs, run_job
+from nocross.train.devices import require_memory
+from nocross.train.learner import ADAM_EPS, DivergedError, between
+from nocross.train.settings import AlphaZeroConfig
+
+GRADED_POSITIONS = 300
+_WEIGHT_DECAY = 0.01
 
 _STATE = "learner.json"
 _OPTIMIZER = "optimizer.pth"
-_PROMOTED = "self_play.onnx"
 _NEXT_PLAYER = "next_player.onnx"
 _WINDOW = "window/{}.npz"
 
@@ -42,16 +40,12 @@ _WINDOW = "window/{}.npz"
 class AlphaZeroLearner:
     value_kind = "result"
 
-    def __init__(self, config: TrainConfig, workers: Workers, own: Network | None = None) -> None:
-        self.config, self._workers = config, workers
-        self._device = set_up_torch(config, config.batch_size, "a batch of batch_size")
-        torch.manual_seed(config.seed)
-        self.network = (own or Network(network_spec(config))).to(self._device)
-        self.optimizer = new_optimizer(self.network, config)
+    def __init__(self, config: AlphaZeroConfig, network: Network, workers: Workers) -> None:
+        require_memory(config, config.batch_size, "a batch of batch_size")
+        self.config, self.network, self._workers = config, network, workers
+        self.optimizer = new_optimizer(network, config.learning_rate)
         self.window = ReplayWindow(config.rules, config.window)
         self.steps, self.generation, self.worker_seconds = 0, 0, 0.0
-        self._generations = Generations(config, workers)
-        self._promoted: bytes | None = None
         self._next_player: bytes | None = None  # with overlap, it is chosen a generation ahead
         self._under_way: Iterator[Played] | None = None
         self._graded: list[CriticalPosition] | None = None
@@ -80,11 +74,12 @@ class AlphaZeroLearner:
         }
 
     def _player(self) -> bytes:
-        return self._promoted or self._exported(self.network)
+        return checked_onnx(Model(self.network, self.config.rules, self.value_kind, {}))[0]
 
     def _begin_generation(self) -> Iterator[Played]:
         seed = derived_seeds(2, self.config.seed, self.generation + 1)[0]
-        return self._generations.begin(self._next_player or self._player(), self.steps, seed)
+        jobs = generation_jobs(self.config, self._next_player or self._player(), seed)
+        return self._workers.map(run_job, jobs)
 
     def _take_in(self, played: list[Played]) -> dict[str, float]:
         """Add the games to the window, and describe them."""
@@ -104,60 +99,43 @@ class AlphaZeroLearner:
         batches = self.window.batches(count, config.batch_size, np.random.default_rng(seed))
         torch.manual_seed(seed)  # for a user's dropout, so that a resumed run is the same
         self.network.train()
-        means: list[float] = np.mean([self._learn(batch) for batch in batches], 0).tolist()
+        means: list[float] = torch.stack([self._learn(batch) for batch in batches]).mean(0).tolist()
         self.network.eval()
+        if not all(map(math.isfinite, means)):
+            raise DivergedError
         return means
 
-    def _learn(self, batch: Batch) -> list[float]:
-        """One gradient step. Returns the two losses and the policy's entropy."""
-        logits, values = self._outputs(batch.positions)
-        policies, targets = self._tensors(batch.policies, batch.values)
-        log_policy = logits.log_softmax(1)
-        policy_loss = -(policies * log_policy).sum() / policies.sum().clamp(min=1)
-        value_loss = nn.functional.mse_loss(values[:, 0], targets)
-        loss = policy_loss + self.config.vf_coef * value_loss
-        if not loss.isfinite():
-            raise DivergedError
+    def _learn(self, batch: Batch) -> Tensor:
+        """One gradient step on the legal moves. Returns the two losses and the policy's entropy."""
+        network = self.network
+        inputs = network.read(self.config.rules, batch.positions)
+        policies = torch.as_tensor(batch.policies[inputs.legal.numpy()]).to(network.device).float()
+        scores, values = network.on_moves(inputs)
+        log_policy = inputs.moves.log_softmax(scores)
+        policy_loss = -policies.dot(log_policy) / policies.sum().clamp(min=1)
+        value_loss = nn.functional.mse_loss(values, torch.as_tensor(batch.values).to(values))
         self.optimizer.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
-        nn.utils.clip_grad_norm_(self.network.parameters(), self.config.max_grad_norm)
+        (policy_loss + self.config.vf_coef * value_loss).backward()  # type: ignore[no-untyped-call]
+        nn.utils.clip_grad_norm_(network.parameters(), self.config.max_grad_norm)
         self.optimizer.step()
-        entropy = torch.special.entr(log_policy.detach().exp()).sum(1).mean()
-        return [policy_loss.item(), value_loss.item(), entropy.item()]
-
-    def _outputs(self, positions: Positions) -> tuple[Tensor, Tensor]:
-        """Masked logits by point, and values."""
-        network, rules = self.network, self.config.rules
-        extractor = dict(network.named_children()).get("features_extractor")
-        if isinstance(extractor, CompactExtractor):  # it needs nothing but the legal moves
-            rows, masks = self._tensors(*move_rows(rules, positions))
-            features = extractor.from_moves(rows, LegalMoves(masks))
-            logits = network.action_net(features).masked_fill(~masks, MASKED_LOGIT)
-            return logits, network.value_net(features)
-        logits, values = network(*self._tensors(*network.spec.encoding.observe(rules, positions)))
-        return logits, values
-
-    def _tensors(self, *arrays: NDArray[Any]) -> list[Tensor]:
-        return [torch.as_tensor(array, device=self._device) for array in arrays]
+        with torch.no_grad():
+            entropy = -log_policy.exp().dot(log_policy) / len(values)
+            return torch.stack([policy_loss, value_loss, entropy])
 
     def _solver_accuracy(self) -> float | None:
         """Of the network alone, on the same positions all through the run."""
         if self._graded is None:
             try:
                 self._graded = generate_positions(
-                    self.config.rules, self.config.graded_positions, self.config.seed
+                    self.config.rules, GRADED_POSITIONS, self.config.seed
                 )
             except NocrossError:  # under these rules no choice matters
                 self._graded = []
-        agent = PolicyAgent(TorchEvaluator(self.network))
+        agent = PolicyAgent(quickest_evaluator(self.network, self.config.rules))
         return grade_agent(agent, self._graded).overall.share if self._graded else None
 
-    def _exported(self, network: Network) -> bytes:
-        return onnx_bytes(Model(network, self.value_kind, {}))
-
     def note_promotion(self, best: Network) -> None:
-        if self.config.gate:
-            self._promoted = self._exported(best)
+        """The newest weights always play."""
 
     def model_entries(self) -> Entries:
         return {WEIGHTS: tensor_bytes(self.network.state_dict())}
@@ -168,17 +146,14 @@ class AlphaZeroLearner:
         return {
             _STATE: json.dumps(state).encode(),
             _OPTIMIZER: tensor_bytes(self.optimizer.state_dict()),
-            _PROMOTED: self._promoted or b"",
             _NEXT_PLAYER: self._next_player or b"",
             **{_WINDOW.format(index): part.packed for index, part in enumerate(window)},
         }
 
     def restore(self, entries: Entries) -> None:
         state = json.loads(entries[_STATE])
-        self.network.load_state_dict(tensors_from(entries[WEIGHTS], WEIGHTS))
         self.optimizer.load_state_dict(tensors_from(entries[_OPTIMIZER], _OPTIMIZER))
         self.steps, self.generation = state["steps"], state["generation"]
-        self._promoted = entries[_PROMOTED] or None
         self._next_player = entries.get(_NEXT_PLAYER) or None
         self.window.generations.clear()
         for index in range(state["window"]):
@@ -200,12 +175,10 @@ def _described(results: list[Played]) -> dict[str, float]:
     }
 
 
-def new_optimizer(network: nn.Module, config: TrainConfig) -> torch.optim.AdamW:
+def new_optimizer(network: nn.Module, rate: float) -> torch.optim.AdamW:
     """Weight decay is for matrices and kernels, never for biases or a normalisation's gains."""
     groups: list[dict[str, Any]] = [
         {"params": [p for p in network.parameters() if p.ndim > 1]},
         {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
     ]
-    return torch.optim.AdamW(
-        groups, config.learning_rate, eps=config.adam_eps, weight_decay=config.weight_decay
-    )
+    return torch.optim.AdamW(groups, rate, eps=ADAM_EPS, weight_decay=_WEIGHT_DECAY, fused=True)

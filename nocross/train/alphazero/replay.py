@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.game.engine import Positions
+from nocross.game.lines import replayed
 from nocross.game.rules import Rules
 from nocross.game.symmetry import symmetries
-from nocross.search.self_play.experience import Experience, replayed
+from nocross.search.self_play.experience import Experience
 
 
 class Batch(NamedTuple):
     positions: Positions
-    policies: NDArray[np.float32]
+    policies: NDArray[np.float16]
     values: NDArray[np.float32]
 
 
@@ -32,4 +33,4 @@ class ReplayWindow:
         for rows in order:
             part = stored.taken(rows).turned(maps[rng.integers(len(maps), size=size)])
             positions = replayed(rules, part.paths, part.lengths)
-            yield Batch(positions, part.policies.astype(np.float32), part.values)
+            yield Batch(positions, part.policies, part.values)

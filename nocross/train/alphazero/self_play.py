@@ -1,12 +1,13 @@
-"""One job of a generation's self-play, as a worker gets it."""
+"""A generation's self-play, as the jobs that workers get."""
 
 from dataclasses import dataclass, fields
 
 from nocross.game.rules import Rules
+from nocross.game.sampling import derived_seeds
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.search.self_play.games import Played, play_games
 from nocross.search.self_play.settings import SelfPlaySettings
-from nocross.train.settings import TrainConfig
+from nocross.train.settings import AlphaZeroConfig
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ def run_job(job: Job) -> Played:
     return play_games(network, job.rules, job.settings, job.games, job.seed, job.quick_simulations)
 
 
-def settings_of(config: TrainConfig) -> SelfPlaySettings:
-    names = (field.name for field in fields(SelfPlaySettings))
-    return SelfPlaySettings(**{name: getattr(config, name) for name in names})
+def generation_jobs(config: AlphaZeroConfig, policy: bytes, seed: int) -> list[Job]:
+    names = {field.name for field in fields(SelfPlaySettings)}
+    settings, games = SelfPlaySettings(**config.model_dump(include=names)), config.generation_games
+    sizes = [min(config.n_envs, games - start) for start in range(0, games, config.n_envs)]
+    return [
+        Job(policy, config.rules, settings, size, job_seed, config.quick_simulations)
+        for size, job_seed in zip(sizes, derived_seeds(len(sizes), seed), strict=True)
+    ]

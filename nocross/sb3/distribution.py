@@ -42,15 +42,10 @@ class LeanCategorical(MaskableCategoricalDistribution):
         return -(self._log_probs.softmax(1) * self._log_probs).sum(1)
 
     def sample(self) -> Tensor:
-        return sample_logits(self._log_probs)
+        cumulative = self._log_probs.softmax(1).cumsum(1)
+        # A draw in (0, total] never lands on an action of probability zero.
+        draws = (1 - torch.rand_like(cumulative[:, -1:])) * cumulative[:, -1:]
+        return torch.searchsorted(cumulative, draws)[:, 0]
 
     def mode(self) -> Tensor:
         return self._log_probs.argmax(1)
-
-
-def sample_logits(logits: Tensor) -> Tensor:
-    """One action a row, from one random number a row."""
-    cumulative = logits.softmax(1).cumsum(1)
-    # A draw in (0, total] never lands on an action of probability zero.
-    draws = (1 - torch.rand_like(cumulative[:, -1:])) * cumulative[:, -1:]
-    return torch.searchsorted(cumulative, draws)[:, 0]

@@ -1,0 +1,163 @@
+"""MaskablePPO's view of a network."""
+
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.preprocessing import preprocess_obs
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
+from stable_baselines3.common.utils import ConstantSchedule
+from torch import Tensor
+
+from nocross.encoding.observation import Masks
+from nocross.inference.design import BLOCKS, WIDTH, Design, first_design
+from nocross.networks.layout import Layout, Observation
+from nocross.networks.network import Network
+from nocross.networks.two_branch import TwoBranchNetwork, features_of, new_extractor
+from nocross.sb3.distribution import LeanCategorical
+from nocross.support.errors import NocrossError
+
+AnyMasks = Masks | Tensor | None
+
+_ADAM_DEFAULTS = {"eps": 1e-5}  # SB3's
+_SIZE_KEYWORDS = ("width", "blocks", "filters", "dense_head")
+
+
+class NetworkPolicy(MaskableActorCriticPolicy):
+    """Any network whose `forward(obs, action_mask)` gives masked logits and values."""
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
+        lr_schedule: Schedule,
+        network: Network,
+        optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
+        optimizer_kwargs: dict[str, Any] | None = None,
+    ) -> None:
+        if optimizer_kwargs is None:
+            optimizer_kwargs = _ADAM_DEFAULTS if optimizer_class is torch.optim.Adam else {}
+        # The classes between would build an extractor and heads of their own.
+        BasePolicy.__init__(
+            self,
+            observation_space,
+            action_space,
+            optimizer_class=optimizer_class,
+            optimizer_kwargs=dict(optimizer_kwargs),
+        )
+        self._adopt(network)
+        settings = {"lr": lr_schedule(1), **optimizer_kwargs}
+        self.optimizer = optimizer_class(network.parameters(), **settings)
+
+    def _adopt(self, network: Network) -> None:
+        self.network = network
+
+    def _outputs(self, obs: PyTorchObs, masks: AnyMasks) -> tuple[LeanCategorical, Tensor]:
+        if masks is not None:
+            masks = torch.as_tensor(masks, dtype=torch.bool, device=self.device)
+            masks = masks.reshape(-1, masks.shape[-1])
+        logits, values = self.network(preprocess_obs(obs, self.observation_space), masks)
+        if not logits.sum().isfinite():
+            raise FloatingPointError("the logits are not finite; try a lower learning_rate")
+        return LeanCategorical(logits), values
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: AnyMasks = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        distribution, values = self._outputs(obs, action_masks)
+        actions = distribution.get_actions(deterministic)
+        return actions, values, distribution.log_prob(actions)
+
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: AnyMasks = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        distribution, values = self._outputs(obs, action_masks)
+        return values, distribution.log_prob(actions), distribution.entropy()
+
+    def get_distribution(self, obs: PyTorchObs, action_masks: AnyMasks = None) -> LeanCategorical:
+        return self._outputs(obs, action_masks)[0]
+
+    def predict_values(self, obs: PyTorchObs) -> Tensor:
+        return self._outputs(obs, None)[1]
+
+
+class TwoBranchPolicy(NetworkPolicy):
+    """`TwoBranchNetwork` as a policy for MaskablePPO and `SelfPlayPPO`, on any nocross env.
+
+    Its `policy_kwargs` are that network's keywords, `optimizer_class` and `optimizer_kwargs`.
+    """
+
+    network: TwoBranchNetwork
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
+        lr_schedule: Schedule,
+        spec: dict[str, Any] | None = None,  # a run's network, as its model files describe it
+        optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
+        optimizer_kwargs: dict[str, Any] | None = None,
+        **size: Any,
+    ) -> None:
+        if "use_sde" in size:  # which only SB3's algorithms without masks pass
+            raise NocrossError("TwoBranchPolicy needs sb3-contrib's MaskablePPO, or SelfPlayPPO")
+        for name in size.keys() - set(_SIZE_KEYWORDS):
+            raise NocrossError(
+                f"TwoBranchPolicy has no {name}; its size is set by {_SIZE_KEYWORDS}"
+            )
+        design = spec and Design.from_fields(spec, spec["encoding"]["name"])
+        network = TwoBranchNetwork(observation_space, design=design or None, **size)
+        if action_space != spaces.Discrete(network.layout.actions):
+            raise NocrossError(
+                f"these observations go with {network.layout.actions} actions, not {action_space}"
+            )
+        arguments: dict[str, Any] = {
+            "observation_space": observation_space,
+            "action_space": action_space,
+            "optimizer_class": optimizer_class,
+            "optimizer_kwargs": optimizer_kwargs,
+        }
+        super().__init__(lr_schedule=lr_schedule, network=network, **arguments)
+        self._arguments = {**arguments, "lr_schedule": ConstantSchedule(0), "spec": spec, **size}
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return self._arguments
+
+    def _adopt(self, network: Network) -> None:
+        """Not as a submodule: its parts become this policy's own, under SB3's names for them."""
+        vars(self).update(network=network, share_features_extractor=True)
+        for name in ("pi_features_extractor", "vf_features_extractor"):
+            setattr(self, name, network.features_extractor)
+        for name, part in network.named_children():
+            setattr(self, name, part)
+
+    def _outputs(self, obs: PyTorchObs, masks: AnyMasks) -> tuple[LeanCategorical, Tensor]:
+        self.network.layout.require_unscaled(obs)
+        # Without masking, the buffer has all-true masks for actions that were chosen with none.
+        return super()._outputs(obs, None if masks is None or masks.all() else masks)
+
+    def extract_features(self, obs: PyTorchObs, features_extractor: Any = None) -> Tensor:
+        return self.network.features(preprocess_obs(obs, self.observation_space))
+
+
+class TwoBranchExtractor(BaseFeaturesExtractor):
+    """The two branches, for a stock policy: a score for each action, then `width` more features.
+
+    A stock head has to learn that score `i` belongs to action `i`. `TwoBranchPolicy` knows that.
+    """
+
+    def __init__(
+        self, observation_space: spaces.Space[Any], width: int = WIDTH, blocks: int = BLOCKS
+    ) -> None:
+        layout = Layout.of(observation_space)
+        super().__init__(observation_space, layout.actions + width)
+        # A stock zip stores only these arguments, so they must always mean the same layers.
+        self.branches = new_extractor(layout, first_design(layout.encoding, width, blocks))
+        self.layout = layout
+
+    def forward(self, observations: Observation) -> Tensor:
+        self.layout.require_unscaled(observations)
+        return features_of(self.branches, *self.layout.inputs(observations))

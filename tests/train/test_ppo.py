@@ -1,0 +1,143 @@
+"""PPO as a run's learner: its opponents, its schedules and its presets."""
+
+import gc
+import weakref
+from copy import deepcopy
+
+import pytest
+import torch
+
+from nocross import match
+from nocross.agents.policy import PolicyAgent
+from nocross.encoding import planes
+from nocross.networks.model_file import new_network
+from nocross.networks.network import TorchEvaluator
+from nocross.networks.own_network import OwnNetwork
+from nocross.train import PpoConfig
+from nocross.train.ppo.learner import PpoLearner
+
+from runs import TINY
+
+
+def tiny(**changes):
+    return PpoConfig(**TINY | changes)
+
+
+def learner_of(config):
+    torch.manual_seed(0)
+    return PpoLearner(config, new_network(config.design, config.rules))
+
+
+def test_against_an_opponent_the_learner_keeps_its_seat_and_loses_with_minus_one():
+    learner = learner_of(tiny(pool_share=0.5, baseline_share=0.5))
+    learner.note_promotion(deepcopy(learner.network))
+    learner.update(0)
+    buffer = learner.model.rollout_buffer
+    assert (buffer.signs[:-1][buffer.episode_starts[1:] == 0] == 1).all()
+    for rows in (slice(16), slice(16, 32)):
+        assert set(buffer.rewards[:, rows].ravel()) == {-1, 0, 1}
+
+
+@pytest.mark.parametrize(
+    ("changes", "bias", "kind"),
+    [
+        ({"baseline_share": 0}, 0, "result"),
+        ({"baseline_share": 0.5}, 0, "result"),
+        ({"baseline_share": 0.5}, 0.8, "shaped"),
+        ({"baseline_share": 1, "pool_share": 0}, 0, "shaped"),
+        ({"gamma": 0.9}, 0, "shaped"),
+        ({"reward": "shaped"}, 0, "shaped"),
+    ],
+)
+def test_a_value_is_called_a_result_only_if_it_is_one(changes, bias, kind):
+    learner = learner_of(tiny(**changes))
+    learner.network.value_net[1].bias.data.fill_(bias)
+    assert learner.value_kind == kind
+
+
+def change_after_update(progress, **changes):
+    learner = learner_of(tiny(**changes))
+    before = torch.nn.utils.parameters_to_vector(learner.network.parameters()).detach()
+    learner.update(progress)
+    return torch.nn.utils.parameters_to_vector(learner.network.parameters()).detach() - before
+
+
+def test_schedules_reach_the_update():
+    assert not change_after_update(1, final_learning_rate=0.0).any()
+    rates = {"learning_rate": 1e-3, "final_learning_rate": 1e-3}
+    halfway = change_after_update(0.5, ent_coef=0.0, final_ent_coef=1.0, **rates)
+    assert torch.equal(halfway, change_after_update(0, ent_coef=0.5, **rates))
+    assert not torch.equal(halfway, change_after_update(0, ent_coef=0.0, **rates))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "baseline"),
+    [("compact", "uct:5"), ("relative", "lookahead:2"), ("planes", "alphazero-v2:t1")],
+)
+def test_a_restored_learner_goes_on_as_if_unbroken(encoding, baseline):
+    first, second = (learner_of(tiny(encoding=encoding, baseline=baseline)) for _ in range(2))
+    first.note_promotion(deepcopy(first.network))
+    first.update(0)
+    entries = first.model_entries() | first.state_entries()
+    second.network.load_state_dict(first.network.state_dict())
+    expected = first.update(0.5)
+    second.restore(entries)
+    assert second.update(0.5) == expected
+
+
+def test_a_users_network_always_gets_the_true_mask():
+    class Checking(torch.nn.Linear):
+        def forward(self, obs, action_mask):
+            assert torch.equal(action_mask, obs[..., planes.LEGAL].flatten(1) > 0)
+            return super().forward(action_mask.float()).split([16, 1], 1)
+
+    own = OwnNetwork(Checking(16, 17), "planes")
+    before = own.module.weight.detach().clone()
+    PpoLearner(tiny(), own).update(0)
+    assert not torch.equal(own.module.weight, before)
+
+
+def test_the_flat_preset_learns_the_full_board():
+    learner = learner_of(PpoConfig(preset="flat", n_envs=128))
+    for update in range(30):
+        learner.update(update / 30)
+    agent = PolicyAgent(TorchEvaluator(learner.network))
+    assert match(agent, "random", 400, seed=0).win_rate > 0.65  # a dense head stays at 0.55
+
+
+def test_updates_leave_no_observations_for_the_garbage_collector():
+    learner = learner_of(tiny())
+    gc.disable()
+    try:
+        learner.update(0)
+        observations = weakref.ref(learner.model._last_obs)
+        for _ in range(2):
+            learner.update(0)
+        assert observations() is None
+    finally:
+        gc.enable()
+
+
+def test_the_large_preset_has_its_specified_network_and_learns():
+    config = PpoConfig(preset="large")
+    assert (config.n_envs, config.n_steps, config.batch_size, config.n_epochs) == (
+        64,
+        612,
+        8192,
+        10,
+    )
+    learner = learner_of(config.model_copy(update={"n_envs": 4, "n_steps": 4, "n_epochs": 1}))
+    shapes = [tuple(p.shape) for p in learner.network.parameters() if p.ndim > 1]
+    head = [(2048, 1024), (1024, 2048)]
+    assert shapes == [
+        *[(64, 1, 3, 3), (128, 64, 3, 3), (512, 128 * 7 * 7)],
+        *[(2048, 396), (1024, 2048), (2048, 1536), (1024, 2048)],
+        *[*head, (196, 1024), *head, (1, 1024)],
+    ]
+    first = learner.network.features_extractor.cnn[0].weight
+    before = first.detach().clone()
+    metrics = [learner.update(progress) for progress in (0, 1)]
+    assert [m["learning_rate"] for m in metrics] == pytest.approx([1e-4, 1e-6])
+    assert [m["ent_coef"] for m in metrics] == pytest.approx([0.2, 0.1])
+    assert learner.model.policy.optimizer.defaults["eps"] == 1e-5
+    assert not torch.equal(first, before)

@@ -1,0 +1,159 @@
+"""Settings from files, keywords and options, and those that follow from others."""
+
+import json
+
+import pytest
+
+from nocross.agents.shipped import SHIPPED
+from nocross.export.onnx_export import stored_model
+from nocross.train import AlphaZeroConfig, PpoConfig
+from nocross.train.parent import stage_settings
+from nocross.train.presets import PRESETS
+from nocross.train.sources import new_settings, parse_settings, stages_given
+
+from common import ROOT
+from runs import TINY, write_config
+
+DESIGNERS = {"pressure": 0.9, "blunder": -3, "kill": 3, "win": 1, "missed_kill": 0}
+
+
+def read(file, **overrides):
+    return new_settings(stages_given(file, overrides)[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("learnig_rate = 0.1", "unknown key 'learnig_rate' (did you mean learning_rate?)"),
+        ("[ppo]\ngamma = 0.9", "unknown table [ppo]"),
+        ("gamma = 1.5", "gamma = 1.5"),
+        ("gamma = nan", "gamma = NaN"),
+        ('steps = "many"', "steps = 'many'"),
+        ("steps = true", "steps = True"),
+        ("steps = 0", "steps = 0"),
+        ("steps = 400.000", "400.000 could be 400000 or 400"),
+        ("steps = 1e999999", "steps = 1E+999999"),
+        ("n = 30", "n must be"),
+        ("pool_share = 0.7\nbaseline_share = 0.7", "add up"),
+        ("final_learning_rate = 0.5", "the rate would rise"),
+        ("dense_head = true", "dense_head is for the flat encoding"),
+        ("reward_weights.kil = 1", "unknown reward term 'kil'"),
+        ('reward = "sparse"\nreward_weights.kill = 1', "reward_weights needs"),
+        ("simulations = 8", "a setting of alphazero, and this run's algorithm is ppo"),
+        ('preset = "huge"', "unknown preset 'huge'"),
+        ('device = "cuda:99"', "CUDA devices"),
+        ('init = "nowhere.zip"', "nowhere.zip"),
+        ('baseline = "nobody"', "bad agent 'nobody'"),
+        ("baseline = 3", "a player must be"),
+        ('strength_opponent = "ugi:rm"', "never taken from a file"),
+        ('[[stages]]\nbaseline = "ugi:rm"', "never taken from a file"),
+        ("stages = 3", "stages must be a list"),
+        ("[[stages]]\n[[stages]]\nwidth = 9", "cannot be fine-tuned with width = 9"),
+        ("n_steps = 1e9", "more than this machine has"),
+        ('device = "gpu"', "it should be auto, cpu"),
+        ("# nothing", "holds no settings"),
+        ("seed = 1\nsteps 5", "line 2"),
+        ("a = " + "[" * 5000, "nested too deeply"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_bad_setting_is_named_before_any_work(cli, tmp_path, text, message):
+    (tmp_path / "bad.toml").write_text(text)
+    outcome = cli("train", "--config", tmp_path / "bad.toml", "--out", tmp_path / "run")
+    assert message in outcome.error
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--set width", "written key=value"),
+        ("--set widht=9", "did you mean width"),
+        ("--set steps=400.000", "could be 400000"),
+        ("--set steps=5 --steps 6", "steps is set twice"),
+        ("--set out=there", "out is not a setting"),
+        ("--set reward_weights={kill", "not valid TOML"),
+    ],
+)
+def test_a_bad_option_is_named(cli, options, message):
+    assert message in cli("train", *options.split()).error
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_config_as_windows_saves_it(tmp_path, encoding):
+    (tmp_path / "a.toml").write_bytes("# café\r\nsteps = 2e3\r\nm = 2.500\r\n".encode(encoding))
+    assert read(tmp_path / "a.toml") == PpoConfig(steps=2000, m=2.5)
+
+
+def test_a_config_as_people_paste_it(tmp_path):
+    text = (
+        '```toml\nsteps\xa0= "2000"\npreset = "Large"\ndevice = "\uff43pu"\ninit = "A\xa01"\n```\n'
+    )
+    (tmp_path / "a.toml").write_text(text, encoding="utf-8")
+    config = read(tmp_path / "a.toml")
+    assert (config.steps, config.width, config.device, config.init) == (2000, 2048, "cpu", "A\xa01")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [{"encoding": "flat"}, {"algorithm": "alphazero"}, {"reward_weights": {"kill": 0.5}}],
+    ids=str,
+)
+def test_a_file_a_keyword_and_an_option_mean_the_same(tmp_path, given):
+    file = write_config(tmp_path, given)
+    assert read(file) == read(None, **given) == read(None, **parse_settings([file.read_text()], {}))
+
+
+def test_options_beat_the_file_and_the_file_beats_the_preset(tmp_path):
+    config = read(write_config(tmp_path, preset="large"), n=5, minutes=2)
+    assert (config.n, config.width, config.n_epochs) == (5, TINY["width"], 10)
+    assert (config.steps, config.minutes) == (None, 2)
+
+
+def test_a_typed_config_starts_from_its_preset_and_has_only_its_algorithms_settings():
+    config = AlphaZeroConfig(minutes=2)
+    assert (config.steps, config.minutes, config.vf_coef) == (None, 2, 3)
+    assert PpoConfig(preset="large").width == 2048
+    with pytest.raises(ValueError, match="gamma"):
+        AlphaZeroConfig(gamma=0.5)
+    with pytest.raises(ValueError, match="not a preset of ppo"):
+        PpoConfig(preset="alphazero")
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_rate_given_alone_still_falls(preset):
+    config = read(None, preset=preset, learning_rate=1e-7)
+    assert config.final_learning_rate < config.learning_rate / 10
+
+
+@pytest.mark.parametrize(
+    ("given", "following"),
+    [
+        ({"ent_coef": 0}, {"final_ent_coef": 0}),
+        ({"random_starts": 0.9}, {"endgame_starts": 0.1}),
+        ({"endgame_starts": 1}, {"random_starts": 0}),
+        ({"baseline": "random"}, {"baseline_share": 0.5}),
+        ({"pool_size": 3}, {"pool_share": 0.25}),
+        ({"encoding": "flat"}, {"reward": "shaped", "dense_head": False}),
+        ({"preset": "large", "encoding": "planes"}, {"dense_head": False}),
+        ({"preset": "flat", "reward": "sparse"}, {"reward_weights": None}),
+        ({"reward_weights": {"pressure": 0.9, "missed_kill": 0}}, {"reward_weights": DESIGNERS}),
+    ],
+    ids=str,
+)
+def test_what_is_left_out_follows_what_is_given(given, following):
+    assert PpoConfig(**given).model_dump(include=set(following)) == following
+
+
+def test_fine_tuning_starts_gently_with_the_parents_network():
+    (config,), fresh = stage_settings([{"init": "ppo-v2"}], stored_model("ppo-v2")), PpoConfig()
+    assert config.learning_rate == pytest.approx(fresh.learning_rate / 10)
+    assert (config.ent_coef, config.width, config.blocks) == (fresh.final_ent_coef, 96, 2)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_models_recipe_is_a_config_for_its_network(name):
+    stages = stages_given(ROOT / f"train/recipes/{name}.toml", {})
+    last = stage_settings(stages, None)[-1]
+    network = json.loads((ROOT / f"saved_models/{name}.card.json").read_text())["network"]
+    assert (last.encoding, last.width) == (network["encoding"]["name"], network["width"])
