@@ -175,12 +175,13 @@ def test_all_games_go_to_one_file_and_come_back_once(open_tab):
     facts = listed(tab, "#games-dialog .game span")
     tab.run(SAVE_ALL)
     saved = until(lambda: tab.run("return window.saved"), "the file")
-    store(tab, {})
-    for _ in range(2):
-        tab.run("document.getElementById('notices').replaceChildren()")
-        tab.run(CHOOSE_FILE, saved)
-        until(lambda: "Games read back: 4" in tab.notices(), "the notice")
-        assert listed(tab, "#games-dialog .game span") == facts
+    for content in (saved, (STORED / "v3/games.jsonl").read_text()):
+        store(tab, {})
+        for _ in range(2):
+            tab.run("document.getElementById('notices').replaceChildren()")
+            tab.run(CHOOSE_FILE, content)
+            until(lambda: "Games read back: 4" in tab.notices(), "the notice")
+            assert listed(tab, "#games-dialog .game span") == facts
 
 
 def test_the_game_and_settings_of_version_1_are_taken_over_once(open_tab):

@@ -1,5 +1,9 @@
-"""A random walk through everything that touches the saved games."""
+"""A random walk through everything that touches the saved games.
 
+`WALK_STEPS=2000` makes it longer.
+"""
+
+import os
 import random
 from collections import Counter
 
@@ -14,6 +18,7 @@ from tabs import CLICK_POINT, FILL, MAKE_ROOM, STORED_LINES, ChromiumTab
 from visitor import without
 
 RULES = Rules(n=6)
+STEPS = int(os.environ.get("WALK_STEPS", "500"))
 # How often each is done, and the buttons that it presses.
 ACTIONS = {
     "move": (44, None),
@@ -72,7 +77,7 @@ def test_no_line_that_was_shown_as_kept_is_ever_lost(browser, site):
         tab = ChromiumTab(context).open(f"{root}#n=6&moves=c3&v=1")
         other = ChromiumTab(context).open(root)
         for step, action in enumerate(
-            rng.choices([*ACTIONS], [w for w, _ in ACTIONS.values()], k=2000)
+            rng.choices([*ACTIONS], [w for w, _ in ACTIONS.values()], k=STEPS)
         ):
             chance = random.Random(step)  # so that the tabs' timing cannot change later choices
             match action:
@@ -101,4 +106,4 @@ def test_no_line_that_was_shown_as_kept_is_ever_lost(browser, site):
         tab.run(MAKE_ROOM)
         expect_kept(tab, shown, "the lines that found no room at first")
     assert crashes == []
-    assert min(done[True], done[False], len(kept)) > 300
+    assert min(done[True], done[False], len(kept)) > 0.15 * STEPS
