@@ -23,6 +23,7 @@ from nocross.agents.players import (
     player_name,
     require_board,
     rules_for,
+    try_engines,
 )
 from nocross.agents.protocol import Agent, select_moves
 from nocross.agents.spec import is_engine_spec, make_agent, run_named
@@ -142,6 +143,7 @@ def rate(
     agents = {name: as_agent(player) for name, player in named.items()}
     played_under = rules_for(rules, *agents.values())
     require_board(played_under, *agents.values())
+    try_engines(played_under, *agents.values())
 
     def jobs_of(a: str, b: str) -> list[MatchJob]:
         """Seeds follow the names, whoever else takes part."""

@@ -111,7 +111,7 @@ def test_outside_a_match_a_forfeit_is_an_error(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "command", ["match {} random", "rate {} uct:10", "fairness --agent {}", "grade {}"]
+    "command", ["match {} random", "rate {} uct:10", "fairness --agent {} --workers 1", "grade {}"]
 )
 def test_an_engine_that_dies_as_it_starts_gets_no_result(cli, command):
     spec = f"ugi:{shlex.quote(sys.executable)} -IS typo.py"
@@ -125,6 +125,12 @@ def test_an_engine_that_never_greets_is_waited_for_once(tmp_path):
         nocross.match(UgiAgent(toy("mute", tmp_path), timeout=1), "random", 10, rules=TINY)
     assert len(noted(tmp_path, "pids")) == 1
     assert all_ended(tmp_path)
+
+
+def test_ratings_play_no_game_before_every_engine_has_started():
+    players = {"a": pytest.fail, "b": pytest.fail, "z": "ugi:false"}
+    with pytest.raises(NocrossError, match="cannot start the engine 'false': it exited"):
+        nocross.rate(players, 2, rules=TINY)
 
 
 def test_forfeits_are_printed_and_saved(cli, tmp_path):
