@@ -3,7 +3,7 @@
 from . import pettingzoo as pettingzoo
 from .agents.spec import make_agent as make_agent
 from .agents.ugi.agent import UgiAgent as UgiAgent
-from .agents.ugi.server import serve_ugi as serve_ugi
+from .agents.ugi_engine.server import serve_ugi as serve_ugi
 from .arena.benchmark import benchmark as benchmark
 from .arena.exam import grade as grade
 from .arena.fairness import fairness as fairness

@@ -1,1 +1,1 @@
-"""The Universal Game Interface: our players as engines, and other engines as players."""
+"""`ugi:COMMAND`: programs that speak the Universal Game Interface, as our players."""

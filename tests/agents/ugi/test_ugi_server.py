@@ -8,8 +8,8 @@ from math import inf
 import pytest
 
 from nocross import Game, Rules, make_agent, serve_ugi
-from nocross.agents.ugi import thinker
-from nocross.agents.ugi.go import parse_go
+from nocross.agents.ugi_engine import thinker
+from nocross.agents.ugi_engine.go import parse_go
 from nocross.game.notation import named_point, path_text, point_name
 from nocross.search.limit import Limit
 

@@ -13,9 +13,9 @@ from typing import Any, TextIO
 
 from nocross.agents.players import Player, player_name, require_board, rules_for
 from nocross.agents.ugi.agent import MAX_SEED
-from nocross.agents.ugi.go import Go, parse_go
 from nocross.agents.ugi.process import quoted
-from nocross.agents.ugi.thinker import Lane, Thinker
+from nocross.agents.ugi_engine.go import Go, parse_go
+from nocross.agents.ugi_engine.thinker import Lane, Thinker
 from nocross.game.game import Game, why_illegal
 from nocross.game.notation import named_point
 from nocross.game.reference import Reference

@@ -17,7 +17,7 @@ from nocross.agents.players import Player, as_agent, require_board
 from nocross.agents.policy import PolicyAgent, evaluate
 from nocross.agents.protocol import checked_move
 from nocross.agents.ugi.agent import UgiAgent
-from nocross.agents.ugi.go import Go
+from nocross.agents.ugi_engine.go import Go
 from nocross.game.game import Game
 from nocross.game.notation import path_text, point_name
 from nocross.game.reference import Reference

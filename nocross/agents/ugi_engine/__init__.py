@@ -1,0 +1,1 @@
+"""`nocross engine`: our players behind the Universal Game Interface."""
