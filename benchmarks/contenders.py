@@ -14,7 +14,6 @@ from nocross.game.game import compiled
 from nocross.game.sampling import new_random_state, play_out, random_below
 from nocross.search import uct
 from nocross.search.limit import Limit
-from nocross.search.tree import ROOT
 from nocross.support.jit import kernel
 
 STEPS = 1000
@@ -115,7 +114,7 @@ def our_search():
         game = Game(Rules())
         for _ in range(2):
             game.push(random.choice(game.legal_moves()))
-        return int(uct.search(game, rng, Limit(10_000))["visits"][ROOT])
+        return int(uct.search(game, rng, Limit(10_000))["visits"][uct.ROOT])
 
     return work
 

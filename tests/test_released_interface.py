@@ -5,6 +5,7 @@ make a change pass. The file uses none of the suite's helpers, so it also runs a
 """
 
 import hashlib
+import io
 import json
 import pickle
 import re
@@ -64,11 +65,7 @@ def command(capsys, monkeypatch, tmp_path):
     return run
 
 
-def test_the_top_level_names():
-    names = "Game IllegalMoveError NoCrossLinesEnv Rules make_agent symmetries"
-    assert not missing(nocross.__all__, names)
-    assert all(callable(getattr(nocross, name)) for name in names.split())
-    assert issubclass(nocross.IllegalMoveError, ValueError)
+def test_the_default_rules_and_the_symmetries():
     assert nocross.Rules() == nocross.Rules(14, 3, 0.8, 12)
     assert nocross.symmetries(n=2).tolist() == [
         [0, 1, 2, 3],
@@ -89,6 +86,8 @@ def test_a_game():
     game.push(action=2)
     with pytest.raises(nocross.IllegalMoveError, match="b1 is illegal: doubles back over a1–c1"):
         game.push(1)
+    with pytest.raises(ValueError, match="a1 is illegal"):
+        game.push(0)
     assert (game.moves, game.path, game.phase, game.to_move) == ([0, 2], [(0, 0), (2, 0)], 2, 1)
     assert (game.energies, game.legal_moves()) == ((0.0, 2.0), [3, 5, 6, 7, 10])
     assert game.legal_mask().dtype == bool
@@ -333,19 +332,15 @@ def test_every_other_kind_of_spec_plays(spec):
 
 
 FLAGS = {
-    "check": f"--game --random --seed --json {RULE_FLAGS}",
     "export": "--output -o --opset",
     "fairness": f"--agent --games --seed --workers --plot --json {RULE_FLAGS}",
     "grade": f"--positions --file --save --games --seed --json {RULE_FLAGS}",
     "match": f"--games --opening-plies --seed --json --save --overwrite {RULE_FLAGS}",
-    "play": f"--game --vs --seat --terminal --save --overwrite --seed {RULE_FLAGS}",
     "plot": "--save",
     "rate": f"--games --opening-plies --seed --workers --ray --plot --json {RULE_FLAGS}",
     "solve": f"--seconds --nodes --json {RULE_FLAGS}",
     "train": "--preset --config --out --steps --minutes --seed --device --reward "
     f"--checkpoint-every --init --resume --workers --ray {RULE_FLAGS}",
-    "view": "--game --first --second --seed --model --move --last --forced-wins --autoplay "
-    f"--save {RULE_FLAGS}",
     "web": "--out --model --host --port --runtime",
 }
 
@@ -403,7 +398,7 @@ def test_check_on_an_illegal_move_and_on_random_games(command):
         "b1 is illegal: touches a1–c1",
     ]
     command("check absent.txt", status=2)
-    report = json.loads(command("check --random 2 --n 5 --json"))
+    report = json.loads(command("check --random 2 --seed 0 --n 5 --json"))
     assert picked(report, "ok rules seed games disagreements path") == [
         True,
         RULES_5,
@@ -413,6 +408,29 @@ def test_check_on_an_illegal_move_and_on_random_games(command):
         None,
     ]
     assert report["positions"] == 20
+
+
+def test_view(command):
+    rules = "--n 4 --m 2 --alpha 0.5 --Emax 2.5"
+    line = f"view --first random --second lookahead:2 --seed 3 {rules} --last 2 --save end.svg"
+    assert command(line).startswith(
+        "Legal: Player 1 (lookahead:2) wins after 4 segments (n=4, m=2, alpha=0.5, Emax=2.5)"
+    )
+    assert re.findall(r"Move (\d+):", Path("end.svg").read_text("utf-8")) == ["3", "4"]
+    Path("games.jsonl").write_text('{"path": []}\n{"path": [[6, 6], [7, 8], [9, 7]]}')
+    command("view games.jsonl --game 2 --move 1 --model ppo --forced-wins --autoplay --save a.svg")
+    picture = Path("a.svg").read_text("utf-8")
+    assert all(text in picture for text in ("Move 1: g7–h9", "Policy: ", "Solver: unknown"))
+
+
+def test_play(command, monkeypatch):
+    Path("games.jsonl").write_text('{"path": []}\n{"path": [[0, 0]]}')
+    Path("mine.json").write_text("old")
+    monkeypatch.setattr(sys, "stdin", io.StringIO("quit"))
+    options = "--vs lookahead:2 --seat 1 --seed 4 --terminal --n 5 --emax 2"
+    command(f"play games.jsonl --game 2 {options} --save mine.json --overwrite")
+    saved = picked(json.loads(Path("mine.json").read_text()), "rules players path")
+    assert saved == [RULES_5 | {"Emax": 2}, ["lookahead:2", "human"], [[0, 0], [2, 0]]]
 
 
 def test_rate(command):

@@ -13,7 +13,6 @@ from nocross.game.sampling import new_random_state
 from nocross.search import uct
 from nocross.search.deep_lookahead import lookahead_choice
 from nocross.search.limit import Limit
-from nocross.search.tree import children_of_root
 
 
 class _Seeded(TrustedAgent):
@@ -47,7 +46,7 @@ class UctAgent(_Seeded):
         require_unfinished(game)
         if game.phase == 0:
             return lookahead_choice(game, 0, self._rng)
-        children = children_of_root(uct.search(game, self._rng, self.limit.within(limit)))
+        children = uct.children_of_root(uct.search(game, self._rng, self.limit.within(limit)))
         wins = children["winner"] == game.to_move
         open_ = children["winner"] != 1 - game.to_move
         return int(children["move"][np.lexsort((children["visits"], open_, wins))[-1]])

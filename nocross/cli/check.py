@@ -2,8 +2,7 @@
 
 import json
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,9 +17,7 @@ if TYPE_CHECKING:
 
 
 def check(
-    record: Annotated[
-        Path | None, typer.Argument(help="A game as JSON or typed text, or a .jsonl of games.")
-    ] = None,
+    record: options.GameFile = None,
     game: options.GameNumber = None,
     random: Annotated[
         int | None,
@@ -38,23 +35,13 @@ def check(
     """
     from nocross.study import bulk_check
 
-    if random and not record and not game:
-        all_ok = run_and_report(
-            lambda on_progress: bulk_check.check_random(
-                random, seed=seed or 0, rules=rules, workers=workers, on_progress=on_progress
-            ),
-            printer(as_json, _describe_random),
-        ).ok
-    elif record and not random:
-        all_ok = run_and_report(
-            lambda on_progress: bulk_check.check(
-                record, game, rules=rules, workers=workers, on_progress=on_progress
-            ),
-            partial(_print_games, as_json),
-        ).ok
-    else:
+    if bool(random) == bool(record) or (random and game):
         raise NocrossError("give either a record to check, or --random GAMES")
-    if not all_ok:
+    call: Any = partial(bulk_check.check_random, random or 0, seed=seed or 0)
+    show: Any = printer(as_json, _describe_random)
+    if record:
+        call, show = partial(bulk_check.check, record, game), partial(_print_games, as_json)
+    if not run_and_report(lambda at: call(rules=rules, workers=workers, on_progress=at), show).ok:
         raise typer.Exit(1)
 
 

@@ -4,50 +4,21 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from typing import Annotated, NoReturn
 
 import typer
 
 from nocross import __version__
-from nocross.cli.analyse import analyse
-from nocross.cli.benchmark import benchmark
-from nocross.cli.check import check
-from nocross.cli.engine import engine
-from nocross.cli.export import export
-from nocross.cli.fairness import fairness
-from nocross.cli.grade import grade
-from nocross.cli.match import match
 from nocross.cli.options import with_ray_address, with_rule_options
-from nocross.cli.play import play
-from nocross.cli.plot import plot
-from nocross.cli.rate import rate
-from nocross.cli.review import review
-from nocross.cli.selfplay import selfplay
-from nocross.cli.solve import solve
-from nocross.cli.train import train
-from nocross.cli.view import view
-from nocross.cli.web import web
 from nocross.support.errors import MissingExtraError, NocrossError
 
-COMMANDS = (
-    train,
-    export,
-    selfplay,
-    play,
-    web,
-    view,
-    check,
-    plot,
-    match,
-    benchmark,
-    rate,
-    grade,
-    fairness,
-    solve,
-    analyse,
-    review,
-    engine,
+# In the order of --help. Each is the function of that name in the module of that name.
+_NAMES = (
+    "train export selfplay play web view check plot "
+    "match benchmark rate grade fairness solve analyse review engine"
 )
+COMMANDS = [getattr(import_module(f"nocross.cli.{name}"), name) for name in _NAMES.split()]
 
 
 def _print_version(wanted: bool) -> None:

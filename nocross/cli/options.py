@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -38,6 +39,10 @@ OpeningPlies = Annotated[
 ]
 Threads = Annotated[
     int, typer.Option(min=1, help="Cores for each model that searches, such as best.")
+]
+GameFile = Annotated[
+    Path | None,
+    typer.Argument(metavar="[RECORD]", help="A game as JSON or typed text, or a .jsonl of games."),
 ]
 GameNumber = Annotated[
     int | None, typer.Option("--game", min=1, help="Which game of a .jsonl file, from 1.")
@@ -86,3 +91,8 @@ def typed_player(text: str) -> "Player":
     from nocross.agents.spec import looks_like_spec
 
     return ImportedPlayer(text) if is_import_name(text) and not looks_like_spec(text) else text
+
+
+def player_option(description: str, *flags: str) -> Any:
+    """An option whose value arrives as a player."""
+    return typer.Option(*flags, parser=typed_player, metavar="AGENT", help=description)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nocross.cli.options import GivenRules, typed_player
-from nocross.support.errors import NocrossError
 
 if TYPE_CHECKING:
     from nocross.game.game import Game
@@ -34,21 +33,13 @@ def typed_position(
     """Rules that neither the options nor a record give are the model's."""
     from nocross.agents.players import as_agent, rules_for
     from nocross.game.records import parse_moves
-    from nocross.game.selection import chosen_game, position_after
+    from nocross.game.records.selection import load_game, position_after, require_file_to_pick_from
 
     text, usual = " ".join(moves or []), rules_for(None)
     if model:
         usual = rules_for(None, as_agent(typed_player(model)))
-    if _names_a_file(text):
-        game = chosen_game(os.path.expanduser(text), number, rules, usual)  # noqa: PTH111 (never raises)
-    elif number:
-        raise NocrossError("--game picks a game from a record: give the file too")
-    else:
-        game = parse_moves(text, rules, usual)
-    return position_after(game, move)
-
-
-def _names_a_file(text: str) -> bool:
-    # Unlike Path's, this takes a long game's moves for no file, and does not raise.
-    is_file = os.path.isfile(text)  # noqa: PTH113
-    return is_file or text.lower().endswith((".json", ".jsonl", ".txt", ".csv"))
+    # Unlike Path's, these calls never raise, not even for a long game's moves.
+    if os.path.isfile(text) or text.lower().endswith((".json", ".jsonl", ".txt", ".csv")):  # noqa: PTH113
+        return position_after(load_game(os.path.expanduser(text), rules, number, usual), move)  # noqa: PTH111
+    require_file_to_pick_from(None, number)
+    return position_after(parse_moves(text, rules, usual), move)

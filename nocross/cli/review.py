@@ -1,5 +1,6 @@
 """`nocross review`."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -34,17 +35,10 @@ def review(
     from nocross.study import review as study
 
     played = position.typed_position(moves, game, None, rules, model)
+    player = options.typed_player(model) if model else None
+    call = partial(study.review, played, player, simulations=simulations, seconds=seconds)
     run_and_report(
-        lambda on_progress: study.review(
-            played,
-            options.typed_player(model) if model else None,
-            simulations=simulations,
-            seconds=seconds,
-            nodes=nodes,
-            threads=threads,
-            seed=seed,
-            on_progress=on_progress,
-        ),
+        lambda on_progress: call(nodes=nodes, threads=threads, seed=seed, on_progress=on_progress),
         printer(as_json, _describe),
     )
 
@@ -52,7 +46,5 @@ def review(
 def _describe(result: "Review") -> None:
     from nocross.render.text import status_text
 
-    print(
-        f"{status_text(result.game)} after move {len(result.game.moves) - 1} ({result.game.rules})"
-    )
-    print(result)
+    game = result.game
+    print(f"{status_text(game)} after move {len(game.moves) - 1} ({game.rules})\n{result}")

@@ -2,29 +2,24 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from nocross.cli import options
 from nocross.cli.outputs import noting_replacement
 from nocross.cli.progress import progress_bar
-from nocross.support.errors import NocrossError
 
 _PLAYER_HELP = "in a new game: any agent. Normally lookahead:4."
 
 
 def view(
-    record: Annotated[
-        Path | None, typer.Argument(help="A game as JSON or typed text, or a .jsonl of games.")
-    ] = None,
-    game: options.GameNumber = None,
-    first: Annotated[str | None, typer.Option(help=f"Player 0 {_PLAYER_HELP}")] = None,
-    second: Annotated[str | None, typer.Option(help=f"Player 1 {_PLAYER_HELP}")] = None,
+    source: options.GameFile = None,
+    number: options.GameNumber = 1,
+    first: Annotated[Any, options.player_option(f"Player 0 {_PLAYER_HELP}")] = None,
+    second: Annotated[Any, options.player_option(f"Player 1 {_PLAYER_HELP}")] = None,
     seed: options.Seed = 0,
-    model: Annotated[
-        str | None, typer.Option(help="Show this network's view: FILE.onnx, or FILE.onnx:N.")
-    ] = None,
+    model: Annotated[Any, options.player_option("Show this network's view: FILE.onnx[:N].")] = None,
     move: Annotated[
         int | None, typer.Option(min=0, help="Show the position after this move.")
     ] = None,
@@ -46,28 +41,11 @@ def view(
     rules: options.GivenRules,
 ) -> None:
     """Watch a recorded or a new game, with the env checked against a plain reference."""
-    if game and not record:
-        raise NocrossError("--game picks a game from a record: give the file too")
+    keywords = dict(locals())  # the options are the call's keywords
     from nocross import viz
 
     with noting_replacement(save), progress_bar() as on_progress:
-        checked = viz.view(
-            record,
-            game or 1,
-            first=options.typed_player(first) if first else None,
-            second=options.typed_player(second) if second else None,
-            seed=seed or 0,
-            rules=rules,
-            threads=threads,
-            model=options.typed_player(model) if model else None,
-            move=move,
-            last=last,
-            forced_wins=forced_wins,
-            review=review,
-            autoplay=autoplay,
-            save=save,
-            on_progress=on_progress,
-        )
+        checked = viz.view(**keywords, on_progress=on_progress)
     print(checked, file=sys.stdout if checked.ok else sys.stderr)
     if save:
         print(f"Wrote {save}")

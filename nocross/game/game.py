@@ -27,7 +27,7 @@ class IllegalMoveError(NocrossError):
 class Game:
     """One game in progress. An action is the point `y*n + x`."""
 
-    def __init__(self, rules: Rules = Rules()) -> None:  # noqa: B008 (Rules is immutable)
+    def __init__(self, rules: Rules = Rules()) -> None:
         if not isinstance(rules, Rules):
             raise TypeError(f"rules must be a nocross.Rules, not {rules!r}")
         self._rules = rules
@@ -35,7 +35,7 @@ class Game:
         self._positions = new_positions(rules)
 
     @classmethod
-    def from_moves(cls, actions: Iterable[SupportsIndex], rules: Rules = Rules()) -> Self:  # noqa: B008
+    def from_moves(cls, actions: Iterable[SupportsIndex], rules: Rules = Rules()) -> Self:
         """The game after these actions."""
         game = cls(rules)
         for action in actions:

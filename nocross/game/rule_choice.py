@@ -22,7 +22,7 @@ def given_rules(choice: RuleChoice) -> dict[str, Any]:
     return given
 
 
-def chosen_rules(choice: RuleChoice, usual: Rules = Rules()) -> Rules:  # noqa: B008 (immutable)
+def chosen_rules(choice: RuleChoice, usual: Rules = Rules()) -> Rules:
     return replace(usual, **given_rules(choice))
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
 from nocross.game.game import Game
+from nocross.game.records.selection import GameSource, load_game, require_file_to_pick_from
 from nocross.game.rule_choice import RuleChoice
-from nocross.game.selection import GameSource, chosen_records
 from nocross.play.duel import Duel
 from nocross.play.terminal import play_in_terminal
 from nocross.support.errors import NocrossError
@@ -36,6 +36,7 @@ def play(
     """
     if seat not in (None, 0, 1, "random"):
         raise NocrossError(f"seat must be 0, 1 or random, not {seat!r}")
+    require_file_to_pick_from(start, number)
     path = None if save is None else Path(save)
     if path:
         require_new_file(path, overwrite)
@@ -43,7 +44,7 @@ def play(
     agent = as_agent(opponent, seed, threads)
     game = Game(rules_for(rules, agent))
     if start is not None:
-        game = next(chosen_records(start, number, rules, game.rules)).game()
+        game = load_game(start, rules, number, game.rules)
     require_board(game.rules, agent)
     seats = {None: game.to_move, 0: 0, 1: 1, "random": random.Random(seed).randrange(2)}
     duel = Duel(game, agent, player_name(opponent), seats[seat], path)

@@ -9,7 +9,7 @@ from nocross.game.records.typed_text import typed_record
 from nocross.game.rules import Rules
 from nocross.play.duel import Duel
 from nocross.play.hints import hint
-from nocross.render.drawn_text import BRAILLE, drawn_board_text
+from nocross.render.text import BRAILLE, drawn_board_text
 from nocross.study.review import review
 from nocross.support.errors import NocrossError
 

@@ -33,9 +33,8 @@ class PlayWindow(Window):
     def redraw(self) -> None:
         board.wipe(self.board)
         board.draw_position(self.board, self.duel.game)
-        own, other = (
-            self.duel.game.energies[seat] for seat in (self.duel.seat, 1 - self.duel.seat)
-        )
+        energies, seat = self.duel.game.energies, self.duel.seat
+        own, other = energies[seat], energies[1 - seat]
         self.board.set_title(f"Your energy: {own:z.2f}    Opponent's: {other:z.2f}", fontsize=11)
 
     def _go_on(self, news: str = "") -> None:
@@ -44,7 +43,7 @@ class PlayWindow(Window):
         self.redraw()
         if duel.awaits_opponent:
             self.say(f"{duel.opponent_name} is thinking…")
-            self.in_background(lambda: duel.reply_to(game), self._reply)
+            self._worker.start(lambda: duel.reply_to(game), self._reply)
         elif game.is_over:
             self.say(news + duel.outcome())
         else:
@@ -64,7 +63,7 @@ class PlayWindow(Window):
         self.duel.require_own_turn()
         game = self.duel.game.copy()
         self.say("Looking for a hint…")
-        self.in_background(lambda: hint(game), self._show_hint)
+        self._worker.start(lambda: hint(game), self._show_hint)
 
     def _show_hint(self, advice: Hint) -> None:
         self.redraw()

@@ -24,6 +24,7 @@ _MARKS: dict[str, tuple[float, dict[str, Any]]] = {
     "blunder": (0.36, {"marker": "X", "color": "#D55E00", "mew": 0}),
     "forces a win": (0.44, {"marker": "D", "mec": "#009E73", "mfc": "none", "mew": 1.8}),
 }
+_ON_A_POINT: dict[str, Any] = {"ha": "center", "va": "center_baseline", "clip_on": True}
 _LARGEST_CELL = 42  # in printer's points: marks grow no further on small boards
 
 
@@ -66,16 +67,9 @@ def draw_position(axes: Axes, game: Game, marked: dict[str, list[int]] | None = 
         fill = PLAYER_COLOURS[player] if number else "white"
         size = cell * (0.54, 0.48)[player]
         axes.plot(x, y, PLAYER_MARKERS[player], ms=size, mfc=fill, mec=PLAYER_COLOURS[player])
-        axes.text(
-            x,
-            y,
-            str(number),
-            color=NUMBER_COLOURS[player] if number else "black",
-            fontsize=cell * (0.32 if number < 100 else 0.23),
-            ha="center",
-            va="center_baseline",
-            clip_on=True,
-        )
+        ink = NUMBER_COLOURS[player] if number else "black"
+        height = cell * (0.32 if number < 100 else 0.23)
+        axes.text(x, y, str(number), color=ink, fontsize=height, **_ON_A_POINT)
 
 
 def draw_line(axes: Axes, game: Game, width: float) -> None:
@@ -96,8 +90,7 @@ def draw_candidates(axes: Axes, n: int, labels: Mapping[int, str]) -> None:
         y, x = divmod(action, n)
         fill, ink = ("#007A5A", "white") if rank == 0 else ("#CDEBE0", "black")
         axes.plot(x, y, "o", ms=0.88 * cell, mfc=fill, mec="#007A5A", zorder=4, label="candidate")
-        style: dict[str, Any] = {"ha": "center", "va": "center_baseline", "clip_on": True}
-        axes.text(x, y, label, color=ink, fontsize=0.32 * cell, zorder=5, **style)
+        axes.text(x, y, label, color=ink, fontsize=0.32 * cell, zorder=5, **_ON_A_POINT)
 
 
 def draw_mistake(axes: Axes, game: Game, action: int) -> None:

@@ -1,5 +1,6 @@
 """Gymnasium's render modes. Matplotlib is imported at the first picture, not before."""
 
+import sys
 import time
 import warnings
 from typing import TYPE_CHECKING, Any
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.game.game import Game
-from nocross.render.notebook import NotebookScreen, in_notebook
+from nocross.render.svg import board_svg
 from nocross.render.text import board_text, status_text
 from nocross.support.plotting import import_matplotlib, window_figure
 
@@ -23,7 +24,8 @@ class Renderer:
     def __init__(self, mode: str | None) -> None:
         self._mode = mode
         self._figure: Figure | None = None
-        self._notebook: NotebookScreen | None = None
+        self._notebook: Any = None  # its shell
+        self._cell_pictures: dict[int, Any] = {}
         self._is_open = False
 
     def render(self, game: Game) -> str | NDArray[np.uint8] | None:
@@ -35,7 +37,7 @@ class Renderer:
         if not self._is_open:
             self._open()
         if self._notebook:
-            self._notebook.show(game)
+            self._show_in_notebook(game)
             time.sleep(1 / FRAMES_PER_SECOND)
         elif self._figure:
             canvas = _draw(self._figure, game)
@@ -54,11 +56,21 @@ class Renderer:
         elif figure := window_figure(figsize=_INCHES):
             figure.show()
             self._figure = figure
-        elif in_notebook():
-            self._notebook = NotebookScreen()
+        elif (ipython := sys.modules.get("IPython")) and hasattr(ipython.get_ipython(), "kernel"):
+            self._notebook = ipython.get_ipython()
         else:
             warnings.warn("there is no display for 'human': try 'rgb_array'", stacklevel=4)
         self._is_open = True
+
+    def _show_in_notebook(self, game: Game) -> None:
+        """One picture under each cell that draws, replaced by every later frame of that cell."""
+        from IPython.display import display
+
+        frame = {"image/svg+xml": board_svg(game), "text/plain": board_text(game)}
+        if (cell := self._notebook.execution_count) in self._cell_pictures:
+            self._cell_pictures[cell].update(frame, raw=True)
+        else:
+            self._cell_pictures = {cell: display(frame, raw=True, display_id=True)}
 
     def close(self) -> None:
         if self._figure is not None and self._mode == "human":

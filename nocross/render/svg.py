@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import pairwise
 from string import ascii_lowercase
-from xml.etree.ElementTree import Element, SubElement, tostring
 
 from nocross.game.game import Game
 from nocross.render.palette import NUMBER_COLOURS, PLAYER_COLOURS
@@ -25,80 +24,58 @@ def board_svg(game: Game) -> str:
     cell = min(48, max(20, 420 // side))  # in pixels
     width, height = max(side * cell + 2 * _MARGIN, _LEAST_WIDTH), side * cell + 2 * _MARGIN
     left = (width - side * cell) / 2
-    picture = _shape(
-        "svg",
-        xmlns="http://www.w3.org/2000/svg",
-        width=width,
-        height=height,
-        viewBox=f"0 0 {width:g} {height:g}",
-        font_family="sans-serif",
-        font_size=12,
-        text_anchor="middle",
-    )
-    picture.append(_shape("rect", width=width, height=height, rx=8, fill="white"))
-    picture.append(_text(f"{status_text(game)}. {energy_text(game)}", width / 2, _MARGIN / 2))
+    frame = f'x="{left:g}" y="{_MARGIN}" width="{side * cell:g}" height="{side * cell:g}"'
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:g}" height="{height:g}" viewBox='
+        f'"0 0 {width:g} {height:g}" font-family="sans-serif" font-size="12" text-anchor="middle">',
+        f'<rect width="{width:g}" height="{height:g}" rx="8" fill="white"/>',
+        _text(f"{status_text(game)}. {energy_text(game)}", width / 2, _MARGIN / 2, "black"),
+    ]
     for index in range(n):
         offset = (index + _RIM) * cell
-        picture.append(_text(ascii_lowercase[index], left + offset, height - _MARGIN + 12, _GREY))
-        picture.append(_text(str(index + 1), left - 12, height - _MARGIN - offset, _GREY))
-    frame = {"x": left, "y": _MARGIN, "width": side * cell, "height": side * cell}
-    picture.append(_shape("rect", **frame, fill="none", stroke="#bbb"))
+        parts.append(_text(ascii_lowercase[index], left + offset, height - _MARGIN + 12, _GREY))
+        parts.append(_text(str(index + 1), left - 12, height - _MARGIN - offset, _GREY))
+    parts.append(f'<rect {frame} fill="none" stroke="#bbb"/>')
     # An inner picture cuts the energy circle off at the frame.
-    board = _shape("svg", **frame, viewBox=f"{-_RIM} {-_RIM} {side:g} {side:g}")
-    SubElement(board, "g", {"stroke-width": "0.05"}).extend(_position(game))
-    picture.append(board)
-    return tostring(picture, encoding="unicode")
+    parts.append(f'<svg {frame} viewBox="{-_RIM} {-_RIM} {side:g} {side:g}" stroke-width="0.05">')
+    return "".join([*parts, *_position(game), "</svg></svg>"])
 
 
-def _position(game: Game) -> Iterator[Element]:
+def _position(game: Game) -> Iterator[str]:
     n = game.rules.n
     path = [(x, n - 1 - y) for x, y in game.path]  # SVG counts rows from the top
     if path and not game.is_over:
         colour, radius = PLAYER_COLOURS[game.to_move], min(game.energies[game.to_move], 2 * n)
-        yield _circle(
-            *path[-1], radius, fill=colour, fill_opacity=0.08, stroke=colour, stroke_dasharray=0.15
-        )
+        style = f'fill="{colour}" fill-opacity="0.08" stroke="{colour}" stroke-dasharray="0.15"'
+        yield _circle(*path[-1], radius, style)
     for action, is_legal in enumerate(game.legal_mask()):
-        x, y = action % n, n - 1 - action // n
-        if is_legal:
-            yield _circle(x, y, 0.13, fill="white", stroke="#444")
-        else:
-            yield _circle(x, y, 0.05, fill="#aaa")
+        look = (0.13, 'fill="white" stroke="#444"') if is_legal else (0.05, 'fill="#aaa"')
+        yield _circle(action % n, n - 1 - action // n, *look)
     for number, ((x1, y1), (x2, y2)) in enumerate(pairwise(path)):
-        colour = PLAYER_COLOURS[number % 2]
-        yield _shape("line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=colour, stroke_width=0.08)
+        style = f'stroke="{PLAYER_COLOURS[number % 2]}" stroke-width="0.08"'
+        yield f'<line x1="{x1}" y1="{y1}" x2="{x2}" y2="{y2}" {style}/>'
     for number, (x, y) in enumerate(path):
         yield _vertex(number, x, y)
     if path:
-        yield _circle(*path[-1], 0.48, fill="none", stroke="black", stroke_width=0.07)
+        yield _circle(*path[-1], 0.48, 'fill="none" stroke="black" stroke-width="0.07"')
 
 
-def _vertex(number: int, x: int, y: int) -> Element:
-    # Drawn large and scaled down, since browsers may have a least size for text.
-    vertex = _shape("g", transform=f"translate({x} {y}) scale(0.025)")
+def _vertex(number: int, x: int, y: int) -> str:
     player = max(number - 1, 0) % 2
     fill, ink = (PLAYER_COLOURS[player], NUMBER_COLOURS[player]) if number else ("white", "black")
     if player == 0:
-        vertex.append(_circle(0, 0, 12, fill=fill, stroke=PLAYER_COLOURS[0], stroke_width=2))
+        shape = _circle(0, 0, 12, f'fill="{fill}" stroke="{PLAYER_COLOURS[0]}" stroke-width="2"')
     else:
-        vertex.append(_shape("rect", x=-11.5, y=-11.5, width=23, height=23, fill=fill))
-    vertex.append(_text(str(number), 0, 0, ink, font_size=16 if number < 100 else 12))
-    return vertex
+        shape = f'<rect x="-11.5" y="-11.5" width="23" height="23" fill="{fill}"/>'
+    # Drawn large and scaled down, since browsers may have a least size for text.
+    style = f'transform="translate({x} {y}) scale(0.025)" font-size="{16 if number < 100 else 12}"'
+    return f"<g {style}>{shape}{_text(str(number), 0, 0, ink)}</g>"
 
 
-def _shape(tag: str, **attributes: str | float) -> Element:
-    values = {
-        name.replace("_", "-"): value if isinstance(value, str) else f"{value:g}"
-        for name, value in attributes.items()
-    }
-    return Element(tag, values)
+def _circle(x: int, y: int, radius: float, style: str) -> str:
+    return f'<circle cx="{x}" cy="{y}" r="{radius:g}" {style}/>'
 
 
-def _circle(x: float, y: float, radius: float, **style: str | float) -> Element:
-    return _shape("circle", cx=x, cy=y, r=radius, **style)
-
-
-def _text(text: str, x: float, y: float, colour: str = "black", **style: str | float) -> Element:
-    element = _shape("text", x=x, y=y, dy="0.35em", fill=colour, **style)
-    element.text = text
-    return element
+def _text(text: str, x: float, y: float, colour: str) -> str:
+    """`text` is never a user's, and so needs no escaping."""
+    return f'<text x="{x:g}" y="{y:g}" dy="0.35em" fill="{colour}">{text}</text>'

@@ -10,9 +10,11 @@ from nocross.game.game import Game
 from nocross.game.rules import Rules
 from nocross.search.analysis import Analysis
 from nocross.search.limit import Limit
+from nocross.search.solver import Solution, solve
 from nocross.support.errors import NocrossError
 from nocross.support.progress import Interrupted
 
+QUICK_NODES = 100_000  # not a time limit, so that a picture is the same on every machine
 DEFAULT_LIMIT = Limit(seconds=0.5)
 _GLANCE = Limit(simulations=300)
 _COMPILED_GLANCE = Limit(simulations=3000)  # in about the same time
@@ -75,6 +77,11 @@ def analyst(
     if limit == Limit():
         limit = usual or (_COMPILED_GLANCE if evaluator.runs_in_search else _GLANCE)
     return GuidedAgent(evaluator, limit, seed, threads)
+
+
+def quick_solution(game: Game) -> Solution:
+    """What the solver can prove in a moment."""
+    return solve(game, nodes=QUICK_NODES)
 
 
 def require_game(game: object, call: str) -> None:

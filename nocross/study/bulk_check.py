@@ -11,9 +11,9 @@ from nocross.arena.jobs import MAX_GAMES
 from nocross.arena.match import finish_games
 from nocross.game.game import Game
 from nocross.game.record import Record
+from nocross.game.records.selection import GameSource, chosen_records
 from nocross.game.rule_choice import RuleChoice, chosen_rules
 from nocross.game.rules import Rules
-from nocross.game.selection import GameSource, chosen_records
 from nocross.study.check import GameCheck, check_record
 from nocross.support.counts import require_count, require_workers
 from nocross.support.progress import Interrupted, Progress, gathered, no_progress
@@ -130,4 +130,4 @@ def _checked(
 
 
 def _check_all(records: Iterable[Record]) -> list[GameCheck]:
-    return [check_record(record).without_steps() for record in records]
+    return [replace(check_record(record), steps=[]) for record in records]

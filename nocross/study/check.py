@@ -16,6 +16,7 @@ class GameCheck:
     illegal_move: IllegalMove | None
     # Of the env with the rules, and of the record's stated result with its moves.
     disagreements: list[str]
+    steps: list[Step] = field(repr=False, compare=False)  # for drawing; bulk checks drop them
 
     @property
     def game(self) -> Game:
@@ -47,21 +48,11 @@ class GameCheck:
         return "\n".join(faults) or f"{state}: {status} after {length} ({game.rules})"
 
 
-@dataclass(frozen=True)
-class CheckedGame(GameCheck):
-    """A check with all that the env reported, for drawing."""
-
-    steps: list[Step] = field(repr=False)
-
-    def without_steps(self) -> GameCheck:
-        return GameCheck(self.record, self.moves, self.illegal_move, self.disagreements)
-
-
-def check_record(record: Record) -> CheckedGame:
+def check_record(record: Record) -> GameCheck:
     game, illegal_move = record.replay()
     steps = Auditor(record.rules).trace(game.moves)
     found, stated, winner = disagreements(steps), record.winner, game.winner
     if not illegal_move and stated not in (None, winner):
         truth = "the game is not over" if winner is None else f"player {winner} did"
         found.append(f"the record says that player {stated} won, but {truth}")
-    return CheckedGame(record, tuple(game.moves), illegal_move, found, steps)
+    return GameCheck(record, tuple(game.moves), illegal_move, found, steps)

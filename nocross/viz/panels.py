@@ -8,17 +8,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter, ScalarFormatter
 
 from nocross.game.game import Game
 from nocross.game.notation import point_name
 from nocross.render import board
-from nocross.render.palette import PLAYER_COLOURS
+from nocross.render.palette import MISTAKE_COLOUR, PLAYER_COLOURS
 from nocross.render.text import player_text, status_text
+from nocross.search.solver import Solution
+from nocross.study import analyse
 from nocross.study.adviser import Advice, Adviser
 from nocross.study.audit import Auditor, Step
+from nocross.study.check import GameCheck
 from nocross.study.review import Mistake, Review
-from nocross.viz.chances import draw_chances
 from nocross.viz.lettering import plain, plain_legend
 from nocross.viz.window import WARNING_COLOUR
 
@@ -71,20 +73,16 @@ def draw_legend(figure: Figure, players: Players, kinds: Sequence[str], **placem
 
 
 class Dashboard:
-    """`footer` is the inches left free at the bottom; `forced_wins` adds them to the legend."""
+    """`footer` is the inches left free at the bottom; `wins` adds forced wins to the legend."""
 
     def __init__(
-        self,
-        figure: Figure,
-        auditor: Auditor,
-        players: Players,
-        model: Adviser | None,
-        footer: float = 0.0,
-        forced_wins: bool = True,
+        self, figure: Figure, checked: GameCheck, model: Adviser | None, footer: float, wins: bool
     ) -> None:
-        self.figure, self._auditor, self._players, self._model = figure, auditor, players, model
-        self.adviser = model  # for the candidates on the board
-        height, n = 6.6 + footer, auditor.rules.n
+        self.figure, self.checked, self._model = figure, checked, model
+        self.auditor, self._players = Auditor(checked.record.rules), checked.record.players
+        self.review: Review | None = None  # of the record; it takes the place of the last chart
+        self._adviser = model  # for the candidates on the board
+        height, n = 6.6 + footer, checked.record.rules.n
         figure.set_size_inches(11.5, height, forward=True)
 
         def add(left: float, bottom: float, width: float, tall: float) -> Axes:
@@ -112,19 +110,21 @@ class Dashboard:
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
             axes.tick_params(labelsize=8)
             axes.spines[["top", "right"]].set_visible(False)
-        kinds = [*MARK_KINDS, "forces a win"] if forced_wins else MARK_KINDS
-        draw_legend(figure, players, kinds, loc="upper left", bbox_to_anchor=(0.02, 1))
+        kinds = [*MARK_KINDS, "forces a win"] if wins else MARK_KINDS
+        draw_legend(figure, self._players, kinds, loc="upper left", bbox_to_anchor=(0.02, 1))
 
-    def draw(self, steps: Sequence[Step], index: int, review: Review | None = None) -> None:
-        """A review of these steps takes the place of the last chart."""
-        step = steps[index]
+    def draw(self, steps: Sequence[Step], index: int) -> None:
+        """The steps are the record's, or a branch's."""
+        step, review = steps[index], self.review if steps is self.checked.steps else None
+        if review and not self._adviser:
+            self._adviser = Adviser(analyse.analyst(step.game.rules), "the search")
         for axes in (self.board, self.facts, *self.maps.values(), *self.charts.values()):
             board.wipe(axes)
-        board.draw_position(self.board, step.game, self._auditor.outlook(step.game))
+        board.draw_position(self.board, step.game, self.auditor.outlook(step.game))
         self.board.title.update(plain(status_text(step.game, self._players)))
         self._write_facts(step)
         self._draw_maps(step)
-        advice = self.adviser.advice(step.game) if self.adviser and not step.game.is_over else None
+        advice = self._adviser.advice(step.game) if self._adviser and step.reference.legal else None
         if self._model:
             self._draw_policy(self._model, step.game, advice)
         mistakes = {mistake.number: mistake for mistake in review.mistakes} if review else {}
@@ -133,6 +133,16 @@ class Dashboard:
         for axes in self.charts.values():
             axes.axvline(step.number, color="0.3", lw=0.8)
             axes.set_xlim(-1.3, max(steps[-1].number, 1) + 0.3)
+
+    def draw_solution(self, game: Game, solution: Solution) -> None:
+        board.draw_marks(self.board, game.rules.n, "forces a win", solution.winning_moves)
+        wins, open_ = len(solution.winning_moves), len(solution.undecided_moves)
+        texts = {
+            "win": f"player {game.to_move} forces a win (proven moves: {wins}, unknown: {open_})",
+            "loss": f"player {game.to_move} loses whatever they play",
+            "unknown": f"unknown after {analyse.QUICK_NODES:,} nodes (undecided moves: {open_})",
+        }
+        self.note(f"Solver: {texts[solution.verdict]}", row=1)
 
     def note(self, text: str, warning: bool = False, row: int = 0) -> None:
         """A line under the table of facts."""
@@ -149,8 +159,8 @@ class Dashboard:
             names = [point_name(move, n) for move in labels]
             kind = "A proven" if mistake.proven else "An estimated"
             self.note(f"{kind} mistake is next: {names[1]}, where {names[0]} is better.", True, 2)
-        elif labels and self.adviser:
-            meaning = "the mover's chance" if self.adviser.searches else "the policy's share"
+        elif labels and self._adviser:
+            meaning = "the mover's chance" if self._adviser.searches else "the policy's share"
             self.note(f"Discs: {meaning} for that move. The darkest is the best.", row=2)
         board.draw_candidates(self.board, n, labels)
 
@@ -160,7 +170,7 @@ class Dashboard:
         if self._model or not review:
             self._draw_energies(steps)
         if review:
-            draw_chances(last, review)
+            _draw_chances(last, review)
         elif self._model:
             self._draw_values(self._model, steps, index)
 
@@ -226,3 +236,22 @@ class Dashboard:
         )
         extent = 1.1 * np.abs(values[np.isfinite(values)]).max(initial=1)
         axes.set_ylim(-extent, extent)
+
+
+def _draw_chances(axes: Axes, review: Review) -> None:
+    """Player 0's chance after each move. A mistake's mark is filled where it is proven."""
+    numbers = np.arange(len(review.chances)) - 1
+    second_moves_next = (numbers > 0) & (numbers % 2 == 1)
+    chances = np.where(second_moves_next, 1 - np.array(review.chances), review.chances)
+    for colour, side in zip(PLAYER_COLOURS, (chances >= 0.5, chances <= 0.5), strict=True):
+        axes.fill_between(
+            numbers, chances, 0.5, where=side, interpolate=True, color=colour, alpha=0.3, lw=0
+        )
+    axes.plot(numbers, chances, color="0.25", lw=1)
+    for mistake in review.mistakes:
+        at, fill = mistake.number, MISTAKE_COLOUR if mistake.proven else "white"
+        marker = board.PLAYER_MARKERS[mistake.player]
+        axes.plot(at, chances[at + 1], marker, color=MISTAKE_COLOUR, mfc=fill, label="mistake")
+    axes.set_title("Player 0's chance; mistakes (filled: proven)", fontsize=9)
+    axes.set_ylim(-0.08, 1.08)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))

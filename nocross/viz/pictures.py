@@ -13,8 +13,6 @@ from PIL import Image
 from nocross.support.errors import NocrossError
 from nocross.support.files import atomic_path, require_writable
 
-STILL_FORMATS = (".png", ".svg")
-ALL_FORMATS = (*STILL_FORMATS, ".gif")
 MILLISECONDS_A_MOVE = 600
 _MILLISECONDS_AT_THE_END = 3000
 _GIF_DPI = 80
@@ -34,22 +32,17 @@ def offscreen_figure() -> Figure:
     return figure
 
 
-def picture_format(path: Path, formats: tuple[str, ...] = STILL_FORMATS) -> str:
+def require_picture_path(path: Path, may_move: bool = False) -> None:
+    """Refuse a picture that could not be saved before the work, not after it."""
+    formats = [".png", ".svg", ".gif"] if may_move else [".png", ".svg"]
     if path.suffix.lower() not in formats:
         raise NocrossError(f"cannot save {path}: the name must end in {' or '.join(formats)}")
-    return path.suffix.lower().removeprefix(".")
-
-
-def require_picture_path(path: Path, formats: tuple[str, ...] = STILL_FORMATS) -> None:
-    """Refuse a picture that could not be saved before the work, not after it."""
-    picture_format(path, formats)
     require_writable(path)
 
 
 def save_picture(figure: Figure, path: Path) -> None:
-    kind = picture_format(path)
     with atomic_path(path) as partial:
-        figure.savefig(partial, format=kind)
+        figure.savefig(partial, format=path.suffix.lower().removeprefix("."))
 
 
 def save_animation(frames: Iterable[Figure], path: Path) -> None:
@@ -59,7 +52,8 @@ def save_animation(frames: Iterable[Figure], path: Path) -> None:
     # With one palette, what stands still keeps its colour and is stored once.
     samples = images[:: max(1, len(images) // 6)] + images[-1:]
     palette = Image.fromarray(np.vstack(samples)).quantize(_GIF_COLOURS, Image.Quantize.MAXCOVERAGE)
-    first, *rest = (_reduced(image, palette) for image in images)
+    whole = map(Image.fromarray, images)
+    first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in whole)
     with atomic_path(path) as partial:
         first.save(partial, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
 
@@ -69,7 +63,3 @@ def _snapshot(figure: Figure) -> Any:
     canvas: Any = figure.canvas
     canvas.draw()
     return np.array(canvas.buffer_rgba())[..., :3]
-
-
-def _reduced(image: Any, palette: Image.Image) -> Image.Image:
-    return Image.fromarray(image).quantize(palette=palette, dither=Image.Dither.NONE)

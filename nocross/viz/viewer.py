@@ -1,7 +1,5 @@
 """The validator's window: stepping through a game, and branching from it."""
 
-from pathlib import Path
-
 from matplotlib.figure import Figure
 from matplotlib.widgets import Slider
 
@@ -10,71 +8,35 @@ from nocross.game.record import Record
 from nocross.game.records import write_records
 from nocross.search.solver import Solution
 from nocross.study.adviser import Adviser
-from nocross.study.analyse import analyst
-from nocross.study.audit import Auditor, disagreements
-from nocross.study.check import CheckedGame
-from nocross.study.forced_wins import quick_solution
+from nocross.study.analyse import quick_solution
+from nocross.study.audit import disagreements
+from nocross.study.check import GameCheck
 from nocross.study.review import Review
 from nocross.study.review import review as review_game
 from nocross.support.files import unused_path
 from nocross.viz import pictures
-from nocross.viz.forced_wins import draw_solution
 from nocross.viz.panels import Dashboard
 from nocross.viz.window import Window, Worker
-
-
-def save_view(
-    figure: Figure,
-    checked: CheckedGame,
-    index: int,
-    model: Adviser | None,
-    forced_wins: bool,
-    path: Path,
-    review: Review | None = None,
-) -> None:
-    """The picture of a step, without controls. A GIF shows the game up to that step."""
-    auditor, players = Auditor(checked.record.rules), checked.record.players
-    dashboard = Dashboard(figure, auditor, players, model, forced_wins=forced_wins)
-    if review:
-        dashboard.adviser = model or _usual_adviser(review)
-
-    def frame(shown: int) -> Figure:
-        dashboard.draw(checked.steps, shown, review)
-        game = checked.steps[shown].game
-        if checked.illegal_move and shown == len(checked.steps) - 1:
-            dashboard.note(f"Next in the record: {checked.illegal_move.reason}", True, row=1)
-        elif forced_wins and not game.is_over:
-            draw_solution(dashboard, game, quick_solution(game))
-        return figure
-
-    if pictures.picture_format(path, pictures.ALL_FORMATS) == "gif":
-        pictures.save_animation(map(frame, range(min(1, index), index + 1)), path)
-    else:
-        pictures.save_picture(frame(index), path)
-
-
-def _usual_adviser(review: Review) -> Adviser:
-    return Adviser(analyst(review.game.rules), "the search")
 
 
 class Viewer(Window):
     def __init__(
         self,
         figure: Figure,
-        checked: CheckedGame,
+        checked: GameCheck,
         index: int = 0,
         model: Adviser | None = None,
         forced_wins: bool = False,
         review: Review | None = None,
     ) -> None:
-        self._model, self._reviewer = model, Worker(figure)
-        self._review: Review | None = None
-        self._checked, self._auditor = checked, Auditor(checked.record.rules)
+        self._checked, self._model = checked, model
         self.steps, self.index = checked.steps, index
         self.playing, self._forced_wins = False, forced_wins
         self._branch_index: int | None = None
-        self.dashboard = Dashboard(figure, self._auditor, checked.record.players, model, footer=1.1)
+        self.dashboard = Dashboard(figure, checked, model, footer=1.1, wins=True)
+        self.dashboard.review = review
         super().__init__(figure, self.dashboard.board, checked.record.rules.n)
+        self._reviewer = Worker(self)
         self.timer = figure.canvas.new_timer(pictures.MILLISECONDS_A_MOVE)
         self.timer.add_callback(self._tick)
         track = figure.add_axes((0.07, 0.115, 0.84, 0.03))
@@ -91,8 +53,6 @@ class Viewer(Window):
             ("Mistake (M)", "m", self._go_to_next_mistake),
             ("Save line (S)", "s", self._save),
         )
-        if review:
-            self._adopt(review)
         self.redraw()
 
     def go_to(self, index: int) -> None:
@@ -114,7 +74,7 @@ class Viewer(Window):
             else:
                 if game.moves == recorded[: self.index]:
                     self._branch_index = self.index
-                self.steps = self._auditor.trace(moves)
+                self.steps = self.dashboard.auditor.trace(moves)
         self.go_to(self.index + 1)
 
     def toggle_playing(self) -> None:
@@ -125,8 +85,7 @@ class Viewer(Window):
 
     def redraw(self) -> None:
         game, last = self.steps[self.index].game, self.steps[-1].number
-        review = self._review if self._branch_index is None else None
-        self.dashboard.draw(self.steps, self.index, review)
+        self.dashboard.draw(self.steps, self.index)
         self.slider.valmax = max(last, 0)
         self.slider.ax.set_xlim(-1, self.slider.valmax)
         self.slider.eventson = self.slider.drawon = False
@@ -139,10 +98,10 @@ class Viewer(Window):
             self.say("The solver is thinking…")
 
             def show(solution: Solution) -> None:
-                draw_solution(self.dashboard, game, solution)
+                self.dashboard.draw_solution(game, solution)
                 self._say_where()
 
-            self.in_background(lambda: quick_solution(game), show)
+            self._worker.start(lambda: quick_solution(game), show)
 
     def _say_where(self) -> None:
         if faults := disagreements(self.steps):
@@ -174,32 +133,20 @@ class Viewer(Window):
             self.steps, self._branch_index = self._checked.steps, None
             self.go_to(index)
 
-    def _go_to_next_mistake(self) -> None:
+    def _go_to_next_mistake(self, review: Review | None = None) -> None:
         """To the position before it, and from the last one round to the first."""
-        if self._review is None:
-            self._start_review()
+        review = self.dashboard.review = review or self.dashboard.review
+        if review is None:
+            self.say("Reviewing the game…")
+            game, guide = self._checked.game, self._model.agent if self._model else None
+            self._reviewer.start(lambda: review_game(game, guide), self._go_to_next_mistake)
             return
-        numbers = [mistake.number for mistake in self._review.mistakes]
+        numbers = [mistake.number for mistake in review.mistakes]
         self._leave_branch()
         later = [number for number in numbers if number > self.index]
         self.go_to((later or numbers or [self.index])[0])
         if not numbers:
             self.say("The review found no mistake.")
-
-    def _start_review(self) -> None:
-        def show(review: Review) -> None:
-            self._adopt(review)
-            self._go_to_next_mistake()
-
-        self.say("Reviewing the game…")
-        self._reviewer.start(
-            lambda: review_game(self._checked.game, self._model.agent if self._model else None),
-            show,
-            lambda error: self.say(str(error), warning=True),
-        )
-
-    def _adopt(self, review: Review) -> None:
-        self._review, self.dashboard.adviser = review, self._model or _usual_adviser(review)
 
     def _toggle_forced_wins(self) -> None:
         self._forced_wins = not self._forced_wins
@@ -207,7 +154,6 @@ class Viewer(Window):
 
     def _save(self) -> None:
         players = self._checked.record.players if self._branch_index is None else None
-        write_records(
-            path := unused_path("game", ".json"), [Record.of(self.steps[-1].game, players)]
-        )
+        path = unused_path("game", ".json")
+        write_records(path, [Record.of(self.steps[-1].game, players)])
         self.say(f"Saved {path}")

@@ -28,15 +28,6 @@ def open_window(title: str) -> Figure | None:
         return window_figure(num=title)
 
 
-def require_window(title: str, alternative: str) -> Figure:
-    figure = open_window(title)
-    if figure is None:
-        raise NocrossError(
-            f"there is no display (or no Tk or Qt) to open a window on: pass {alternative}"
-        )
-    return figure
-
-
 def wait_until_closed() -> None:
     from matplotlib import pyplot
 
@@ -51,13 +42,13 @@ class Window:
         self.buttons: dict[str, Button] = {}
         self.message = figure.text(0.03, 0.095, "", fontsize=10, va="center")
         self._keys: dict[str, Action] = {"q": self._close}
-        self._worker = Worker(figure)
+        self._worker = Worker(self)
         canvas: Any = figure.canvas
         if canvas.manager:  # matplotlib's own keys would zoom, save and go full screen
             canvas.mpl_disconnect(canvas.manager.key_press_handler_id)
         canvas.mpl_connect("key_press_event", self._on_key)
         canvas.mpl_connect("button_press_event", self._on_click)
-        canvas.mpl_connect("resize_event", self._on_resize)
+        canvas.mpl_connect("resize_event", lambda event: self.redraw())  # marks fit the board
 
     def run(self) -> None:
         """Until the window is closed. The canvas alone would not keep `self` alive."""
@@ -85,9 +76,6 @@ class Window:
             button.on_clicked(self._handler(action))
             self._keys |= dict.fromkeys(keys.split(), action)
 
-    def in_background(self, job: Callable[[], Any], done: Callable[[Any], None]) -> None:
-        self._worker.start(job, done, lambda error: self.say(str(error), warning=True))
-
     def _handler(self, action: Action) -> Callable[[Event], None]:
         def handle(event: Event) -> None:
             try:
@@ -109,9 +97,6 @@ class Window:
         if 0 <= x < self._n and 0 <= y < self._n:
             self._handler(lambda: self.choose(y * self._n + x))(event)
 
-    def _on_resize(self, event: Event) -> None:
-        self.redraw()  # markers are sized to the board
-
     def _close(self) -> None:
         from matplotlib import pyplot
 
@@ -121,19 +106,14 @@ class Window:
 class Worker:
     """Runs one job at a time off the event loop. Only the newest job's result is delivered."""
 
-    def __init__(self, figure: Figure) -> None:
-        self._canvas = figure.canvas
+    def __init__(self, window: Window) -> None:
+        self._window, self._canvas = window, window.figure.canvas
         self._turn = threading.Lock()
         self._newest: queue.SimpleQueue[Action] | None = None
-        self._timer = figure.canvas.new_timer(_POLL_MILLISECONDS)
+        self._timer = self._canvas.new_timer(_POLL_MILLISECONDS)
         self._timer.add_callback(self._deliver)
 
-    def start(
-        self,
-        job: Callable[[], Any],
-        done: Callable[[Any], None],
-        failed: Callable[[NocrossError], None],
-    ) -> None:
+    def start(self, job: Callable[[], Any], done: Callable[[Any], None]) -> None:
         mailbox = self._newest = queue.SimpleQueue()
 
         def work() -> None:
@@ -142,7 +122,7 @@ class Worker:
                     if mailbox is self._newest:
                         mailbox.put(partial(done, job()))
                 except NocrossError as error:
-                    mailbox.put(partial(failed, error))
+                    mailbox.put(partial(self._window.say, str(error), warning=True))
 
         if self._canvas.required_interactive_framework:
             # A daemon, so that closing the window does not wait for a long search.

@@ -12,7 +12,7 @@ from nocross.search import uct
 from nocross.search.deep_lookahead import lookahead_choice
 from nocross.search.limit import Limit
 from nocross.search.lookahead import choose_by_lookahead
-from nocross.search.tree import ROOT, UNPROVEN, children_of_root, new_tree
+from nocross.search.uct import ROOT, UNPROVEN, children_of_root
 
 from common import actions, random_positions, vectors
 
@@ -105,7 +105,7 @@ def test_uct_spends_exactly_its_budget():
 
 
 def test_uct_goes_on_in_a_full_tree(monkeypatch):
-    monkeypatch.setattr(uct, "new_tree", lambda nodes: new_tree(100))
+    monkeypatch.setattr(uct, "MAX_NODES", 100)
     tree = uct.search(Game.from_moves([90, 91]), new_random_state(0), Limit(3000))
     assert tree["first_child"][0] <= len(tree)
     assert children_of_root(tree)["visits"].sum() == 3000

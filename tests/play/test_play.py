@@ -115,7 +115,7 @@ def test_only_a_proven_hint_is_marked_as_a_win(monkeypatch):
         return {text.get_text().lstrip(digits) for text in window.board.texts[len(game.moves) :]}
 
     assert (labels("a1", 3), labels("a1 c1", 3)) == ({"win"}, {"loss"})
-    monkeypatch.setattr("nocross.study.forced_wins.NODES", 100)
+    monkeypatch.setattr("nocross.study.analyse.QUICK_NODES", 100)
     assert labels("g7 h9", 10) == {"%"}
 
 

@@ -6,6 +6,7 @@ import sys
 from xml.etree import ElementTree
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 from nocross.game.records import parse_moves
@@ -38,6 +39,7 @@ print(Renderer("rgb_array").render(Game()).shape, os.environ["MPLBACKEND"])
     assert out == "(560, 560, 3) not_installed\n"
 
 
+@pytest.mark.slow
 def test_human_mode_keeps_one_picture_up_to_date_under_each_cell_of_a_notebook():
     cells = [
         "import gymnasium, nocross\n"

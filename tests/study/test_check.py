@@ -45,7 +45,12 @@ def test_the_reachable_area_ends_at_the_line():
 
 @pytest.mark.parametrize(
     "rules",
-    [(), ("--n", 2), ("--n", 26), ("--n", 5, "--m", 1.5, "--alpha", 1, "--emax", 2)],
+    [
+        (),
+        ("--n", 2),
+        ("--n", 5, "--m", 1.5, "--alpha", 1, "--emax", 2),
+        pytest.param(("--n", 26), marks=pytest.mark.slow),
+    ],
 )
 def test_the_env_agrees_with_the_reference(cli, rules):
     outcome = cli("check", "--random", 5, "--json", *rules)
@@ -128,6 +133,7 @@ def test_a_match_keeps_its_games(cli, tmp_path):
     assert (fourth["game"], tuple(map(tuple, fourth["path"]))) == (4, records[3].path)
 
 
+@pytest.mark.slow
 def test_workers_check_the_same_games(monkeypatch):
     monkeypatch.setattr(bulk_check, "_GAMES_WORTH_WORKERS", 1)
     monkeypatch.setattr(bulk_check, "_JOBS_A_ROUND", 1)

@@ -9,7 +9,7 @@ import nocross
 from nocross import Game, Interrupted, Rules
 from nocross.game.record import Record
 from nocross.game.records import parse_moves
-from nocross.render.drawn_text import drawn_board_text
+from nocross.render.text import drawn_board_text
 from nocross.study.check import check_record
 from nocross.study.review import Mistake
 from nocross.viz import view

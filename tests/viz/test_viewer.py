@@ -13,7 +13,6 @@ from nocross.agents.policy import PolicyAgent
 from nocross.game.notation import point_name
 from nocross.game.record import Record
 from nocross.game.records import load_game, parse_moves
-from nocross.study import forced_wins
 from nocross.study.adviser import Adviser
 from nocross.study.check import check_record
 from nocross.viz.ending import draw_ending
@@ -136,7 +135,7 @@ def test_forced_wins_are_marked_only_where_proven(monkeypatch):
     assert marks(viewer, "forces a win") == {point_name(move, 3) for move in actions(winning, 3)}
     press(viewer, "w")
     assert not marks(viewer, "forces a win")
-    monkeypatch.setattr(forced_wins, "NODES", 100)
+    monkeypatch.setattr("nocross.study.analyse.QUICK_NODES", 100)
     viewer = Viewer(lazy_figure(), verdict_of("g7 h9", 14), 2, forced_wins=True)
     assert not marks(viewer, "forces a win")
     assert texts(viewer.dashboard.facts)[-1].startswith("Solver: unknown after 100 nodes")
@@ -189,6 +188,7 @@ def test_refusals(cli, arguments, message):
     assert message in cli("view", *arguments.split()).error
 
 
+@pytest.mark.slow
 def test_the_script_says_when_there_is_no_display():
     script = Path(__file__).parents[2] / "viz" / "validate.py"
     environment = os.environ | {"DISPLAY": "", "WAYLAND_DISPLAY": "", "MPLBACKEND": "Agg"}

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from nocross.game.game import Game
 from nocross.game.record import Record
 from nocross.game.records.notes import take_rules
 from nocross.game.records.typed_text import MAX_CHARACTERS, typed_record
@@ -25,20 +24,6 @@ _BETWEEN_RECORDS = re.compile(r"[\s,]*+")
 
 class _CutOffError(NocrossError):
     """The file ends in the middle of its last line's record."""
-
-
-def load_game(path: PathLike, rules: Rules | None = None) -> Game:
-    """The only game in a file. `rules` serve a file that has none, and must equal any it has."""
-    records = read_records(path, rules)
-    record = next(records)
-    if next(records, None):
-        raise NocrossError(f"{path} holds more than one game: copy one line to a file of its own")
-    if rules not in (None, record.rules):
-        raise NocrossError(f"{path} was played with {record.rules}, not with {rules}")
-    try:
-        return record.game()
-    except NocrossError as error:
-        raise type(error)(f"{path}: {error}") from None
 
 
 def read_records(path: PathLike, rules: Rules | None = None) -> Iterator[Record]:

@@ -64,7 +64,7 @@ class _Mark(NamedTuple):
     moves_before: int
 
 
-def parse_moves(text: str, rules: RuleChoice = None, usual: Rules = Rules()) -> Game:  # noqa: B008
+def parse_moves(text: str, rules: RuleChoice = None, usual: Rules = Rules()) -> Game:
     """The game after typed moves such as `g7 h9`, `(6,6) (7,8)` or `[90, 119]`.
 
     Rules that the text states, as in `n=5` or `3x3`, must not contradict `rules`. Those that

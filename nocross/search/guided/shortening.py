@@ -27,25 +27,12 @@ def shorten_proof(game: Game, tree: Tree, clock: Clock) -> None:
         rivals = moves[moves["proof"] >= 0 if best > 0 else moves["proof"] == best]
         nodes = dict(rivals[["move", "node"]].tolist())
         prover = prover or Prover(game.rules, _SLOTS)
-        ended = _ends_within(abs(best) - 2, game, list(nodes), prover, budget)
-        for move, proof in ended.items():
-            tree.nodes["proof"][nodes[move]] = proof
-        has_won = any(proof > 0 for proof in ended.values())
-        if not (has_won if best > 0 else len(ended) == len(nodes)):
+        proofs = tree.nodes["proof"]
+        for found in prover.outcomes(game, budget, nodes, within=abs(best) - 2):
+            for move, outcome in found.items():
+                if outcome.plies:  # it ends the game in time
+                    proofs[nodes[move]] = outcome.plies if outcome.wins else -outcome.plies
+            if any(outcome.wins and outcome.plies for outcome in found.values()):
+                break
+        if ranked_moves(game, tree)[0]["proof"][0] == best:
             return
-
-
-def _ends_within(
-    plies: int, game: Game, moves: list[int], prover: Prover, budget: Budget
-) -> dict[int, int]:
-    """The proof of each move that is shown to end the game in time, up to the first win."""
-    ended: dict[int, int] = {}
-    for found in prover.outcomes(game, budget, moves, plies):
-        ended |= {
-            move: outcome.plies if outcome.wins else -outcome.plies
-            for move, outcome in found.items()
-            if outcome.plies
-        }
-        if any(proof > 0 for proof in ended.values()):
-            break
-    return ended

@@ -43,12 +43,8 @@ def summarise(geo: Geometry, pos: Position, tree: Tree, moves: Records) -> int:
     index = root.first_child
     while index != NONE:
         child, out = node_at(tree, index), moves[count]
-        out.move, out.visits, out.prior, out.proof = (
-            child.move,
-            child.visits,
-            child.prior,
-            child.proof,
-        )
+        out.move, out.visits = child.move, child.visits
+        out.prior, out.proof = child.prior, child.proof
         out.chance = child.chance if child.visits > 0 else movers_chance(root)
         if child.proof != UNPROVEN:
             out.chance = 1.0 if child.proof > 0 else 0.0

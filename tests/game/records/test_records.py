@@ -45,7 +45,7 @@ def test_rules_in_typed_text_count_as_a_records_own(saved):
     assert parse_moves("The empty board (n=3, m=3, alpha=0.8, Emax=12)").rules == Rules(n=3)
     with pytest.raises(NocrossError, match=r"own rules \(n=3, .*not n=5"):
         parse_moves("3x3 a1 c1", Rules(n=5))
-    with pytest.raises(NocrossError, match="was played with n=3"):
+    with pytest.raises(NocrossError, match=r"own rules \(n=3, .*not n=5"):
         load_game(saved("3x3 a1 c1"), Rules(n=5))
 
 
@@ -76,6 +76,11 @@ def test_files_saved_on_windows(saved, text, encoding):
 )
 def test_short_files_that_mislead_a_detector_of_encodings(saved, text, encoding):
     assert load_game(saved(text, encoding=encoding)).moves == MOVES
+
+
+def test_a_game_is_picked_by_its_number(saved):
+    path = saved('{"path": [[0, 0]]}\n{"path": [[1, 1]]}')
+    assert load_game(path, {"n": 3}, number=2).moves == [4]
 
 
 def test_a_path_may_be_a_string(tmp_path):
@@ -127,7 +132,7 @@ def test_bad_files_are_refused_by_name(saved, content, message):
 
 def test_rules_serve_typed_text_and_never_override_a_record(saved):
     assert load_game(saved("a1 b2"), Rules(n=3)).moves == [0, 4]
-    with pytest.raises(NocrossError, match="was played with n=14"):
+    with pytest.raises(NocrossError, match=r"own rules \(n=14, .*not n=12"):
         load_game(saved(RECORD), Rules(n=12))
     with pytest.raises(IllegalMoveError, match="too far"):
         load_game(saved(RECORD | {"rules": {"m": 1}}))

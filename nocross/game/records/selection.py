@@ -3,11 +3,10 @@
 import os
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 from nocross.game.game import Game
 from nocross.game.record import Record
-from nocross.game.records import read_records
+from nocross.game.records.files import read_records
 from nocross.game.rule_choice import RuleChoice, chosen_rules, require_as_chosen
 from nocross.game.rules import Rules
 from nocross.support.errors import NocrossError
@@ -16,19 +15,13 @@ GameSource = Game | str | os.PathLike[str]
 
 
 def chosen_records(
-    source: GameSource,
-    number: int | None = None,
-    rules: RuleChoice = None,
-    usual: Rules = Rules(),  # noqa: B008 (immutable)
+    source: GameSource, number: int | None, rules: RuleChoice, usual: Rules = Rules()
 ) -> Iterator[Record]:
-    """The source's games, or just that of this `number`, counted from 1.
-
-    `rules` must not contradict a record's own. With `usual`, they serve a record that has none.
-    """
+    """The source's games, or just that of this `number`. The arguments are `load_game`'s."""
     if isinstance(source, Game):
         name, records = "the game", iter([Record.of(source)])
     else:
-        name, records = os.fspath(source), read_records(Path(source), chosen_rules(rules, usual))
+        name, records = os.fspath(source), read_records(source, chosen_rules(rules, usual))
     count = 0
     for count, record in enumerate(records, 1):
         if number in (None, count):
@@ -40,15 +33,25 @@ def chosen_records(
         raise NocrossError(f"{name} has no game {number}: its last is game {count}")
 
 
-def chosen_game(source: GameSource, number: int | None, rules: RuleChoice, usual: Rules) -> Game:
-    """The game of this number, which only a source with one game may leave out."""
-    record, *others = islice(chosen_records(source, number, rules, usual), 2)
+def load_game(
+    path: GameSource, rules: RuleChoice = None, number: int | None = None, usual: Rules = Rules()
+) -> Game:
+    """A file's only game, or that of this `number`, from 1. An illegal move is refused.
+
+    `rules` must not contradict the file's own. Those that neither gives are the `usual` ones.
+    """
+    record, *others = islice(chosen_records(path, number, rules, usual), 2)
     if others:
-        raise NocrossError(f"{source} holds more than one game: pick one with --game")
+        raise NocrossError(f"{path} holds more than one game: pick one with --game, or number=")
     try:
         return record.game()
     except NocrossError as error:
-        raise type(error)(f"{source}: {error}") from None
+        raise type(error)(f"{path}: {error}") from None
+
+
+def require_file_to_pick_from(source: GameSource | None, number: int | None) -> None:
+    if source is None and number not in (None, 1):
+        raise NocrossError("--game picks a game from a record: give the file too")
 
 
 def position_after(game: Game, move: int | None) -> Game:
