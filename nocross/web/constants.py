@@ -1,7 +1,8 @@
 """The numbers that the client's search, review and network take from Python's."""
 
 from nocross.encoding import compact
-from nocross.inference.floats import LANES
+from nocross.game.engine import MAX_POINTS
+from nocross.inference import program
 from nocross.search.guided import enclosures, expansion, puct, search, short_wins, simulation
 from nocross.search.proof import estimates, proof_number, proofs
 from nocross.study import adviser, verdicts
@@ -13,6 +14,7 @@ SHARED_CONSTANTS = {
     "BLUNDER_PLIES": puct.BLUNDER_PLIES,
     "CANDIDATES": adviser._CANDIDATES,
     "COMPILED_GLANCE": _COMPILED_GLANCE.simulations,
+    "DENSE": program.DENSE,
     "DISTRESS": puct.DISTRESS,
     "ENCLOSED_POINTS": enclosures.ENCLOSED_POINTS,
     "EXPLORATION": puct.EXPLORATION,
@@ -20,12 +22,12 @@ SHARED_CONSTANTS = {
     "GLANCE": _GLANCE.simulations,
     "HISTORY_DECAY": estimates.HISTORY_DECAY,
     "HISTORY_WEIGHT": estimates.HISTORY_WEIGHT,
-    "LANES": LANES,
     "LEAST_BATCHES": search._LEAST_BATCHES,
     "LEAST_CANDIDATE_SHARE": adviser._LEAST_SHARE,
     "LEAST_NODES": enclosures.LEAST_NODES,
     "LEAST_PRIOR": float(expansion._LEAST_PRIOR),
     "LOSS_WEIGHT": estimates.LOSS_WEIGHT,
+    "MAX_POINTS": MAX_POINTS,
     "MISTAKE_COST": MISTAKE_COST,
     "MOST_LEAVES_A_BATCH": search._MOST_LEAVES_A_BATCH,
     "MOST_NODES_A_TRY": enclosures.MOST_NODES_A_TRY,
@@ -33,9 +35,11 @@ SHARED_CONSTANTS = {
     "NARROW_REPLIES": short_wins.NARROW_REPLIES,
     "NODES_A_SIMULATION": enclosures.NODES_A_SIMULATION,
     "NODES_A_VISIT": enclosures.NODES_A_VISIT,
+    "NOWHERE": program.NOWHERE,
     "PATIENCE": proof_number.PATIENCE,
     "PLAYOUTS": simulation.PLAYOUTS,
     "POINTS_A_FACTOR_E": enclosures.POINTS_A_FACTOR_E,
+    "POOL": program.POOL,
     "PROOF_MARGIN": proofs._MARGIN,
     "SOLVER_FAILURES": verdicts._FAILURES,
     "SOLVER_NODES_SHARE": _NODES_SHARE,

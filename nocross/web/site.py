@@ -14,6 +14,7 @@ import numpy as np
 from nocross.agents.shipped import shipped_model
 from nocross.inference.onnx_file import read_model
 from nocross.inference.onnx_policy import OnnxPolicy
+from nocross.inference.program import STEP
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike
 from nocross.web.constants import SHARED_CONSTANTS
@@ -59,7 +60,7 @@ def make_site(
         for path in sorted(STATIC.rglob("[!.]*"))
         if path.suffix in MEDIA_TYPES
     } | {description["file"]: content for description, content in models}
-    if all(description["layers"] for description, _ in models):
+    if all(description["program"] for description, _ in models):
         del site["runtime/LICENSE.txt"]
     else:
         site |= runtime_files(None if runtime is None else Path(runtime), on_fetch)
@@ -99,21 +100,30 @@ def prepare_model(spec: str, name: str) -> Model:
             f"{spec} uses the encoding {versioned}, and the browser has only "
             + ", ".join(BROWSER_ENCODINGS)
         )
-    # The search sends batches, so a model that takes none is refused now.
-    policy(np.zeros((2, *encoding.shape(rules)), np.float32), np.ones((2, rules.points), bool))
-    values, width, blocks = policy.weights
-    layers = {"width": width, "blocks": blocks} if width else None
-    content = values.astype("<f4").tobytes() if layers else graph
+    if policy.is_compiled:
+        program, content = _program_of(policy), policy.program.weights.astype("<f4").tobytes()
+    else:
+        program, content = None, graph
+        # The search sends batches, so a model that takes none is refused now.
+        policy(np.zeros((2, *encoding.shape(rules)), np.float32), np.ones((2, rules.points), bool))
     identity = fingerprint(os.fsencode(name) + graph)[:16]
     return {
         "id": identity,
         "name": name,
-        "file": f"models/{identity}.{'bin' if layers else 'onnx'}",
+        "file": f"models/{identity}.{'bin' if program else 'onnx'}",
         "rules": asdict(rules),
         "encoding": versioned,
         "valueIsResult": policy.value_kind == "result",
-        "layers": layers,
+        "program": program,
     }, content
+
+
+def _program_of(policy: OnnxPolicy) -> dict[str, Any]:
+    """As static/engine/compiled-network.js describes it."""
+    program = policy.program
+    steps = [dict(zip(STEP.names or (), step, strict=True)) for step in program.steps.tolist()]
+    described = {"steps": steps, "weights": len(program.weights)}
+    return program._asdict() | policy.window._asdict() | described
 
 
 def _declaration(name: str, value: object) -> bytes:

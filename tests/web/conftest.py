@@ -1,4 +1,3 @@
-import base64
 import json
 import shutil
 import subprocess
@@ -16,7 +15,7 @@ from nocross.web.site import make_site
 
 from browsers import lacking
 from headless import NO_BROWSER, chromium, find_chromium, models_of, serving
-from visitor import DESKTOP, PHONE, Visitor
+from visitor import DESKTOP, PHONE, Visitor, for_probes
 
 
 def pytest_itemcollected(item):
@@ -30,9 +29,13 @@ def npm():
 
 
 @pytest.fixture(scope="session")
-def js():
+def node():
+    return shutil.which("node") or lacking("there is no Node.js on PATH")
+
+
+@pytest.fixture(scope="session")
+def js(node):
     """Run a probe of probes.js on each case."""
-    node = shutil.which("node") or lacking("there is no Node.js on PATH")
     constants = quote(f"globalThis.FROM_PYTHON = {json.dumps(SHARED_CONSTANTS)}")
     as_built = ["--import", f"data:text/javascript,{constants}"]
 
@@ -80,8 +83,7 @@ def site(default_site):
 def model(default_site):
     """The default model, for the probes."""
     (described,) = models_of(default_site)
-    weights = base64.b64encode(default_site[described["file"]]).decode()
-    return {"layers": described["layers"], "weights": weights}
+    return for_probes(described, default_site[described["file"]])
 
 
 @pytest.fixture(scope="module")

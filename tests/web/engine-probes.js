@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { surveyOf } from "../../nocross/web/static/encoding/compact.js";
 import { chooseMove } from "../../nocross/web/static/engine/choose-move.js";
-import { CompactNetwork } from "../../nocross/web/static/engine/compact-network.js";
+import { CompiledNetwork } from "../../nocross/web/static/engine/compiled-network.js";
 import { Position } from "../../nocross/web/static/game/position.js";
 import * as constants from "../../nocross/web/static/search/constants.js";
 import { Prover } from "../../nocross/web/static/search/proof/prover.js";
@@ -20,8 +20,8 @@ await compileLoops(
 const positionOf = ({ rules, moves }) => new Position(rules, moves);
 const counted = (simulations) => ({ simulations, seconds: Infinity });
 const searcherOf = ({ rules }, network = null) => new Searcher(rules, network, Math.random);
-const networkOf = ({ layers, weights }) =>
-  new CompactNetwork(layers, true, Buffer.from(weights, "base64"));
+const networkOf = ({ weights, ...model }) =>
+  new CompiledNetwork(model, Buffer.from(weights, "base64"));
 
 /** The reviewer's last report, and how many positions it knew at each pause. */
 async function finished(reviewer) {
@@ -40,7 +40,7 @@ export const ENGINE_PROBES = {
       const position = positionOf(game);
       const survey = surveyOf(position.geometry);
       survey.take(position);
-      const { logits, value } = network.forward(survey);
+      const { logits, value } = network.forward(position, survey);
       return [...position.legalMoves().map((move) => logits[move]), value];
     });
   },

@@ -1,5 +1,6 @@
 """Using the page as a person does, and describing games to the client's modules."""
 
+import base64
 import re
 from copy import copy
 from dataclasses import asdict
@@ -21,6 +22,10 @@ expect.set_options(timeout=30_000)
 
 def case(game, **more):
     return {"rules": asdict(game.rules), "moves": game.moves, **more}
+
+
+def for_probes(description, weights):
+    return description | {"weights": base64.b64encode(weights).decode()}
 
 
 def without(site, *names):

@@ -1,7 +1,7 @@
 // A network's arithmetic, on rows of float32. A row of more than one is padded to a multiple of 16.
 
 const FLOAT: usize = 4;
-const TILE: usize = 16 * FLOAT; // for two rows, the sums of so many outputs stay in registers
+const TILE: usize = 16 * FLOAT; // the sums of two tiles of outputs stay in registers
 
 @inline function addScaled(sum: v128, factor: v128, values: v128): v128 {
   return f32x4.add(sum, f32x4.mul(factor, values));
@@ -13,7 +13,7 @@ const TILE: usize = 16 * FLOAT; // for two rows, the sums of so many outputs sta
 
 /**
  * out[row] = max(biases + added[row] + source[row] × weights, floor), where the weights follow the
- * biases. `list` is room for an integer for each input.
+ * biases. `list` is room for two numbers for each input.
  */
 export function dense(
   source: usize, rows: usize, inputs: usize, biases: usize, added: usize, addedStride: usize,
@@ -21,37 +21,35 @@ export function dense(
 ): void {
   const floors = f32x4.splat(floor);
   const inputBytes = inputs * FLOAT, outputBytes = outputs * FLOAT;
-  for (let row: usize = 0; row < rows; row += 2) {
-    const next = min(row + 1, rows - 1); // an odd row is its own partner
-    const first = source + row * inputBytes, second = source + next * inputBytes;
-    // Most inputs are zero after a ReLU, so only the others are listed and added.
+  for (; rows > 0; rows--, source += inputBytes, added += addedStride * FLOAT, out += outputBytes) {
+    // Most inputs are zero after a ReLU, so only the others are listed, each with its weights.
     let listEnd = list;
-    for (let input: usize = 0; input < inputBytes; input += FLOAT) {
-      store<usize>(listEnd, input);
-      listEnd += FLOAT * usize((load<i32>(first + input) | load<i32>(second + input)) != 0);
+    for (let input: usize = 0, weights = biases; input < inputBytes; input += FLOAT) {
+      const bits = load<i32>(source + input);
+      store<i32>(listEnd, bits);
+      store<usize>(listEnd, (weights += outputBytes), FLOAT);
+      listEnd += 2 * FLOAT * usize(bits != 0);
     }
-    for (let column: usize = 0; column < outputBytes; column += TILE) {
-      const bias = biases + column, weights = bias + outputBytes;
-      let at = added + row * addedStride * FLOAT + column;
-      let a0 = start(bias, at, 0), a1 = start(bias, at, 16);
-      let a2 = start(bias, at, 32), a3 = start(bias, at, 48);
-      at = added + next * addedStride * FLOAT + column;
-      let b0 = start(bias, at, 0), b1 = start(bias, at, 16);
-      let b2 = start(bias, at, 32), b3 = start(bias, at, 48);
-      for (let entry = list; entry < listEnd; entry += FLOAT) {
-        const input = load<usize>(entry), weight = weights + input * outputs;
-        const a = v128.load32_splat(first + input), b = v128.load32_splat(second + input);
-        let values = v128.load(weight);
-        a0 = addScaled(a0, a, values); b0 = addScaled(b0, b, values);
-        values = v128.load(weight, 16);
-        a1 = addScaled(a1, a, values); b1 = addScaled(b1, b, values);
-        values = v128.load(weight, 32);
-        a2 = addScaled(a2, a, values); b2 = addScaled(b2, b, values);
-        values = v128.load(weight, 48);
-        a3 = addScaled(a3, a, values); b3 = addScaled(b3, b, values);
+    for (let first: usize = 0; first < outputBytes; first += 2 * TILE) {
+      const second = min(first + TILE, outputBytes - TILE); // an odd tile is its own partner
+      let a0 = start(biases, added, first), a1 = start(biases, added, first + 16);
+      let a2 = start(biases, added, first + 32), a3 = start(biases, added, first + 48);
+      let b0 = start(biases, added, second), b1 = start(biases, added, second + 16);
+      let b2 = start(biases, added, second + 32), b3 = start(biases, added, second + 48);
+      for (let entry = list; entry < listEnd; entry += 2 * FLOAT) {
+        const input = v128.load32_splat(entry), weights = load<usize>(entry, FLOAT);
+        const a = weights + first, b = weights + second;
+        a0 = addScaled(a0, input, v128.load(a));
+        a1 = addScaled(a1, input, v128.load(a, 16));
+        a2 = addScaled(a2, input, v128.load(a, 32));
+        a3 = addScaled(a3, input, v128.load(a, 48));
+        b0 = addScaled(b0, input, v128.load(b));
+        b1 = addScaled(b1, input, v128.load(b, 16));
+        b2 = addScaled(b2, input, v128.load(b, 32));
+        b3 = addScaled(b3, input, v128.load(b, 48));
       }
-      storeTile(out + row * outputBytes + column, a0, a1, a2, a3, floors);
-      storeTile(out + next * outputBytes + column, b0, b1, b2, b3, floors);
+      storeTile(out + first, a0, a1, a2, a3, floors);
+      storeTile(out + second, b0, b1, b2, b3, floors);
     }
   }
 }
@@ -63,12 +61,12 @@ export function dense(
   v128.store(at, f32x4.pmax(d, floors), 48);
 }
 
-/** As `dense`, for one output, whose weights may lie anywhere. */
+/** As `dense`, for one output. */
 export function dots(
-  source: usize, rows: usize, inputs: usize, weights: usize, bias: usize, added: usize,
-  addedStride: usize, out: usize, floor: f32,
+  source: usize, rows: usize, inputs: usize, bias: usize, added: usize, addedStride: usize,
+  out: usize, floor: f32,
 ): void {
-  const inputBytes = inputs * FLOAT;
+  const weights = bias + FLOAT, inputBytes = inputs * FLOAT;
   for (let row: usize = 0; row < rows; row++, source += inputBytes) {
     let sums = f32x4.splat(0);
     let at: usize = 0;

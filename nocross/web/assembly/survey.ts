@@ -3,11 +3,11 @@
 // they are all that boards up to 16×16 have, and a loop costs about as much as the work.
 
 // static/wasm/survey-tables.js sets these, and says what each array holds.
-export let points: i32, boardBytes: i32, noDirection: i32;
+export let n: i32, points: i32, boardBytes: i32, noDirection: i32;
 export let x: i32, y: i32, board: i32, leftOf: i32, onwards: i32, path: i32, legal: i32;
-export let places: i32, nearbyLeft: i32, nearbyRight: i32, seenNearby: i32;
+export let places: i32, nearbyOnBoard: i32, nearbyLeft: i32, nearbyRight: i32, seenNearby: i32;
 export let anyReply: i32, suspectsOnLeft: i32, suspectsOnRight: i32;
-export let counts: i32, tight: i32, rooms: i32;
+export let counts: i32, tight: i32, rooms: i32, anyRoom: i32, measures: i32, sums: i32;
 
 const VECTOR = 16;
 
@@ -110,6 +110,44 @@ export function findReplies(
   return measure(sight, replies, nth(discs, move), nth(near, move), legal, anyReply, counts);
 }
 
+/** So many points of a board, from `first` on. */
+@inline function run(bits: i32, first: i32, length: i32): i32 {
+  return (load<i32>(bits + (first >> 3)) >>> (first & 7)) & ((1 << length) - 1);
+}
+
+/** The points of a board that are near `centre`, in the one word of static/game/nearby.js. */
+@inline function nearby(bits: i32, centre: i32): i32 {
+  return (
+    run(bits, centre - 3 * n, 1) |
+    (run(bits, centre - 2 * n - 2, 5) << 1) |
+    (run(bits, centre - n - 2, 5) << 6) |
+    (run(bits, centre - 3, 7) << 11) |
+    (run(bits, centre + n - 2, 5) << 18) |
+    (run(bits, centre + 2 * n - 2, 5) << 23) |
+    (run(bits, centre + 3 * n, 1) << 28)
+  );
+}
+
+/**
+ * Write `seenNearby` and the suspects among `anyReply`. A move hides points on only one side of a
+ * reply's line to the pen, so room on one side rules the reply out for all moves on the other.
+ */
+export function markSuspects(pen: i32, shadows: i32, nearbyDisc: i32, most: i32): void {
+  for (let at = 0; at < boardBytes; at += 8) {
+    let onLeft: u64 = 0, onRight: u64 = 0;
+    for (let bits = load<u64>(anyReply + at); bits != 0; bits &= bits - 1) {
+      const reply = 8 * at + i32(ctz(bits));
+      const seen = get(nearbyOnBoard, reply) & ~nearby(nth(shadows, reply), reply);
+      const toPen = noDirection + get(places, pen) - get(places, reply);
+      set(seenNearby, reply, seen);
+      onLeft |= u64(popcnt(seen & nearbyDisc & ~get(nearbyLeft, toPen)) <= most) << ctz(bits);
+      onRight |= u64(popcnt(seen & nearbyDisc & ~get(nearbyRight, toPen)) <= most) << ctz(bits);
+    }
+    store<u64>(suspectsOnLeft + at, onLeft);
+    store<u64>(suspectsOnRight + at, onRight);
+  }
+}
+
 /** List in `tight` the replies that may leave at most `most` moves, by what they keep nearby. */
 export function listSuspects(pen: i32, move: i32, replies: i32, nearbyDisc: i32, most: i32): i32 {
   const leftOfMove = halfPlane(pen, move);
@@ -142,5 +180,55 @@ export function keepTight(
     set(tight, count, reply);
     count += i32(see(reply, move, room, nth(discs, reply), room) <= most);
   }
+  return count;
+}
+
+/**
+ * Write the `rooms` that the replies leave, and return the size of their union. Each gets five
+ * `measures`: the three of `measure`, its room's size, and the reply itself.
+ */
+export function measureRooms(
+  pen: i32, move: i32, replies: i32, shadows: i32, discs: i32, near: i32,
+): i32 {
+  let room = rooms, out = measures;
+  for (let at = 0; at < boardBytes; at += 8) store<u64>(anyRoom + at, 0);
+  for (let at = 0; at < boardBytes; at += 8) {
+    for (let bits = load<u64>(replies + at); bits != 0; bits &= bits - 1) {
+      const reply = 8 * at + i32(ctz(bits));
+      shade(reply, pen, move, nth(shadows, reply), room);
+      const sight = see(reply, move, room, board, room);
+      set(out, 3, measure(sight, room, nth(discs, reply), nth(near, reply), replies, anyRoom, out));
+      set(out, 4, reply);
+      room += boardBytes;
+      out += 5 * 4;
+    }
+  }
+  let union = 0;
+  for (let at = 0; at < boardBytes; at += VECTOR) union += size(v128.load(anyRoom + at));
+  return union;
+}
+
+/**
+ * Return the number of `moves`. The `sums` get the totals of their steps from `centre` in x and y,
+ * the longest step's square, and how many of them are legal now.
+ */
+export function spread(moves: i32, centre: i32): i32 {
+  const centreX = get(x, centre), centreY = get(y, centre);
+  let count = 0, sumX = 0, sumY = 0, longest = 0, shared = 0;
+  for (let at = 0; at < boardBytes; at += 8) {
+    let bits = load<u64>(moves + at);
+    shared += i32(popcnt(bits & load<u64>(legal + at)));
+    for (; bits != 0; bits &= bits - 1, count++) {
+      const point = 8 * at + i32(ctz(bits));
+      const dx = get(x, point) - centreX, dy = get(y, point) - centreY;
+      sumX += dx;
+      sumY += dy;
+      longest = max(longest, dx * dx + dy * dy);
+    }
+  }
+  set(sums, 0, sumX);
+  set(sums, 1, sumY);
+  set(sums, 2, longest);
+  set(sums, 3, shared);
   return count;
 }

@@ -8,18 +8,18 @@ import { TightReplies } from "./tight-replies.js";
 
 /** @import { Geometry } from "../game/geometry.js" */
 /** @import { Position } from "../game/position.js" */
+/** @import { BoardPlanes } from "./rows.js" */
 
 const [ORDER, LEGAL, FIRST_MOVE_PLANE] = [0, 1, 2];
 // The places in a move's row.
 const [OPPONENT_ENERGY, NEXT_ENERGY, KILL, BLUNDER, LENGTH, TURN, WALL] = [0, 1, 2, 3, 4, 5, 6];
 const [SCARCITY, FAR, NEW, SIGHT, ROOM_1, TIGHT] = [7, 8, 9, 10, 11, 12];
 const [TIGHTEST, TIGHTEST_FOCUS, SECOND, SECOND_FOCUS, MOST_FOCUS] = [13, 14, 15, 16, 17];
-export const MOVE_PLANES = 18;
-const PLANES = FIRST_MOVE_PLANE + MOVE_PLANES;
-const NEAR = 2; // the squared distance of a point's eight neighbours
+const MOVE_PLANES = 18;
+export const NEAR = 2; // the squared distance of a point's eight neighbours
 
-/** @param {number} count */
-const squashed = (count) => count / (count + 4);
+/** A count squeezed into [0, 1). @param {number} count */
+export const squashed = (count) => count / (count + 4);
 
 class VectorShadows extends Shadows {
   /** @param {SurveyTables} tables */
@@ -104,21 +104,23 @@ export class Survey {
     }
   }
 
-  /** @param {number} index @param {number} pen @param {number} reach the opponent's */
-  #writeReplies(index, pen, reach) {
-    const { loops, rows, shadows, tables } = this;
-    const { counts } = tables.arrays;
+  /**
+   * Write a move's replies and the tables' `counts`, and return how many they are.
+   * @param {number} index @param {number} pen @param {number} reach the opponent's
+   */
+  findReplies(index, pen, reach) {
+    const { loops, shadows, tables } = this;
     const move = this.moves[index];
     const shadow = shadows.address + 4 * shadows.start(move);
-    const discs = tables.discs(reach);
-    const count = loops.findReplies(
-      pen,
-      move,
-      shadow,
-      discs,
-      tables.discs(NEAR),
-      this.#repliesTo(index),
-    );
+    const near = tables.discs(NEAR);
+    return loops.findReplies(pen, move, shadow, tables.discs(reach), near, this.repliesTo(index));
+  }
+
+  /** @param {number} index @param {number} pen @param {number} reach */
+  #writeReplies(index, pen, reach) {
+    const { rows } = this;
+    const { counts } = this.tables.arrays;
+    const count = this.findReplies(index, pen, reach);
     const row = index * MOVE_PLANES;
     this.replyCounts[index] = count;
     rows[row + KILL] = count === 0 ? 1 : 0;
@@ -129,7 +131,7 @@ export class Survey {
   }
 
   /** The address of their board. @param {number} index */
-  #repliesTo(index) {
+  repliesTo(index) {
     return this.repliesAddress + 4 * index * this.tables.stride;
   }
 
@@ -155,7 +157,7 @@ export class Survey {
   #writeTightReplies(index) {
     const { tight, rows } = this;
     const row = index * MOVE_PLANES;
-    if (!tight.measure(this.moves[index], this.#repliesTo(index), this.nextReaches[index])) {
+    if (!tight.measure(this.moves[index], this.repliesTo(index), this.nextReaches[index])) {
       rows[row + BLUNDER] = 1;
     } else if (tight.count > 0) {
       rows[row + ROOM_1] = squashed(tight.forcing);
@@ -169,9 +171,6 @@ export class Survey {
   }
 }
 
-/** @param {number} n */
-export const compactShape = (n) => [n, n, PLANES];
-
 /** @type {Survey | undefined} */
 let latest;
 
@@ -181,18 +180,24 @@ export function surveyOf(geometry) {
   return latest;
 }
 
-/** @param {Position} position @param {Float32Array} out all zeros */
-export function writeCompact(position, out) {
-  const { geometry, moves } = position;
-  const survey = surveyOf(geometry);
-  survey.take(position);
-  for (const [index, vertex] of moves.entries()) {
-    out[vertex * PLANES + ORDER] = 1 / (moves.length - index);
+/**
+ * The two picture planes that `planes` has too.
+ * @param {Position} position @param {Survey} survey @param {Float32Array} out
+ * @param {number} depth @param {number} order @param {number} legal
+ */
+export function writeLineAndMoves({ moves }, survey, out, depth, order, legal) {
+  for (let index = 0; index < moves.length; index++) {
+    out[moves[index] * depth + order] = 1 / (moves.length - index);
   }
-  for (let index = 0; index < survey.count; index++) {
-    const cell = survey.moves[index] * PLANES;
-    const row = survey.rows.subarray(index * MOVE_PLANES, (index + 1) * MOVE_PLANES);
-    out[cell + LEGAL] = 1;
-    out.set(row, cell + FIRST_MOVE_PLANE);
-  }
+  for (let index = 0; index < survey.count; index++) out[survey.moves[index] * depth + legal] = 1;
 }
+
+/** @type {BoardPlanes} */
+export const COMPACT_BOARD = {
+  planes: FIRST_MOVE_PLANE + MOVE_PLANES,
+  picturePlanes: FIRST_MOVE_PLANE,
+  movePlanes: MOVE_PLANES,
+  writePicture: (position, survey, out, depth) =>
+    writeLineAndMoves(position, survey, out, depth, ORDER, LEGAL),
+  writeRows: (_, { count, rows }, out) => out.set(rows.subarray(0, count * MOVE_PLANES)),
+};

@@ -1,16 +1,36 @@
 // Encoding a batch of positions as a network's inputs.
 
-import { compactShape, writeCompact } from "./compact.js";
+import { COMPACT_BOARD, surveyOf } from "./compact.js";
 import { flatShape, writeFlat } from "./flat.js";
-import { planesShape, writePlanes } from "./planes.js";
+import { PLANES_BOARD, writeEnergies } from "./planes.js";
 
 /** @import { Position } from "../game/position.js" */
+/** @import { BoardPlanes } from "./rows.js" */
+
+/** @param {BoardPlanes} board @param {typeof writeEnergies} [writeOthers] the planes that every point has */
+const onBoard = ({ planes, movePlanes, writePicture, writeRows }, writeOthers) => ({
+  /** @param {number} n */
+  shape: (n) => [n, n, planes],
+  /** @param {Position} position @param {Float32Array} out all zeros */
+  write(position, out) {
+    const survey = surveyOf(position.geometry);
+    survey.take(position);
+    writePicture(position, survey, out, planes);
+    writeOthers?.(position, position.geometry.points, out);
+    const rows = new Float32Array(survey.count * movePlanes);
+    writeRows(position, survey, rows);
+    for (const [index, move] of survey.moves.subarray(0, survey.count).entries()) {
+      const row = rows.subarray(index * movePlanes, (index + 1) * movePlanes);
+      out.set(row, (move + 1) * planes - movePlanes);
+    }
+  },
+});
 
 /** By name and version. */
 const ENCODINGS = {
   "flat/1": { shape: flatShape, write: writeFlat },
-  "planes/1": { shape: planesShape, write: writePlanes },
-  "compact/1": { shape: compactShape, write: writeCompact },
+  "planes/1": onBoard(PLANES_BOARD, writeEnergies),
+  "compact/1": onBoard(COMPACT_BOARD),
 };
 
 /** @typedef {keyof typeof ENCODINGS} Encoding */

@@ -1,6 +1,6 @@
 // The replies to a move that leave its player little room, for the `compact` observation.
 
-import { lowest, popcount } from "../game/bitboard.js";
+import { lowest } from "../game/bitboard.js";
 import { nearbyDisc } from "../game/nearby.js";
 
 /** @import { Shadows } from "../game/shadows.js" */
@@ -27,31 +27,19 @@ export class TightReplies {
     this.shadowsAddress = 0;
   }
 
-  /**
-   * A move hides points on only one side of a reply's line to the pen. So room on one side rules
-   * the reply out for all moves on the other.
-   * @param {number} pen @param {number} leastReach after any move
-   */
+  /** Once all the moves' replies are known. @param {number} pen @param {number} leastReach after any move */
   prepare(pen, leastReach) {
     const { shadows } = this;
-    const { nearby, arrays } = this.tables;
-    const { anyReply: replies, seenNearby, suspectsOnLeft, suspectsOnRight } = arrays;
-    const disc = nearbyDisc(leastReach);
+    const { arrays, loops } = this.tables;
+    const { anyReply } = arrays;
     this.pen = pen;
     this.shadowsAddress = shadows.words.byteOffset + 4 * shadows.firstStart;
-    for (let word = 0; word < replies.length; word++) {
-      suspectsOnLeft[word] = suspectsOnRight[word] = 0;
-      for (let bits = replies[word]; bits !== 0; bits &= bits - 1) {
-        const reply = lowest(word, bits);
-        const seen = nearby.outside(reply, shadows.words, shadows.start(reply));
-        const toPen = nearby.direction(reply, pen);
-        const bit = 1 << reply;
-        seenNearby[reply] = seen;
-        if (popcount(seen & disc & ~nearby.left[toPen]) <= TIGHT_ROOM) suspectsOnLeft[word] |= bit;
-        if (popcount(seen & disc & ~nearby.right[toPen]) <= TIGHT_ROOM)
-          suspectsOnRight[word] |= bit;
-      }
+    for (let word = 0; word < anyReply.length; word++) {
+      // Asking for a shadow fills it in.
+      for (let bits = anyReply[word]; bits !== 0; bits &= bits - 1)
+        shadows.start(lowest(word, bits));
     }
+    loops.markSuspects(pen, this.shadowsAddress, nearbyDisc(leastReach), TIGHT_ROOM);
   }
 
   /**
@@ -73,24 +61,9 @@ export class TightReplies {
 
   /** @param {number} index among the tight replies */
   #note(index) {
-    const { arrays, stride } = this.tables;
-    const { rooms, x, y } = arrays;
-    const reply = arrays.tight[index];
-    let size = 0;
-    let sumX = 0;
-    let sumY = 0;
-    let longest = 0;
-    for (let word = 0; word < stride; word++) {
-      for (let bits = rooms[index * stride + word]; bits !== 0; bits &= bits - 1) {
-        const point = lowest(word, bits);
-        const dx = x[point] - x[reply];
-        const dy = y[point] - y[reply];
-        size++;
-        sumX += dx;
-        sumY += dy;
-        longest = Math.max(longest, dx * dx + dy * dy);
-      }
-    }
+    const { arrays, loops, stride } = this.tables;
+    const size = loops.spread(arrays.rooms.byteOffset + 4 * index * stride, arrays.tight[index]);
+    const { 0: sumX, 1: sumY, 2: longest } = arrays.sums;
     // The length of the moves' mean vector over the longest's: 1 where they all go one way.
     const focus = size && Math.sqrt((sumX * sumX + sumY * sumY) / (size * size * longest));
     this.count++;

@@ -36,7 +36,7 @@ export async function firstChoice(position, network) {
   } else {
     const survey = surveyOf(position.geometry);
     survey.take(position);
-    outputs = network.forward(survey);
+    outputs = network.forward(position, survey);
   }
   const { logits } = outputs;
   return position.legalMoves().reduce((best, move) => (logits[move] > logits[best] ? move : best));

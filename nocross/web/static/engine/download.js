@@ -41,7 +41,7 @@ export const inSite = (name) => new URL(`../${name}`, import.meta.url).href;
 
 /** The runtime's script is imported, but only a download can say why it is lacking. @param {Model[]} models */
 export function filesOf(models) {
-  const needsRuntime = models.some(({ layers }) => !layers);
+  const needsRuntime = models.some(({ program }) => !program);
   const runtime = needsRuntime ? Object.values(RUNTIME) : [];
   return [...models.map(({ file }) => file), LOOPS_FILE, ...runtime];
 }

@@ -2,13 +2,13 @@
 
 /** @import { Encoding } from "../encoding/observation.js" */
 /** @import { Rules } from "../game/rules.js" */
+/** @import { Program } from "./compiled-network.js" */
 
 /**
  * `id` changes with the name or the weights, and `rules` are those that it was trained under. Only
- * where `valueIsResult` do the values estimate who will win. With `layers` the client runs it
+ * where `valueIsResult` do the values estimate who will win. With a `program` the client runs it
  * itself, on any board; without, `file` is an ONNX graph.
- * @typedef {{width: number, blocks: number}} Layers
- * @typedef {{id: string, name: string, file: string, rules: Rules, encoding: Encoding, valueIsResult: boolean, layers: Layers | null}} Model
+ * @typedef {{id: string, name: string, file: string, rules: Rules, encoding: Encoding, valueIsResult: boolean, program: Program | null}} Model
  */
 
 /** @type {{version: string, models: Model[], hasOwnModels: boolean}} */
@@ -22,4 +22,4 @@ export const HAS_OWN_MODELS = site.hasOwnModels;
 export const SITE_VERSION = site.version;
 
 /** @param {Model} model @param {Rules} rules */
-export const playsBoard = (model, rules) => model.layers !== null || model.rules.n === rules.n;
+export const playsBoard = (model, rules) => model.program !== null || model.rules.n === rules.n;

@@ -1,7 +1,7 @@
 // From a model's files to a network that runs.
 
 import { compileLoops, hasVectorInstructions, LOOPS_FILE } from "../wasm/loops.js";
-import { CompactNetwork } from "./compact-network.js";
+import { CompiledNetwork } from "./compiled-network.js";
 import { LoadError, RUNTIME } from "./download.js";
 import { OnnxNetwork } from "./onnx-network.js";
 
@@ -15,8 +15,8 @@ export async function loadNetwork(model, files) {
     throw new LoadError("damaged", LOOPS_FILE, String(error));
   });
   try {
-    return model.layers
-      ? new CompactNetwork(model.layers, model.valueIsResult, files[model.file])
+    return model.program
+      ? new CompiledNetwork(model, files[model.file])
       : await OnnxNetwork.load(model, files[model.file], files[RUNTIME.binary]);
   } catch (error) {
     throw error instanceof LoadError ? error : new LoadError("damaged", model.file, String(error));

@@ -4,7 +4,7 @@
 /** @import { Geometry } from "./geometry.js" */
 
 const REACH = 9; // squared
-const HALF_WIDTHS = [0, 2, 2, 3, 2, 2, 0]; // of the window's rows, from the bottom
+const HALF_WIDTHS = [0, 2, 2, 3, 2, 2, 0]; // from the bottom row up, as assembly/survey.ts reads them
 /** The step from the centre for each bit. */
 const STEPS = HALF_WIDTHS.flatMap((half, row) =>
   Array.from({ length: 2 * half + 1 }, (_, column) => [column - half, row - 3]),
@@ -21,12 +21,6 @@ const DISCS = Int32Array.from({ length: REACH + 1 }, (_, reach) =>
 /** The window's points within a squared distance, the centre aside. @param {number} reach */
 export const nearbyDisc = (reach) => DISCS[Math.min(reach, REACH)];
 
-/** 32 points of a board from `first` on. @param {Int32Array} words @param {number} start @param {number} first */
-function run(words, start, first) {
-  const at = start + (first >> 5);
-  return (words[at] >>> first) | ((words[at + 1] << 1) << ~first);
-}
-
 export class Nearby {
   /** @param {Geometry} geometry */
   constructor({ n, x, y }) {
@@ -38,36 +32,13 @@ export class Nearby {
         const [along, up] = [(direction % side) - n + 1, Math.floor(direction / side) - n + 1];
         return windowOf((dx, dy) => sign * (along * dy - up * dx) >= 0);
       });
-    this.n = n;
     this.onBoard = x.map((_, p) =>
       windowOf((dx, dy) => isOnBoard(x[p] + dx) && isOnBoard(y[p] + dy)),
     );
     this.places = x.map((_, point) => y[point] * side + x[point]);
     this.noDirection = (n - 1) * side + n - 1;
-    /** The closed half-planes on either side of each direction. */
+    /** The closed half-planes on either side of each direction: `noDirection` plus a step in `places`. */
     this.left = halfPlanes(1);
     this.right = halfPlanes(-1);
-  }
-
-  /** The index in `left` and `right`. @param {number} from @param {number} to */
-  direction(from, to) {
-    return this.noDirection + this.places[to] - this.places[from];
-  }
-
-  /**
-   * The window's points that are not in the board at `start` in `words`.
-   * @param {number} centre @param {Int32Array} words @param {number} start
-   */
-  outside(centre, words, start) {
-    const { n } = this;
-    const inside =
-      (run(words, start, centre - 3 * n) & 1) |
-      ((run(words, start, centre - 2 * n - 2) & 31) << 1) |
-      ((run(words, start, centre - n - 2) & 31) << 6) |
-      ((run(words, start, centre - 3) & 127) << 11) |
-      ((run(words, start, centre + n - 2) & 31) << 18) |
-      ((run(words, start, centre + 2 * n - 2) & 31) << 23) |
-      ((run(words, start, centre + 3 * n) & 1) << 28);
-    return this.onBoard[centre] & ~inside;
   }
 }

@@ -5,7 +5,7 @@ import { popcount } from "./bitboard.js";
 
 /** @import { Geometry } from "./geometry.js" */
 
-const MARGIN = 16; // words at either end, since nearby.js reads a little past a board
+const MARGIN = 16; // words at either end, since the compiled loops read a little past a board
 
 /** @param {Geometry} geometry @param {number} stride the words in a board */
 export const shadowWords = ({ points }, stride) => points * points * stride + 2 * MARGIN;

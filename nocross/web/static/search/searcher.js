@@ -19,9 +19,10 @@ import { Node, UNPROVEN } from "./tree.js";
 
 /**
  * A network gives logits by point, and a value for the mover, which runs from -1 to 1 where
- * `valueIsResult`. It answers at once from a survey, or else later for a batch of positions.
+ * `valueIsResult`. It answers at once, and fastest if it `readsOnlySurvey`, or else later for a
+ * batch of positions.
  * @typedef {{logits: Float32Array, value: number}} Outputs
- * @typedef {{valueIsResult: boolean, forward(survey: Survey): Outputs}} ImmediateNetwork
+ * @typedef {{valueIsResult: boolean, readsOnlySurvey: boolean, forward(position: Position, survey: Survey): Outputs}} ImmediateNetwork
  * @typedef {{valueIsResult: boolean, run(positions: Position[]): Promise<Outputs[]>}} BatchNetwork
  * @typedef {ImmediateNetwork | BatchNetwork} Network
  * @typedef {{simulations: number, seconds: number}} Budget
@@ -125,7 +126,8 @@ export class Searcher {
     } else if (network === null) {
       this.#absorb(trail, position, null);
     } else if ("forward" in network) {
-      this.#absorb(trail, position, network.forward(/** @type {Survey} */ (this.#expander.survey)));
+      const survey = /** @type {Survey} */ (this.#expander.survey);
+      this.#absorb(trail, position, network.forward(position, survey));
     } else {
       waiting.push({ trail, position: position.copy() });
     }

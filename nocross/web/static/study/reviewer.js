@@ -40,7 +40,8 @@ import { Solver } from "./solver.js";
 /** With the usual budgets. They are counts, so the review is the same each time. @param {Position} game @param {Network | null} network */
 export function usualReviewer(game, network) {
   const searcher = new Searcher(game.rules, network, seededRandom());
-  const simulations = network && "forward" in network ? COMPILED_GLANCE : GLANCE;
+  const isFast = network && "forward" in network && network.readsOnlySurvey;
+  const simulations = isFast ? COMPILED_GLANCE : GLANCE;
   const budget = { simulations, seconds: Infinity };
   const nodes = Math.floor(SOLVER_WORK / game.geometry.points);
   return new Reviewer(game, (at) => searcher.analyse(at, budget), new Solver(game.rules), nodes);

@@ -51,7 +51,7 @@ connectSafekeeping(play, tab);
 reportEngineFaults(engine);
 reportMissingStyle();
 // Only a graph that the client's own code cannot run brings the runtime with it.
-byId("runtime-licence").hidden = MODELS.every(({ layers }) => layers);
+byId("runtime-licence").hidden = MODELS.every(({ program }) => program);
 
 const { link } = tab;
 const isAskedFor = Boolean(link || history.state);

@@ -2,7 +2,7 @@
 // what each does.
 
 /**
- * @typedef {"dense" | "dots" | "pool" | "shadeLine" | "findReplies" | "listSuspects" | "keepTight"} Name
+ * @typedef {"dense" | "dots" | "pool" | "shadeLine" | "findReplies" | "markSuspects" | "listSuspects" | "keepTight" | "measureRooms" | "spread"} Name
  * @typedef {Record<Name, (...numbers: number[]) => number>} Loops
  */
 

@@ -39,7 +39,6 @@ export class SurveyTables {
     const { n, points, x, y } = geometry;
     const nearby = new Nearby(geometry);
     this.geometry = geometry;
-    this.nearby = nearby;
     /** The words in a board, which has two vectors or more. */
     this.stride = (Math.max(Math.ceil(points / (8 * VECTOR_BYTES)), 2) * VECTOR_BYTES) / 4;
     const { stride } = this;
@@ -52,6 +51,7 @@ export class SurveyTables {
       onwards: 2 * points * stride,
       discs: ((n * (n + 1)) / 2) * points * stride,
       places: points,
+      nearbyOnBoard: points,
       nearbyLeft: nearby.left.length,
       nearbyRight: nearby.right.length,
       path: points,
@@ -66,16 +66,21 @@ export class SurveyTables {
       suspectsOnRight: stride,
       seenNearby: points,
       tight: points,
+      /** The moves that each of some replies leaves, and their union. */
       rooms: points * stride,
+      anyRoom: stride,
+      measures: 5 * points,
+      sums: 4,
     });
     const addresses = Object.entries(arrays).map(([name, array]) => [name, array.byteOffset]);
-    const numbers = { points, boardBytes: 4 * stride, noDirection: nearby.noDirection };
+    const numbers = { n, points, boardBytes: 4 * stride, noDirection: nearby.noDirection };
     this.loops = loopsOn(memory, { ...numbers, ...Object.fromEntries(addresses) });
     this.arrays = arrays;
     this.#discsAt = new Int32Array(geometry.maxSquaredLength + 1);
     arrays.x.set(x);
     arrays.y.set(y);
     arrays.places.set(nearby.places);
+    arrays.nearbyOnBoard.set(nearby.onBoard);
     arrays.nearbyLeft.set(nearby.left);
     arrays.nearbyRight.set(nearby.right);
     addRange(arrays.board, 0, 0, points);
