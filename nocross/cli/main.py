@@ -1,5 +1,7 @@
 """The `nocross` command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -37,6 +39,9 @@ def _overview(
 
 def main(args: list[str] | None = None, only: Callable[..., None] | None = None) -> None:
     """Run the command line, or just the command `only` for the scripts that are its front doors."""
+    if args is None:  # the process is ours, and torch alone has a million objects to search
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,

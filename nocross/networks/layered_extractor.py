@@ -97,12 +97,13 @@ class LayeredExtractor(nn.Module):
         if MOVES in layer.inputs:  # scaling the weights saves two passes over the rows
             weight, bias = INPUT_SCALE * weight, (bias if layer.bias else 0) - weight.sum(1)  # type: ignore[assignment]
         sources = [values[name] for name in layer.inputs]
-        out = nn.functional.linear(
-            torch.cat(sources, 1) if sources[1:] else sources[0], weight, bias
-        )
+        source = torch.cat(sources, 1) if sources[1:] else sources[0]
         if layer.scale != 1:
-            out = out * layer.scale
-        if layer.plus:
+            weight, bias = layer.scale * weight, layer.scale * bias if layer.bias else bias
+        if layer.plus is None:
+            out = nn.functional.linear(source, weight, bias)
+        else:  # the product goes on top of what is added, which saves two passes
+            out = values[layer.plus] + (0 if bias is None else bias)
             is_alike = self.stack.shapes[layer.plus] == self.stack.shapes[layer.name]
-            out = out.add_(values[layer.plus] if is_alike else moves.spread(values[layer.plus]))
+            out = (out if is_alike else moves.spread(out)).addmm_(source, weight.T)
         return out.relu_() if layer.relu else out

@@ -28,6 +28,7 @@ _LOGGED = (
     "clip_fraction",
     "loss",
 )
+_ENVS_IN_A_BATCH = 32  # with fewer, the same few games would make up every batch
 
 
 class OnDemand:
@@ -106,16 +107,13 @@ class Rollout:
     def learn(self, clip_range: float, clip_range_vf: float | None) -> None:
         """MaskablePPO's update. Only `target_kl` makes it wait for the device before its end."""
         model, buffer, device = self._model, self._buffer, self._network.device
-        inputs, self._inputs = Inputs.joined(self._inputs), []
         arrays = self._ranks, buffer.log_probs, buffer.values, buffer.advantages, buffer.returns
         columns = [torch.as_tensor(array.ravel()).to(device) for array in arrays]
-        total, logged = len(inputs.legal), []
+        total, logged = buffer.values.size, []
         # Equal parts, since the advantages of a tiny last batch could not be normalised.
         parts = min(-(-total // (model.batch_size or total)), max(total // 2, 1))
-        epochs = (torch.randperm(total).tensor_split(parts) for _ in range(model.n_epochs))
         weights = [*self._network.parameters()]
-        for rows in (rows for epoch in epochs for rows in epoch):
-            batch, there = inputs.taken(rows), rows.to(device)
+        for batch, there in self._minibatches(parts):
             outputs = batch.moves, *self._network.on_moves(batch)
             losses = self._losses(*outputs, [c[there] for c in columns], clip_range, clip_range_vf)
             logged.append(losses.detach())
@@ -131,6 +129,19 @@ class Rollout:
         for name, figure in {**figures, "clip_range": clip_range}.items():
             model.logger.record(f"train/{name}", figure)
         model.logger.record("train/n_updates", model._n_updates, exclude="tensorboard")
+
+    def _minibatches(self, parts: int) -> Iterator[tuple[Inputs, slice | Tensor]]:
+        """Each with its rows in the buffer. A step of all the envs is one as it stands."""
+        steps, self._inputs, size = self._inputs, [], self._buffer.n_envs
+        whole = None if parts == len(steps) and size >= _ENVS_IN_A_BATCH else Inputs.joined(steps)
+        for _ in range(self._model.n_epochs):
+            if whole is None:
+                for index in torch.randperm(parts).tolist():
+                    yield steps[index], slice(index * size, (index + 1) * size)
+            else:
+                steps.clear()
+                for rows in torch.randperm(len(whole.legal)).tensor_split(parts):
+                    yield whole.taken(rows), rows.to(self._network.device)
 
     def _losses(
         self,
