@@ -135,9 +135,11 @@ def test_the_entry_points(env_id):
     assert env.observation_space == gymnasium.spaces.Box(0, 1, (592,), np.float32)
 
 
+DESIGNERS = {"pressure": 0.9, "missed_kill": 0}  # the upgrade step in CHANGELOG.md
+
 # The id and its options; then the length, the winner, the summed reward and the arrays' digest.
 EPISODES = [
-    (TWO_SEATS, {}, (46, 0, 17.2815, "4c6adb998b51")),
+    (TWO_SEATS, {"reward_weights": DESIGNERS}, (46, 0, 17.2815, "4c6adb998b51")),
     (
         TWO_SEATS,
         {"encoding": "planes", "encoding_version": 1, "reward": "sparse"},
@@ -145,7 +147,7 @@ EPISODES = [
     ),
     (
         TWO_SEATS,
-        {"n": 6, "m": 2, "alpha": 1, "Emax": 4, "reward_weights": {"pressure": 2}},
+        {"n": 6, "m": 2, "alpha": 1, "Emax": 4, "reward_weights": DESIGNERS | {"pressure": 2}},
         (19, 1, 21.113, "61604785ebb3"),
     ),
     (VERSUS, {}, (36, 0, 1.0, "72ce78dcc506")),
@@ -193,7 +195,7 @@ def test_unseeded_resets_go_on_from_the_last_seed():
 
 # The id and its options; then the episodes finished, the summed reward and the arrays' digest.
 BATCHES = [
-    (TWO_SEATS, {}, (3, 48.7596, "9c4b78c50182")),
+    (TWO_SEATS, {"reward_weights": DESIGNERS}, (3, 48.7596, "9c4b78c50182")),
     (VERSUS, {"threads": 1}, (10, 0.0, "4034898c2eb2")),
     (
         VERSUS,
@@ -240,7 +242,7 @@ def test_states_and_starts():
     assert [game.moves for game in envs.games] == [[90, 119, 107]] * 2
 
 
-@pytest.mark.parametrize(("reward", "penalty"), [("shaped", -8), ("sparse", -1)])
+@pytest.mark.parametrize(("reward", "penalty"), [("shaped", -18), ("sparse", -1)])
 def test_an_illegal_action_forfeits(reward, penalty):
     env = gymnasium.make(TWO_SEATS, reward=reward)
     env.reset(options={"moves": "c3 e3"})

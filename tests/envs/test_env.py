@@ -31,18 +31,23 @@ def steps(env, seed, games=1):
             yield before, reward, terminated, info
 
 
-def expected_terms(moves, rules):
+def can_kill(moves, rules):
+    replies = Game.from_moves(moves, rules).legal_moves()
+    return any(Game.from_moves([*moves, reply], rules).is_over for reply in replies)
+
+
+def expected_terms(moves, rules, pressure=0.1, missed_kill=-10):
     """What the last of the moves pays."""
-    terms = dict.fromkeys(["pressure", "blunder", "kill", "win"], 0)
+    terms = dict.fromkeys(["pressure", "blunder", "kill", "win", "missed_kill"], 0)
     if len(moves) < 2:
         return terms
     oracle = Oracle(rules.n, rules.m, rules.alpha, rules.Emax)
     for move in moves:
         oracle.push(move)
     replies = Game.from_moves(moves, rules).legal_moves()
-    terms["pressure"] = 0.9 * (1 - len(replies) / len(oracle.within_reach()))
-    if any(Game.from_moves([*moves, reply], rules).is_over for reply in replies):
-        terms["blunder"] = -3
+    terms["pressure"] = pressure * (1 - len(replies) / len(oracle.within_reach()))
+    terms["blunder"] = -3 * can_kill(moves, rules)
+    terms["missed_kill"] = missed_kill * (bool(replies) and can_kill(moves[:-1], rules))
     return terms if replies else terms | {"kill": 3, "win": 1}
 
 
@@ -89,13 +94,15 @@ def test_each_term_fires_exactly_when_specified(rules):
         assert terminated == env.game.is_over == ("winner" in info)
         assert info.get("winner") == env.game.winner
         fired.update(name for name, value in expected.items() if value)
-    assert len(fired) == 4
+    assert len(fired) == 5
 
 
 def test_sparse_pays_the_winner_alone_and_weights_scale_terms():
     for _, reward, terminated, _ in steps(NoCrossLinesEnv(reward="sparse"), seed=2, games=4):
         assert reward == terminated
-    env = NoCrossLinesEnv(reward_weights={"pressure": 0, "blunder": 0, "kill": 10})
+    env = NoCrossLinesEnv(
+        reward_weights={"pressure": 0, "blunder": 0, "kill": 10, "missed_kill": 0}
+    )
     for _, reward, terminated, _ in steps(env, seed=2, games=4):
         assert reward == 11 * terminated
 
@@ -106,13 +113,36 @@ def test_against_an_opponent_the_learner_pays_for_all_but_its_blunders(opponent,
     env = NoCrossLinesEnv(n=6, opponent=opponent, seat=seat)
     for before, reward, _, info in steps(env, seed=3, games=15):
         moves, mine = env.game.moves, len(before.moves) + 1
-        expected = expected_terms(moves[:mine], env.rules)
+        expected = expected_terms(moves[:mine], env.rules, 0.9, 0)
         if len(moves) > mine:
-            theirs = expected_terms(moves, env.rules) | {"blunder": 0}
+            theirs = expected_terms(moves, env.rules, 0.9, 0) | {"blunder": 0}
             expected = {name: expected[name] - theirs[name] for name in expected}
         assert before.to_move == seat
         assert info["reward_terms"] == pytest.approx(expected)
         assert reward == pytest.approx(sum(expected.values()))
+
+
+def test_with_both_seats_added_up_no_line_of_play_beats_taking_the_kill():
+    env, declined = NoCrossLinesEnv(), []
+    for before, reward, terminated, _ in steps(env, seed=5, games=40):
+        if not terminated and can_kill(before.moves, env.rules):
+            declined.append(reward)
+    most_to_come = sum(0.1 * 0.99**ply for ply in range(1, 196)) + 4
+    assert declined
+    assert max(declined) + most_to_come < 4
+
+
+@pytest.mark.parametrize("vector", [False, True])
+def test_starts_are_options(vector):
+    def lengths(**shares):
+        mode = "vector_entry_point" if vector else "sync"
+        envs = gymnasium.make_vec(IDS[0], 20, mode, **shares)
+        envs.reset(seed=0)
+        games = envs.games if vector else [env.unwrapped.game for env in envs.envs]
+        return {len(game.moves) for game in games}
+
+    assert (lengths(), lengths(random_starts=1)) == ({0}, {1})
+    assert max(lengths(endgame_starts=1)) > 20
 
 
 def test_the_vs_env_pays_the_result_from_either_seat():
@@ -123,7 +153,7 @@ def test_the_vs_env_pays_the_result_from_either_seat():
     assert len(seen) == 6
 
 
-@pytest.mark.parametrize(("reward", "penalty"), [("shaped", -8), ("sparse", -1)])
+@pytest.mark.parametrize(("reward", "penalty"), [("shaped", -18), ("sparse", -1)])
 @pytest.mark.parametrize("action", [195, np.int32(195), np.array(195), np.uint8(195)])
 def test_an_illegal_action_forfeits(reward, penalty, action):
     env = NoCrossLinesEnv(reward=reward)

@@ -123,7 +123,7 @@ def test_an_illegal_step_is_explained(step, reason):
     for env in (forfeiting, raising):
         env.reset(options={"moves": "a1 b1"})
     _, reward, terminated, _, info = forfeiting.step(step)
-    assert (reward, terminated, info["action_mask"].any()) == (-8, True, False)
+    assert (reward, terminated, info["action_mask"].any()) == (-18, True, False)
     assert reason in info["illegal_move"]
     with pytest.raises(IllegalMoveError, match=reason):
         raising.step(step)

@@ -59,9 +59,9 @@ def test_the_env_agrees_with_the_reference(cli, rules):
     assert report["positions"] >= 5 * 4
 
 
-@pytest.mark.parametrize("term", ["pressure", "blunder", "kill", "win"])
+@pytest.mark.parametrize("term", ["pressure", "blunder", "kill", "win", "missed_kill"])
 def test_a_wrong_weight_fails_the_check(cli, monkeypatch, term):
-    monkeypatch.setitem(rewards._WEIGHTS["shaped"], term, 0.5)
+    monkeypatch.setitem(rewards._BOTH_SEATS, term, 0.5)
     outcome = cli("check", "--random", 3)
     assert outcome.code == 1
     assert f", {term} is " in outcome.out
