@@ -7,6 +7,7 @@ import { chooseMove } from "../../nocross/web/static/engine/choose-move.js";
 import { CompiledNetwork } from "../../nocross/web/static/engine/compiled-network.js";
 import { Position } from "../../nocross/web/static/game/position.js";
 import * as constants from "../../nocross/web/static/search/constants.js";
+import { Estimates } from "../../nocross/web/static/search/proof/estimates.js";
 import { Prover } from "../../nocross/web/static/search/proof/prover.js";
 import { Searcher } from "../../nocross/web/static/search/searcher.js";
 import { Reviewer, usualReviewer } from "../../nocross/web/static/study/reviewer.js";
@@ -23,12 +24,15 @@ const searcherOf = ({ rules }, network = null) => new Searcher(rules, network, M
 const networkOf = ({ weights, ...model }) =>
   new CompiledNetwork(model, Buffer.from(weights, "base64"));
 
-/** The reviewer's last report, and how many positions it knew at each pause. */
+/** The reviewer's last report, and how many positions it knew and its progress at each pause. */
 async function finished(reviewer) {
-  const known = new Set();
-  for await (const _ of reviewer.steps())
-    known.add(reviewer.report().findings.filter(Boolean).length);
-  return { ...reviewer.report(), known: [...known] };
+  const [known, progresses] = [new Set(), new Set()];
+  for await (const _ of reviewer.steps()) {
+    const { findings, progress } = reviewer.report();
+    known.add(findings.filter(Boolean).length);
+    progresses.add(progress);
+  }
+  return { ...reviewer.report(), known: [...known], progresses: [...progresses] };
 }
 
 export const ENGINE_PROBES = {
@@ -122,11 +126,19 @@ export const ENGINE_PROBES = {
     return finished(usualReviewer(positionOf(game), model ? networkOf(model) : null));
   },
 
-  shortReview({ model, simulations, nodes, ...game }) {
+  async shortReview({ model, simulations, nodes, ...game }) {
     const position = positionOf(game);
     const searcher = searcherOf(game, networkOf(model));
     const analyse = (at) => searcher.analyse(at, counted(simulations));
-    return finished(new Reviewer(position, analyse, new Solver(game.rules), nodes));
+    const { estimate } = Estimates.prototype;
+    let replies = 0;
+    Estimates.prototype.estimate = function (pen, move, count, ...rest) {
+      replies += count;
+      return estimate.call(this, pen, move, count, ...rest);
+    };
+    const report = await finished(new Reviewer(position, analyse, new Solver(game.rules), nodes));
+    Estimates.prototype.estimate = estimate;
+    return { ...report, replies };
   },
 
   /** It must put the questions that Python's review put, and gets the same answers. */

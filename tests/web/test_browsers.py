@@ -75,7 +75,6 @@ def test_a_whole_game_a_reload_and_a_review(browser, tmp_path):
         page.await_texts("#game-notice")
         page.click("#review")
         page.await_texts("#chart[aria-busy=false]")
-        page.click("#previous")
         page.await_texts("#moves li:nth-child(4) [aria-current=true]")
         assert page.texts("#board .candidate") == ["win", "win"]
         assert re.fullmatch("Proven mistake: .* c[12] wins.", *page.texts("#detail"))

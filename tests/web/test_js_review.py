@@ -111,6 +111,16 @@ def test_a_move_in_a_lost_position_is_not_blamed(js, model):
     assert len(report["known"]) > 20  # it filled in as it went
 
 
+def test_an_early_blunder_is_found_in_bounded_work_with_progress_all_the_way(js, model):
+    game, nodes = parse_moves("a12 c14 a13 a14 b14"), 20_000
+    (report,) = js("shortReview", [case(game, model=model, simulations=50, nodes=nodes)])
+    assert [mistake["number"] for mistake in report["mistakes"]] == [1]
+    # The time goes with the replies, of which this open board has over 1,000 a node.
+    assert report["replies"] < 300 * nodes
+    assert len(report["progresses"]) > 15
+    assert report["progresses"] == sorted(report["progresses"])
+
+
 @pytest.fixture
 def questions(monkeypatch):
     """What Python's review asks of its search and its solver, with their answers."""
@@ -162,5 +172,11 @@ def test_from_the_same_answers_it_draws_pythons_conclusions(js, questions):
         for mistake in review.mistakes:
             shown = candidates(report["findings"][mistake.number])
             assert (shown[0], mistake.played in shown) == (mistake.better, False)
+        for number, (finding, mover) in enumerate(findings[:-1]):
+            shown = {each["move"]: each["chance"] for each in finding["candidates"]}
+            assert list(shown.values()) == sorted(shown.values(), reverse=True)
+            assert max(shown.values(), default=0) <= review.chances[number] + 1e-9
+            if (move := review.game.moves[number]) in shown:
+                assert shown[move] == pytest.approx(abs(mover - findings[number + 1][0]["chance"]))
     kinds = {(m.proven, m.before == 1) for review in reviews for m in review.mistakes}
     assert kinds == {(True, True), (False, True), (False, False)}

@@ -47,6 +47,9 @@ def test_a_whole_game_by_touch_on_a_phone_under_a_sub_path(visit, site, tmp_path
     assert visitor.page.evaluate("document.documentElement.scrollWidth") == 360
 
     visitor.press("#review")
+    visitor.expect("#summary").to_be_visible()
+    chart = visitor.page.locator("#chart")
+    chart.tap(position={"x": chart.bounding_box()["width"] - 5, "y": 20})
     visitor.expect("#board .candidate.best").not_to_have_count(0)
     visitor.press("#previous")
     visitor.expect("#board .drawn").to_have_count(len(game.moves) - 3)

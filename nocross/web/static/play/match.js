@@ -45,6 +45,20 @@ export function lengthAfterUndo(match) {
   return match.position.moves.findLastIndex((_, index) => isPerson(match, actor(index)));
 }
 
+/**
+ * A finished game, cut short where a person can try something else: before this move, or after it
+ * if a computer would only make it again. In a watched game the person takes the mover's seat.
+ * @param {Match} match @param {number} index @returns {Match}
+ */
+export function branchAt(match, index) {
+  const computers = [...match.computers];
+  if (isWatched(match)) computers[actor(index)] = null;
+  const turns = [...match.position.moves.keys()].filter((each) => !computers[actor(each)]);
+  const length = turns.find((each) => each >= index) ?? turns.at(-1) ?? index;
+  const stints = match.stints.filter(({ from }) => from < length);
+  return { ...match, computers, stints, position: match.position.copy(length) };
+}
+
 /** @param {Position} a @param {Position} b */
 export const isSameGame = (a, b) =>
   JSON.stringify([a.rules, a.moves]) === JSON.stringify([b.rules, b.moves]);

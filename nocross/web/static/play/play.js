@@ -15,7 +15,7 @@ import { Review } from "./review.js";
 
 /**
  * Announces "begin" when a new game takes the place of the last, "move" when the same game changes,
- * and "change" when anything on show does.
+ * "review" when the person moves in a review or ends it, and "change" when anything on show does.
  */
 export class Play extends EventTarget {
   /** @type {Aim | null} */
@@ -137,11 +137,6 @@ export class Play extends EventTarget {
     this.#goAlongLine(answers < 0 ? Infinity : next + answers);
   }
 
-  /** Start a new game from the position that the review shows. */
-  playFromHere() {
-    if (this.review) this.begin({ ...this.match, position: this.shownPosition });
-  }
-
   askForHint() {
     if (!this.canHint) return;
     this.hint = "wanted";
@@ -149,7 +144,7 @@ export class Play extends EventTarget {
     this.resume();
   }
 
-  /** Show a move of a finished game. @param {number} index */
+  /** Show a move of a finished game, or else the deciding one. @param {number | null} index */
   reviewMove(index) {
     if (this.position.winner === null) return;
     const isNew = this.review === null;
@@ -157,20 +152,15 @@ export class Play extends EventTarget {
       this.#lastReview = new Review(this.match);
     }
     this.review = this.#lastReview;
-    this.review.index = Math.min(Math.max(index, 0), this.position.moves.length - 1);
+    this.review.chosen = index && Math.min(Math.max(index, 0), this.position.moves.length - 1);
+    this.dispatchEvent(new Event("review"));
     if (isNew) this.resume();
     else this.#changed();
   }
 
-  /** Go to the next mistake found so far, and from the last to the first. */
-  reviewNextMistake() {
-    const { mistakes = [], index = 0 } = this.review ?? {};
-    const next = mistakes.find(({ number }) => number > index) ?? mistakes[0];
-    if (next) this.reviewMove(next.number);
-  }
-
   endReview() {
     this.review = null;
+    this.dispatchEvent(new Event("review"));
     this.resume();
   }
 

@@ -1,5 +1,7 @@
 // Going back over a finished game. The worker does the thinking, in study/reviewer.js.
 
+import { actor } from "../game/position.js";
+
 /** @import { Engine } from "../engine/client.js" */
 /** @import { Report } from "../study/reviewer.js" */
 /** @import { Match } from "./match.js" */
@@ -7,14 +9,14 @@
 export class Review {
   /** @type {Report} */
   #report;
+  /** The move that the person chose. Until there is one, the review leads. @type {number | null} */
+  chosen = null;
 
   /** @param {Match} match */
   constructor(match) {
     const game = match.position;
     this.match = match;
     this.game = game;
-    /** The move on show. */
-    this.index = game.moves.length - 1;
     const winner = 1 - game.mover;
     const end = { chance: 1 - winner, winner, candidates: [] };
     this.#report = {
@@ -22,6 +24,33 @@ export class Review {
       mistakes: [],
       progress: 0,
     };
+  }
+
+  /** The move on show. */
+  get index() {
+    return this.chosen ?? this.decider?.number ?? this.lastChance ?? 0;
+  }
+
+  /** The loser's last mistake so far found, unless the loser was ahead again after it. */
+  get decider() {
+    const loser = this.game.mover;
+    const last = this.mistakes.findLast(({ player }) => player === loser);
+    const later = last ? this.findings.slice(last.number) : [];
+    return later.some((found) => found && Math.abs(loser - found.chance) > 0.5) ? undefined : last;
+  }
+
+  /** The loser's last move in a position that is not proven lost, if there is one. */
+  get lastChance() {
+    const { moves, mover: loser } = this.game;
+    return [...moves.keys()].findLast(
+      (index) => actor(index) === loser && this.before(index)?.winner !== 1 - loser,
+    );
+  }
+
+  /** The next one found so far, and after the last the first. */
+  get nextMistake() {
+    const others = this.mistakes.filter(({ number }) => number !== this.index);
+    return others.find(({ number }) => number > this.index) ?? others.at(0);
   }
 
   /** For the position after each move. */

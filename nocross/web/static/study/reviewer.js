@@ -37,6 +37,12 @@ import { Solver } from "./solver.js";
  * @typedef {{findings: (Finding | undefined)[], mistakes: Mistake[], progress: number}} Report
  */
 
+/**
+ * The mover's `chance`, the search's best moves, the best other than the one played, and whether
+ * that is clearly better.
+ * @typedef {{chance: number, candidates: Candidate[], rival?: {move: number, chance: number}, isBetter?: boolean}} Estimate
+ */
+
 /** With the usual budgets. They are counts, so the review is the same each time. @param {Position} game @param {Network | null} network */
 export function usualReviewer(game, network) {
   const searcher = new Searcher(game.rules, network, seededRandom());
@@ -50,7 +56,7 @@ export function usualReviewer(game, network) {
 export class Reviewer {
   /** @type {(Decided | undefined)[]} */
   #decided = [];
-  /** The mover's chance, the search's best moves, and an unproven better one. @type {({chance: number, candidates: Candidate[], better?: number} | undefined)[]} */
+  /** @type {(Estimate | undefined)[]} */
   #estimates = [];
   #isComplete = false;
   #moves;
@@ -93,7 +99,10 @@ export class Reviewer {
       const candidates = this.#candidates(number, mistakes[number]).slice(0, CANDIDATES);
       return { chance, winner: this.#winner(number), candidates };
     });
-    const progress = this.#isComplete ? 1 : findings.filter(Boolean).length / (findings.length + 1);
+    // The solver's nodes count too, since one position may take it many seconds.
+    const positionsLeft = 1 - findings.filter(Boolean).length / (findings.length + 1);
+    const nodesLeft = 1 / (1 + this.#solver.nodesSearched / this.#nodes);
+    const progress = this.#isComplete ? 1 : Math.floor(100 - 100 * positionsLeft * nodesLeft) / 100;
     return { findings, mistakes: mistakes.filter((mistake) => mistake !== null), progress };
   }
 
@@ -142,7 +151,9 @@ export class Reviewer {
     const rival = analysis.moves.find(({ move }) => move !== this.#moves[number]);
     if (!rival || rival.chance === null) return { chance: played };
     if (rival.chance - played < MISTAKE_COST) {
-      return { chance: rival.move === analysis.move ? Math.max(played, rival.chance) : played };
+      if (rival.move !== analysis.move) return { chance: played };
+      const { move, chance } = rival;
+      return { chance: Math.max(played, chance), rival: { move, chance } };
     }
     // Hindsight sees further than a search does. Only where a search can tell the two moves
     // apart, and the solver cannot refute the rival, is its estimate worth a claim.
@@ -157,7 +168,8 @@ export class Reviewer {
     const found = yield* this.#solver.decide(after(position, rival.move), nodes);
     this.#spareNodes -= this.#solver.nodesSearched - began;
     if (!found) {
-      return { chance: Math.max(played, chance), better: isToldApart ? rival.move : undefined };
+      const weighed = { move: rival.move, chance };
+      return { chance: Math.max(played, chance), rival: weighed, isBetter: isToldApart };
     }
     if (found.winner === position.mover) {
       this.#decided[number] = { winner: found.winner, winningMoves: [rival.move] };
@@ -214,24 +226,32 @@ export class Reviewer {
     const player = this.#positions[number].mover;
     const known = this.#decided[number];
     const [before, after] = [this.#chance(number, player), this.#chance(number + 1, player)];
-    const better = known ? known.winningMoves.at(0) : this.#estimates[number]?.better;
+    const { rival, isBetter } = this.#estimates[number] ?? {};
+    const better = known ? known.winningMoves.at(0) : isBetter ? rival?.move : undefined;
     if (better === undefined || !(before - after >= MISTAKE_COST)) return null;
     const proven = Boolean(known && this.#decided[number + 1]);
     return { number, player, played: this.#moves[number], better, proven, before, after };
   }
 
-  /** The search's, less what hindsight has refuted. @param {number} number @param {Mistake | null} [mistake] @returns {Candidate[]} */
+  /**
+   * The best first, with the position's own chance. The move played has the chance of the position
+   * after it, so none shows two. A higher one is left out: it is a glance that nothing has checked.
+   * @param {number} number @param {Mistake | null} [mistake] @returns {Candidate[]}
+   */
   #candidates(number, mistake) {
     const known = this.#decided[number];
     if (known) return known.winningMoves.map((move) => ({ move, chance: 1, proven: true }));
-    const isRefuted = Boolean(mistake) || this.#winner(number + 1) !== null;
-    const others = (this.#estimates[number]?.candidates ?? [])
-      .filter(
-        ({ move }) => move !== mistake?.better && !(isRefuted && move === this.#moves[number]),
-      )
-      .map((candidate) => ({ ...candidate, chance: unsure(candidate.chance) }));
-    if (!mistake) return others;
-    return [{ move: mistake.better, chance: mistake.before, proven: false }, ...others];
+    const { candidates = [], rival } = this.#estimates[number] ?? {};
+    const { mover } = this.#positions[number];
+    const [best, hindsight] = [this.#chance(number, mover), this.#chance(number + 1, mover)];
+    const played = { move: this.#moves[number], chance: hindsight };
+    const isListed = candidates.some(({ move }) => move === played.move) || hindsight >= best;
+    const showsPlayed = isListed && !mistake && hindsight > 0;
+    const others = candidates.filter(({ move }) => move !== played.move && move !== rival?.move);
+    return [...(showsPlayed ? [played] : []), ...(rival ? [rival] : []), ...others]
+      .map(({ move, chance }) => ({ move, chance: unsure(chance), proven: false }))
+      .filter(({ chance }) => chance <= best)
+      .sort((a, b) => b.chance - a.chance);
   }
 }
 

@@ -2,8 +2,8 @@
 
 import { pairOf } from "../game/notation.js";
 import { aimAt } from "../play/aim.js";
-import { chartIndex } from "./chart-view.js";
 import { byId, onClick } from "./dom.js";
+import { stepReview } from "./review-controls.js";
 
 /** @import { Play } from "../play/play.js" */
 /** @import { BoardView } from "./board-view.js" */
@@ -16,6 +16,7 @@ const SHORTCUTS = {
   y: "redo",
   h: "hint",
   r: "review",
+  m: "next-mistake",
   p: "play-from-here",
   n: "open-new",
   g: "open-games",
@@ -48,22 +49,6 @@ function connectButtons(play) {
   onClick("redo", () => play.redo());
   onClick("hint", () => play.askForHint());
   onClick("confirm", () => play.confirm());
-  onClick("review", () => play.reviewMove(Infinity));
-  onClick("previous", () => stepReview(play, -1));
-  onClick("next", () => stepReview(play, 1));
-  onClick("play-from-here", () => play.playFromHere());
-  onClick("done", () => play.endReview());
-  const chart = byId("chart");
-  const scrub = (/** @type {PointerEvent} */ event) => {
-    if (play.review && event.buttons) play.reviewMove(chartIndex(chart, play.review, event));
-  };
-  chart.addEventListener("pointerdown", scrub);
-  chart.addEventListener("pointermove", scrub);
-}
-
-/** @param {Play} play @param {number} steps */
-function stepReview(play, steps) {
-  if (play.review) play.reviewMove(play.review.index + steps);
 }
 
 /** Two fingers zoom and pan, and leave the aim as the first one found it. @param {Play} play @param {BoardView} board */
@@ -138,8 +123,6 @@ function pressKey(play, board, key) {
     !(document.activeElement instanceof HTMLButtonElement)
   ) {
     play.confirm();
-  } else if (key.toLowerCase() === "m") {
-    play.reviewNextMistake();
   } else if (key === "Escape") {
     if (play.review) play.endReview();
     else play.setAim(null);

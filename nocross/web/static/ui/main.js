@@ -17,6 +17,7 @@ import { connectMovesDialog, drawMoves } from "./moves-view.js";
 import { connectNewGameDialog } from "./new-game-dialog.js";
 import { keepOfflineCopy } from "./offline.js";
 import { drawPanels } from "./panel-view.js";
+import { connectReview } from "./review-controls.js";
 import { connectSafekeeping } from "./safekeeping.js";
 import { Settings } from "./settings.js";
 import { connectSharing, openLink } from "./sharing.js";
@@ -41,6 +42,7 @@ function draw() {
 }
 
 connectControls(play, board);
+connectReview(play, tab);
 connectRulesDialog(play);
 connectNewGameDialog(play, arrival);
 connectGamesDialog(tab);

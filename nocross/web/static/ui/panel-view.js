@@ -5,6 +5,7 @@ import { t } from "../text/translate.js";
 import { drawChart } from "./chart-view.js";
 import { byId, html, icon, setText } from "./dom.js";
 import { cardName } from "./names.js";
+import { reviewSummary } from "./review-status.js";
 import { statusOf } from "./status.js";
 
 /** @import { Play } from "../play/play.js" */
@@ -60,7 +61,10 @@ function drawPlayers({ shownPosition: position, seating, choice, forfeit }) {
 
 /** @param {Play} play @param {boolean} showsEstimate */
 function drawOutlook({ engine, seating, winner, review, estimate }, showsEstimate) {
-  byId("chart").hidden = !review;
+  byId("chart").hidden = byId("verdict").hidden = !review;
+  setText(byId("summary"), review ? reviewSummary(seating, review) : "");
+  // Not `disabled`, which would drop the focus of a keyboard that has just pressed it.
+  byId("next-mistake").setAttribute("aria-disabled", String(!review?.nextMistake));
   // It has its place from the start, so that the model's arrival does not move the board.
   const isOnOffer = engine.offersEstimate(seating);
   byId("estimate").hidden = !showsEstimate || !isOnOffer || !!review;

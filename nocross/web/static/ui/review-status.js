@@ -27,6 +27,22 @@ export function reviewStatus(match, review) {
   return { headline, ...(blame(review, name) ?? { detail: outlook(match, review) }) };
 }
 
+/** Where the game was lost, and how many mistakes each player made. @param {Match} match @param {Review} review */
+export function reviewSummary(match, review) {
+  const { game, decider, lastChance, mistakes, isComplete } = review;
+  const number = decider?.number ?? lastChance;
+  if (!isComplete && !decider) return t("seekingMistake");
+  const point = pointName(game.moves[number ?? 0], game.rules.n);
+  const key = decider ? "decidedBy" : number === undefined ? "lostThroughout" : "noDecider";
+  const verdict = t(key, { number: number ?? 0, point, name: playerName(match, game.mover) });
+  if (!isComplete) return verdict;
+  const [first, second] = [0, 1].map((player) => {
+    const count = mistakes.filter((mistake) => mistake.player === player).length;
+    return `${playerName(match, player)}\u00a0${count}`;
+  });
+  return `${verdict} ${t("mistakeCounts", { first, second })}`;
+}
+
 /** @param {Review} review @param {string} name @returns {Remark | null} */
 function blame(review, name) {
   const mistake = review.mistake(review.index);
@@ -54,9 +70,7 @@ function outlook(match, review) {
     return t("alreadyLost", { name: moverName(match, index) });
   }
   if (after.winner !== null) return t("forcedWin", { name: playerName(match, after.winner) });
-  const name = playerName(match, after.chance >= 0.5 ? 0 : 1);
-  return t("chances", {
-    name,
-    percent: estimatedPercent(Math.max(after.chance, 1 - after.chance)),
-  });
+  // The mover's, as on the board.
+  const percent = estimatedPercent(Math.abs(actor(index) - after.chance));
+  return t("chances", { name: moverName(match, index), percent });
 }

@@ -44,6 +44,20 @@ export const store = {
   },
 };
 
+/**
+ * By game: the move that this tab's review shows, null while the review leads, and undefined
+ * outside one. The history entry cannot hold it, since Safari limits how often that may change.
+ */
+export const reviewPlaces = {
+  /** @param {string} id */
+  get(id) {
+    const text = ifAllowed(() => sessionStorage.getItem(keyOf(`review ${id}`)));
+    return text === "null" ? null : /^\d+$/.test(`${text}`) ? Number(text) : undefined;
+  },
+  /** @param {string} id @param {number | null | undefined} place */
+  set: (id, place) => ifAllowed(() => sessionStorage.setItem(keyOf(`review ${id}`), `${place}`)),
+};
+
 /** Call back whenever another tab may have stored something. @param {() => void} listener */
 export function onStoredElsewhere(listener) {
   window.addEventListener("storage", listener);

@@ -15,6 +15,8 @@ export class ProofSearch {
   /** The nodes visited so far, and the count at which the present `advance` stops. */
   visited = 0;
   #stopAt = 0;
+  /** The replies looked at so far, which take most of the time where both players reach far. */
+  repliesSeen = 0;
 
   /** @param {Shadows} shadows @param {number} slots a power of two, for the tree and for the table */
   constructor(shadows, slots) {
@@ -140,10 +142,12 @@ export class ProofSearch {
         const reach = position.squaredReach(position.refilled(moverEnergy - length));
         this.#findMoves(level, move, otherReach, towards.words, towards.start(move, pen), replies);
         const room = this.#leastRoom(position, level, move, reach);
+        const replyCount = count(replies);
+        this.repliesSeen += replyCount;
         if (room === 0) {
           terms.addLosingMove(node, rules, length, AFTER_MOVE);
         } else {
-          estimates.estimate(pen, move, count(replies), room, count(this.inPlay));
+          estimates.estimate(pen, move, replyCount, room, count(this.inPlay));
           tree.addChild(node, move, estimates.proof, estimates.disproof);
         }
       }

@@ -15,18 +15,17 @@ import { ProofSearch } from "./proof-number.js";
  */
 
 const SLICE = 250; // nodes between pauses: a few milliseconds
+const REPLIES_A_NODE = 80; // as many as take the time of a usual node
 
 /** Keeps its proofs from one call to the next, so it serves one set of rules. */
 export class Prover {
+  /** Nodes with very many replies count as several, so that a budget bounds the time too. */
+  nodesSearched = 0;
   #search;
 
   /** @param {Rules} rules @param {number} slots a power of two from 4096 up, of 70 bytes each */
   constructor(rules, slots) {
     this.#search = new ProofSearch(new Shadows(geometryOf(rules.n)), slots);
-  }
-
-  get nodesSearched() {
-    return this.#search.visited;
   }
 
   /**
@@ -40,7 +39,8 @@ export class Prover {
     const { tree } = search;
     const position = start.copy();
     const twins = symmetricGroups(position, moves);
-    const lastNode = search.visited + nodes;
+    const lastNode = this.nodesSearched + nodes;
+    const hasNodes = () => this.nodesSearched < lastNode;
     const movesAgain = position.moves.length === 0;
     const toWin = (movesAgain ? tree.proof : tree.disproof).subarray(FIRST_ROOT);
     const toLose = (movesAgain ? tree.disproof : tree.proof).subarray(FIRST_ROOT);
@@ -48,8 +48,11 @@ export class Prover {
     /** @param {number} move @param {number} limit @returns {Outcome[]} */
     const advance = (move, limit) => {
       const [proofLimit, disproofLimit] = movesAgain ? [limit, Infinity] : [Infinity, limit];
-      const allowance = Math.min(SLICE, lastNode - search.visited);
+      const allowance = Math.min(SLICE, lastNode - this.nodesSearched);
+      const { visited, repliesSeen } = search;
       search.advance(position, move, proofLimit, disproofLimit, allowance);
+      const byReplies = Math.floor((search.repliesSeen - repliesSeen) / REPLIES_A_NODE);
+      this.nodesSearched += Math.max(search.visited - visited, byReplies);
       if (toWin[move] > 0 && toLose[move] > 0) return [];
       const group = twins.get(move) ?? [];
       twins.delete(move);
@@ -59,12 +62,12 @@ export class Prover {
 
     tree.clear();
     // One look at every move finds the known and the trivial ones.
-    yield [...twins.keys()].flatMap((move) => (search.visited < lastNode ? advance(move, 0) : []));
-    while (twins.size > 0 && search.visited < lastNode) {
+    yield [...twins.keys()].flatMap((move) => (hasNodes() ? advance(move, 0) : []));
+    while (twins.size > 0 && hasNodes()) {
       const [best, second] = [...twins.keys()].sort((a, b) => toWin[a] - toWin[b]);
       const limit = second === undefined ? Infinity : toWin[second] * PATIENCE + 1;
       do yield advance(best, limit);
-      while (twins.has(best) && toWin[best] < limit && search.visited < lastNode);
+      while (twins.has(best) && toWin[best] < limit && hasNodes());
     }
   }
 }
