@@ -45,9 +45,13 @@ def web(
     from nocross.web.server import SiteServer
     from nocross.web.site import make_site
 
+    def announce_fetch() -> None:
+        if sys.stderr.isatty():
+            print(f"Fetching {PACKAGE} with npm...", file=sys.stderr)
+
     if out:
         require_writable(out / LEDGER)
-    site = make_site(model or (), runtime, lambda: _progress(f"Fetching {PACKAGE} with npm..."))
+    site = make_site(model or (), runtime, announce_fetch)
     if out:
         replaced = write_site(site, out)
         size = f"{len(site)} files, {sum(map(len, site.values())) / 1e6:.1f} MB"
@@ -57,8 +61,3 @@ def web(
     with SiteServer(site, *address) as server, suppress(KeyboardInterrupt):
         print(f"Play at {' or '.join(server.urls)} (Ctrl-C stops)", flush=True)
         server.serve_forever()
-
-
-def _progress(message: str) -> None:
-    if sys.stderr.isatty():
-        print(message, file=sys.stderr)

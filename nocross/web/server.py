@@ -1,20 +1,22 @@
 """Serving a site from memory, so that no request can name any other file."""
 
 import ipaddress
+import mimetypes
 import os
 import socket
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from itertools import chain
-from pathlib import PurePosixPath
 from socketserver import ThreadingTCPServer
 from typing import Any
 
 import psutil
 
 from nocross.support.errors import NocrossError
-from nocross.web.site import MEDIA_TYPES, Site, fingerprint
+from nocross.web.site import Site, fingerprint
+
+_TYPES = mimetypes.MimeTypes()  # Python's own table: a system's may have scripts as plain text
 
 
 class SiteServer(ThreadingTCPServer):
@@ -64,23 +66,15 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
-        name = self.path.partition("?")[0].removeprefix("/")
-        if name == "" or name.endswith("/"):
-            name += "index.html"
+        name = self.path.partition("?")[0].removeprefix("/") or "index.html"
         content = self.server.site.get(name)
-        if content is None and f"{name}/index.html" in self.server.site:
-            self.send_response(HTTPStatus.MOVED_PERMANENTLY)  # as file hosts do
-            self.send_header("Location", f"/{name}/")
-            self.send_header("Content-Length", "0")
-            self.end_headers()
-            return
         if content is None:
             self.send_error(HTTPStatus.NOT_FOUND)
             return
         tag = f'"{fingerprint(content)}"'
         is_known = self.headers["If-None-Match"] == tag
         self.send_response(HTTPStatus.NOT_MODIFIED if is_known else HTTPStatus.OK)
-        self.send_header("Content-Type", MEDIA_TYPES[PurePosixPath(name).suffix])
+        self.send_header("Content-Type", _TYPES.guess_type(name)[0] or "application/octet-stream")
         self.send_header("Content-Length", str(len(content)))
         self.send_header("Cache-Control", "no-cache")
         self.send_header("ETag", tag)

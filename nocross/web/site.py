@@ -26,18 +26,6 @@ Model = tuple[dict[str, Any], bytes]  # as static/engine/models.js describes it,
 DEFAULT_MODEL = "alphazero-v2"
 BROWSER_ENCODINGS = ("flat/1", "planes/1", "compact/1")  # those in static/encoding/observation.js
 STATIC = Path(__file__).parent / "static"
-MEDIA_TYPES = {
-    ".bin": "application/octet-stream",
-    ".css": "text/css; charset=utf-8",
-    ".html": "text/html; charset=utf-8",
-    ".js": "text/javascript; charset=utf-8",
-    ".json": "application/json",
-    ".onnx": "application/octet-stream",
-    ".png": "image/png",
-    ".svg": "image/svg+xml",
-    ".txt": "text/plain; charset=utf-8",
-    ".wasm": "application/wasm",
-}
 _CONSTANTS, _MODELS = "search/constants.js", "engine/models.js"
 
 
@@ -58,7 +46,7 @@ def make_site(
     site = {
         path.relative_to(STATIC).as_posix(): path.read_bytes()
         for path in sorted(STATIC.rglob("[!.]*"))
-        if path.suffix in MEDIA_TYPES
+        if path.is_file()
     } | {description["file"]: content for description, content in models}
     if all(description["program"] for description, _ in models):
         del site["runtime/LICENSE.txt"]
@@ -79,6 +67,7 @@ def _names(specs: list[str]) -> dict[str, str]:
     """A file's stem or a run's folder, with only as many folders before it as tell it apart."""
     paths = {spec: Path(os.path.abspath(spec.removesuffix(".onnx"))) for spec in specs}  # noqa: PTH100 (a link keeps its own name)
     parts = {spec: (p.parent if p.name == "policy" else p).parts for spec, p in paths.items()}
+    parts |= {spec: (spec,) for spec in specs if shipped_model(spec.lower())}
     names = {}
     for spec, own in parts.items():
         others = set(parts.values()) - {own}
@@ -91,7 +80,10 @@ def _names(specs: list[str]) -> dict[str, str]:
 def prepare_model(spec: str, name: str) -> Model:
     """The description stands apart, since the browser's runtime cannot read ONNX metadata."""
     path = shipped_model(spec.lower()) or Path(os.path.expanduser(spec))  # noqa: PTH111 (never raises)
-    graph = read_model(path / "policy.onnx" if os.path.isdir(path) else path)  # noqa: PTH112 (never raises)
+    # Unlike Path's methods, these never raise.
+    if os.path.isdir(path) and not os.path.exists(path := path / "policy.onnx"):  # noqa: PTH110, PTH112
+        raise NocrossError(f"{spec} has no policy.onnx: finish the run, or use `nocross export`")
+    graph = read_model(path)
     policy = OnnxPolicy(graph, spec)
     rules, encoding = policy.rules, policy.encoding
     versioned = f"{encoding.name}/{encoding.version}"

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import Browser, sync_playwright
 
-from nocross.web.server import SiteServer
+from nocross.web.server import SiteServer, _Handler
 from nocross.web.site import Site
 
 NO_BROWSER = "there is no Chromium or Chrome: put one on PATH, or name it in CHROMIUM"
@@ -41,10 +41,27 @@ def models_of(site: Site) -> list[dict]:
     return json.loads(declaration.removeprefix("const SITE = ").removesuffix(";"))["models"]
 
 
+class _FileHost(_Handler):
+    """Serves a site under a sub-path too, as file hosts do."""
+
+    def do_GET(self) -> None:
+        path = self.path.partition("?")[0]
+        if f"{path[1:]}/index.html" in self.server.site:
+            self.send_response(301)
+            self.send_header("Location", f"{path}/")
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+        else:
+            if path != "/" and path.endswith("/"):
+                self.path = f"{path}index.html"
+            super().do_GET()
+
+
 @contextmanager
 def serving(site: Site) -> Iterator[str]:
     """The address of the site on loopback. Later changes to `site` are served too."""
     with SiteServer(site, "127.0.0.1", 0) as server:
+        server.RequestHandlerClass = _FileHost
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield server.urls[0]

@@ -177,6 +177,7 @@ def test_the_site_describes_its_model(web):
     [
         (["--out", "site", "--model", "missing.onnx"], "cannot read missing.onnx"),
         (["--out", "site", "--model", "notes.txt"], "notes.txt cannot be loaded"),
+        (["--out", "site", "--model", "package"], "package has no policy.onnx"),
         (["--out", "notes.txt"], "cannot write notes.txt"),
         (["--out", "site", "--port", "0"], "drop --host and --port"),
         (["--host", ""], "the host is empty"),
@@ -199,6 +200,16 @@ def test_only_encodings_that_the_client_has_are_taken(web, monkeypatch):
     monkeypatch.setattr("nocross.web.site.BROWSER_ENCODINGS", ("flat/1",))
     refused = web("--out", "site", "--model", TESTS / "stored/v1/planes.onnx")
     assert "uses the encoding planes/1, and the browser has only flat/1" in refused.error
+
+
+def test_models_are_named_by_as_much_of_their_path_as_tells_them_apart(web):
+    given = ["a/seed-1", "b/seed-1/policy.onnx", "b/ppo.onnx", "ppo"]
+    for file in ("a/seed-1/policy.onnx", *given[1:3]):
+        Path(file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(TESTS / "stored/v1/flat.onnx", file)
+    assert web("--out", "site", *(f"--model={each}" for each in given)).code == 0
+    models = models_of({"engine/models.js": Path("site/engine/models.js").read_bytes()})
+    assert [model["name"] for model in models] == ["a/seed-1", "b/seed-1", "b/ppo", "ppo"]
 
 
 def test_a_program_writes_the_same_site(web):
@@ -281,6 +292,7 @@ def test_the_server_serves_the_site_and_nothing_else(web):
             assert get(url, f"/{name}?x=1")[::2] == (200, content)
         _, headers, page = get(url, "/")
         assert (headers.get_content_type(), page) == ("text/html", site["index.html"])
+        assert get(url, "/ui/main.js")[1].get_content_type().endswith("/javascript")
         assert get(url, "/", **{"If-None-Match": headers["ETag"]})[::2] == (304, b"")
         for path in (
             "/notes.txt",
