@@ -5,6 +5,7 @@ python benchmarks/browser_picture.py
 
 import io
 import json
+import sys
 from pathlib import Path
 
 from PIL import Image, ImageDraw
@@ -15,6 +16,7 @@ from nocross.game.record import Record
 from nocross.game.records import parse_moves
 from nocross.web.site import make_site
 
+sys.path.append(str(Path(__file__).parents[1] / "tests/helpers"))
 from headless import chromium, serving
 
 PICTURE = Path(__file__).parent.parent / "docs/images/web.png"
