@@ -11,10 +11,7 @@ from nocross.web.site import DEFAULT_MODEL, make_site
 from headless import models_of, serving
 
 FOLDER = "games/nocross/"
-IS_COPIED = """async () => {
-  await navigator.serviceWorker.ready;
-  while (!navigator.serviceWorker.controller) await new Promise((done) => setTimeout(done, 20));
-}"""
+IS_COPIED = "() => navigator.serviceWorker.controller !== null"
 COPIED_MODELS = """async () => {
   const [name] = await caches.keys();
   const requests = await (await caches.open(name)).keys();
@@ -58,7 +55,7 @@ def test_it_works_offline_with_or_without_the_last_slash(page, site):
         slashless = root + FOLDER.rstrip("/")
         with page.expect_event("requestfinished", lambda request: request.url == slashless):
             page.goto(root + FOLDER)
-        page.evaluate(IS_COPIED)
+        page.wait_for_function(IS_COPIED)
     files.clear()  # so that nothing can come from the server, by whatever route
     page.context.set_offline(True)
     for address in (root + FOLDER, slashless):
@@ -77,7 +74,7 @@ def test_each_republish_arrives_with_one_reload_and_then_works_offline(
     files = published(site_named("first"), host)
     with serving(files) as root:
         page.goto(root + FOLDER)
-        page.evaluate(IS_COPIED)
+        page.wait_for_function(IS_COPIED)
         for name in (f"run-{number}" for number in range(times)):
             files.clear()
             files |= published(site_named(name), host)
@@ -94,7 +91,7 @@ def test_a_visit_during_an_upload_keeps_the_whole_older_site_and_says_why(page, 
     files = published(old)
     with serving(files) as root:
         page.goto(root + FOLDER)
-        page.evaluate(IS_COPIED)
+        page.wait_for_function(IS_COPIED)
         for late, content in (("engine/models.js", old["engine/models.js"]), (weights, b"cut")):
             files |= published(new | {late: content})
             assert opponent_after_reload(page) == "old"
