@@ -10,11 +10,6 @@ export function add(board, point) {
   board[point >> 5] |= 1 << point;
 }
 
-/** @param {Board} board @param {Board} other */
-export function addAll(board, other) {
-  for (let word = 0; word < board.length; word++) board[word] |= other[word];
-}
-
 /** Write `board` less `other` to `out`, and return it. @param {Board} board @param {Board} other @param {Board} out */
 export function subtract(board, other, out) {
   for (let word = 0; word < out.length; word++) out[word] = board[word] & ~other[word];
@@ -35,13 +30,6 @@ export const lowest = (word, bits) => 32 * word + 31 - Math.clz32(bits & -bits);
 export function count(board) {
   let total = 0;
   for (let word = 0; word < board.length; word++) total += popcount(board[word]);
-  return total;
-}
-
-/** How many of the board's points are not in `other`. @param {Board} board @param {Board} other */
-export function countOutside(board, other) {
-  let total = 0;
-  for (let word = 0; word < board.length; word++) total += popcount(board[word] & ~other[word]);
   return total;
 }
 

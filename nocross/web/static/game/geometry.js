@@ -68,8 +68,6 @@ export class Geometry {
       this.maxSquaredLength + 1,
       (centre, reach, point) => point !== centre && this.squaredLength(centre, point) <= reach,
     );
-    /** The eight points round each point. */
-    this.neighbours = Array.from(this.x, (_, point) => this.disc.get(point, 2));
     /** The closed half-plane to the left of the line from `a` to `b`; empty if they are equal. */
     this.leftOf = new Table(this, this.points, (a, b, p) => a !== b && this.cross(a, b, p) >= 0);
     /** The whole direction from `a` towards `b`. */
