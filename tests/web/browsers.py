@@ -17,7 +17,7 @@ from pathlib import Path
 
 import pytest
 
-PATIENCE = 25  # seconds
+PATIENCE = 90  # seconds; Firefox starts slowly on a busy machine
 HTTP_ROUTES = {
     "Navigate": ("POST", "url"),
     "Refresh": ("POST", "refresh"),
