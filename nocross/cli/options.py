@@ -42,7 +42,7 @@ Threads = Annotated[
 ]
 GameFile = Annotated[
     Path | None,
-    typer.Argument(metavar="[RECORD]", help="A game as JSON or typed text, or a .jsonl of games."),
+    typer.Argument(metavar="RECORD", help="A game as JSON or typed text, or a .jsonl of games."),
 ]
 GameNumber = Annotated[
     int | None, typer.Option("--game", min=1, help="Which game of a .jsonl file, from 1.")

@@ -15,7 +15,7 @@ from nocross.viz.window import WARNING_COLOUR
 
 MAX_PANELS = 12
 _COLUMNS = 4
-_PANEL_WIDTH, _PANEL_HEIGHT, _HEADER = 3.5, 5.6, 0.7  # inches
+_PANEL_WIDTH, _PANEL_HEIGHT, _HEADER = 3.5, 5.8, 0.7  # inches
 
 
 def draw_ending(figure: Figure, steps: list[Step], count: int, players: Players) -> None:

@@ -177,8 +177,8 @@ class Dashboard:
     def _write_facts(self, step: Step) -> None:
         rows = fact_rows(step)
         self.facts.text(0, 1, move_text(step), fontsize=12, va="top")
-        write_rows(self.facts, rows[:-4], 0, 0.44, 0.84, 0.11)
-        write_rows(self.facts, rows[-4:], 0.54, 0.98, 0.84, 0.11)
+        write_rows(self.facts, rows[:-5], 0, 0.44, 0.84, 0.11)
+        write_rows(self.facts, rows[-5:], 0.54, 0.98, 0.84, 0.11)
         if step.disagreements:
             self.note(f"DISAGREEMENT: {step.disagreements[0]}", warning=True)
         else:

@@ -89,10 +89,15 @@ def test_the_marks_and_numbers_are_the_positions(viewer):
     press(viewer, "right")
     assert marks(viewer, "wins at once") == {"a3"}
     shown = facts(viewer.dashboard.facts)
-    assert (shown["pressure"], shown["blunder"]) == (f"+{0.9 * 7 / 8:.2f}", "-3.00")
-    assert (shown["Reward to player 1"], shown["Moves for player 0"]) == ("-2.21", "1")
+    assert (shown["pressure"], shown["blunder"]) == (f"+{0.1 * 7 / 8:.2f}", "-3.00")
+    assert (shown["Reward to player 1"], shown["Moves for player 0"]) == ("-2.91", "1")
     plane = viewer.dashboard.maps["segment plane"].images[0].get_array()
     assert plane[0].tolist() == pytest.approx([0.8, 0.4, 0.8])
+
+
+def test_no_fact_is_written_over_another(viewer):
+    boxes = [text.get_window_extent() for text in viewer.dashboard.facts.texts]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * len(boxes)
 
 
 def dashboard_with(value, value_kind):
