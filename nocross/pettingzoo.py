@@ -100,7 +100,7 @@ raw_env = NoCrossLinesAec
 
 
 def env(**options: Any) -> Any:
-    """The env, wrapped so that using it before `reset` gives a clear error."""
+    """The AEC env. It takes the Gymnasium env's keywords but `opponent`, `seat` and `dict_obs`."""
     return OrderEnforcingWrapper(NoCrossLinesAec(**options))
 
 

@@ -71,7 +71,7 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
-        """`options={"moves": ...}` starts from the position after those moves."""
+        """`options={"moves": ...}` starts after those moves. Any other key gets a warning."""
         moves = reset_options(options, "moves").get("moves") if options else None
         opening = None if moves is None else self._batch.opening(moves)
         with self._batch.lock:

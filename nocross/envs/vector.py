@@ -85,7 +85,10 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Any, Info]:
-        """Env `i` gets `seed + i`. The options are `moves` and `reset_mask`."""
+        """Env `i` gets `seed + i`, or its item of a list.
+
+        The options are `moves` and `reset_mask`. The other envs' rows are unmarked but still valid.
+        """
         given = reset_options(options, "moves", "reset_mask")
         chosen = np.asarray(given.get("reset_mask", np.ones(self.num_envs, np.bool_)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:

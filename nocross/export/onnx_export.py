@@ -33,6 +33,8 @@ _TRACED_BATCH = 3
 
 @dataclass(frozen=True)
 class Exported:
+    """The file that was written, which can stand for its path."""
+
     path: Path
     opset: int
     difference: float  # the largest between torch's outputs and the file's

@@ -146,7 +146,8 @@ class TwoBranchPolicy(NetworkPolicy):
 class TwoBranchExtractor(BaseFeaturesExtractor):
     """The two branches, for a stock policy: a score for each action, then `width` more features.
 
-    A stock head has to learn that score `i` belongs to action `i`. `TwoBranchPolicy` knows that.
+    A stock head has to learn that score `i` belongs to action `i`, which `TwoBranchPolicy` knows.
+    SB3 never shows an extractor the mask, so on `flat` it needs `dict_obs` to see the legal moves.
     """
 
     def __init__(

@@ -24,6 +24,8 @@ OnProgress = Callable[[Progress], bool | None]  # False stops the run
 
 @dataclass(frozen=True)
 class TrainResult:
+    """A run that has finished, or was stopped."""
+
     folder: Path
     policy: Path  # the ONNX file
     config: Settings

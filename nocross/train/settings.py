@@ -68,6 +68,7 @@ class Settings(BaseModel):
     preset: str = "quick"
     """Whose values the settings have that you leave out."""
     algorithm: Literal["ppo", "alphazero"] = "ppo"
+    """It follows the preset."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     """With a budget in steps, a seed gives the same weights again on the same machine."""
     steps: Count | None = 160_000
@@ -83,9 +84,13 @@ class Settings(BaseModel):
     """torch's threads, or 0 for its own choice. One busy core stalls them all."""
 
     n: int = Rules.n
+    """The board's points a side."""
     m: float = Rules.m
+    """The energy's refill."""
     alpha: float = Rules.alpha
+    """The share of unspent energy that is kept."""
     Emax: float = Rules.Emax
+    """The energy's cap."""
 
     encoding: Literal["flat", "planes", "compact", "relative"] = "planes"
     """What the network sees. Only PPO takes `relative`."""

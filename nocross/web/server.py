@@ -20,6 +20,8 @@ _TYPES = mimetypes.MimeTypes()  # Python's own table: a system's may have script
 
 
 class SiteServer(ThreadingTCPServer):
+    """Serves a site over HTTP, from a call of `serve_forever()` on."""
+
     daemon_threads = True
     allow_reuse_address = os.name == "posix"  # Windows would let two servers share a port
     request_queue_size = 64

@@ -67,8 +67,8 @@ def selfplay(
 
     `out` is a new or empty folder, or a dataset to go on with. `N` runs from 2 to 10,000, and each
     file holds `shard_games`, up to 2,048. The board's size is always the model's. `workers=None`
-    uses every core, and up to 256 are kept busy. `settings` are those of the AlphaZero trainer's
-    self-play, such as `temperature`. Ctrl-C writes the games so far, and raises `Interrupted`.
+    uses every core, and up to 256 are kept busy. `settings` are the search's and the starts',
+    such as `temperature`. Ctrl-C writes the games so far, and raises `Interrupted`.
     """
     require_count("games", games, 1, MAX_GAMES)
     require_workers(workers)
