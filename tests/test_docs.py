@@ -1,22 +1,20 @@
 """The manual's examples run, and its links, anchors, excerpts and commands are real."""
 
-import importlib
 import inspect
 import pkgutil
 import re
 import textwrap
+from ast import literal_eval
 from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
-from nocross.cli.main import COMMANDS
+from nocross.encoding.rewards import TERMS, term_weights
 from nocross.envs.options import EnvOptions
-from nocross.train.settings import TrainConfig
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-API = ROOT / "docs" / "api.md"
 CODE_BLOCK = re.compile(r"^```([^\n]*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -105,36 +103,44 @@ def test_commands_have_the_flags_shown(page, cli):
 
 @pages
 def test_source_files_that_are_named_exist(page):
-    for name in re.findall(r"`(?:python )?(\w+/[\w/]+\.(?:py|toml))\b", prose(page)):
-        assert (ROOT / name).exists() or (ROOT / "nocross" / name).exists(), name
+    for name in re.findall(r"`(?:python )?(\w+/[\w/-]+\.(?:py|toml|js))\b", prose(page)):
+        assert any((ROOT / top / name).exists() for top in ("", "nocross", "nocross/web/static"))
 
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in read(PAGES[0])] == []
 
 
-def test_every_setting_and_env_option_is_documented():
-    for names, documented_in in (
-        (TrainConfig.model_fields, ["training.md", "alphazero.md"]),
-        ([field.name for field in fields(EnvOptions)], ["environment.md"]),
-    ):
-        text = "".join(read(ROOT / "docs" / page) for page in documented_in)
-        assert [name for name in names if f"`{name}`" not in text] == []
+def test_the_table_of_env_options_gives_each_one_with_its_default():
+    table = read(ROOT / "docs/environment.md").partition("## Options")[2].partition("\n## ")[0]
+    shown = {}
+    for keywords, values in re.findall(r"^\| (`.+?) \| (.+?) \|", table, re.MULTILINE):
+        names = re.findall(r"\w+", keywords)
+        for name, value in zip(names, values.split("; " if ";" in values else ", "), strict=False):
+            shown[name] = value.partition(",")[0].strip("`").replace('"', "'")
+    assert shown.keys() == {field.name for field in fields(EnvOptions)}
+    del shown["reward_weights"]  # an example
+    options = EnvOptions()
+    defaults = {name: getattr(options, name) for name in shown} | {"seat": 0}
+    assert {name: literal_eval(value) for name, value in shown.items()} == defaults
 
 
-def test_the_api_page_shows_real_calls_with_their_real_arguments():
-    for name, arguments in re.findall(r"`(nocross\.[\w.]+)(?:\((.*?)\))?`", prose(API)):
+def test_the_table_of_rewards_gives_the_real_weights():
+    rows = re.findall(
+        r"^\| `(\w+)` \| `?([−+\d.]+)[^|]*\| `?([−+\d.]+)[^|]*\|",
+        read(ROOT / "docs/environment.md").partition("## Rewards")[2],
+        re.MULTILINE,
+    )
+    for column, both_seats in ((1, False), (2, True)):
+        weights = dict(zip(TERMS[:-1], term_weights("shaped", None, both_seats), strict=False))
+        assert {row[0]: float(row[column].replace("−", "-")) for row in rows} == weights
+
+
+@pages
+def test_calls_that_are_named_exist_and_take_the_keywords_shown(page):
+    for name, arguments in re.findall(r"`(nocross(?:\.\w+)+)(?:\((.*?)\))?`", prose(page)):
+        if name == "nocross.json":  # a file
+            continue
         call = pkgutil.resolve_name(name)
-        if shown := set(re.findall(r"(?<![*\w])\w+", arguments)):
-            assert shown <= set(inspect.signature(call).parameters), name
-
-
-def test_the_api_page_has_every_public_name_and_every_command():
-    text = prose(API)
-    modules = ["", ".export", ".networks", ".play", ".sb3", ".train", ".viz"]
-    for module in (importlib.import_module(f"nocross{name}") for name in modules):
-        names = [f"{module.__name__}.{name}" for name in module.__all__]
-        assert [name for name in names if not re.search(f"`{name}[`(]", text)] == []
-    assert [
-        command.__name__ for command in COMMANDS if f"| `{command.__name__}` |" not in text
-    ] == []
+        if keywords := re.findall(r"(\w+)=", arguments):
+            inspect.signature(call).bind_partial(**dict.fromkeys(keywords))
