@@ -19,10 +19,13 @@ define virtual_environment
 @test -x $(@D)/bin/pip || $(@D)/bin/python -m venv $(@D)
 endef
 
-.PHONY: train test lint lint-web test-integrations test-install test-lowest test-page test-slow bench
+.PHONY: train docs test lint lint-web test-integrations test-install test-lowest test-page test-slow bench
 
 train: .venv/.train
 	$(BIN)/nocross train $(ARGS)
+
+docs: .venv/.docs
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/pytest -n 2 --dist worksteal -m "not chromium and not slow" $(ARGS)
@@ -62,6 +65,11 @@ $(BIN)/python $(EXAMPLES_BIN)/python $(LOWEST_BIN)/python: ;
 .venv/.train: pyproject.toml constraints.txt $(BIN)/python
 	$(virtual_environment)
 	$(BIN)/pip install -c constraints.txt -e ".[train]"
+	touch $@
+
+.venv/.docs: pyproject.toml constraints.txt $(BIN)/python
+	$(virtual_environment)
+	$(BIN)/pip install -c constraints.txt -e ".[docs]"
 	touch $@
 
 .venv/.dev: .venv/.train

@@ -1,0 +1,77 @@
+site_name: nocross
+site_dir: dist/docs
+strict: true
+exclude_docs: hooks/
+not_in_nav: /repository/
+watch: [README.md, nocross]
+hooks:
+  - docs/hooks/reference.py
+  - docs/hooks/repository.py
+
+nav:
+  - Start:
+      - Overview: index.md
+      - rules.md
+      - environment.md
+      - original-scripts.md
+  - Tasks:
+      - training.md
+      - integrations.md
+      - alphazero.md
+      - datasets.md
+      - agents.md
+      - ratings.md
+      - engines.md
+      - web.md
+      - validator.md
+      - study.md
+      - solver.md
+  - Reference:
+      - api.md
+      - settings.md
+      - observations.md
+      - records.md
+      - results.md
+      - glossary.md
+      - architecture.md
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  font: false # the default fonts come from another host
+  features: [content.code.copy, navigation.footer, navigation.sections, search.highlight]
+  palette:
+    - { media: "(prefers-color-scheme: light)", scheme: default }
+    - { media: "(prefers-color-scheme: dark)", scheme: slate }
+
+markdown_extensions:
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      toc_depth: 3
+      slugify: !!python/object/apply:pymdownx.slugs.slugify { kwds: { case: lower } } # as GitHub's
+
+plugins:
+  - search:
+      separator: '[\s\-.,:=()"`]+' # so that `match` finds `nocross.match(`
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            allow_inspection: false # the source is read, so the build needs no torch
+            extensions: [docs/hooks/reference.py]
+            heading_level: 3
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_if_no_docstring: true
+            show_labels: false
+            show_root_heading: true
+            show_signature_annotations: true
+            show_source: false
