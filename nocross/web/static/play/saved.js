@@ -42,7 +42,7 @@ export function skimSaved(text) {
     ...seatingFromJson(data),
     /** @type {"damaged" | "newer" | null} */
     fault: isNewer ? "newer" : isWhole ? null : "damaged",
-    isFinished: Boolean(data.game.result),
+    isFinished: Boolean(data.game.result || data.game.forfeit),
     undone: Number.isInteger(data.undone) ? Math.max(data.undone, 0) : 0,
     branchOf: typeof data.branchOf === "string" ? String(data.branchOf) : null,
     played: new Date(Number(data.played)).getTime() || 0,
