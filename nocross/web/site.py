@@ -68,7 +68,7 @@ def _names(specs: list[str]) -> dict[str, str]:
     paths = {spec: Path(os.path.abspath(spec.removesuffix(".onnx"))) for spec in specs}  # noqa: PTH100 (a link keeps its own name)
     parts = {spec: (p.parent if p.name == "policy" else p).parts for spec, p in paths.items()}
     parts |= {spec: (spec,) for spec in specs if shipped_model(spec.lower())}
-    names = {}
+    names: dict[str, str] = {}
     for spec, own in parts.items():
         others = set(parts.values()) - {own}
         size = next(k for k in count(1) if all(other[-k:] != own[-k:] for other in others))
