@@ -82,7 +82,7 @@ $(BIN)/python $(EXAMPLES_BIN)/python $(LOWEST_BIN)/python: ;
 
 .venv-examples/.ready: pyproject.toml examples/constraints.txt $(EXAMPLES_BIN)/python
 	$(virtual_environment)
-	$(EXAMPLES_BIN)/pip install -c examples/constraints.txt -e ".[all]" tianshou torchrl pytest
+	$(EXAMPLES_BIN)/pip install -c examples/constraints.txt -e ".[all]" optuna tianshou torchrl pytest
 	touch $@
 
 .venv-lowest/.ready: pyproject.toml $(LOWEST_BIN)/python

@@ -16,6 +16,7 @@ nav:
       - original-scripts.md
   - Tasks:
       - training.md
+      - experiments.md
       - integrations.md
       - alphazero.md
       - datasets.md

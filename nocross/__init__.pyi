@@ -11,6 +11,7 @@ from .arena.head_to_head import match as match
 from .arena.round_robin import rate as rate
 from .encoding.encode import encode as encode
 from .envs.single import NoCrossLinesEnv as NoCrossLinesEnv
+from .experiments.comparison import compare as compare
 from .game.game import Game as Game
 from .game.game import IllegalMoveError as IllegalMoveError
 from .game.records import load_game as load_game

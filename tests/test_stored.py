@@ -11,7 +11,7 @@ import pytest
 from nocross import Game, make_agent, match
 from nocross.agents.policy import evaluate
 from nocross.agents.shipped import SHIPPED, shipped_model
-from nocross.export.card import card_path
+from nocross.inference.card import card_path
 from nocross.train import train
 
 from runs import log

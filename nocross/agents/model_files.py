@@ -1,20 +1,50 @@
 """The files that can stand for a model: an ONNX policy, a model's zip, or a run's folder."""
 
+import os
 import pkgutil
 from pathlib import Path
 
+from nocross.inference.card import read_card
 from nocross.inference.evaluator import Evaluator
 from nocross.inference.onnx_policy import OnnxPolicy
-from nocross.support.errors import require_extra
+from nocross.support.errors import NocrossError, require_extra
 from nocross.support.files import file_identity
+from nocross.support.formats import NewerFormatError
 
 SUFFIXES = (".onnx", ".zip")
-_POLICY = "policy.onnx"
+POLICY = "policy.onnx"
+BEST_MODEL = "best_model.zip"
+FINAL_MODEL = "final_model.zip"
+CHECKPOINT = "checkpoints/step_{:0>12}.zip"
+SEED_FOLDER = "seed-{}"  # of a run in a group
 _TORCH_READER = "nocross.networks.player:stored_player"  # of a later layer, which needs torch
 
 
 def is_run(path: Path) -> bool:
-    return any(file_identity(path / name) for name in ("config.json", _POLICY))
+    return any(file_identity(path / name) for name in ("config.json", POLICY))
+
+
+def is_finished(run: Path) -> bool:
+    """The card is written last, and has the policy's checksum."""
+    try:
+        return bool(read_card(run / POLICY))
+    except NewerFormatError:
+        raise
+    except NocrossError:
+        return False
+
+
+def runs_in(group: Path) -> list[Path]:
+    """A group's runs, in the order of their seeds. Any other folder has none."""
+    if is_run(group) or not os.path.isdir(group):  # noqa: PTH112 (never raises)
+        return []
+    found = filter(is_run, group.glob(SEED_FOLDER.format("*")))
+    return sorted(found, key=lambda run: (len(run.name), run.name))
+
+
+def checkpoints_in(run: Path) -> list[Path]:
+    """Newest first."""
+    return sorted(run.glob(CHECKPOINT.format("[0-9]" * 12)), reverse=True)
 
 
 def snapshots_of(run: Path) -> dict[int, Path]:
@@ -25,8 +55,8 @@ def snapshots_of(run: Path) -> dict[int, Path]:
 
 def stored_model(path: Path) -> Evaluator:
     """A run plays the policy that it exported, and until then its best or latest model."""
-    if file_identity(path / _POLICY):
-        path /= _POLICY
+    if file_identity(path / POLICY):
+        path /= POLICY
     if not is_run(path) and path.suffix.lower() == ".onnx":
         return OnnxPolicy(path)
     require_extra("train")

@@ -58,7 +58,7 @@ class Benchmark:
     @property
     def scale(self) -> str:
         """The version, and any other rules. Two ratings compare only where this is the same."""
-        return f"benchmark {self.version}" + f" under {self.rules}" * (self.rules != RULES)
+        return scale_name(self.rules, self.version)
 
     @property
     def is_beyond_top(self) -> bool:
@@ -101,8 +101,7 @@ def benchmark(
     other rules than the default, the baselines alone are the rungs, and the result has a `scale`
     of its own. A stop is as for `match`.
     """
-    if not (is_finite_number(effort) and 0.01 <= effort <= 1000):
-        raise NocrossError(f"effort must be a number from 0.01 to 1000, not {effort!r}")
+    require_effort(effort)
     require_count("seed", seed, 0)
     agent, name = as_agent(player, fixed_number(seed), threads), player_name(player)
     played_under = rules_for(rules, agent)
@@ -138,6 +137,15 @@ def benchmark(
             rating = result().rating if any(played.values()) else rating
 
     return salvaged(batches(), lambda _, partial: result(partial), 0, no_progress)
+
+
+def scale_name(rules: Rules, version: int = VERSION) -> str:
+    return f"benchmark {version}" + f" under {rules}" * (rules != RULES)
+
+
+def require_effort(effort: float) -> None:
+    if not (is_finite_number(effort) and 0.01 <= effort <= 1000):
+        raise NocrossError(f"effort must be a number from 0.01 to 1000, not {effort!r}")
 
 
 def _planned_games(ladder: list[Rung], rating: float, effort: float) -> dict[Rung, int]:

@@ -17,7 +17,7 @@ from nocross.support.errors import MissingExtraError, NocrossError
 
 # In the order of --help. Each is the function of that name in the module of that name.
 _NAMES = (
-    "train export selfplay play web view check plot "
+    "train compare list export selfplay play web view check plot "
     "match benchmark rate grade fairness solve analyse review engine"
 )
 COMMANDS = [getattr(import_module(f"nocross.cli.{name}"), name) for name in _NAMES.split()]

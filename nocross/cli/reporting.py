@@ -24,6 +24,7 @@ Plot = Annotated[Path | None, typer.Option(help="Save a picture, .png or .svg.")
 Save = Annotated[
     Path | None, typer.Option(metavar="FILE.jsonl", help="Keep each game as it ends, one a line.")
 ]
+Csv = Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write the figures as a table.")]
 PARTIAL_NOTE = "Partial result: it was stopped before the end."
 _MOST_FORFEITS = 8
 

@@ -26,6 +26,9 @@ def train(
     steps: Annotated[int | None, typer.Option(help="Stop after this many steps.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
     seed: options.Seed = None,
+    seeds: Annotated[
+        int | None, typer.Option(help="Train a group of so many runs, with seeds from --seed up.")
+    ] = None,
     device: Annotated[str | None, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")] = None,
     encoding: Annotated[
         str | None, typer.Option(help="What the network sees: planes, compact, flat or relative.")
@@ -45,7 +48,7 @@ def train(
         ),
     ] = None,
     resume: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="Continue this run to its original total.")
+        Path | None, typer.Option(metavar="RUN", help="Continue this run or group to its end.")
     ] = None,
     workers: Workers = None,
     ray: options.Ray = None,
@@ -54,6 +57,7 @@ def train(
 ) -> None:
     """Train a policy by self-play, and export it as policy.onnx."""
     require_extra("train")
+    from nocross.train import GroupResult
     from nocross.train import train as train_policy
     from nocross.train.settings import OPPONENTS
     from nocross.train.sources import parse_settings
@@ -67,13 +71,16 @@ def train(
     settings |= {
         key: options.typed_player(str(settings[key])) for key in settings.keys() & OPPONENTS
     }
-    train_policy(
+    result = train_policy(
         config,
         network=network,
         out=out,
         resume=resume,
+        seeds=seeds,
         verbose=True,
         workers=workers,
         ray=ray,
         **settings,
     )
+    if isinstance(result, GroupResult) and result.failures:
+        raise typer.Exit(1)

@@ -17,6 +17,7 @@ from typing import Any, cast
 import torch
 from torch import nn
 
+from nocross.agents.model_files import BEST_MODEL, FINAL_MODEL, checkpoints_in
 from nocross.encoding.observation import Encoding
 from nocross.envs.options import EnvOptions
 from nocross.game.rules import Rules
@@ -32,11 +33,6 @@ FORMAT = Format("nocross-model", 2)
 DESCRIPTION = "nocross.json"
 WEIGHTS = "policy.pth"
 MAX_BYTES = 4 * 2**30
-
-# Where a run folder keeps its models.
-BEST_MODEL = "best_model.zip"
-FINAL_MODEL = "final_model.zip"
-CHECKPOINT = "checkpoints/step_{:0>12}.zip"
 
 _SB3_DATA = "data"
 
@@ -127,11 +123,6 @@ def model_path(source: Path) -> Path:
         if path.is_file():
             return path
     raise NocrossError(f"{source} holds no model: is it a run folder?")
-
-
-def checkpoints_in(run: Path) -> list[Path]:
-    """Newest first."""
-    return sorted(run.glob(CHECKPOINT.format("[0-9]" * 12)), reverse=True)
 
 
 def load_model(path: Path, own: nn.Module | None = None) -> Model:

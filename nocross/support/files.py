@@ -1,12 +1,13 @@
 """Reading the text files that people write, and writing files whole or not at all."""
 
+import csv
 import io
 import json
 import os
 import re
 import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -103,6 +104,18 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic_path(path) as partial:
         partial.write_text(text, encoding="utf-8")
+
+
+def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+
+    def as_text(value: object) -> object:
+        return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@")) else value
+
+    with atomic_path(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(
+            map(as_text, row) for row in [*rows[:1], *(r.values() for r in rows)]
+        )
 
 
 def require_writable(path: Path) -> bool:

@@ -3,11 +3,11 @@
 from nocross.support.errors import require_extra
 
 try:
-    from nocross.train.results import Progress, TrainResult
+    from nocross.train.results import GroupResult, Progress, TrainResult
     from nocross.train.settings import AlphaZeroConfig, PpoConfig
     from nocross.train.training import train
 except ModuleNotFoundError:
     require_extra("train")
     raise
 
-__all__ = ["AlphaZeroConfig", "PpoConfig", "Progress", "TrainResult", "train"]
+__all__ = ["AlphaZeroConfig", "GroupResult", "PpoConfig", "Progress", "TrainResult", "train"]

@@ -3,10 +3,11 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
+from statistics import fmean
 
 from rich import progress as bars
 from rich.console import Console
@@ -64,6 +65,15 @@ class Display:
                 self.say(f"step {progress.steps:>10,}: {line}; {left}")
         description = f"{progress.steps:,} steps, {left}"
         self._bar.update(self._task, completed=progress.fraction, description=description)
+
+    def show_group(self, fractions: Sequence[float]) -> None:
+        """One bar for all the runs, or without a terminal a line for each tenth of the work."""
+        fraction, done = fmean(fractions), fractions.count(1)
+        text = f"{done} of {len(fractions)} runs trained, ETA {self._time_left(fraction)}"
+        if self._bar.disable and int(10 * self._bar.tasks[0].completed) < int(10 * fraction) < 10:
+            self.say(f"{fraction:.0%}: {text}")
+        if fraction > self._start[1]:
+            self._bar.update(self._task, completed=fraction, description=text)
 
     def train_command(self, *args: object) -> str:
         return command_line("train", *args, *self._network_option)

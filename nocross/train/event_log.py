@@ -1,4 +1,4 @@
-"""A run's TensorBoard scalars."""
+"""What TensorBoard shows of a run: its scalars, and its settings in the HParams table."""
 
 import threading
 from collections.abc import Mapping
@@ -7,13 +7,22 @@ from functools import cache
 from pathlib import Path
 
 from torch.utils.tensorboard import SummaryWriter
+from torch.utils.tensorboard.summary import hparams
+
+from nocross.train.settings import Settings
 
 
 class EventLog:
-    def __init__(self, folder: Path, first_step: int) -> None:
+    def __init__(self, folder: Path, first_step: int, config: Settings) -> None:
         """TensorBoard drops what earlier files hold from `first_step` on."""
         _hush_writer_threads()
         self._writer = SummaryWriter(str(folder), purge_step=first_step)
+        settings = {
+            name: value if isinstance(value, int | float) else str(value)
+            for name, value in config.model_dump().items()
+        }
+        # `add_hparams` would start a second run, whose columns would hide those of all others.
+        self._writer.file_writer.add_summary(hparams(settings, {})[1])
 
     def add(self, step: int, scalars: Mapping[str, float | None]) -> None:
         for name, value in scalars.items():

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any, Self
 
 import torch
@@ -21,10 +20,10 @@ from nocross.train.devices import chosen_device, repeatable
 from nocross.train.display import Display
 from nocross.train.learner import Learner
 from nocross.train.parent import stage_settings
-from nocross.train.report import export_policy, finish, result_in
+from nocross.train.report import export_policy, finish
 from nocross.train.results import OnProgress, TrainResult
 from nocross.train.run import Run, newest_checkpoint
-from nocross.train.run_folder import Plan, RunFolder, fresh_run_path
+from nocross.train.run_folder import Plan, RunFolder
 from nocross.train.settings import AlphaZeroConfig, PpoConfig, Settings
 from nocross.train.sources import new_settings
 
@@ -40,10 +39,6 @@ class Launch:
         workers: int | None,
         ray: str | None,
     ) -> None:
-        if workers is not None and not (isinstance(workers, int) and workers >= 1):
-            raise NocrossError(f"workers must be a whole number from 1, not {workers!r}")
-        if on_progress is not None and not callable(on_progress):
-            raise NocrossError("on_progress must be a function that takes a Progress")
         self._network, self._on_progress = network, on_progress
         self._workers, self._ray = workers, ray
         self._display = Display(verbose, network)
@@ -58,28 +53,30 @@ class Launch:
     def __exit__(self, *error: Any) -> None:
         self._held.__exit__(*error)
 
-    def start(self, stages: Sequence[Mapping[str, Any]], out: Path | None) -> TrainResult:
-        first = new_settings(stages[0])
-        self._folder = folder = RunFolder(out or fresh_run_path(first.preset))
+    def prepare(self, stages: Sequence[Mapping[str, Any]], folder: RunFolder) -> tuple[Plan, Run]:
+        """The plan, and its first stage ready to begin. Nothing is written."""
+        first, self._folder = new_settings(stages[0]), folder
         folder.require_unused()
         self._make_own_module(first)
         parent = None if first.init is None else stored_model(first.init, self._own)
         configs = stage_settings(stages, parent)
         run = self._new_run(folder.stages(len(configs))[0], configs[0], parent)
         own_name = None if self._own is None else type(self._own).__name__
-        plan = Plan(configs, own_name, run.learner.network.device.type)
+        return Plan(configs, own_name, run.learner.network.device.type), run
+
+    def start(self, stages: Sequence[Mapping[str, Any]], folder: RunFolder) -> TrainResult:
+        plan, run = self.prepare(stages, folder)
         self._lock()
         folder.require_unused()
         folder.write_plan(plan)
         return self._train_stages(plan, run)
 
-    def resume(self, path: Path, overrides: Mapping[str, Any]) -> TrainResult:
-        self._folder = folder = RunFolder(path)
-        plan = folder.read_plan(overrides)
+    def resume(self, folder: RunFolder, plan: Plan) -> TrainResult:
+        self._folder, path = folder, folder.path
         self._lock()
         if folder.is_finished:
             self._display.already_finished(path, plan.stages[-1])
-            return result_in(folder, plan.stages[-1])
+            return folder.result(plan.stages[-1])
         require_same_maker(path, plan.own_network, self._network)
         self._make_own_module(plan.stages[0])
         for name in plan.dropped:
@@ -146,7 +143,7 @@ class Launch:
             return AlphaZeroLearner(config, network.to(device), workers)
         if self._workers not in (None, 1) or self._ray is not None:
             raise NocrossError(
-                "--workers and --ray are for AlphaZero's self-play, and this run is PPO"
+                "--workers and --ray are for --seeds or AlphaZero's self-play, and this run is PPO"
             )
         from nocross.train.ppo.learner import PpoLearner
 
@@ -191,7 +188,7 @@ class Launch:
                 finish(run, display)
         if run.progress == 1 and folder is self._folder:
             display.next_steps(folder.path, folder.policy, run.config)
-        return result_in(folder, run.config)
+        return folder.result(run.config)
 
     def _update_until_stopped(self, run: Run, signals: list[bool]) -> None:
         with self._writing():

@@ -1,15 +1,11 @@
 """The end of a run: the exported policy, its strength, its card and the curves."""
 
 from nocross.arena.benchmark import SHORT, benchmark
-from nocross.export.card import win_rates, write_card
+from nocross.export.card import write_card
 from nocross.export.onnx_export import write_onnx
 from nocross.networks.model_file import write_zip
-from nocross.support.files import read_log
 from nocross.train.display import Display
-from nocross.train.results import TrainResult
 from nocross.train.run import Run
-from nocross.train.run_folder import RunFolder
-from nocross.train.settings import Settings
 from nocross.viz.curves import save_curves
 
 _SHORT_REPORT_GAMES, _LEAST_EFFORT = 200, 0.01
@@ -35,11 +31,6 @@ def finish(run: Run, display: Display) -> None:
     for name, games in result.matches.items():
         display.say(f"  against {name:<12} {games}")
     display.say(f"Its rating on {result.scale} is {result}.")
+    run.events.add(run.learner.steps, {"benchmark/rating": result.rating})
     save_curves([folder.path], folder.curves)
     write_card(folder.policy, model, result)
-
-
-def result_in(folder: RunFolder, config: Settings) -> TrainResult:
-    steps = max((entry["step"] for entry in read_log(folder.metrics)), default=0)
-    strength = win_rates(folder.policy) if folder.is_finished else {}
-    return TrainResult(folder.path, folder.policy, config, steps, folder.is_finished, strength)

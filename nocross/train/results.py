@@ -17,18 +17,39 @@ class Progress:
     metrics: dict[str, float | None]  # as in metrics.jsonl
     gate: dict[str, Any] | None  # the line of gates.jsonl, if a gate was played
     strength: dict[str, float]  # win rates against fixed opponents, if they were measured
+    seed: int  # which tells a group's runs apart
 
 
 OnProgress = Callable[[Progress], bool | None]  # False stops the run
 
 
 @dataclass(frozen=True)
-class TrainResult:
+class _InFolder:
+    folder: Path
+
+    def __fspath__(self) -> str:
+        """A result stands for its folder, as in `compare` and `plot`."""
+        return str(self.folder)
+
+
+@dataclass(frozen=True)
+class TrainResult(_InFolder):
     """A run that has finished, or was stopped."""
 
-    folder: Path
     policy: Path  # the ONNX file
     config: Settings
     steps: int
     finished: bool  # False if `on_progress` stopped the run, which can then be resumed
     strength: dict[str, float]  # the card's win rates by opponent, once the run has finished
+
+
+@dataclass(frozen=True)
+class GroupResult(_InFolder):
+    """Runs that differ only in their seeds."""
+
+    runs: list[TrainResult]  # in the order of their seeds, finished or not
+    failures: dict[int, str]  # by seed, the error that ended a run
+
+    @property
+    def finished(self) -> bool:
+        return all(run.finished for run in self.runs)

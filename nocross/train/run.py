@@ -88,7 +88,7 @@ class Run:
         """Open the logs for `advance`. A new run's begin with its strength before training."""
         steps = self.learner.steps
         self._write_best()
-        with closing(EventLog(self.folder.tensorboard, steps + 1)) as self.events:
+        with closing(EventLog(self.folder.tensorboard, steps + 1, self.config)) as self.events:
             if steps == 0 and not read_log(self.folder.strength):
                 self._measure_strength()
             self._looked_at = self.progress
@@ -116,7 +116,7 @@ class Run:
         if self._passed_multiple(config.checkpoint_every, before):
             self.save_checkpoint()
         strength = {name: games["win_rate"] for name, games in baselines.items()}
-        return Progress(learner.steps, self.progress, metrics, gate, strength)
+        return Progress(learner.steps, self.progress, metrics, gate, strength, config.seed)
 
     def keep_progress(self) -> None:
         if not self.folder.checkpoint(self.learner.steps).exists():

@@ -9,12 +9,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nocross.export.card import read_card
-from nocross.networks.model_file import BEST_MODEL, CHECKPOINT, FINAL_MODEL, checkpoints_in
+from nocross.agents import model_files
+from nocross.inference.card import win_rates
 from nocross.support.errors import NocrossError
 from nocross.support.files import PARTIAL_SUFFIX, read_log, read_text, require_writable, write_text
 from nocross.support.folder_lock import LOCK, locked_folder
 from nocross.support.formats import Format, NewerFormatError
+from nocross.train.results import TrainResult
 from nocross.train.settings import Settings
 from nocross.train.sources import MAX_CONFIG_BYTES, checked_settings, require_no_code
 from nocross.train.version_1 import upgraded
@@ -40,20 +41,14 @@ class RunFolder:
         self.gates = path / "gates.jsonl"
         self.strength = path / "strength.jsonl"
         self.tensorboard = path / "tensorboard"
-        self.best_model = path / BEST_MODEL
-        self.final_model = path / FINAL_MODEL
-        self.policy = path / "policy.onnx"
+        self.best_model = path / model_files.BEST_MODEL
+        self.final_model = path / model_files.FINAL_MODEL
+        self.policy = path / model_files.POLICY
         self.curves = path / "curves.png"
 
     @property
     def is_finished(self) -> bool:
-        """The card is written last, and has the policy's checksum."""
-        try:
-            return bool(read_card(self.policy))
-        except NewerFormatError:
-            raise
-        except NocrossError:
-            return False
+        return model_files.is_finished(self.path)
 
     @property
     def has_begun(self) -> bool:
@@ -64,9 +59,10 @@ class RunFolder:
         return [*(RunFolder(self.path / f"stage-{number}") for number in range(1, count)), self]
 
     def require_unused(self) -> None:
-        if require_writable(self.config):
+        if (is_run := require_writable(self.config)) or model_files.runs_in(self.path):
             raise NocrossError(
-                f"{self.path} already holds a run: continue it with --resume, or pick another --out"
+                f"{self.path} already holds a {'run' if is_run else 'group'}: "
+                "continue it with --resume, or pick another --out"
             )
         # A run that was killed as it began leaves only these.
         leftovers = {self.path / LOCK, *self._half_written()}
@@ -108,14 +104,19 @@ class RunFolder:
         except (KeyError, TypeError, ValueError, RecursionError):
             raise NocrossError(f"{self.config} is damaged, or is not a nocross run's") from None
 
+    def result(self, config: Settings) -> TrainResult:
+        steps = max((entry["step"] for entry in read_log(self.metrics)), default=0)
+        strength = win_rates(self.policy) if (finished := self.is_finished) else {}
+        return TrainResult(self.path, self.policy, config, steps, finished, strength)
+
     def snapshot(self, step: int) -> Path:
         return self.path / "snapshots" / self.checkpoint(step).name
 
     def checkpoint(self, step: int) -> Path:
-        return self.path / CHECKPOINT.format(step)
+        return self.path / model_files.CHECKPOINT.format(step)
 
     def checkpoints(self) -> list[Path]:
-        return checkpoints_in(self.path)
+        return model_files.checkpoints_in(self.path)
 
     def prune_checkpoints(self) -> None:
         for path in self.checkpoints()[CHECKPOINTS_KEPT:]:

@@ -21,7 +21,9 @@ MAX_STAGES = 100
 
 Values = Mapping[str, Any]
 
-_NOT_SETTINGS = {"config", "network", "out", "resume", "on_progress", "verbose", "workers", "ray"}
+_NOT_SETTINGS = {
+    *("config", "network", "out", "resume", "seeds", "on_progress", "verbose", "workers", "ray")
+}
 _STRING_OR_ODD_SPACE = re.compile(r"""("[^"\n]*+"|'[^'\n]*+')|[\u00a0\u3000]""")
 
 

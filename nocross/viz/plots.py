@@ -22,9 +22,10 @@ def plot(
     save: str | os.PathLike[str] | None = None,
     figure: Figure | None = None,
 ) -> Figure:
-    """Draw a result of `rate` or of `fairness`, or the curves of one or more run folders.
+    """Draw a result of `rate` or of `fairness`, or the curves of one or more runs or groups.
 
-    It needs no display, unless `figure` is one of pyplot's. `save` names a .png or .svg file.
+    A group is drawn as the mean of its runs, with a band for the 95% interval over seeds. It needs
+    no display, unless `figure` is one of pyplot's. `save` names a .png or .svg file.
     """
     if save is not None:
         require_picture_path(Path(save))

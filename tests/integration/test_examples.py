@@ -1,6 +1,7 @@
 """Runs each example briefly, as a user would, and tries other libraries' adapters on the envs."""
 
 import re
+import runpy
 import subprocess
 import sys
 from contextlib import closing
@@ -15,6 +16,24 @@ from loopback import ray_environment
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
+def output(folder, name, *args):
+    done = subprocess.run(
+        [sys.executable, EXAMPLES / name, *args],
+        cwd=folder,
+        env=ray_environment(folder),
+        text=True,
+        capture_output=True,
+        timeout=900,
+    )
+    assert done.returncode == 0, done.stderr[-4000:]
+    return done.stdout
+
+
+def wins_against_random(folder, *command):
+    printed = output(folder, *command, "--games", "400")
+    return float(re.search(r"against random: ([\d.]+)% of 400 games", printed)[1])
+
+
 @pytest.mark.parametrize(
     "command",
     [
@@ -27,17 +46,27 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
     ],
 )
 def test_a_short_run_learns_to_beat_random(command, tmp_path):
-    name, *flags = command.split()
-    done = subprocess.run(
-        [sys.executable, EXAMPLES / name, *flags, "--games", "400"],
-        cwd=tmp_path,
-        env=ray_environment(tmp_path),
-        text=True,
-        capture_output=True,
-        timeout=900,
-    )
-    assert done.returncode == 0, done.stderr[-4000:]
-    assert float(re.search(r"against random: ([\d.]+)% of 400 games", done.stdout)[1]) >= 70
+    assert wins_against_random(tmp_path, *command.split()) >= 70
+
+
+@pytest.mark.parametrize("model", ["ppo", "alphazero-v2"])
+def test_an_onnx_file_plays_with_onnxruntime_alone(model, tmp_path):
+    policy = EXAMPLES.parent / f"saved_models/{model}.onnx"
+    assert wins_against_random(tmp_path, "play_onnx.py", policy) >= 90
+
+
+def test_optuna_rates_one_trial_and_prunes_another(tmp_path, monkeypatch):
+    import optuna
+
+    printed = output(tmp_path, "optuna_search.py", "--trials", "1", "--steps", "8192")
+    assert re.search(r"rates -?\d+.*\nnocross train .* --set learning_rate=", printed)
+
+    monkeypatch.chdir(tmp_path)
+    objective = runpy.run_path(str(EXAMPLES / "optuna_search.py"))["objective"]
+    study = optuna.create_study(pruner=optuna.pruners.ThresholdPruner(lower=1.1))
+    study.optimize(partial(objective, steps=16384), n_trials=1)
+    assert study.trials[0].state == optuna.trial.TrialState.PRUNED
+    assert study.trials[0].last_step < 16384
 
 
 def test_maskable_ppo_in_spawned_workers():

@@ -74,6 +74,15 @@ def test_self_play_survives_a_killed_worker_with_the_same_weights(start, tmp_pat
     assert_same_weights(tmp_path)
 
 
+def test_a_groups_run_on_ray_is_the_seed_run_alone(start, tmp_path):
+    settings = ("n_envs=32", "n_steps=8", "report_games=10", "gate_games=10", "strength_games=10")
+    command = ("train", "--n", 5, "--steps", 512, *(f"--set={each}" for each in settings), "--out")
+    assert "seed 1 finished" in output(start("nocross", *command, "group", "--seeds", 2, "--ray"))
+    output(start("nocross", *command, "here", "--seed", 1))
+    (tmp_path / "group/seed-1").rename(tmp_path / "ray")
+    assert_same_weights(tmp_path)
+
+
 def test_an_overlapped_run_on_two_nodes_survives_the_loss_of_one(start, tmp_path):
     code = """
 import sys, time, psutil, ray

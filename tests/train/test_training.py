@@ -145,3 +145,15 @@ def test_front_doors_take_their_commands_options(cli, script, command):
     assert (
         text.split("Options:")[1].split() == cli(command, "--help").out.split("Options:")[1].split()
     )
+
+
+def test_tensorboard_gets_the_settings_and_the_final_rating(tiny_run):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+    from tensorboard.plugins.hparams import metadata
+
+    events = EventAccumulator(str(tiny_run / "tensorboard")).Reload()
+    content = events.PluginTagToContent("hparams")[metadata.SESSION_START_INFO_TAG]
+    settings = metadata.parse_session_start_info_plugin_data(content).hparams
+    assert (settings["width"].number_value, settings["encoding"].string_value) == (16, "planes")
+    card = json.loads((tiny_run / "policy.card.json").read_text())
+    assert [e.value for e in events.Scalars("benchmark/rating")] == [card["benchmark"]["rating"]]

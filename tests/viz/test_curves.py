@@ -1,11 +1,16 @@
+import csv
 import json
 
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import stats
 
+from nocross import Rules, viz
 from nocross.viz.curves import draw_curves
 from nocross.viz.pictures import offscreen_figure
+
+from simulated import make_group
 
 MATCH = {"games": 100, "wins": 70, "win_rate": 0.7, "interval": [0.6, 0.78]}
 GATES = [
@@ -38,10 +43,10 @@ def test_each_logged_number_and_each_opponent_has_a_panel(tmp_path):
     assert curves == {
         "Wins against lookahead:2": [[10, 0.7]],
         "entropy": [[10, 3], [20, 2]],
-        "novel": [],
+        "novel": [[5, 1]],
     }
-    assert figure.axes[3].lines[1].get_xydata().tolist() == [[5, 1]]
-    promoted, kept = figure.axes[1].collections[1].get_facecolors().tolist()
+    assert figure.axes[2].lines[0].get_color() != figure.axes[3].lines[0].get_color()
+    promoted, kept = figure.axes[1].collections[0].get_facecolors().tolist()
     assert promoted != kept == [1, 1, 1, 1]
     assert figure.legends[0].get_texts()[0].get_text() == "_$\\bad$"
 
@@ -65,10 +70,41 @@ def test_strength_is_also_drawn_against_cpu_time(tmp_path):
     (run / "strength.jsonl").write_text("\n".join(map(json.dumps, entries)))
     figure = offscreen_figure()
     draw_curves(figure, [run, make_run(tmp_path / "untimed", [{"step": 9}], GATES)])
-    by_time = figure.axes[-1]
-    assert by_time.get_title() == "Wins against uct:9, by CPU time"
-    assert by_time.get_xlabel() == "CPU minutes"
-    assert by_time.lines[0].get_xydata().tolist() == [[0, 0.7], [2, 0.7]]
+    by_time = figure.axes[1]
+    assert (by_time.get_title(), by_time.get_xlabel()) == ("Wins against uct:9", "CPU seconds")
+    assert by_time.lines[0].get_xydata().tolist() == [[0, 0.7], [120, 0.7]]
+
+
+def test_a_group_is_the_mean_of_its_finished_runs_with_a_band(tmp_path):
+    group = make_group(tmp_path / "base", [0, 0, 0, None])
+    for seed, (rate, pace) in enumerate([(0.4, 1), (0.6, 2), (0.8, 1), (0.0, 1)]):
+        entries = [
+            {"step": step, "cpu_seconds": pace * step, "baselines": {"uct:9": {"win_rate": won}}}
+            for step, won in ((0, 0.0), (40, rate))
+        ]
+        (group / f"seed-{seed}/strength.jsonl").write_text("\n".join(map(json.dumps, entries)))
+    figure = viz.plot(group)
+    assert figure.legends[0].get_texts()[0].get_text() == "base (3 of 4 runs finished)"
+    for axes, rates in zip(figure.axes, [[0.4, 0.6, 0.8], [0.4, 0.3, 0.8]], strict=False):
+        np.testing.assert_allclose(axes.lines[0].get_xydata(), [[0, 0], [40, np.mean(rates)]])
+        band = axes.collections[0].get_paths()[0].vertices
+        ends = np.unique(band[band[:, 0] == 40, 1])
+        np.testing.assert_allclose(ends, stats.ttest_1samp(rates, 0).confidence_interval())
+    assert [axes.get_xlabel() for axes in figure.axes[:2]] == ["steps", "CPU seconds"]
+
+
+def test_the_curves_come_as_json_and_csv_and_name_other_rules(cli, tmp_path):
+    groups = make_group(tmp_path / "=a", [0, 0]), make_group(tmp_path / "b", [0], n=8)
+    rows = json.loads(cli("plot", *groups, "--json", "--csv", tmp_path / "c.csv").out)
+    point = {"curve": "entropy", "by": "steps", "x": 40}
+    assert rows[1] == {"name": f"b under {Rules(8)}", "runs": 1, **point, "value": 0} | {
+        "low": None,
+        "high": None,
+    }
+    assert (rows[0]["runs"], rows[0]["value"], rows[0]["low"] < 0.5) == (2, 0.5, True)
+    written = list(csv.DictReader((tmp_path / "c.csv").read_text().splitlines()))
+    assert [row["name"] for row in written] == [f"'=a under {Rules()}", rows[1]["name"]]
+    assert float(written[0]["high"]) == rows[0]["high"]
 
 
 def test_without_a_display_the_picture_goes_to_a_new_file(cli, tmp_path, monkeypatch):

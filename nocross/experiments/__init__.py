@@ -1,0 +1,1 @@
+"""Comparing groups of runs, and the list of presets and shipped models."""
