@@ -75,5 +75,4 @@ def _read_ledger(path: Path) -> Ledger:
 
 
 def _write_ledger(path: Path, files: Ledger) -> None:
-    data = {**FORMAT.header, "files": files}
-    write_text(path, json.dumps(data, indent=1) + "\n")
+    write_text(path, json.dumps({**FORMAT.header, "files": files}, indent=1) + "\n")

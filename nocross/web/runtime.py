@@ -62,12 +62,6 @@ def cache_folder() -> Path:
     return user_cache() / "nocross" / PACKAGE
 
 
-def _checked(file: RuntimeFile, content: bytes, source: object) -> bytes:
-    if hashlib.sha256(content).hexdigest() != file.sha256:
-        raise NocrossError(f"{source} is not {PACKAGE}'s: it does not have the pinned hash")
-    return content
-
-
 def _read_folder(folder: Path) -> dict[str, bytes]:
     """The folder may be the package, its dist folder, an unpacked tarball or a site."""
     files = {}
@@ -76,7 +70,9 @@ def _read_folder(folder: Path) -> dict[str, bytes]:
         path = next((folder / name for name in names if os.path.isfile(folder / name)), None)  # noqa: PTH113 (never raises)
         if path is None:
             raise NocrossError(f"{folder} does not hold {file.name} from {PACKAGE}")
-        files[file.name_in_site] = _checked(file, read_bytes(path, _MAX_FILE_BYTES), path)
+        files[file.name_in_site] = content = read_bytes(path, _MAX_FILE_BYTES)
+        if hashlib.sha256(content).hexdigest() != file.sha256:
+            raise NocrossError(f"{path} is not {PACKAGE}'s: it does not have the pinned hash")
     return files
 
 
@@ -97,7 +93,14 @@ def _fetch() -> dict[str, bytes]:
         tarball = next(Path(scratch).glob("*.tgz"), None)
         if done.returncode or tarball is None:
             raise _not_fetched(done.stderr.strip().partition("\n")[0] or "it gave no reason")
-        return _unpack(tarball)
+        try:
+            with tarfile.open(tarball) as archive:
+                for file in FILES:
+                    if member := archive.extractfile(f"package/dist/{file.name}"):
+                        Path(scratch, file.name).write_bytes(member.read(_MAX_FILE_BYTES))
+        except (KeyError, EOFError, OSError, tarfile.TarError):
+            raise _not_fetched("the registry sent another package, or a damaged one") from None
+        return _read_folder(Path(scratch))
 
 
 def _not_fetched(cause: str) -> NocrossError:
@@ -105,16 +108,3 @@ def _not_fetched(cause: str) -> NocrossError:
         f"npm could not fetch {PACKAGE} ({cause}): check `npm config get registry`, "
         + _OFFLINE_ADVICE
     )
-
-
-def _unpack(tarball: Path) -> dict[str, bytes]:
-    files = {}
-    try:
-        with tarfile.open(tarball) as archive:
-            for file in FILES:
-                member = archive.extractfile(f"package/dist/{file.name}")
-                content = member.read(_MAX_FILE_BYTES) if member else b""
-                files[file.name_in_site] = _checked(file, content, f"the registry's {file.name}")
-    except (KeyError, EOFError, OSError, tarfile.TarError):
-        raise _not_fetched("the registry sent another package, or a damaged one") from None
-    return files

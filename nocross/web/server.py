@@ -50,13 +50,10 @@ def hosts_to_open(bound: str) -> list[str]:
     address = ipaddress.ip_address(bound)
     if not address.is_unspecified:
         return [f"[{address}]" if address.version == 6 else str(address)]
-    outside = [name for name in own_addresses() if not ipaddress.ip_address(name).is_loopback]
+    entries = chain.from_iterable(psutil.net_if_addrs().values())
+    own = [entry.address for entry in entries if entry.family == socket.AF_INET]
+    outside = [name for name in own if not ipaddress.ip_address(name).is_loopback]
     return ["localhost", *(outside or ["THIS-MACHINE'S-ADDRESS"])]
-
-
-def own_addresses() -> list[str]:
-    addresses = chain.from_iterable(psutil.net_if_addrs().values())
-    return [entry.address for entry in addresses if entry.family == socket.AF_INET]
 
 
 class _Handler(BaseHTTPRequestHandler):

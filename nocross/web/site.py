@@ -26,7 +26,6 @@ Model = tuple[dict[str, Any], bytes]  # as static/engine/models.js describes it,
 DEFAULT_MODEL = "alphazero-v2"
 BROWSER_ENCODINGS = ("flat/1", "planes/1", "compact/1")  # those in static/encoding/observation.js
 STATIC = Path(__file__).parent / "static"
-_CONSTANTS, _MODELS = "search/constants.js", "engine/models.js"
 
 
 def make_site(
@@ -55,10 +54,10 @@ def make_site(
     # So that Node.js takes the scripts for modules. The top folder may have a user's own.
     folders = sorted({name.split("/")[0] for name in site if "/" in name and name.endswith(".js")})
     site |= {f"{folder}/package.json": b'{"type": "module"}\n' for folder in folders}
-    site[_CONSTANTS] = _declaration("FROM_PYTHON", SHARED_CONSTANTS) + site[_CONSTANTS]
+    _declare(site, "search/constants.js", "FROM_PYTHON", SHARED_CONSTANTS)
     described = {"models": [description for description, _ in models], "hasOwnModels": bool(given)}
     version = fingerprint(b"".join([*site.values(), json.dumps(described).encode()]))
-    site[_MODELS] = _declaration("SITE", described | {"version": version}) + site[_MODELS]
+    _declare(site, "engine/models.js", "SITE", described | {"version": version})
     files = {name: fingerprint(site[name]) for name in site if name != "service-worker.js"}
     return site | {"files.json": json.dumps({"version": version, "files": files}).encode()}
 
@@ -118,8 +117,8 @@ def _program_of(policy: OnnxPolicy) -> dict[str, Any]:
     return program._asdict() | policy.window._asdict() | described
 
 
-def _declaration(name: str, value: object) -> bytes:
-    return f"const {name} = {json.dumps(value)};\n".encode()
+def _declare(site: Site, script: str, name: str, value: object) -> None:
+    site[script] = f"const {name} = {json.dumps(value)};\n".encode() + site[script]
 
 
 def fingerprint(content: bytes) -> str:

@@ -7,12 +7,14 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import onnx
@@ -324,7 +326,8 @@ def test_the_command_prints_its_address_and_stops_at_ctrl_c():
 
 
 def test_a_phone_is_told_the_address_to_open(monkeypatch):
-    assert sys.platform != "linux" or "127.0.0.1" in server.own_addresses()
-    monkeypatch.setattr(server, "own_addresses", lambda: ["127.0.1.1", "192.0.2.7"])
+    own = {"127.0.1.1": socket.AF_INET, "192.0.2.7": socket.AF_INET, "::1": socket.AF_INET6}
+    entries = [SimpleNamespace(address=address, family=family) for address, family in own.items()]
+    monkeypatch.setattr("psutil.net_if_addrs", lambda: {"eth0": entries})
     assert server.hosts_to_open("0.0.0.0") == ["localhost", "192.0.2.7"]
     assert server.hosts_to_open("::1") == ["[::1]"]
