@@ -97,3 +97,13 @@ def test_play_from_here_never_lets_the_computer_repeat_its_win(visit, site):
     visitor.press("#next", "#play-from-here")
     visitor.expect_moves("b2 d4 d1")
     visitor.expect("#headline").to_have_text("Your move")
+
+
+def test_an_early_blunder_on_an_open_board_is_found_and_the_better_move_leads(visit, site):
+    visitor = visit(site, "#moves=a12c14a13a14b14&v=1", on_desktop=True)
+    visitor.press("#review")
+    visitor.await_review()
+    visitor.expect("#summary").to_contain_text("Move 1, c14, decided it.")
+    (better,) = re.findall(r"gave about (\d+%)", visitor.page.text_content("#detail"))
+    visitor.expect("#board .candidate.best").to_have_text(better)
+    assert max(visitor.page.locator("#board .candidate").all_text_contents()) == better
