@@ -53,12 +53,17 @@ def snapshots_of(run: Path) -> dict[int, Path]:
     return {int(path.stem.removeprefix("step_")): path for path in found}
 
 
-def stored_model(path: Path) -> Evaluator:
-    """A run plays the policy that it exported, and until then its best or latest model."""
+def policy_file(path: Path) -> Path | None:
+    """None for a zip, and for a run that has not exported its policy yet."""
     if file_identity(path / POLICY):
-        path /= POLICY
-    if not is_run(path) and path.suffix.lower() == ".onnx":
-        return OnnxPolicy(path)
+        return path / POLICY
+    return None if is_run(path) or path.suffix.lower() == ".zip" else path
+
+
+def stored_evaluator(path: Path) -> Evaluator:
+    """A run plays the policy that it exported, and until then its best or latest model."""
+    if policy := policy_file(path):
+        return OnnxPolicy(policy)
     require_extra("train")
     evaluator: Evaluator = pkgutil.resolve_name(_TORCH_READER)(path)
     return evaluator

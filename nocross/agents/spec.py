@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nocross.agents.baselines import LookaheadAgent, UctAgent
 from nocross.agents.guided import GuidedAgent
-from nocross.agents.model_files import SUFFIXES, is_run, stored_model
+from nocross.agents.model_files import SUFFIXES, is_run, stored_evaluator
 from nocross.agents.perfect import PerfectAgent
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent
@@ -93,11 +93,11 @@ def _engine(spec: str, seed: int | None) -> UgiAgent:
 def _policy(spec: str, model: str) -> Evaluator | None:
     """The shipped model, the file or the run that `model` names, or None for any other name."""
     if run := run_named(model):
-        return stored_model(run)
+        return stored_evaluator(run)
     if model.lower().endswith(SUFFIXES):
         if not os.path.isfile(path := os.path.expanduser(model)):  # noqa: PTH111, PTH113 (never raise)
             raise _bad_spec(spec, "there is no such file")
-        return stored_model(Path(path))
+        return stored_evaluator(Path(path))
     shipped = shipped_model(model.lower())
     return OnnxPolicy(shipped, model.lower()) if shipped else None
 

@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from nocross.agents.model_files import is_run, policy_file
 from nocross.agents.shipped import shipped_model
 from nocross.inference.onnx_file import read_model
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.inference.program import STEP
-from nocross.support.errors import NocrossError
+from nocross.support.errors import NocrossError, require_extra
 from nocross.support.files import PathLike
 from nocross.web.constants import SHARED_CONSTANTS
 from nocross.web.runtime import runtime_files
@@ -76,13 +77,22 @@ def _names(specs: list[str]) -> dict[str, str]:
     return names
 
 
+def _graph_of(spec: str) -> bytes:
+    """A zip, or a run that has no policy yet, is exported first."""
+    path = shipped_model(spec.lower()) or Path(os.path.expanduser(spec))  # noqa: PTH111 (never raises)
+    if os.path.isdir(path) and not is_run(path):  # noqa: PTH112 (never raises)
+        raise NocrossError(f"{spec} has no policy.onnx, and is no run's folder")
+    if policy := policy_file(path):
+        return read_model(policy)
+    require_extra("train")
+    from nocross.export.onnx_export import checked_onnx, stored_model
+
+    return checked_onnx(stored_model(path))[0]
+
+
 def prepare_model(spec: str, name: str) -> Model:
     """The description stands apart, since the browser's runtime cannot read ONNX metadata."""
-    path = shipped_model(spec.lower()) or Path(os.path.expanduser(spec))  # noqa: PTH111 (never raises)
-    # Unlike Path's methods, these never raise.
-    if os.path.isdir(path) and not os.path.exists(path := path / "policy.onnx"):  # noqa: PTH110, PTH112
-        raise NocrossError(f"{spec} has no policy.onnx: finish the run, or use `nocross export`")
-    graph = read_model(path)
+    graph = _graph_of(spec)
     policy = OnnxPolicy(graph, spec)
     rules, encoding = policy.rules, policy.encoding
     versioned = f"{encoding.name}/{encoding.version}"

@@ -12,6 +12,7 @@ from nocross.agents.shipped import shipped_model
 from nocross.networks.model_file import model_path
 from nocross.search.limit import Limit
 from nocross.support.errors import NocrossError
+from nocross.web.site import prepare_model
 
 from common import named, random_positions, vectors
 
@@ -103,6 +104,7 @@ def test_a_run_and_its_zips_are_models(tiny_run, tmp_path, monkeypatch):
     searching = pickle.loads(pickle.dumps(make_agent("./best:8:t0.5")))
     assert (searching.limit, searching.evaluator.rules) == (Limit(8), Rules(n=4))
     assert selfplay("./best:4", "games", 2, workers=1).games == 2
+    assert prepare_model("./best", "mine")[1] == prepare_model(str(tiny_run), "mine")[1]
 
 
 def test_what_is_no_model_is_refused_with_the_cause(cli, tiny_run, tmp_path, monkeypatch):
