@@ -36,7 +36,7 @@ class LookaheadAgent(_Seeded):
 
 
 class UctAgent(_Seeded):
-    """`uct:N` and `uct:0.5s`. Each move is searched on a new tree."""
+    """`uct:N` and `uct:0.5s`: on a new tree, a proven win, else the most visited move not lost."""
 
     def __init__(self, limit: Limit, seed: int | None = None) -> None:
         super().__init__(seed)

@@ -19,6 +19,8 @@ class Rung(NamedTuple):
 
 VERSION = 1
 RULES = Rules(n=14, m=3, alpha=0.8, Emax=12)
+# The pins are a Bradley-Terry fit of the baselines and the shipped models, rounded. The top one
+# adds the 300 or so that ten times the simulations gave one step below.
 NETWORK_RUNG = Rung("ppo-v2", 1080, 0.015)
 RUNGS = (
     Rung("random", 0, 0.003),

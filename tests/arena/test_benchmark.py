@@ -69,6 +69,9 @@ def test_version_1_is_frozen(cli):
     report = json.loads(cli("benchmark", "lookahead:1", "--effort", SHORT, "--json").out)
     assert report == nocross.benchmark("lookahead:1", effort=SHORT).summary()
     assert (report["version"], report["scale"]) == (1, "benchmark 1")
+    assert (report["rating"], report["interval"]) == (148, [74, 217])
+    assert next(fixed_openings(RULES, 0, "random")) == (35, 9, 39, 54, 53, 93, 124)
+    assert list(PINS.values()) == [0, 350, 750, 910, 1080, 1210, 1500]
 
 
 def test_openings_are_distinct_undecided_and_follow_the_seed():
