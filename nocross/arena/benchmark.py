@@ -79,7 +79,7 @@ class Benchmark:
         }
 
     def __str__(self) -> str:
-        return "{:z.0f} (95%: {:z.0f} to {:z.0f})".format(self.rating, *self.interval)
+        return f"{self.rating:z.0f} (95%: {self.interval[0]:z.0f} to {self.interval[1]:z.0f})"
 
     def __repr__(self) -> str:
         return f"<Benchmark: {self.player} rates {self} on {self.scale}>"
