@@ -8,12 +8,15 @@ then plays greedily. Run it twice on a new machine, since the first run also com
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import nocross
+from nocross.arena.head_to_head import Match
+from nocross.encoding.planes import KILL
 
 GAMES = 1000
 MATCH_SEED = 2001  # used for nothing else, like the default seeds below
@@ -30,37 +33,61 @@ export_onnx(MaskablePPO(TwoBranchPolicy, env, seed={seed}).learn(40_000), "polic
 """
 QUICKSTART = (Path(__file__).parents[1] / "examples/quickstart.py").read_text(encoding="utf-8")
 TRAIN = ("-m", "nocross", "train", "--out", "run", "--seed")
+# The README's example with a stock learner, which adds up both seats' rewards.
+BOTH_SEATS = (
+    re.sub(
+        r"make_vec_env\(.*\)",
+        'make_vec_env("NoCrossLines-v0", 256, encoding="compact")',
+        QUICKSTART,
+    )
+    .replace("import nocross\n", "import nocross\nfrom sb3_contrib import MaskablePPO\n")
+    .replace("= SelfPlayPPO(", "= MaskablePPO(")
+)
 
 # Python's arguments for a seed.
 WAYS = {
     "stock": lambda seed: ("-c", STOCK.format(seed=seed, reward="sparse")),
     "stock-shaped": lambda seed: ("-c", STOCK.format(seed=seed, reward="shaped")),
+    "both-seats": lambda seed: (
+        "-c",
+        re.sub(r"learn\(\w+", "learn(700_000", BOTH_SEATS).replace("seed=0", f"seed={seed}"),
+    ),
     "quickstart": lambda seed: ("-c", QUICKSTART.replace("seed=0", f"seed={seed}")),
     "quick": lambda seed: (*TRAIN, str(seed)),
     "flat": lambda seed: (*TRAIN, str(seed), "--preset", "flat"),
 }
 
 
-def children_seconds() -> float:
-    times = os.times()
-    return times.children_user + times.children_system
+def can_kill(game: nocross.Game) -> bool:
+    return bool(nocross.encode(game, "planes")[..., KILL].any())
+
+
+def kills_taken(result: Match) -> str:
+    taken = chances = 0
+    for played in result.games:
+        game = nocross.Game()
+        for move in played.moves:
+            could = game.to_move == played.seat and can_kill(game)
+            game.push(move)
+            taken, chances = taken + (could and game.is_over), chances + could
+    return f"{taken} of {chances} kills taken"
 
 
 def measure(way: str, seed: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        before = children_seconds()
-        subprocess.run(
+        process = subprocess.Popen(
             [sys.executable, *WAYS[way](seed)],
             cwd=folder,
             env=os.environ | {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""},
             stdout=subprocess.DEVNULL,
-            check=True,
         )
-        print(f"{way}, seed {seed}: {children_seconds() - before:.0f} CPU s")
+        usage = os.wait4(process.pid, 0)[2]
+        seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        print(f"{way}, seed {seed}: {seconds:.1f} CPU s, {megabytes:.0f} MB at the peak")
         (policy,) = Path(folder).rglob("policy.onnx")
         for opponent in OPPONENTS:
             result = nocross.match(policy, opponent, GAMES, seed=MATCH_SEED)
-            print(f"  against {opponent}: {result}", flush=True)
+            print(f"  against {opponent}: {result}; {kills_taken(result)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,8 @@ PRESETS = {
             # This network has to learn to see kills and blunders, and those lie near a game's end.
             "random_starts": 0.1,
             "endgame_starts": 0.87,
+            "learning_rate": 4e-3,
+            "gae_lambda": 0.8,
             "ent_coef": 0.03,
             "final_ent_coef": 0.005,
             "gate_games": 600,

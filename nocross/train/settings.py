@@ -71,7 +71,7 @@ class Settings(BaseModel):
     """It follows the preset."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     """With a budget in steps, a seed gives the same weights again on the same machine."""
-    steps: Count | None = 160_000
+    steps: Count | None = 131_072
     """The budget, rounded up to a whole update."""
     minutes: Positive | None = None
     """A budget by the clock. Either budget replaces the preset's; of two, the first to end wins."""
@@ -103,17 +103,18 @@ class Settings(BaseModel):
     dense_head: bool = False
     """On `flat`, whether each point has an output of its own, as in the `large` preset."""
 
-    random_starts: Share = 0.3
+    random_starts: Share = 0.04
     """The share of games from a random start point."""
-    endgame_starts: Share = 0.6
+    endgame_starts: Share = 0.95
     """The share from up to 12 plies before the end of a blunder-free random game. In the rest, the
-    policy picks the start. If you set one share, the other shrinks to fit."""
+    policy picks the start. Whole games are ten times as long, so a few give many steps. If you set
+    one share, the other shrinks to fit."""
 
     n_envs: Envs = 256
     """Games played side by side."""
     batch_size: Annotated[int, Field(ge=2)] = 256
     """Positions in a step of the optimizer, at most."""
-    learning_rate: Positive = 4e-3
+    learning_rate: Positive = 6e-3
     """At the start. It falls in a straight line over the budget."""
     final_learning_rate: NotNegative = 1e-4
     """At the end. Unless you set it, it keeps the preset's ratio to `learning_rate`."""
@@ -221,6 +222,9 @@ class PpoConfig(Settings):
     `reward_weights`, or the `flat` or `relative` encoding, which show no tactics."""
     reward_weights: dict[str, float] | None = None
     """The shaped reward's weights by term, over those of the env with both seats."""
+    pressure_bonus: Annotated[float, Field(ge=0, le=0.5)] = 0.05
+    """With `sparse`, this much of a move's `pressure` is added to its advantage. That soon teaches
+    the policy to save energy, and leaves the value an estimate of the result."""
     baseline: AnyPlayer = "lookahead:4"
     """An opponent to learn against, which is any player."""
     baseline_share: Share = 0.0
@@ -233,7 +237,7 @@ class PpoConfig(Settings):
     """The length of a rollout."""
     n_epochs: Count = 1
     """The passes over it."""
-    ent_coef: NotNegative = 0.02
+    ent_coef: NotNegative = 0.01
     """The weight of the policy's entropy at the start. It falls in a straight line."""
     final_ent_coef: NotNegative = 0.002
     """At the end. Unless you set it, it keeps the preset's ratio to `ent_coef`."""
@@ -243,7 +247,7 @@ class PpoConfig(Settings):
     """An update ends early once the policy has moved half as far again as this."""
     gamma: Share = 0.99
     """The discount."""
-    gae_lambda: Share = 0.8
+    gae_lambda: Share = 0.7
     """How far back an advantage reaches."""
 
     def _follow(self, base: Mapping[str, Any]) -> None:
@@ -287,6 +291,7 @@ class AlphaZeroConfig(Settings):
     endgame_starts: Share = 0.1
     n_envs: Envs = 32
     """Games in a job, which one worker plays."""
+    learning_rate: Positive = 4e-3
     vf_coef: NotNegative = 3.0
     max_grad_norm: Positive = 2.0
     strength_simulations: Annotated[int, Field(ge=0, le=10_000)] = 16

@@ -11,6 +11,7 @@ _LEFT_OUT = {
     "filters": None,
     "keep_snapshots": False,
     "overlap": False,
+    "pressure_bonus": 0.0,
     "quick_simulations": 0,
     "restarts": 0.0,
     "strength_every": None,

@@ -25,12 +25,11 @@ from nocross.train.run_folder import RunFolder
 
 from runs import TINY, TINY_ALPHAZERO, log, weights, write_config
 
-GATED = {"gate": True, "gate_every": 150, "gate_games": 60, "learning_rate": 0.01}
 ALPHAZERO = TINY_ALPHAZERO | {"steps": 700, "checkpoint_every": 200}
 SETTINGS = {
     "ppo": TINY,
-    "alphazero": ALPHAZERO | GATED,
-    "alphazero-compact": ALPHAZERO | {"encoding": "compact"},
+    "alphazero": ALPHAZERO,
+    "alphazero-compact": ALPHAZERO | {"encoding": "compact", "overlap": True},
 }
 SIGNALS = (signal.SIGKILL, signal.SIGINT, signal.SIGTERM)
 PATIENCE = 300  # seconds

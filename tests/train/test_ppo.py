@@ -4,6 +4,7 @@ import gc
 import weakref
 from copy import deepcopy
 
+import numpy as np
 import pytest
 import torch
 
@@ -29,13 +30,25 @@ def learner_of(config):
 
 
 def test_against_an_opponent_the_learner_keeps_its_seat_and_loses_with_minus_one():
-    learner = learner_of(tiny(pool_share=0.5, baseline_share=0.5))
+    learner = learner_of(tiny(pool_share=0.5, baseline_share=0.5, pressure_bonus=0))
     learner.note_promotion(deepcopy(learner.network))
     learner.update(0)
     buffer = learner.model.rollout_buffer
     assert (buffer.signs[:-1][buffer.episode_starts[1:] == 0] == 1).all()
     for rows in (slice(16), slice(16, 32)):
         assert set(buffer.rewards[:, rows].ravel()) == {-1, 0, 1}
+
+
+def test_the_pressure_bonus_reaches_the_advantages_and_not_the_values():
+    def rollout(bonus):
+        (learner := learner_of(tiny(pressure_bonus=bonus))).update(0)
+        return learner.model.rollout_buffer
+
+    plain, paid = rollout(0), rollout(0.5)
+    assert np.array_equal(paid.returns, plain.returns)
+    assert (paid.rewards - plain.rewards).max() == pytest.approx(0.5)
+    gains = paid.advantages - plain.advantages
+    np.testing.assert_allclose(gains, paid.rewards - plain.rewards, atol=1e-6)
 
 
 @pytest.mark.parametrize(

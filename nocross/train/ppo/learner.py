@@ -17,6 +17,7 @@ from stable_baselines3.common.utils import ConstantSchedule
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent, select_moves
 from nocross.agents.spec import make_agent
+from nocross.encoding.rewards import SHAPED
 from nocross.envs.batch import Batch
 from nocross.envs.stepping import NOBODY, OBSERVE
 from nocross.export.checks import values_are_zero_sum
@@ -35,6 +36,7 @@ from nocross.networks.model_file import (
 from nocross.networks.network import Network, quickest_evaluator
 from nocross.networks.own_network import OwnNetwork
 from nocross.sb3 import SelfPlayPPO, TwoBranchPolicy, make_vec_env
+from nocross.sb3.buffer import SignedBuffer
 from nocross.sb3.policy import NetworkPolicy
 from nocross.train.devices import require_memory
 from nocross.train.learner import ADAM_EPS, DivergedError, between
@@ -89,6 +91,9 @@ class PpoLearner:
         require_memory(config, config.n_envs * config.n_steps, "a rollout of n_envs × n_steps")
         self.config, self._pool = config, _Pool(config)
         options = asdict(config.rules) | config.model_dump(include=_ENV_SETTINGS)
+        if has_bonus := config.reward == "sparse" and config.pressure_bonus > 0:
+            weights = dict.fromkeys(SHAPED, 0.0) | {"win": 1, "pressure": config.pressure_bonus}
+            options |= {"reward": "shaped", "reward_weights": weights}
         opponents = [config.baseline] * round(config.n_envs * config.baseline_share)
         if opponents := opponents + [self._pool] * round(config.n_envs * config.pool_share):
             rows = (opponents + [None] * config.n_envs)[: config.n_envs]
@@ -109,6 +114,7 @@ class PpoLearner:
         )
         self.network = cast(NetworkPolicy, self.model.policy).network
         self.network.load_state_dict(network.state_dict())
+        cast(SignedBuffer, self.model.rollout_buffer).values_results = has_bonus
         self.model.set_logger(Logger(None, []))
         # A callback holds a rollout's last observations in a reference cycle, so make only one.
         self._callback = CallbackList([])
