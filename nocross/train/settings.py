@@ -219,9 +219,10 @@ class PpoConfig(Settings):
     algorithm: Literal["ppo"] = "ppo"
     reward: Literal["shaped", "sparse"] = "sparse"
     """With `sparse`, the value estimates the game's result. It becomes `shaped` if you give
-    `reward_weights`, or the `flat` or `relative` encoding, which show no tactics."""
+    `reward_weights`, or the `flat` or `relative` encoding, which learn slowly without it."""
     reward_weights: dict[str, float] | None = None
-    """The shaped reward's weights by term, over those of the env with both seats."""
+    """The shaped reward's weights by term, over those of the env with both seats. On `flat` and
+    `relative` they go over those against an opponent, which do not punish a missed kill."""
     pressure_bonus: Annotated[float, Field(ge=0, le=0.5)] = 0.05
     """With `sparse`, this much of a move's `pressure` is added to its advantage. That soon teaches
     the policy to save energy, and leaves the value an estimate of the result."""
@@ -257,12 +258,12 @@ class PpoConfig(Settings):
         self._default("final_ent_coef", base["final_ent_coef"] * ratio)
         if self.init is not None:
             self._default("ent_coef", self.final_ent_coef)
-        is_blind = self.encoding in ("flat", "relative") and self.init is None
-        if is_blind or ("reward_weights" in given and self.reward_weights):
+        is_blind = self.encoding in ("flat", "relative")
+        if (is_blind and self.init is None) or ("reward_weights" in given and self.reward_weights):
             self._default("reward", "shaped")
         if self.reward == "sparse":
             self._default("reward_weights", None)
-        weights = term_weights(self.reward, self.reward_weights, both_seats=True).tolist()
+        weights = term_weights(self.reward, self.reward_weights, both_seats=not is_blind).tolist()
         if self.reward == "shaped":  # all of them, so that a stored run keeps its reward
             vars(self)["reward_weights"] = dict(zip(TERMS[:-1], weights, strict=False))
         if "baseline" in given:

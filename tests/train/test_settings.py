@@ -134,7 +134,7 @@ def test_a_rate_given_alone_still_falls(preset):
         ({"endgame_starts": 1}, {"random_starts": 0}),
         ({"baseline": "random"}, {"baseline_share": 0.5}),
         ({"pool_size": 3}, {"pool_share": 0.25}),
-        ({"encoding": "flat"}, {"reward": "shaped", "dense_head": False}),
+        ({"encoding": "flat"}, {"reward": "shaped", "reward_weights": DESIGNERS}),
         ({"preset": "large", "encoding": "planes"}, {"dense_head": False}),
         ({"preset": "flat", "reward": "sparse"}, {"reward_weights": None}),
         ({"reward_weights": {"pressure": 0.9, "missed_kill": 0}}, {"reward_weights": DESIGNERS}),
