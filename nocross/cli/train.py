@@ -71,16 +71,7 @@ def train(
     settings |= {
         key: options.typed_player(str(settings[key])) for key in settings.keys() & OPPONENTS
     }
-    result = train_policy(
-        config,
-        network=network,
-        out=out,
-        resume=resume,
-        seeds=seeds,
-        verbose=True,
-        workers=workers,
-        ray=ray,
-        **settings,
-    )
+    settings |= {"network": network, "out": out, "resume": resume, "seeds": seeds}
+    result: object = train_policy(config, verbose=True, workers=workers, ray=ray, **settings)
     if isinstance(result, GroupResult) and result.failures:
         raise typer.Exit(1)

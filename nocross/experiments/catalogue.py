@@ -10,7 +10,7 @@ from nocross.support.errors import MissingExtraError
 
 # On the benchmark and without search, as in docs/results.md. A preset's is the mean over seeds.
 PRESET_RATINGS: dict[str, int] = {}
-MODEL_RATINGS: dict[str, int] = {}
+MODEL_RATINGS = {"ppo": 921, "ppo-v2": 1054, "ppo-flat": 506, "alphazero": 906, "alphazero-v2": 758}
 _MODEL_PURPOSES = {
     "ppo": "A policy that PPO trained from nothing",
     "ppo-v2": "A stronger PPO policy, and a rung of the benchmark",

@@ -22,7 +22,7 @@ class EventLog:
             for name, value in config.model_dump().items()
         }
         # `add_hparams` would start a second run, whose columns would hide those of all others.
-        self._writer.file_writer.add_summary(hparams(settings, {})[1])
+        self._writer.file_writer.add_summary(hparams(settings, {})[1])  # type: ignore[attr-defined, no-untyped-call]
 
     def add(self, step: int, scalars: Mapping[str, float | None]) -> None:
         for name, value in scalars.items():

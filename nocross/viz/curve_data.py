@@ -112,7 +112,7 @@ def _read_run(folder: Path, name: str) -> Subject:
     metrics, gates, strength = (read_log(folder / f"{log}.jsonl") for log in logs)
     if not metrics and not gates:
         raise NocrossError(f"{folder} has logged nothing yet")
-    rows: dict[Panel, list[tuple[float, ...]]] = {}
+    rows: dict[Panel, list[tuple[Any, ...]]] = {}
     # Older runs have the matches against fixed opponents only in their gates.
     for _, entry in sorted({entry["step"]: entry for entry in gates + strength}.items()):
         matches = entry["baselines"] if isinstance(entry.get("baselines"), dict) else {}

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, FixedLocator, MaxNLocator, PercentFormatter
 
 from nocross.support.errors import NocrossError
 from nocross.viz.curve_data import CPU, GATE, WINS, Panel, Subject, read_subjects, smoothed
@@ -67,6 +67,10 @@ def _panels(figure: Figure, count: int, legend_rows: int) -> list[Axes]:
     panels = [figure.add_subplot(grid[index]) for index in range(count)]
     for axes in panels:
         axes.tick_params(labelsize=8)
+        # Ticks are most of the cost: few are made, and none is measured to place a label.
+        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
+        axes.xaxis.set_label_coords(0.5, -0.15)
+        axes.yaxis.set_label_coords(0, 0)
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
     return panels
@@ -77,11 +81,12 @@ def _label(axes: Axes, key: Panel, end: float) -> None:
     axes.set_title("", fontsize=10, y=1).update(plain(title[:60]))
     axes.set_xlabel(unit, fontsize=9)
     axes.set_xlim(-0.03 * end, 1.04 * end)
-    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 2.5, 5, 10]))
     axes.xaxis.set_major_formatter("{x:,.0f}" if unit == CPU else EngFormatter(sep=""))
     if key == GATE or title.startswith(WINS):
         axes.axhline(0.5, color="0.5", lw=0.8, ls=":")
         axes.set_ylim(-0.03, 1.03)
+        axes.yaxis.set_major_locator(FixedLocator([0, 0.25, 0.5, 0.75, 1]))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 

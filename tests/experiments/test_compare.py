@@ -15,6 +15,7 @@ from PIL import Image
 import nocross
 from nocross import NocrossError
 from nocross.agents.shipped import SHIPPED
+from nocross.experiments.catalogue import MODEL_RATINGS
 from nocross.train.presets import PRESETS
 
 from simulated import make_group
@@ -176,3 +177,8 @@ def test_list_has_every_preset_and_shipped_model(cli):
             str(row["rating"] or "-"),
             row["purpose"],
         ]
+
+
+def test_the_listed_ratings_of_the_models_are_the_results_pages():
+    page = (Path(__file__).parents[2] / "docs/results.md").read_text(encoding="utf-8")
+    assert [name for name in SHIPPED if f"| `{name}` | {MODEL_RATINGS[name]} |" not in page] == []
