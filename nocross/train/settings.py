@@ -125,13 +125,13 @@ class Settings(BaseModel):
 
     gate_every: Count | None = None
     """Steps between gates. None means a quarter of the budget. A run also ends with one."""
-    gate_games: Annotated[int, Field(ge=10, le=MAX_GAMES)] = 200
-    """Games in a gate."""
+    gate_games: Annotated[int, Field(ge=10, le=MAX_GAMES)] = 100
+    """Games in a gate. With `init` there are 400 unless you set it."""
     strength_opponent: AnyPlayer = "lookahead:4"
     """The fixed opponent of the learning curve, which is any player."""
     strength_every: Count | None = None
     """Steps between further matches against it. It is always played at the start and at gates."""
-    strength_games: Games = 60
+    strength_games: Games = 40
     """Games in such a match."""
     strength_simulations: Annotated[int, Field(ge=0, le=10_000)] = 0
     """The search that the network gets in those matches and in gates."""
@@ -198,6 +198,8 @@ class Settings(BaseModel):
             self._default("learning_rate", base["learning_rate"] * FINE_TUNING)
         ratio = self.learning_rate / base["learning_rate"]
         self._default("final_learning_rate", base["final_learning_rate"] * ratio)
+        if self.init is not None:  # the sign test needs them
+            self._default("gate_games", max(self.gate_games, 400))
         self._default("dense_head", self.dense_head and self.encoding == "flat")
         self._make_room("random_starts", "endgame_starts")
 
