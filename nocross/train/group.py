@@ -7,12 +7,12 @@ Workers tell their progress, and are told to stop, by files in the group's folde
 import shutil
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import chdir, contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from pickle import PicklingError
+from queue import Empty, SimpleQueue
+from threading import Thread
 from typing import Any
 
 from nocross.agents.model_files import SEED_FOLDER, runs_in
@@ -184,17 +184,31 @@ class Group:
             if pool.in_this_process:
                 for member in due:
                     self._ended(member, self._run_here(member))
-                return
-            # A thread waits for each run, so that a worker's death is the failure of one alone.
-            threads = ThreadPoolExecutor(count)
-            try:
-                running = {threads.submit(_run_on, pool, member): member for member in due}
-                while running:
-                    for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
-                        self._ended(running.pop(future), future.result())
-                    self._show()
-            finally:
-                threads.shutdown(wait=False, cancel_futures=True)
+            else:
+                self._run_on(pool, count, due)
+
+    def _run_on(self, pool: Workers, count: int, due: list[_Member]) -> None:
+        """A thread waits for each run, so that a worker's death is the failure of one alone."""
+        ended: SimpleQueue[tuple[_Member, str | None]] = SimpleQueue()
+        unsent, running = iter(due), len(due)
+
+        def attend() -> None:
+            for member in unsent:
+                try:
+                    ended.put((member, next(pool.map(_Member.attempt, [member]))))
+                except Exception as error:  # it died, or could not be sent
+                    ended.put((member, str(error) or repr(error)))
+
+        try:
+            for _ in range(count):
+                Thread(target=attend, daemon=True).start()  # closing Ray does not wake it
+            while running:
+                with suppress(Empty):
+                    self._ended(*ended.get(timeout=_POLL_SECONDS))
+                    running -= 1
+                self._show()
+        finally:
+            due.clear()  # nothing more is sent
 
     def _run_here(self, member: _Member) -> str | None:
         def watch(progress: Progress) -> bool | None:
@@ -217,10 +231,3 @@ class Group:
         elif member.folder.is_finished:
             rating = read_card(member.folder.policy)["benchmark"]["rating"]
             self._display.say(f"seed {member.seed} finished, with a rough rating of {rating:z.0f}")
-
-
-def _run_on(pool: Workers, member: _Member) -> str | None:
-    try:
-        return next(pool.map(_Member.attempt, [member]))
-    except (NocrossError, PicklingError, TypeError) as error:  # it died, or could not be sent
-        return str(error)

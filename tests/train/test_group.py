@@ -5,12 +5,14 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 
 import psutil
 import pytest
 
 from nocross import NocrossError
 from nocross.support.files import file_identity, read_log
+from nocross.support.workers.protocol import Workers
 from nocross.train import train
 from nocross.train.run import Run
 
@@ -148,3 +150,18 @@ def test_side_by_side_through_ctrl_c_and_a_kill_the_weights_are_the_same(tmp_pat
     stopped_by(signal.SIGKILL, "--resume", out)
     group = train(resume=out, workers=2)
     assert final(group.runs[1].folder) == final(train(config, seed=1, out=tmp_path / "1").folder)
+
+
+def test_a_run_whose_worker_dies_fails_alone(tmp_path, monkeypatch):
+    class Dying(Workers):
+        in_this_process = False
+
+        def map(self, function, jobs):
+            if jobs[0].seed == 0:
+                raise NocrossError("a worker process died")
+            return map(function, jobs)
+
+    monkeypatch.setattr("nocross.train.group.started_workers", lambda *_: nullcontext(Dying()))
+    with pytest.warns(UserWarning, match="seed 0 failed: a worker process died"):
+        group = train(seeds=2, workers=1, out=tmp_path, **SHORT)
+    assert [run.finished for run in group.runs] == [False, True]
