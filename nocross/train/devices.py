@@ -76,9 +76,7 @@ def repeatable(device: torch.device) -> Iterator[None]:
         yield
         return
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    torch.use_deterministic_algorithms(
-        True, warn_only=True
-    )  # a user's network may have no such way
+    torch.use_deterministic_algorithms(True, warn_only=True)  # a user's network may have none
     try:
         yield
     finally:

@@ -1,15 +1,18 @@
 """Starting and resuming runs. What can be refused is refused before the folder is touched."""
 
+import random
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import nn
 
 from nocross.agents.players import as_agent, require_board, try_engines
 from nocross.export.checks import require_contract
-from nocross.export.onnx_export import checked_onnx, stored_model
+from nocross.export.onnx_export import checked_onnx, stored_model, write_onnx
 from nocross.networks.model_file import Model, new_network, require_same_maker, with_weights
 from nocross.networks.network import Network
 from nocross.networks.own_network import NetworkSource, OwnNetwork, own_module
@@ -20,7 +23,7 @@ from nocross.train.devices import chosen_device, repeatable
 from nocross.train.display import Display
 from nocross.train.learner import Learner
 from nocross.train.parent import stage_settings
-from nocross.train.report import export_policy, finish
+from nocross.train.report import finish
 from nocross.train.results import OnProgress, TrainResult
 from nocross.train.run import Run, newest_checkpoint
 from nocross.train.run_folder import Plan, RunFolder
@@ -47,6 +50,10 @@ class Launch:
 
     def __enter__(self) -> Self:
         self._held.callback(torch.set_num_threads, torch.get_num_threads())
+        # A run seeds all three, and a caller's random search would draw the same settings forever.
+        self._held.callback(random.setstate, random.getstate())
+        self._held.callback(np.random.set_state, np.random.get_state())
+        self._held.callback(torch.set_rng_state, torch.get_rng_state())
         self._held.push(self._stage)
         return self
 
@@ -59,7 +66,7 @@ class Launch:
         folder.require_unused()
         self._make_own_module(first)
         parent = None if first.init is None else stored_model(first.init, self._own)
-        configs = stage_settings(stages, parent)
+        self._require_usable(configs := stage_settings(stages, parent))
         run = self._new_run(folder.stages(len(configs))[0], configs[0], parent)
         own_name = None if self._own is None else type(self._own).__name__
         return Plan(configs, own_name, run.learner.network.device.type), run
@@ -78,6 +85,8 @@ class Launch:
             self._display.already_finished(path, plan.stages[-1])
             return folder.result(plan.stages[-1])
         require_same_maker(path, plan.own_network, self._network)
+        finished = sum(stage.is_finished for stage in folder.stages(len(plan.stages)))
+        self._require_usable(plan.stages, finished)
         self._make_own_module(plan.stages[0])
         for name in plan.dropped:
             self._display.say(f"The setting {name} no longer exists, so the run goes on without it")
@@ -95,7 +104,22 @@ class Launch:
                 if not result.finished:
                     break
             init = str(folder.path)
-        return result
+        return replace(result, folder=self._folder.path)  # the one to resume, in any stage
+
+    def _require_usable(self, stages: Sequence[Settings], finished: int = 0) -> None:
+        """What a later stage would otherwise find only after the work of those before it."""
+        has_workers = self._workers not in (None, 1) or self._ray is not None
+        if has_workers and all(config.algorithm == "ppo" for config in stages):
+            raise NocrossError(
+                "--workers and --ray are for --seeds or AlphaZero's self-play, and this run is PPO"
+            )
+        for config in stages[finished:]:
+            players = [config.strength_opponent]
+            if isinstance(config, PpoConfig) and config.baseline_share:
+                players.append(config.baseline)
+            for opponent in map(as_agent, players):
+                require_board(config.rules, opponent)
+                try_engines(config.rules, opponent)
 
     def _lock(self) -> None:
         if not self._held.enter_context(self._folder.locked()):
@@ -131,9 +155,6 @@ class Launch:
         if config.threads:
             torch.set_num_threads(config.threads)
         network = self._new_network(config, source)
-        opponent = as_agent(config.strength_opponent)
-        require_board(config.rules, opponent)
-        try_engines(config.rules, opponent)
         device = chosen_device(config, network, earlier_device)
         self._stage.enter_context(repeatable(device))
         if isinstance(config, AlphaZeroConfig):
@@ -141,10 +162,6 @@ class Launch:
 
             workers = self._stage.enter_context(started_workers(self._workers, self._ray))
             return AlphaZeroLearner(config, network.to(device), workers)
-        if self._workers not in (None, 1) or self._ray is not None:
-            raise NocrossError(
-                "--workers and --ray are for --seeds or AlphaZero's self-play, and this run is PPO"
-            )
         from nocross.train.ppo.learner import PpoLearner
 
         assert isinstance(config, PpoConfig)
@@ -183,7 +200,7 @@ class Launch:
                 raise KeyboardInterrupt(stopped)
         with self._writing():
             if run.progress < 1:
-                export_policy(run)
+                write_onnx(run.best, folder.policy)
             else:
                 finish(run, display)
         if run.progress == 1 and folder is self._folder:

@@ -11,7 +11,8 @@ from nocross.train.settings import Settings
 from nocross.train.sources import new_settings
 
 _NETWORK = ("encoding", "width", "blocks", "filters", "dense_head")
-_CARRIED = {*_NETWORK, "n", "m", "alpha", "Emax", "reward", "reward_weights"}
+_REWARD = {"reward", "reward_weights"}
+_CARRIED = {*_NETWORK, *_REWARD, "n", "m", "alpha", "Emax"}
 
 
 def stage_settings(stages: Sequence[Mapping[str, Any]], parent: Model | None) -> list[Settings]:
@@ -34,5 +35,7 @@ def stage_settings(stages: Sequence[Mapping[str, Any]], parent: Model | None) ->
 def _settings_of(parent: Model) -> dict[str, Any]:
     design = parent.network.design
     network = {} if design.kind == OWN else {"dense_head": design.kind == DENSE, **design.size}
-    reward = "sparse" if parent.value_kind == "result" else "shaped"
-    return {**asdict(parent.rules), "encoding": design.encoding, "reward": reward, **network}
+    reward = {"reward": "sparse" if parent.value_kind == "result" else "shaped"}
+    if isinstance(config := parent.origin.get("config"), dict) and config.keys() >= _REWARD:
+        reward = {name: config[name] for name in _REWARD}
+    return {**asdict(parent.rules), "encoding": design.encoding, **reward, **network}

@@ -11,10 +11,6 @@ from nocross.viz.curves import save_curves
 _SHORT_REPORT_GAMES, _LEAST_EFFORT = 200, 0.01
 
 
-def export_policy(run: Run) -> None:
-    write_onnx(run.best, run.folder.policy)
-
-
 def finish(run: Run, display: Display) -> None:
     folder, model = run.folder, run.best
     write_zip(folder.final_model, run.model_entries())

@@ -102,7 +102,8 @@ class Run:
             metrics = learner.update(self.progress)
         if not is_finite(learner.network):
             raise DivergedError
-        metrics["steps_per_second"] = (learner.steps - before) / (self.state.seconds - started)
+        seconds = max(self.state.seconds - started, 1e-9)  # Windows' clock ticks every 16 ms
+        metrics["steps_per_second"] = (learner.steps - before) / seconds
         entry = {"step": learner.steps, "seconds": self.state.seconds, **metrics}
         append_to_log(self.folder.metrics, entry)
         self.events.add(learner.steps, {f"train/{name}": x for name, x in metrics.items()})

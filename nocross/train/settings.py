@@ -77,7 +77,7 @@ class Settings(BaseModel):
     """A budget by the clock. Either budget replaces the preset's; of two, the first to end wins."""
     init: str | None = None
     """A run folder, model zip, ONNX file or shipped model to fine-tune. Its rules, network and
-    kind of reward carry over, the learning rate is a tenth, and `ent_coef` starts at its end."""
+    reward carry over, the learning rate is a tenth, and `ent_coef` starts at its end."""
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
     """`cpu`, `cuda`, `cuda:N` or `mps`. `auto` times the network on each, and takes the fastest."""
     threads: Annotated[int, Field(ge=0, le=1024)] = 1

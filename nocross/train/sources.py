@@ -14,7 +14,7 @@ from nocross.agents.spec import is_engine_spec
 from nocross.support.errors import NocrossError
 from nocross.support.files import CODE_FENCE, read_text
 from nocross.train.presets import layered, preset_named
-from nocross.train.settings import OPPONENTS, SCHEMAS, Settings
+from nocross.train.settings import OPPONENTS, SCHEMAS, PpoConfig, Settings
 
 MAX_CONFIG_BYTES = 2**20
 MAX_STAGES = 100
@@ -47,6 +47,15 @@ def new_settings(given: Values, inherited: Values | None = None, file: object = 
         raise NocrossError(
             f"final_learning_rate = {config.final_learning_rate:g} is above learning_rate = "
             f"{config.learning_rate:g}, so the rate would rise all through the run"
+        )
+    unset = 0, PpoConfig.model_fields["pressure_bonus"].default
+    if (
+        isinstance(config, PpoConfig)
+        and config.reward == "shaped"
+        and config.pressure_bonus not in unset
+    ):
+        raise NocrossError(
+            "with the shaped reward, set reward_weights.pressure, not pressure_bonus"
         )
     return config
 
@@ -104,6 +113,8 @@ def _explain(problem: Any, schema: type[Settings], given: Values) -> str:
         wanted = problem["msg"].replace("Input should", "it should")
         wanted = "it should be auto, cpu, cuda, cuda:N or mps" if key == "device" else wanted
         return f"{key} = {str(value) if isinstance(value, Decimal) else repr(value)}: {wanted}"
+    if key in _NOT_SETTINGS:
+        return f"{key} is not a setting, but an option or a keyword of its own"
     for algorithm, other in SCHEMAS.items():
         if key in other.model_fields:
             own = schema.model_fields["algorithm"].default

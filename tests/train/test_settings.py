@@ -1,6 +1,7 @@
 """Settings from files, keywords and options, and those that follow from others."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -47,6 +48,9 @@ def read(file, **overrides):
         ("baseline = 3", "a player must be"),
         ('strength_opponent = "ugi:rm"', "never taken from a file"),
         ('[[stages]]\nbaseline = "ugi:rm"', "never taken from a file"),
+        ('[[stages]]\n[[stages]]\nbaseline = "nobody"', "bad agent 'nobody'"),
+        ('encoding = "flat"\npressure_bonus = 0.2', "set reward_weights.pressure"),
+        ("seeds = 5", "seeds is not a setting"),
         ("stages = 3", "stages must be a list"),
         ("[[stages]]\n[[stages]]\nwidth = 9", "cannot be fine-tuned with width = 9"),
         ("n_steps = 1e9", "more than this machine has"),
@@ -149,6 +153,16 @@ def test_fine_tuning_starts_gently_with_the_parents_network():
     (config,), fresh = stage_settings([{"init": "ppo-v2"}], stored_model("ppo-v2")), PpoConfig()
     assert config.learning_rate == pytest.approx(fresh.learning_rate / 10)
     assert (config.ent_coef, config.width, config.blocks) == (fresh.final_ent_coef, 96, 2)
+
+
+@pytest.mark.parametrize("given", [{"reward_weights": {"kill": 7}}, {"gamma": 0.9}], ids=str)
+def test_fine_tuning_keeps_the_parents_reward(given):
+    before = PpoConfig(**given)
+    parent = replace(
+        stored_model("ppo"), value_kind="shaped", origin={"config": before.model_dump()}
+    )
+    (after,) = stage_settings([{"init": "ppo"}], parent)
+    assert (after.reward, after.reward_weights) == (before.reward, before.reward_weights)
 
 
 @pytest.mark.parametrize("name", SHIPPED)

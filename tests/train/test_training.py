@@ -1,12 +1,14 @@
 """`nocross train` from the outside."""
 
 import json
+import random
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from sb3_contrib import MaskablePPO
 
 from nocross import NoCrossLinesEnv, make_agent, match
@@ -73,10 +75,27 @@ def test_stages_start_from_each_other_and_resume(tmp_path):
     assert [len(log(whole.folder / name)) for name in ("stage-1", "")] == [2, 1]
     card = json.loads((whole.folder / "policy.card.json").read_text())
     assert [parent["name"] for parent in card["parents"]] == ["stage-1"]
-    assert not train(file, out=tmp_path / "run", on_progress=lambda _: False).finished
+    stopped = train(file, out=tmp_path / "run", on_progress=lambda _: False)
+    assert (stopped.finished, stopped.folder) == (False, tmp_path / "run")
     moved = (tmp_path / "run").rename(tmp_path / "moved")
     assert train(resume=moved).finished
     assert weights(moved / "final_model.zip") == weights(whole.folder / "final_model.zip")
+
+
+def test_workers_serve_a_later_alphazero_stage(tmp_path):
+    stages = [TINY, {"preset": "alphazero"}]
+    assert (
+        train(stages=stages, workers=2, out=tmp_path, on_progress=lambda _: False).steps == UPDATE
+    )
+
+
+def test_a_run_leaves_the_callers_random_numbers_alone(tmp_path):
+    def states():
+        return random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
+
+    before = states()
+    train(out=tmp_path, on_progress=lambda _: False, **TINY | {"seed": 77})
+    assert states() == before
 
 
 def test_any_player_is_an_opponent_but_none_is_run_from_a_file(tmp_path):
