@@ -16,6 +16,7 @@ from nocross.envs.stepping import ADOPT, NOBODY, OBSERVE, RESTART, SKIP
 from nocross.envs.vector_info import Flags, Info, batch_info, explain_forfeits, only_rows
 from nocross.game.game import Game, IllegalMoveError, checked_action
 from nocross.render.renderer import FRAMES_PER_SECOND, Renderer
+from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
 
 MAX_ENVS = 2**20
@@ -217,8 +218,7 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
 
 
 def _checked_count(name: str, value: Any, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not 1 <= value <= most:
-        raise NocrossError(f"{name} must be a whole number from 1 to {most}, not {value!r}")
+    require_count(name, value, 1, most)
     return int(value)
 
 

@@ -108,9 +108,9 @@ class SelfPlayPPO(MaskablePPO):
         if episodes:
             self.logger.record("rollout/ep_len_mean", np.mean([entry["l"] for entry in episodes]))
         is_due = abs(self.num_timesteps - self._measured_at) >= _YARDSTICK_STEPS
-        network, env = self._network_on_moves(), self.env
-        if is_due and network and isinstance(env, NativeVecEnv) and self.logger.output_formats:
-            agent = PolicyAgent(quickest_evaluator(network, env.rules))
+        if is_due and isinstance(self.policy, TwoBranchPolicy) and self.logger.output_formats:
+            rules = self.env.get_attr("options", 0)[0].rules  # type: ignore[union-attr]
+            agent = PolicyAgent(quickest_evaluator(self.policy.network, rules))
             rate = match(agent, _YARDSTICK, _YARDSTICK_GAMES, seed=self.num_timesteps).win_rate
             self.logger.record("rollout/win_rate_against_lookahead_2", rate)
             self._measured_at = self.num_timesteps

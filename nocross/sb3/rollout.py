@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.lib.mixins import NDArrayOperatorsMixin
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import explained_variance
@@ -31,7 +32,7 @@ _LOGGED = (
 _ENVS_IN_A_BATCH = 32  # with fewer, the same few games would make up every batch
 
 
-class OnDemand:
+class OnDemand(NDArrayOperatorsMixin):
     """Stands in for an array or a list that is dear to make, and that only callbacks might read."""
 
     def __init__(self, make: Callable[[], Any]) -> None:
@@ -66,7 +67,7 @@ class Rollout:
         """False if the callback stops it."""
         model, network, buffer = self._model, self._network, self._buffer
         read, games = partial(network.read, env.rules), []
-        del buffer.observations  # they are never made
+        seen = [model._last_obs]
         for index in range(buffer.buffer_size):
             self._inputs.append(inputs := read(env.games.batch.positions))
             scores, estimates = network.on_moves(inputs)
@@ -77,9 +78,13 @@ class Rollout:
             step = env.advance(actions)
             model.num_timesteps += env.num_envs
             new_obs, dones = OnDemand(step.observations), step.dones
+            buffer.observations = OnDemand(partial(_stacked, seen[:]))  # type: ignore[assignment]
+            seen.append(OnDemand(step.observations))
+            buffer.pos, buffer.action_masks[index] = index, inputs.legal.numpy()  # type: ignore[attr-defined]
             shown = {"actions": actions, "rewards": step.rewards, "dones": dones, "n_steps": index}
             shown |= {"values": torch.as_tensor(values)[:, None], "new_obs": new_obs}
             shown |= {"log_probs": torch.as_tensor(log_probs[rows]), "infos": OnDemand(step.infos)}
+            shown |= {"rollout_buffer": buffer}
             callback.update_locals({**shown, "action_masks": inputs.legal.numpy(), "env": env})
             starts, model._last_episode_starts = model._last_episode_starts, dones
             model._last_obs = new_obs  # type: ignore[assignment]
@@ -170,6 +175,14 @@ class Rollout:
             drift = (ratio - 1 - log_ratio).mean(), (ratio != clipped).float().mean()
             others = torch.stack([policy_loss, value_loss, entropy_loss, *drift])
         return torch.cat([others, loss[None]])
+
+
+def _stacked(seen: list[Any]) -> Any:
+    """A stock buffer's observations, for the steps so far."""
+    parts = [part.get() if isinstance(part, OnDemand) else part for part in seen]
+    if isinstance(parts[0], dict):
+        return {key: np.stack([part[key] for part in parts]) for key in parts[0]}
+    return np.stack(parts)
 
 
 def _sampled(log_probs: Any, counts: Any) -> tuple[Any, Any]:

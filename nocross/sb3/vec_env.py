@@ -97,11 +97,8 @@ class NativeVecEnv(VecEnv):
         batch = self.games.batch
         movers = batch.episodes["to_move"].copy()
         _, rewards, terminated, truncated, info = self.games.step(actions)
-        dones, lines, steps = (
-            terminated | truncated,
-            lines_of(batch.positions),
-            batch.episodes["steps"],
-        )
+        dones, steps = terminated | truncated, batch.episodes["steps"]
+        lines = lines_of(batch.positions)
         rows, self._returns = np.flatnonzero(dones).tolist(), self._returns + rewards
         seconds = round(time.time() - self._began, 6)
         episodes = {r: {"r": self._returns[r], "l": int(steps[r]), "t": seconds} for r in rows}
@@ -109,10 +106,8 @@ class NativeVecEnv(VecEnv):
         whole = [*zip(lines[1][is_whole].tolist(), info["winner"][is_whole].tolist(), strict=True)]
         self._returns[dones], first, after = 0, info, lines
         if rows:
-            first, after = (
-                self.games.reset(options={"reset_mask": dones})[1],
-                lines_of(batch.positions),
-            )
+            first = self.games.reset(options={"reset_mask": dones})[1]
+            after = lines_of(batch.positions)
 
         def infos() -> list[Info]:
             by_row = [row_info(info, row) for row in range(self.num_envs)]

@@ -73,7 +73,7 @@ def test_the_gradients_are_those_of_maskable_ppo_on_whole_observations(encoding)
     )
     before = dense.policy.parameters_to_vector()
     fast.learn(64, seen := WholeObservations())
-    assert not hasattr(fast.rollout_buffer, "observations")
+    assert fast.rollout_buffer.observations.get.cache_info().misses == 0  # they were never made
 
     dense.learn(0)
     buffer = dense.rollout_buffer
@@ -109,3 +109,27 @@ def test_without_masking_the_ratios_begin_at_one(algorithm, encoding):
     env = make_vec_env("NoCrossLines-v0", 4, seed=0, n=5, encoding=encoding)
     model = algorithm(TwoBranchPolicy, env, 0, 8, 32, 1).learn(32, use_masking=False)
     assert model.logger.name_to_value["train/approx_kl"] == pytest.approx(0, abs=1e-8)
+
+
+@pytest.mark.parametrize("dict_obs", [None, "rllib"])
+def test_a_callback_can_read_the_buffer_as_under_maskable_ppo(dict_obs):
+    def board(obs):
+        return obs["observations"] if dict_obs else obs
+
+    class Reader(WholeObservations):
+        def _on_rollout_start(self):
+            self.observations, self.masks = [board(self.model._last_obs)], []
+
+        def _on_step(self):
+            buffer = self.locals["rollout_buffer"]
+            assert np.array_equal(board(buffer.observations)[buffer.pos], self.observations[-1])
+            self.observations.append(board(self.locals["new_obs"]) * 1)
+            self.masks.append(self.locals["action_masks"])
+            return True
+
+    env = make_vec_env("NoCrossLines-v0", 2, seed=0, n=3, encoding="compact", dict_obs=dict_obs)
+    buffer = (
+        SelfPlayPPO(TwoBranchPolicy, env, 0, 8, 16, 1).learn(32, seen := Reader()).rollout_buffer
+    )
+    assert np.array_equal(board(buffer.observations), seen.observations[:-1])
+    assert np.array_equal(buffer.action_masks, seen.masks)

@@ -160,8 +160,9 @@ def test_a_users_stored_zip_gives_its_old_outputs(path):
     assert found == pytest.approx(stored[path.stem], abs=1e-5)
 
 
-def test_self_play_logs_a_win_rate_and_no_sum_of_both_players_rewards(capsys):
-    SelfPlayPPO(TwoBranchPolicy, small(encoding="compact"), verbose=1, **BRIEF).learn(64)
+@pytest.mark.parametrize("wrap", [lambda env: env, lambda env: VecNormalize(env, norm_obs=False)])
+def test_self_play_logs_a_win_rate_and_no_sum_of_both_players_rewards(capsys, wrap):
+    SelfPlayPPO(TwoBranchPolicy, wrap(small(encoding="compact")), verbose=1, **BRIEF).learn(64)
     said = capsys.readouterr().out
     assert "win_rate_against" in said
     assert "ep_rew_mean" not in said
@@ -223,7 +224,7 @@ def test_self_play_learns_the_full_board(tmp_path):
     ("attempt", "cause"),
     [
         (lambda: make_vec_env("CartPole-v1"), "not one of nocross's envs"),
-        (lambda: make_vec_env(TWO_SEATS, 0), "from 1 to"),
+        (lambda: make_vec_env(TWO_SEATS, 0), "at least 1"),
         (lambda: SelfPlayPPO(TwoBranchPolicy, VecNormalize(small())).learn(1), "norm_obs=False"),
         (lambda: PPO(TwoBranchPolicy, small()), "needs sb3-contrib's MaskablePPO"),
         (lambda: SelfPlayPPO(TwoBranchPolicy, small(), policy_kwargs={"net_arch": []}), "no net_a"),
