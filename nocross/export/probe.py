@@ -4,6 +4,7 @@ from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium import Env
 from gymnasium.vector import VectorEnv
 
 from nocross.envs.options import EnvOptions
@@ -11,6 +12,8 @@ from nocross.game.game import Game, stacked
 from nocross.support.errors import NocrossError
 
 _LEAST_STEPS = 40
+# They change no play, and a copy of one would open a window or write over the videos.
+_SPECTATORS = {"HumanRendering", "RecordVideo", "VecVideoRecorder"}
 
 
 class Probe(NamedTuple):
@@ -35,8 +38,20 @@ def probed(env: Any) -> Probe:
         layers.append(inner[0])
     options = _options(layers[-1])
     is_remote = bool(vars(layers[-1]).keys() & {"remotes", "parent_pipes"})
-    env = _twin(env, {id(options): options, id(options.opponent): options.opponent}, is_remote)
+    shared = {id(options): options, id(options.opponent): options.opponent}
     normalizer = next((layer for layer in layers if hasattr(type(layer), "normalize_obs")), None)
+    try:
+        return Probe(options, normalizer, *_played(_twin(env, shared, is_remote), options))
+    except NocrossError:
+        raise
+    except Exception as error:  # the user's own wrappers
+        raise NocrossError(
+            f"a copy of the env cannot be played ({type(error).__name__}: {error}): pass env= "
+            "without the wrappers that hold an open file, a window or the like"
+        ) from error
+
+
+def _played(env: Any, options: EnvOptions) -> tuple[list[Game], list[Any], bool]:
     layout, rng = options.layout, np.random.default_rng(0)
     games, seen, paid, obs = [], [], set(), _reset(env)
     for step in range(_LEAST_STEPS + options.rules.points):
@@ -46,6 +61,8 @@ def probed(env: Any) -> Probe:
         if not before[0].is_over:
             games.append(before[0])
             seen.append(deepcopy(obs))
+            if (mask := _mask(env)) is not None and not np.array_equal(mask, masks[0]):
+                raise changed_by_wrapper("action masks")
         obs, reward, is_done = _step(env, actions)
         paid.add((is_done, float(reward)))
         point = layout.points(stacked(before), actions)[0]
@@ -55,7 +72,7 @@ def probed(env: Any) -> Probe:
             obs = _reset(env)
             if step >= _LEAST_STEPS:
                 break
-    return Probe(options, normalizer, games, seen, paid <= {(False, 0), (True, 1), (True, 0)})
+    return games, seen, paid <= {(False, 0), (True, 1), (True, 0)}
 
 
 def _inside(env: Any) -> list[Any]:
@@ -77,7 +94,12 @@ def _options(env: Any) -> EnvOptions:
 
 def _twin(env: Any, copies: dict[int, Any], is_remote: bool) -> Any:
     if not _inside(env):
-        return copies.setdefault(id(env), env if is_remote else deepcopy(env, copies))
+        twin = copies.setdefault(id(env), env if is_remote else deepcopy(env, copies))
+        if not is_remote and getattr(twin, "render_mode", None) == "human":
+            twin.render_mode = None
+        return twin
+    if _SPECTATORS & {kind.__name__ for kind in type(env).__mro__}:
+        return copies.setdefault(id(env), _twin(_inside(env)[0], copies, is_remote))
     twin = copies[id(env)] = object.__new__(type(env))
     for inner in _inside(env):
         _twin(inner, copies, is_remote)
@@ -100,6 +122,13 @@ def _games(env: Any) -> list[Game]:
     if not _is_batch(env):
         return [bare.game]
     return list(bare.get_attr("game") if hasattr(bare, "get_attr") else bare.games)
+
+
+def _mask(env: Any) -> Any:
+    """The first env's, as sb3-contrib asks for it."""
+    if hasattr(env, "env_method"):
+        return env.env_method("action_masks", indices=[0])[0]
+    return env.get_wrapper_attr("action_masks")() if isinstance(env, Env) else None
 
 
 def _first(env: Any, outputs: Any) -> Any:

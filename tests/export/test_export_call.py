@@ -1,5 +1,7 @@
 """`nocross.export.export_onnx` with users' models, from every kind of env."""
 
+import threading
+
 import gymnasium
 import numpy as np
 import onnx
@@ -7,6 +9,7 @@ import pytest
 import torch
 from gymnasium import wrappers
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.wrappers import ActionMasker
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecMonitor, VecNormalize
@@ -198,6 +201,33 @@ class Contrary(ActorCriticPolicy):
         return self.action_dist.proba_distribution(torch.arange(25.0).expand(len(obs), 25))
 
 
+def not_the_corner(env):
+    return env.unwrapped.action_masks() & (np.arange(env.action_space.n) > 0)
+
+
+class Locked(gymnasium.Wrapper):
+    def __init__(self, env):
+        super().__init__(env)
+        self.lock = threading.Lock()
+
+    def step(self, action):
+        with self.lock:
+            return super().step(action)
+
+
+def test_an_export_shows_and_records_no_games(tmp_path, monkeypatch):
+    class RecordVideo(gymnasium.Wrapper):
+        """Gymnasium's needs moviepy."""
+
+        def step(self, action):
+            pytest.fail("a frame was recorded")
+
+    monkeypatch.setattr(NoCrossLinesEnv, "render", lambda _: pytest.fail("a frame was shown"))
+    env = ActionMasker(RecordVideo(make(render_mode="human")), lambda e: e.unwrapped.action_masks())
+    assert export_onnx(PointNetwork(), tmp_path / "p.onnx", env=env).path.exists()
+    assert env.render_mode == "human"
+
+
 @pytest.mark.parametrize(
     ("model", "env", "message"),
     [
@@ -219,6 +249,13 @@ class Contrary(ActorCriticPolicy):
         (lambda: PPO("MlpPolicy", Centred(make())), lambda: None, "changes the env's observations"),
         (lambda: MaskablePPO(TwoBranchPolicy, Centred(make())), lambda: None, "observations"),
         (PointNetwork, lambda: Mirrored(make()), "changes the env's actions"),
+        (PointNetwork, lambda: ActionMasker(make(), not_the_corner), "action masks"),
+        (
+            lambda: MaskablePPO("MlpPolicy", ActionMasker(make(), not_the_corner)),
+            lambda: None,
+            "masks",
+        ),
+        (PointNetwork, lambda: Locked(make()), "a copy of the env cannot be played"),
         (
             lambda: PPO("MlpPolicy", make()),
             lambda: make(n=6),
