@@ -48,9 +48,14 @@ def test_a_stored_run_resumes_with_the_reward_that_it_began_with(tmp_path):
     assert (run.finished, run.config.reward_weights) == (True, designers)
 
 
-@releases
-def test_a_record_replays(cli, stored):
-    result = json.loads(cli("check", stored / "game.json", "--json").out)
+def test_a_stored_card_keeps_its_run_finished(tmp_path):
+    stage = train(resume=shutil.copytree(ROOT / "tests/stored/v2/run/stage-1", tmp_path / "run"))
+    assert (stage.finished, stage.steps) == (True, 256)
+    assert 0 <= stage.strength["random"] <= 1
+
+
+def test_a_record_replays(cli):
+    result = json.loads(cli("check", ROOT / "tests/stored/v1/game.json", "--json").out)
     assert (result["ok"], result["winner"]) == (True, 0)
 
 
