@@ -8,7 +8,7 @@ from nocross.train.display import Display
 from nocross.train.run import Run
 from nocross.viz.curves import save_curves
 
-_SHORT_REPORT_GAMES, _LEAST_EFFORT = 200, 0.01
+_SHORT_REPORT_GAMES, _LEAST_EFFORT = 130, 0.01
 
 
 def finish(run: Run, display: Display) -> None:

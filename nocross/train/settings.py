@@ -127,16 +127,16 @@ class Settings(BaseModel):
     """Steps between gates. None means a quarter of the budget. A run also ends with one."""
     gate_games: Annotated[int, Field(ge=10, le=MAX_GAMES)] = 100
     """Games in a gate. With `init` there are 400 unless you set it."""
-    strength_opponent: AnyPlayer = "lookahead:4"
+    strength_opponent: AnyPlayer = "lookahead:2"
     """The fixed opponent of the learning curve, which is any player."""
     strength_every: Count | None = None
     """Steps between further matches against it. It is always played at the start and at gates."""
-    strength_games: Games = 40
+    strength_games: Games = 60
     """Games in such a match."""
     strength_simulations: Annotated[int, Field(ge=0, le=10_000)] = 0
     """The search that the network gets in those matches and in gates."""
-    report_games: Annotated[int, Field(ge=2, le=100_000)] = 200
-    """The size of the card's benchmark. 200 is a short run of it, and 2,000 a whole one."""
+    report_games: Annotated[int, Field(ge=2, le=100_000)] = 100
+    """About how many games the card's run of the benchmark has."""
     checkpoint_every: Count = 100_000
     """Steps between checkpoints."""
     keep_snapshots: bool = False
@@ -296,6 +296,7 @@ class AlphaZeroConfig(Settings):
     """Games in a job, which one worker plays."""
     learning_rate: Positive = 4e-3
     vf_coef: NotNegative = 3.0
+    strength_opponent: AnyPlayer = "lookahead:4"
     max_grad_norm: Positive = 2.0
     strength_simulations: Annotated[int, Field(ge=0, le=10_000)] = 16
     checkpoint_every: Count = 25_000

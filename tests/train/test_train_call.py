@@ -157,7 +157,7 @@ def test_a_later_signal_stops_at_once(tmp_path, monkeypatch):
 
 def test_strength_is_measured_from_step_0_and_between_gates(tmp_path):
     train(out=tmp_path, **TINY | {"steps": 2 * UPDATE, "strength_every": 1, "strength_games": 4})
-    games = {e["step"]: e["baselines"]["lookahead:4"]["games"] for e in log(tmp_path, "strength")}
+    games = {e["step"]: e["baselines"]["lookahead:2"]["games"] for e in log(tmp_path, "strength")}
     assert games == {0: 4, UPDATE: 4, 2 * UPDATE: 4}
     assert [gate["step"] for gate in log(tmp_path, "gates")] == [2 * UPDATE]
 
