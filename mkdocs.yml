@@ -35,6 +35,7 @@ nav:
       - results.md
       - glossary.md
       - architecture.md
+      - CHANGELOG.md
 
 validation:
   omitted_files: warn
