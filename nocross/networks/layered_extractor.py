@@ -93,9 +93,10 @@ class LayeredExtractor(nn.Module):
     def _dense(self, layer: Dense, values: dict[str, Tensor], moves: Moves) -> Tensor:
         part = self.get_submodule(layer.name)
         assert isinstance(part, nn.Linear)
-        weight, bias = part.weight, part.bias
+        weight: Tensor = part.weight
+        bias: Tensor = part.bias
         if MOVES in layer.inputs:  # scaling the weights saves two passes over the rows
-            weight, bias = INPUT_SCALE * weight, (bias if layer.bias else 0) - weight.sum(1)  # type: ignore[assignment]
+            weight, bias = INPUT_SCALE * weight, (bias if layer.bias else 0) - weight.sum(1)
         sources = [values[name] for name in layer.inputs]
         source = torch.cat(sources, 1) if sources[1:] else sources[0]
         if layer.scale != 1:

@@ -35,6 +35,8 @@ _ENVS_IN_A_BATCH = 32  # with fewer, the same few games would make up every batc
 class OnDemand(NDArrayOperatorsMixin):
     """Stands in for an array or a list that is dear to make, and that only callbacks might read."""
 
+    __array_ufunc__: Any  # only for mypy: numpy converts it as it does any sequence
+
     def __init__(self, make: Callable[[], Any]) -> None:
         self.get = cache(make)
 
@@ -67,7 +69,7 @@ class Rollout:
         """False if the callback stops it."""
         model, network, buffer = self._model, self._network, self._buffer
         read, games = partial(network.read, env.rules), []
-        seen = [model._last_obs]
+        seen: list[Any] = [model._last_obs]
         for index in range(buffer.buffer_size):
             self._inputs.append(inputs := read(env.games.batch.positions))
             scores, estimates = network.on_moves(inputs)
