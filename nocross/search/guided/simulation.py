@@ -83,7 +83,9 @@ def new_searcher(
     program = evaluator.program if evaluator.runs_in_search else NO_PROGRAM
     return Searcher(
         program,
-        *map(aligned_floats, (program.room, rules.points * PLANES, rules.points)),
+        aligned_floats(program.room),
+        aligned_floats(rules.points * PLANES),
+        aligned_floats(rules.points),
         np.empty(batch, _TRAIL),
         new_positions(rules, batch),
         rng,

@@ -25,7 +25,11 @@ _RANGES = {
 
 @dataclass(frozen=True)
 class SelfPlaySettings:
-    """Each means what the AlphaZero trainer's setting of the same name does."""
+    """Most mean what the AlphaZero trainer's setting of the same name does.
+
+    With `root="puct"` the policy target is the share of visits, and Dirichlet noise makes up
+    `noise_share` of the priors. `temperature` falls over `temperature_plies`, normally `n`.
+    """
 
     simulations: int
     root: Literal["gumbel", "puct"] = "gumbel"
