@@ -5,7 +5,7 @@ from typing import Any
 
 from nocross.game.game import Game
 from nocross.game.record import IllegalMove, Record
-from nocross.render.text import status_text
+from nocross.render.text import player_text, status_text
 from nocross.study.audit import Auditor, Step, disagreements
 
 
@@ -26,6 +26,11 @@ class GameCheck:
     def ok(self) -> bool:
         return not self.illegal_move and not self.disagreements
 
+    @property
+    def forfeit(self) -> str | None:
+        """Why the player to move lost a game that was not played out."""
+        return None if self.illegal_move or self.game.is_over else self.record.forfeit
+
     def summary(self) -> dict[str, Any]:
         game = self.game
         return {
@@ -33,6 +38,7 @@ class GameCheck:
             "rules": asdict(game.rules),
             "path": game.path,
             "winner": game.winner,
+            "forfeit": self.forfeit,
             "illegal_move": asdict(self.illegal_move) if self.illegal_move else None,
             "disagreements": self.disagreements,
         }
@@ -45,6 +51,9 @@ class GameCheck:
         status = status_text(game, self.record.players)
         length = f"{segments} segment{'' if segments == 1 else 's'}"
         state = "Legal" if game.is_over else "Legal, unfinished"
+        if self.forfeit:
+            loser = player_text(game.to_move, self.record.players)
+            state, status = "Legal", f"{loser} forfeited ({self.forfeit!r})"
         return "\n".join(faults) or f"{state}: {status} after {length} ({game.rules})"
 
 

@@ -153,3 +153,12 @@ def test_a_match_replaces_a_file_only_when_told_to(cli, tmp_path):
     assert path.read_text() == "mine"
     assert cli(*command, path, "--overwrite").code == 0
     assert len(path.read_text().splitlines()) == 2
+
+
+def test_a_forfeit_is_named(cli, typed):
+    record = {"path": [[0, 0], [2, 0]], "players": ["me", "it"], "forfeit": "exited with status 1"}
+    path = typed(json.dumps(record))
+    assert cli("check", path).out.startswith(
+        "Legal: Player 1 (it) forfeited ('exited with status 1') after 1 segment"
+    )
+    assert json.loads(cli("check", path, "--json").out)["forfeit"] == record["forfeit"]
