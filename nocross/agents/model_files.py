@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+from functools import lru_cache
 from pathlib import Path
 
 from nocross.inference.card import read_card
@@ -65,5 +66,16 @@ def stored_evaluator(path: Path) -> Evaluator:
     if policy := policy_file(path):
         return OnnxPolicy(policy)
     require_extra("train")
+    identity = file_identity(path)  # which a run that is still training lacks
+    return _unchanged_model(path, identity) if identity else _torch_model(path)
+
+
+@lru_cache(maxsize=16)
+def _unchanged_model(path: Path, identity: object) -> Evaluator:
+    """`rate` asks for each of a run's snapshots in hundreds of jobs."""
+    return _torch_model(path)
+
+
+def _torch_model(path: Path) -> Evaluator:
     evaluator: Evaluator = pkgutil.resolve_name(_TORCH_READER)(path)
     return evaluator

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from nocross import Rules, rate
+from nocross import Rules, make_agent, rate
 from nocross.arena.elo import fit_elo
 from nocross.arena.jobs import job_slices
 from nocross.viz import plot
@@ -126,3 +126,11 @@ def test_a_run_brings_its_snapshots_in_order(cli, tiny_run, tmp_path, monkeypatc
     names = [agent["agent"] for agent in report["agents"]]
     assert names[2:] == ["step 900", "step 3,000", "step 12,288"]
     assert set(rate([run, tiny_run], 2).ratings) == {str(run), str(tiny_run), "random"}
+
+
+def test_a_zip_is_read_once_until_it_changes(tiny_run, tmp_path):
+    path = shutil.copy(tiny_run / "final_model.zip", tmp_path / "model.zip")
+    first = make_agent(path).evaluator
+    assert make_agent(path).evaluator is first
+    shutil.copy(tiny_run / "final_model.zip", tmp_path / "new.zip").replace(path)
+    assert make_agent(path).evaluator is not first

@@ -55,6 +55,9 @@ def test_a_run_gates_at_each_quarter_and_keeps_snapshots_if_asked(cli, tmp_path,
     assert [gate["step"] for gate in log(run, "gates")] == [UPDATE * i for i in (2, 4, 6, 8)]
     assert len(snapshots := sorted(run.glob("snapshots/*"))) == 5
     assert weights(snapshots[-1]) == weights(run / "final_model.zip")
+    rated = json.loads(cli("rate", run, "--games", 2, "--workers", 1, "--json").out)["agents"]
+    steps = [f"step {entry['step']:,}" for entry in log(run, "strength")]
+    assert [row["agent"] for row in rated[2:]] == steps
 
 
 @pytest.mark.parametrize("base", [TINY, TINY_ALPHAZERO], ids=["ppo", "alphazero"])
