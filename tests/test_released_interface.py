@@ -459,7 +459,7 @@ def test_grade(command):
 
 
 def test_fairness(command):
-    report = json.loads(command("fairness --games 18 --n 3 --workers 1 --json"))
+    report = json.loads(command("fairness --agent random --games 18 --n 3 --workers 1 --json"))
     assert not missing(report, "rules win_rate interval")
     assert picked(report, "agent seed games wins distinct_games") == ["random", 0, 18, 3, 18]
     assert picked(report, "games_by_length wins_by_start games_by_start") == [

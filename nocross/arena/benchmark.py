@@ -1,5 +1,6 @@
 """`nocross.benchmark`: one rating, on a scale that is the same for everyone in every release."""
 
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from itertools import islice
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
 from nocross.agents.spec import make_agent
 from nocross.arena.elo import Rating, rating_against
-from nocross.arena.jobs import Batches, salvaged
 from nocross.arena.match import MatchResult, PlayedGame, from_both_seats, played_games
 from nocross.arena.rungs import (
     NETWORK_RUNG,
@@ -22,7 +22,7 @@ from nocross.game.rule_choice import RuleChoice
 from nocross.game.rules import Rules, is_finite_number
 from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
-from nocross.support.progress import Progress, no_progress
+from nocross.support.progress import Progress, handing_over, no_progress
 
 SHORT = 0.125  # the effort of the rating on a run's card
 
@@ -117,7 +117,7 @@ def benchmark(
         matches, setup = {r.spec: m for r, m in met.items()}, (played_under, effort, seed)
         return Benchmark(name, rated.elo, (rated.low, rated.high), matches, *setup, partial)
 
-    def batches() -> Batches[PlayedGame]:
+    with handing_over(lambda: result() if any(played.values()) else None):
         rating: float = _FIRST_RUNGS[-1].elo
         for number, share in enumerate(_ROUNDS, 1):
             plan = _planned_games(ladder, rating, effort * share / dearness)
@@ -130,13 +130,13 @@ def benchmark(
                 on_progress(stage, done, sum(due.values()))
                 agents = agent, make_agent(rung.spec, fixed_number(seed, rung.spec, number))
                 setup = islice(starts[rung], games), played_under, (name, rung.spec)
-                for batch in played_games(agents, *setup, least_batch=_GAMES_AT_ONCE):
-                    played[rung] += batch
-                    yield batch
-                    on_progress(stage, done := done + len(batch), sum(due.values()))
+                batches = played_games(agents, *setup, least_batch=_GAMES_AT_ONCE, singly=True)
+                with closing(batches):
+                    for batch in batches:
+                        played[rung] += batch
+                        on_progress(stage, done := done + len(batch), sum(due.values()))
             rating = result().rating if any(played.values()) else rating
-
-    return salvaged(batches(), lambda _, partial: result(partial), 0, no_progress)
+    return result(partial=False)
 
 
 def scale_name(rules: Rules, version: int = VERSION) -> str:

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, replace
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,8 @@ from nocross.agents.protocol import checked_move
 from nocross.arena import critical
 from nocross.arena.critical import CriticalPosition
 from nocross.arena.game_file import GameFile
-from nocross.arena.grading import Answer, Grade, mark_answers, play_won_games
-from nocross.arena.match import MatchResult
+from nocross.arena.grading import Answer, Grade, mark_answers, won_games
+from nocross.arena.match import MatchResult, PlayedGame
 from nocross.game.record import Record
 from nocross.game.rule_choice import RuleChoice, require_as_chosen
 from nocross.game.rules import Rules
@@ -21,7 +22,7 @@ from nocross.game.sampling import derived_seeds
 from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike
-from nocross.support.progress import Interrupted, Progress, gathered, no_progress
+from nocross.support.progress import Progress, handing_over, no_progress
 
 DEFAULT_POSITIONS = 300
 
@@ -72,7 +73,7 @@ def grade(
 
     `positions` is how many to generate, or a file of game records. Up to 5×5, `games` won games
     against `perfect` follow. `save` is a .jsonl file that takes the positions as they are graded.
-    Ctrl-C raises `Interrupted`.
+    A stop is as for `match`.
     """
     require_count("games", games, 0)
     require_count("seed", seed, 0)
@@ -90,34 +91,35 @@ def grade(
         total = positions
         labels = islice(critical.critical_positions(played_under, positions_seed), total)
     require_board(played_under, agent)
+    answers: list[Answer] = []
+    played: list[PlayedGame] = []
+    left_out = dict.fromkeys(critical.REASONS, 0)
 
-    def answer(label: CriticalPosition | str) -> Answer | str:
-        if isinstance(label, str):
-            return label
-        move = checked_move(agent, label.game, name)
-        if file:
-            file.add(Record.of(label.game))
-        return label, move
-
-    def conclude(items: list[Answer | str], partial: bool) -> Exam:
-        answers = [item for item in items if not isinstance(item, str)]
-        left_out = {reason: items.count(reason) for reason in critical.REASONS}
-        if not answers:
-            refusal = f"{positions} has no position to grade: {reasons_text(left_out)}"
-            raise KeyboardInterrupt if partial else NocrossError(refusal)
+    def result(partial: bool = True) -> Exam:
         marks, asked = mark_answers(answers), [position for position, _ in answers]
-        setup, saved = (name, played_under, seed), file.path if file else None
-        return Exam(marks.overall, marks.by_depth, *setup, asked, left_out, None, saved, partial)
+        won, saved = MatchResult(tuple(played)) if played else None, file.path if file else None
+        setup = name, played_under, seed
+        return Exam(marks.overall, marks.by_depth, *setup, asked, left_out, won, saved, partial)
 
-    exam = gathered(([answer(label)] for label in labels), conclude, "Grading", total, on_progress)
-    if not games or played_under.n > critical.SMALL_BOARD:
-        return exam
-    try:
-        won = play_won_games(agent, games, played_under, games_seed, name, on_progress)
-        return replace(exam, won_games=won)
-    except KeyboardInterrupt as stop:
-        finished = stop.result if isinstance(stop, Interrupted) else None
-        raise Interrupted(replace(exam, won_games=finished, partial=True)) from None
+    with handing_over(lambda: result() if answers else None):
+        on_progress("Grading", 0, total)
+        for done, label in enumerate(labels, 1):
+            if isinstance(label, str):
+                left_out[label] += 1
+            else:
+                answers.append((label, checked_move(agent, label.game, name)))
+                if file:
+                    file.add(Record.of(label.game))
+            on_progress("Grading", done, total)
+        if not answers:
+            raise NocrossError(f"{positions} has no position to grade: {reasons_text(left_out)}")
+        if games and played_under.n <= critical.SMALL_BOARD:
+            on_progress("Playing perfect", 0, games)
+            with closing(won_games(agent, games, played_under, games_seed, name)) as batches:
+                for batch in batches:
+                    played += batch
+                    on_progress("Playing perfect", len(played), games)
+    return result(partial=False)
 
 
 def reasons_text(left_out: dict[str, int]) -> str:

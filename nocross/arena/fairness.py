@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
+from nocross.agents.ugi.agent import UgiAgent
 from nocross.arena.game_file import GameFile
-from nocross.arena.jobs import MAX_GAMES, Batches, job_slices, salvaged
-from nocross.arena.match import MatchResult, PlayedGame, play_out, wilson_interval
+from nocross.arena.jobs import MAX_GAMES, job_slices
+from nocross.arena.match import (
+    Batches,
+    MatchResult,
+    PlayedGame,
+    finish_games,
+    play_out,
+    wilson_interval,
+)
 from nocross.arena.openings import Opening, Openings
+from nocross.game.game import Game
 from nocross.game.rule_choice import RuleChoice
 from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
@@ -21,13 +31,14 @@ from nocross.game.symmetry import symmetries
 from nocross.support.counts import require_count, require_workers
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike
-from nocross.support.progress import Progress, no_progress
+from nocross.support.progress import Progress, gathered, no_progress
 from nocross.support.workers.launch import run_jobs
 
 # Weak players say little about a game. This one is strong, quick, and plays under any rules.
 STRONG_PLAYER = "alphazero-v2:64:t0.3"
 
 Grid = NDArray[Any]  # [n, n], indexed by y and then x
+Job = tuple[list[Opening], list[int]]  # and a seed for each seat
 
 
 @dataclass(frozen=True)
@@ -98,18 +109,14 @@ class Fairness:
         }
 
 
-@dataclass(frozen=True)
-class SelfPlayJob:
-    player: Player
-    rules: Rules
-    openings: list[Opening]
-    seeds: list[int]  # one for each seat
-
-
-def play_job(job: SelfPlayJob) -> list[PlayedGame]:
-    first, second = (as_agent(job.player, seed) for seed in job.seeds)
-    starts, name = [(opening, 0) for opening in job.openings], player_name(job.player)
-    return list(play_out((first, second), starts, job.rules, (name, name)).games)
+def _play_job(player: Player, rules: Rules, job: Job) -> list[PlayedGame]:
+    (openings, seeds), name = job, player_name(player)
+    first, second = (as_agent(player, seed) for seed in seeds)
+    if isinstance(first, UgiAgent):
+        starts = [(opening, 0) for opening in openings]
+        return list(play_out((first, second), starts, rules, (name, name)).games)
+    boards = [Game.from_moves(opening, rules) for opening in openings]
+    return finish_games((first, second), boards, [0] * len(boards), (name, name))
 
 
 def fairness(
@@ -140,16 +147,13 @@ def fairness(
         kind = replace(kind, plies=2 * min(max(kind.plies + 1, 2) // 2, played_under.n // 2 - 1))
     starts = np.random.default_rng(seed).permutation(played_under.points).repeat(2).tolist()
     openings = list(islice(kind.drawn(seed, starts), games))
-    jobs = [
-        SelfPlayJob(player, played_under, openings[share], derived_seeds(2, seed, index))
-        for index, share in enumerate(job_slices(games))
-    ]
+    jobs = [(openings[part], derived_seeds(2, seed, k)) for k, part in enumerate(job_slices(games))]
 
-    def batches() -> Batches[PlayedGame]:
-        for batch in run_jobs(play_job, jobs, workers):
+    def batches() -> Batches:
+        for played in run_jobs(partial(_play_job, player, played_under), jobs, workers):
             if file:
-                file.add(*(game.record(played_under, (name, name)) for game in batch))
-            yield batch
+                file.add(*(game.record(played_under, (name, name)) for game in played))
+            yield played
 
     def conclude(played: list[PlayedGame], partial: bool) -> Fairness:
         whole = MatchResult(tuple(game for game in played if not game.forfeit))
@@ -159,4 +163,4 @@ def fairness(
         saved = file.path if file else None
         return Fairness(name, played_under, seed, kind.plies, whole, forfeits, saved, partial)
 
-    return salvaged(batches(), conclude, games, on_progress)
+    return gathered(batches(), conclude, "Playing", games, on_progress)

@@ -9,13 +9,12 @@ from typing import Any
 from nocross.agents.perfect import PerfectAgent
 from nocross.agents.protocol import Agent, select_moves
 from nocross.arena.critical import CriticalPosition
-from nocross.arena.match import MatchResult, from_both_seats, played_games, wilson_interval
+from nocross.arena.match import Batches, from_both_seats, played_games, wilson_interval
 from nocross.arena.openings import Openings
 from nocross.game.game import Game
 from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
 from nocross.search.solver import solve
-from nocross.support.progress import Progress, gathered, no_progress
 
 _AT_ONCE = 64
 
@@ -74,20 +73,12 @@ def _score(answers: list[Answer]) -> Score:
     )
 
 
-def play_won_games(
-    agent: Agent,
-    games: int,
-    rules: Rules,
-    seed: int = 0,
-    name: str | None = None,
-    on_progress: Progress = no_progress,
-) -> MatchResult:
+def won_games(
+    agent: Agent, games: int, rules: Rules, seed: int = 0, name: str | None = None
+) -> Batches:
     """Games against `perfect` from random starts, the agent in the seat that can force the win."""
     opening_seed, perfect_seed = derived_seeds(2, seed)
     winning = solve(Game(rules), seconds=math.inf).winning_moves
     drawn = from_both_seats(Openings(rules, 0).drawn(opening_seed), games)
     starts = ((opening, int(opening[0] not in winning)) for opening, _ in drawn)
-    batches = played_games((agent, PerfectAgent(perfect_seed)), starts, rules, (name, None))
-    return gathered(
-        batches, lambda played, _: MatchResult(tuple(played)), "Playing perfect", games, on_progress
-    )
+    return played_games((agent, PerfectAgent(perfect_seed)), starts, rules, (name, None))

@@ -6,7 +6,7 @@ from typing import Any
 
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
 from nocross.arena.game_file import GameFile
-from nocross.arena.jobs import MAX_GAMES, salvaged
+from nocross.arena.jobs import MAX_GAMES
 from nocross.arena.match import MatchResult, PlayedGame, from_both_seats, played_games
 from nocross.arena.openings import Openings
 from nocross.game.rule_choice import RuleChoice
@@ -14,7 +14,7 @@ from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
 from nocross.support.counts import require_count
 from nocross.support.files import PathLike
-from nocross.support.progress import Progress, no_progress
+from nocross.support.progress import Progress, gathered, no_progress
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,4 +96,4 @@ def match(
 
     starts = from_both_seats(openings.drawn(opening_seed), games)
     batches = played_games(agents, starts, played_under, names, keep)
-    return salvaged(batches, conclude, games, on_progress)
+    return gathered(batches, conclude, "Playing", games, on_progress)

@@ -2,17 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, cycle, islice
 from typing import Any
 
 import numpy as np
 
 from nocross.agents.protocol import Agent, BatchedAgent, model_of, select_moves
 from nocross.agents.ugi.agent import Forfeit, UgiAgent
-from nocross.arena.jobs import Batches
 from nocross.arena.openings import Opening, Openings
 from nocross.game.game import Game
 from nocross.game.record import Record
@@ -45,6 +44,7 @@ class PlayedGame:
 
 
 OnGame = Callable[[PlayedGame], None]
+Batches = Generator[list[PlayedGame], None, None]
 
 
 @dataclass(frozen=True)
@@ -128,19 +128,28 @@ def finish_games(
     names: Names = (None, None),
     on_game: OnGame = lambda game: None,
 ) -> list[PlayedGame]:
-    """Play the games to the end side by side, the first agent sitting at `seats[i]` in game i."""
+    """Play the games to the end side by side, the first agent sitting at `seats[i]` in game i.
+
+    `on_game` gets them in order, each as soon as it can. At a stop it gets the rest that are over.
+    """
     played: dict[int, PlayedGame] = {}
-    running = list(enumerate(games))
-    while running:
-        for side, agent in enumerate(agents):
+    running, told, turns = list(enumerate(games)), 0, cycle(enumerate(agents))
+    try:
+        while running:
+            side, agent = next(turns)
             if due := [pair for pair in running if pair[1].to_move == seats[pair[0]] ^ side]:
                 actions = select_moves(agent, [game for _, game in due], names[side])
                 for (index, game), action in zip(due, actions, strict=True):
                     game.push(action)
                     if (winner := game.winner) is not None:
                         played[index] = PlayedGame(tuple(game.moves), winner, seats[index])
-                        on_game(played[index])
                 running = [pair for pair in running if pair[0] not in played]
+            while told in played:
+                told += 1
+                on_game(played[told - 1])
+    finally:
+        for index in sorted(played)[told:]:
+            on_game(played[index])
     return [played[index] for index in range(len(games))]
 
 
@@ -155,25 +164,30 @@ def played_games(
     names: Names = (None, None),
     on_game: OnGame = lambda game: None,
     least_batch: int = 2,
-) -> Batches[PlayedGame]:
+    singly: bool = False,
+) -> Batches:
     """The games in whole batches, so that any first part of them is an unbiased sample.
 
     Games that run side by side end shortest first, so none counts before its whole batch is over.
     A batch is at most half of what went before it, which bounds the work that a stop leaves
-    uncounted. `on_game` gets each game as it ends. Engines' programs end with the games.
+    uncounted. `on_game` is as for `finish_games`.
+
+    Agents that gain nothing from batches play a pair side by side, or `singly` one game after the
+    other. Engines always do the latter, and their programs end with the games.
     """
     starts, done, is_batched = iter(starts), 0, _gains_from_batches(agents)
     with ExitStack() as engines:
         for agent in agents:
             if isinstance(agent, UgiAgent):
                 engines.enter_context(agent)
+                singly = True
         while True:
             size = min(max(done // 4 * 2, least_batch), GAMES_AT_ONCE) if is_batched else 2
             if not (batch := list(islice(starts, size))):
                 return
             games = [Game.from_moves(opening, rules) for opening, _ in batch]
             seats, done = [seat for _, seat in batch], done + size
-            if is_batched:
+            if is_batched or not singly:
                 yield finish_games(agents, games, seats, names, on_game)
             else:
                 boards = zip(games, seats, strict=True)

@@ -5,7 +5,7 @@ import os
 import time
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -29,7 +29,7 @@ from nocross.agents.protocol import Agent, select_moves
 from nocross.agents.spec import is_engine_spec, make_agent, run_named
 from nocross.agents.ugi.agent import UgiAgent
 from nocross.arena.elo import Rating, rated_players
-from nocross.arena.jobs import MAX_GAMES, job_slices, salvaged
+from nocross.arena.jobs import MAX_GAMES, job_slices
 from nocross.arena.match import MatchResult, PlayedGame, Start, from_both_seats, play_out
 from nocross.arena.openings import Openings
 from nocross.game.game import Game
@@ -38,7 +38,7 @@ from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
 from nocross.support.counts import require_count, require_workers
 from nocross.support.errors import NocrossError
-from nocross.support.progress import Progress, no_progress
+from nocross.support.progress import Progress, gathered, no_progress
 from nocross.support.workers.launch import run_jobs
 
 ANCHOR = "random"
@@ -145,16 +145,16 @@ def rate(
     require_board(played_under, *agents.values())
     try_engines(played_under, *agents.values())
 
-    def jobs_of(a: str, b: str) -> list[MatchJob]:
+    def jobs_of(a: str, b: str) -> Iterator[MatchJob]:
         """Seeds follow the names, whoever else takes part."""
         keys = [seed, *(zlib.crc32(name.encode(errors="backslashreplace")) for name in (a, b))]
         kind = Openings.between((agents[a], agents[b]), games // 2, played_under, opening_plies)
-        starts = list(from_both_seats(kind.drawn(derived_seeds(3, *keys)[2]), games))
-        pair = named[a], named[b]
-        return [
-            MatchJob((a, b), pair, derived_seeds(2, *keys, index), starts[share], played_under)
-            for index, share in enumerate(job_slices(games))
-        ]
+        distinct = kind.drawn(derived_seeds(3, *keys)[2])  # over all of the pairing's jobs
+        for index, share in enumerate(job_slices(games)):
+            *seeds, opening_seed = derived_seeds(3, *keys, index)
+            openings = distinct if kind.distinct else kind.drawn(opening_seed)
+            starts = list(from_both_seats(openings, len(range(games)[share])))
+            yield MatchJob((a, b), (named[a], named[b]), seeds, starts, played_under)
 
     def conclude(results: list[JobResult], partial: bool) -> RoundRobin:
         played: defaultdict[Pairing, list[PlayedGame]] = defaultdict(list)
@@ -174,7 +174,7 @@ def rate(
     pairings = sorted(combinations(sorted(named), 2), key=lambda pairing: ANCHOR not in pairing)
     jobs = [job for turn in zip(*starmap(jobs_of, pairings), strict=True) for job in turn]
     batches = ([result] for result in run_jobs(play_job, jobs, workers, ray))
-    return salvaged(batches, conclude, len(jobs), on_progress)
+    return gathered(batches, conclude, "Playing", len(jobs), on_progress)
 
 
 def _entrants(players: Players) -> tuple[dict[str, Player], dict[str, Path]]:

@@ -14,7 +14,7 @@ from nocross.inference.card import read_card
 from nocross.support.counts import require_workers
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike
-from nocross.support.progress import Progress, no_progress
+from nocross.support.progress import Progress, handing_over, no_progress
 from nocross.support.shell import command_line
 from nocross.support.workers.launch import run_jobs
 
@@ -48,7 +48,8 @@ def compare(
         scales = "; ".join(f"{group.name} is on {group.scale}" for group in found)
         raise NocrossError(f"ratings under different rules do not compare: {scales}")
     jobs = [Job(run, seed, effort) for group in found for run, seed in group.seeds.items()]
-    rated = _rated(list(dict.fromkeys(jobs)), workers, on_progress)
+    with handing_over(lambda: None):  # each finished rating is in its run's folder
+        rated = _rated(list(dict.fromkeys(jobs)), workers, on_progress)
     shared = [key for key in found[0].settings if all(key in group.settings for group in found)]
     differing = [k for k in shared if any(g.settings[k] != found[0].settings[k] for g in found)]
     results = [

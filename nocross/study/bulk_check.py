@@ -16,7 +16,7 @@ from nocross.game.rule_choice import RuleChoice, chosen_rules
 from nocross.game.rules import Rules
 from nocross.study.check import GameCheck, check_record
 from nocross.support.counts import require_count, require_workers
-from nocross.support.progress import Interrupted, Progress, gathered, no_progress
+from nocross.support.progress import Progress, gathered, handing_over, no_progress
 from nocross.support.threads import available_cores
 from nocross.support.workers.launch import started_workers
 
@@ -94,7 +94,7 @@ def check_random(
     require_count("games", games, 1, MAX_GAMES)
     require_count("seed", seed, 0)
     result = RandomCheck(chosen_rules(rules), seed)
-    try:
+    with handing_over(lambda: replace(result, partial=True) if result.games else None):
         on_progress("Checking", 0, games)
         with closing(_checked(_random_games(result.rules, games, seed), games, workers)) as batches:
             for checked in (checked for batch in batches for checked in batch):
@@ -103,10 +103,6 @@ def check_random(
                 if not checked.ok:
                     return replace(result, fault=checked)
                 on_progress("Checking", result.games, games)
-    except KeyboardInterrupt:
-        if not result.games:
-            raise
-        raise Interrupted(replace(result, partial=True)) from None
     return result
 
 

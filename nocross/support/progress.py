@@ -1,6 +1,7 @@
 """Long calls: saying how far they are, and handing over what is done when they are stopped."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -21,6 +22,23 @@ class Interrupted(KeyboardInterrupt):
         self.result = result
 
 
+@contextmanager
+def handing_over(so_far: Callable[[], object]) -> Iterator[None]:
+    """If the block is cut short, what it has finished goes along, unless that is None.
+
+    Ctrl-C becomes `Interrupted`, and an error gets it as its `partial_result`.
+    """
+    try:
+        yield
+    except KeyboardInterrupt:
+        if (result := so_far()) is None:
+            raise KeyboardInterrupt from None  # and not an inner call's result, of another kind
+        raise Interrupted(result) from None
+    except Exception as error:
+        vars(error)["partial_result"] = so_far()
+        raise
+
+
 def gathered(
     batches: Iterable[Iterable[Item]],
     conclude: Callable[[list[Item], bool], Result],
@@ -28,17 +46,14 @@ def gathered(
     total: int,
     on_progress: Progress,
 ) -> Result:
-    """What `conclude(items, partial)` makes of the batches' items, or of those before Ctrl-C."""
+    """What `conclude(items, partial)` makes of the batches' items, or of those before a stop."""
     items: list[Item] = []
     try:
-        on_progress(stage, 0, total)
-        for batch in batches:
-            items += batch
-            on_progress(stage, len(items), total)
-    except KeyboardInterrupt:
-        if not items:
-            raise
-        raise Interrupted(conclude(items, True)) from None
+        with handing_over(lambda: conclude(items, True) if items else None):
+            on_progress(stage, 0, total)
+            for batch in batches:
+                items += batch
+                on_progress(stage, len(items), total)
     finally:
         if isinstance(batches, Generator):
             batches.close()  # ends its workers, which a kept traceback would leave running

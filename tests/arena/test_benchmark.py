@@ -20,7 +20,7 @@ def simulate(monkeypatch):
     """A player whose games are coin tosses. `quirks` add to its Elo against some rungs."""
     rng, player = np.random.default_rng(0), {}
 
-    def tossed(agents, starts, rules, names, least_batch):
+    def tossed(agents, starts, rules, names, **_):
         lead = player["elo"] + player["quirks"].get(names[1], 0) - PINS[names[1]]
         chance = 1 / (1 + 10 ** (-lead / 400))
         yield [PlayedGame(o, seat ^ (rng.random() > chance), seat) for o, seat in starts]

@@ -2,10 +2,12 @@ import json
 
 import pytest
 
+import nocross
 from nocross import Rules, make_agent
 from nocross.agents.perfect import PerfectAgent
 from nocross.arena.critical import generate_positions
-from nocross.arena.grading import grade_agent, play_won_games
+from nocross.arena.grading import grade_agent, won_games
+from nocross.arena.match import MatchResult
 
 from common import VECTORS
 
@@ -40,6 +42,10 @@ def test_a_tiny_board_gives_the_few_positions_that_it_has():
         [start] for start in range(4)
     ]
     assert len(found) < 100
+
+
+def play_won_games(*args):
+    return MatchResult(tuple(game for batch in won_games(*args) for game in batch))
 
 
 def test_perfect_loses_no_won_game_and_random_does():
@@ -93,3 +99,19 @@ def test_positions_beyond_the_budget_are_left_out(cli, monkeypatch):
     report = json.loads(cli("grade", "random", "--file", VECTORS / "puzzles.jsonl", "--json").out)
     assert report["left_out"]["unsolved"] > 0
     assert report["positions"] + sum(report["left_out"].values()) == 24
+
+
+def test_an_error_in_the_won_games_keeps_the_grade():
+    asked = []
+
+    def tiring(game):
+        asked.append(game)
+        if len(asked) > 30:
+            raise RuntimeError("tired")
+        return game.legal_moves()[0]
+
+    with pytest.raises(RuntimeError, match="tired") as stop:
+        nocross.grade(tiring, 6, rules={"n": 4})
+    exam = stop.value.partial_result
+    assert (exam.overall.positions, exam.partial) == (6, True)
+    assert 0 < len(exam.won_games.games) < 30

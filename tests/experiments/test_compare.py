@@ -182,3 +182,12 @@ def test_list_has_every_preset_and_shipped_model(cli):
 def test_the_listed_ratings_of_the_models_are_the_results_pages():
     page = (Path(__file__).parents[2] / "docs/results.md").read_text(encoding="utf-8")
     assert [name for name in SHIPPED if f"| `{name}` | {MODEL_RATINGS[name]} |" not in page] == []
+
+
+def test_ctrl_c_in_the_middle_of_a_rating_is_a_plain_stop(played, cli, monkeypatch):
+    def stopped(*_, **__):
+        raise nocross.Interrupted("a part of one run's benchmark")
+
+    monkeypatch.setattr("nocross.experiments.rated_runs.benchmark", stopped)
+    outcome = cli("compare", "base", "--workers", 1)
+    assert (outcome.code, outcome.out) == (130, "")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from nocross import Rules, make_agent
-from nocross.arena.grading import play_won_games
+from nocross.arena.grading import won_games
 from nocross.cli.options import with_ray_address
 from nocross.support.files import read_log
 from nocross.train import training
@@ -53,7 +53,7 @@ def test_it_learns(cli, tmp_path):
     assert last["solver_accuracy"] > first["solver_accuracy"] + 0.1
     assert last["value_loss"] < first["value_loss"]
     agent = make_agent(f"{tmp_path}/run/policy.onnx:64")
-    assert play_won_games(agent, 40, Rules(n=4)).win_rate > 0.8
+    assert sum(game.won for pair in won_games(agent, 40, Rules(n=4)) for game in pair) > 32
 
 
 def test_two_workers_give_the_same_weights(cli, tmp_path, run):
