@@ -1,19 +1,20 @@
 """`nocross benchmark`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import nocross
 from nocross.cli import options
-from nocross.cli.long_work import run_and_report
-from nocross.cli.reporting import print_forfeits, print_table, printer, span
+from nocross.cli.long_work import measure
+from nocross.cli.reporting import print_forfeits, print_table, span
 
 if TYPE_CHECKING:
     from nocross.arena.benchmark import Benchmark
 
 
 def benchmark(
-    player: Annotated[str, typer.Argument(help="Such as ppo, FILE.onnx, a run or module:attr.")],
+    player: Annotated[Any, options.player_argument("Such as ppo, FILE.onnx, a run, module:attr.")],
     effort: Annotated[float, typer.Option(help="Multiplies the number of games.")] = 1.0,
     seed: Annotated[int, typer.Option(min=0, help="Any but 0 plays other openings.")] = 0,
     threads: options.Threads = 1,
@@ -22,19 +23,7 @@ def benchmark(
     rules: options.GivenRules,
 ) -> None:
     """Rate a player against a frozen ladder, on a scale that is the same for everyone."""
-    from nocross.arena import benchmark as fixed
-
-    run_and_report(
-        lambda on_progress: fixed.benchmark(
-            options.typed_player(player),
-            effort=effort,
-            seed=seed,
-            rules=rules,
-            threads=threads,
-            on_progress=on_progress,
-        ),
-        printer(as_json, _describe),
-    )
+    measure(nocross.benchmark, _describe, locals())
 
 
 def _describe(result: "Benchmark") -> None:

@@ -2,13 +2,14 @@
 
 import json
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import nocross
 from nocross.cli import options
-from nocross.cli.long_work import run_and_report
-from nocross.cli.reporting import PARTIAL_NOTE, Workers, printer
+from nocross.cli.long_work import measure, run_and_report
+from nocross.cli.reporting import PARTIAL_NOTE, Workers
 from nocross.game.notation import path_text
 from nocross.support.errors import NocrossError
 
@@ -33,15 +34,15 @@ def check(
 
     Exits with 1 on an illegal move or a disagreement.
     """
-    from nocross.study import bulk_check
-
     if bool(random) == bool(record) or (random and game):
         raise NocrossError("give either a record to check, or --random GAMES")
-    call: Any = partial(bulk_check.check_random, random or 0, seed=seed or 0)
-    show: Any = printer(as_json, _describe_random)
     if record:
-        call, show = partial(bulk_check.check, record, game), partial(_print_games, as_json)
-    if not run_and_report(lambda at: call(rules=rules, workers=workers, on_progress=at), show).ok:
+        call = partial(nocross.check, record, game, rules=rules, workers=workers)
+        ok = run_and_report(lambda bar: call(on_progress=bar), partial(_print_games, as_json)).ok
+    else:
+        given = {"games": random, "seed": seed, "rules": rules, "workers": workers}
+        ok = measure(nocross.check_random, _describe_random, given | {"as_json": as_json}).ok
+    if not ok:
         raise typer.Exit(1)
 
 

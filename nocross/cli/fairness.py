@@ -2,22 +2,22 @@
 
 import math
 from string import ascii_lowercase
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import nocross
 from nocross.cli import options
-from nocross.cli.long_work import run_and_report
-from nocross.cli.outputs import noting_replacement
-from nocross.cli.reporting import Plot, Save, Workers, print_table, printer
+from nocross.cli.long_work import measure
+from nocross.cli.reporting import Plot, Save, Workers, print_table
 
 if TYPE_CHECKING:
     from nocross.arena.fairness import Fairness
 
 
 def fairness(
-    agent: Annotated[
-        str | None, typer.Option(help="Who plays both seats. Normally a strong search.")
+    player: Annotated[
+        Any, options.player_option("Who plays both seats. Normally a strong search.", "--agent")
     ] = None,
     games: Annotated[
         int, typer.Option(min=1, max=10**7, help="Spread evenly over the start points.")
@@ -32,23 +32,7 @@ def fairness(
     rules: options.GivenRules,
 ) -> None:
     """Measure player 0's share of the wins in self-play, over all and by start point."""
-    from nocross.arena import fairness as self_play
-
-    with noting_replacement(save):
-        run_and_report(
-            lambda on_progress: self_play.fairness(
-                options.typed_player(agent or self_play.STRONG_PLAYER),
-                games,
-                seed=seed or 0,
-                rules=rules,
-                workers=workers,
-                save=save,
-                overwrite=overwrite,
-                on_progress=on_progress,
-            ),
-            printer(as_json, _describe, save),
-            plot,
-        )
+    measure(nocross.fairness, _describe, locals())
 
 
 def _describe(result: "Fairness") -> None:

@@ -1,14 +1,14 @@
 """`nocross grade`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import nocross
 from nocross.cli import options
-from nocross.cli.long_work import run_and_report
-from nocross.cli.outputs import noting_replacement
-from nocross.cli.reporting import print_table, printer, span
+from nocross.cli.long_work import measure
+from nocross.cli.reporting import print_table, span
 from nocross.support.errors import NocrossError
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def grade(
-    agent: Annotated[str, typer.Argument(help="An agent, such as uct:1000 or FILE.onnx.")],
+    player: Annotated[Any, options.player_argument("Such as uct:1000 or FILE.onnx.", "AGENT")],
     positions: Annotated[
         int | None, typer.Option(min=1, max=100_000, help="How many to generate. Normally 300.")
     ] = None,
@@ -37,23 +37,9 @@ def grade(
     """Count how often an agent picks a winning move where some moves win and some lose."""
     if file and positions:
         raise NocrossError("--positions is for generated positions: leave it out with --file")
-    from nocross.arena import exam
-
-    with noting_replacement(save):
-        run_and_report(
-            lambda on_progress: exam.grade(
-                options.typed_player(agent),
-                file or positions or exam.DEFAULT_POSITIONS,
-                games=games,
-                seed=seed or 0,
-                rules=rules,
-                threads=threads,
-                save=save,
-                overwrite=overwrite,
-                on_progress=on_progress,
-            ),
-            printer(as_json, _describe, save),
-        )
+    keywords = dict(locals())
+    keywords["positions"] = keywords.pop("file") or positions
+    measure(nocross.grade, _describe, keywords)
 
 
 def _describe(result: "Exam") -> None:

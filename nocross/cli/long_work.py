@@ -1,20 +1,49 @@
 """Running a long call so that Ctrl-C, or a scheduler's SIGTERM, loses nothing that is finished."""
 
+import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import typer
 
 from nocross.cli.outputs import noting_replacement
 from nocross.cli.progress import progress_bar
+from nocross.cli.reporting import PARTIAL_NOTE
 from nocross.support.progress import Interrupted, Progress
 from nocross.support.signals import on_stop_signal
 
 Result = TypeVar("Result")
 
 INTERRUPTED = 130
+
+
+def measure(
+    call: Callable[..., Result], describe: Callable[[Result], None], options: dict[str, Any]
+) -> Result:
+    """Make a library call with a command's options, and print the result in words or as JSON.
+
+    Each option but `as_json` and `plot` is the call's keyword. One that is None is left to the
+    call's default, except `workers`, for which that means every core.
+    """
+    given = {key: value for key, value in options.items() if value is not None or key == "workers"}
+    as_json, plot, save = given.pop("as_json"), given.pop("plot", None), given.get("save")
+
+    def show(result: Any) -> None:
+        if save and result.saved_to != save:
+            moved = f"{save} was taken meanwhile, so the games are in {result.saved_to}"
+            print(moved, file=sys.stderr)
+        if as_json:
+            print(json.dumps(result.summary()))
+            return
+        describe(result)
+        if result.partial:
+            print(PARTIAL_NOTE)
+
+    with noting_replacement(save):
+        result: Result = run_and_report(lambda bar: call(**given, on_progress=bar), show, plot)
+    return result
 
 
 def run_and_report(

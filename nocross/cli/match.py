@@ -1,21 +1,21 @@
 """`nocross match`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import nocross
 from nocross.cli import options
-from nocross.cli.long_work import run_and_report
-from nocross.cli.outputs import noting_replacement
-from nocross.cli.reporting import Save, print_forfeits, printer
+from nocross.cli.long_work import measure
+from nocross.cli.reporting import Save, print_forfeits
 
 if TYPE_CHECKING:
     from nocross.arena.head_to_head import Match
 
 
 def match(
-    a: Annotated[str, typer.Argument(help="Such as random, FILE.onnx, module:attr, ugi:COMMAND.")],
-    b: Annotated[str, typer.Argument(help="Its opponent.")],
+    a: Annotated[Any, options.player_argument("Such as ppo, FILE.onnx, module:attr, ugi:CMD.")],
+    b: Annotated[Any, options.player_argument("Its opponent.")],
     games: Annotated[int, typer.Option(min=1, max=10**7, help="Two for each opening.")] = 200,
     opening_plies: options.OpeningPlies = 0,
     seed: options.Seed = 0,
@@ -27,24 +27,7 @@ def match(
     rules: options.GivenRules,
 ) -> None:
     """Play two agents against each other on random openings, from both seats."""
-    from nocross.arena import head_to_head
-
-    with noting_replacement(save):
-        run_and_report(
-            lambda on_progress: head_to_head.match(
-                options.typed_player(a),
-                options.typed_player(b),
-                games,
-                seed=seed or 0,
-                rules=rules,
-                threads=threads,
-                opening_plies=opening_plies,
-                save=save,
-                overwrite=overwrite,
-                on_progress=on_progress,
-            ),
-            printer(as_json, _describe, save),
-        )
+    measure(nocross.match, _describe, locals())
 
 
 def _describe(result: "Match") -> None:

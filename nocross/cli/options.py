@@ -93,6 +93,11 @@ def typed_player(text: str) -> "Player":
     return ImportedPlayer(text) if is_import_name(text) and not looks_like_spec(text) else text
 
 
+def player_argument(description: str, metavar: str | None = None) -> Any:
+    """An argument whose value arrives as a player."""
+    return typer.Argument(parser=typed_player, metavar=metavar, help=description)
+
+
 def player_option(description: str, *flags: str) -> Any:
     """An option whose value arrives as a player."""
     return typer.Option(*flags, parser=typed_player, metavar="AGENT", help=description)

@@ -1,20 +1,24 @@
 """`nocross rate`."""
 
 import math
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import nocross
 from nocross.cli import options
-from nocross.cli.long_work import run_and_report
-from nocross.cli.reporting import Plot, Workers, print_forfeits, print_table, printer
+from nocross.cli.long_work import measure
+from nocross.cli.reporting import Plot, Workers, print_forfeits, print_table
 
 if TYPE_CHECKING:
     from nocross.arena.round_robin import RoundRobin
 
 
 def rate(
-    agents: Annotated[list[str], typer.Argument(help="With random. One run brings its snapshots.")],
+    players: Annotated[
+        list[Any],
+        options.player_argument("With random. One run brings its snapshots.", "AGENTS..."),
+    ],
     games: Annotated[int, typer.Option(min=2, help="For each pairing, two an opening.")] = 100,
     opening_plies: options.OpeningPlies = 0,
     seed: options.Seed = 0,
@@ -26,22 +30,7 @@ def rate(
     rules: options.GivenRules,
 ) -> None:
     """Play a round robin, and give Elo ratings with random at 0."""
-    from nocross.arena import round_robin
-
-    run_and_report(
-        lambda on_progress: round_robin.rate(
-            [options.typed_player(agent) for agent in agents],
-            games,
-            seed=seed or 0,
-            rules=rules,
-            opening_plies=opening_plies,
-            workers=workers,
-            ray=ray,
-            on_progress=on_progress,
-        ),
-        printer(as_json, _describe),
-        plot,
-    )
+    measure(nocross.rate, _describe, locals())
 
 
 def _describe(ladder: "RoundRobin") -> None:

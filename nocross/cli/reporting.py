@@ -1,11 +1,9 @@
 """What the commands that measure share."""
 
-import json
-import sys
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -27,34 +25,6 @@ Save = Annotated[
 Csv = Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write the figures as a table.")]
 PARTIAL_NOTE = "Partial result: it was stopped before the end."
 _MOST_FORFEITS = 8
-
-
-class Report(Protocol):
-    @property
-    def partial(self) -> bool: ...
-
-    def summary(self) -> dict[str, Any]: ...
-
-
-Result = TypeVar("Result", bound=Report)
-
-
-def printer(
-    as_json: bool, describe: Callable[[Result], None], save: Path | None = None
-) -> Callable[[Result], None]:
-    """What prints a result: as JSON, or in words."""
-
-    def show(result: Result) -> None:
-        if (saved := getattr(result, "saved_to", None)) != save:
-            print(f"{save} was taken meanwhile, so the games are in {saved}", file=sys.stderr)
-        if as_json:
-            print(json.dumps(result.summary()))
-            return
-        describe(result)
-        if result.partial:
-            print(PARTIAL_NOTE)
-
-    return show
 
 
 def print_forfeits(matches: Mapping[tuple[str, str], "MatchResult"]) -> None:

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import nocross
 from nocross.cli import options, position
-from nocross.cli.long_work import run_and_report
-from nocross.cli.reporting import printer
+from nocross.cli.long_work import measure
 from nocross.support.errors import NocrossError
 
 if TYPE_CHECKING:
@@ -32,15 +32,10 @@ def review(
     """Go through a game and say where it was lost."""
     if not moves:
         raise NocrossError("give a game to review: its moves, or a file")
-    from nocross.study import review as study
-
     played = position.typed_position(moves, game, None, rules, model)
     player = options.typed_player(model) if model else None
-    call = partial(study.review, played, player, simulations=simulations, seconds=seconds)
-    run_and_report(
-        lambda on_progress: call(nodes=nodes, threads=threads, seed=seed, on_progress=on_progress),
-        printer(as_json, _describe),
-    )
+    call = partial(nocross.review, played, player, simulations=simulations, seconds=seconds)
+    measure(call, _describe, {"nodes": nodes, "threads": threads, "seed": seed, "as_json": as_json})
 
 
 def _describe(result: "Review") -> None:

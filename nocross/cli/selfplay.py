@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import nocross
 from nocross.cli import options
-from nocross.cli.long_work import run_and_report
-from nocross.cli.reporting import Workers, printer
+from nocross.cli.long_work import measure
+from nocross.cli.reporting import Workers
 
 if TYPE_CHECKING:
     from nocross.study.datasets.writer import SelfPlay
@@ -43,30 +44,7 @@ def selfplay(
     rules: options.GivenRules,
 ) -> None:
     """Write games of self-play with their search targets. Run it again to go on."""
-    from nocross.study.datasets import writer
-
-    settings = {
-        "temperature": temperature,
-        "final_temperature": final_temperature,
-        "random_starts": random_starts,
-        "endgame_starts": endgame_starts,
-        "random_plies": random_plies,
-    }
-    run_and_report(
-        lambda on_progress: writer.selfplay(
-            player,
-            out,
-            games,
-            seed=seed or 0,
-            rules=rules,
-            shard_games=shard_games,
-            workers=workers,
-            ray=ray,
-            on_progress=on_progress,
-            **{name: value for name, value in settings.items() if value is not None},
-        ),
-        printer(as_json, _describe),
-    )
+    measure(nocross.selfplay, _describe, locals())
 
 
 def _describe(result: "SelfPlay") -> None:
