@@ -7,13 +7,11 @@ import torch
 
 from nocross import Rules, make_agent
 from nocross.agents.guided import GuidedAgent
-from nocross.agents.shipped import shipped_model
 from nocross.arena.critical import generate_positions
 from nocross.arena.grading import grade_agent
-from nocross.export.onnx_export import import_onnx, onnx_bytes
-from nocross.inference.onnx_policy import OnnxPolicy
-from nocross.networks.model_file import Model
-from nocross.networks.network import Network
+from nocross.export.onnx_export import stored_model
+from nocross.networks.model_file import new_network
+from nocross.networks.network import quickest_evaluator
 from nocross.search.limit import Limit
 
 POSITIONS = 1000
@@ -22,8 +20,8 @@ SEED = 2005  # never use it for tuning
 if __name__ == "__main__":
     positions = generate_positions(Rules(), POSITIONS, SEED)
     torch.manual_seed(SEED)
-    network = Network(import_onnx(shipped_model("alphazero-v2")).network.spec)
-    untrained = OnnxPolicy(onnx_bytes(Model(network, "result", {})), "untrained")
+    network = new_network(stored_model("alphazero-v2").network.design, Rules())
+    untrained = quickest_evaluator(network, Rules())
     for simulations in (4, 16, 64, 256):
         agents = {
             "alphazero-v2": make_agent(f"alphazero-v2:{simulations}"),

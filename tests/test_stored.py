@@ -60,6 +60,7 @@ def test_a_record_replays(cli):
 
 
 @pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.slow
 def test_a_shipped_model_is_what_its_card_says(name):
     path = shipped_model(name)
     card = json.loads(card_path(path).read_text())
@@ -71,6 +72,7 @@ def test_a_shipped_model_is_what_its_card_says(name):
 
 # alphazero-v2 is small so that it can search fast. Alone, its edge is too slight for 200 games.
 @pytest.mark.parametrize("spec", ["ppo", "ppo-v2", "alphazero", "alphazero-v2:16"])
+@pytest.mark.slow
 def test_a_shipped_model_beats_the_baseline(spec):
     low, _ = match(spec, "lookahead:4", 200).interval
     assert low > 0.5

@@ -87,10 +87,12 @@ def with_ray_address(args: list[str]) -> list[str]:
 
 def typed_player(text: str) -> "Player":
     """A spec, or the user's own `module:attr`."""
+    if not is_import_name(text):  # so that parsing seldom loads the engine
+        return text
     from nocross.agents.players import ImportedPlayer
     from nocross.agents.spec import looks_like_spec
 
-    return ImportedPlayer(text) if is_import_name(text) and not looks_like_spec(text) else text
+    return text if looks_like_spec(text) else ImportedPlayer(text)
 
 
 def player_argument(description: str, metavar: str | None = None) -> Any:

@@ -15,7 +15,9 @@ from nocross.game.game import stacked
 from nocross.game.geometry import geometry
 from nocross.game.sampling import new_random_state, random_gamma, random_gumbel
 from nocross.game.symmetry import symmetries
-from nocross.networks.network import Network, TorchEvaluator
+from nocross.inference.design import new_design
+from nocross.networks.model_file import new_network
+from nocross.networks.network import TorchEvaluator
 from nocross.search.guided.simulation import new_searcher, value_waiting_leaves
 from nocross.search.self_play.experience import Experience
 from nocross.search.self_play.games import play_games
@@ -25,9 +27,6 @@ from nocross.search.self_play.targets import value_targets
 from nocross.support.jit import kernel
 from nocross.train.alphazero.learner import new_optimizer
 from nocross.train.alphazero.replay import ReplayWindow
-from nocross.train.alphazero.self_play import settings_of
-from nocross.train.learner import network_spec
-from nocross.train.settings import resolve_config
 
 from common import StubNetwork, named
 
@@ -39,16 +38,9 @@ def noise_pair(rng, shape):
     return random_gamma(rng, shape), random_gumbel(rng)
 
 
-def preset(**changes):
-    return resolve_config(None, {"preset": "alphazero", **changes})
-
-
-def self_play(games, network=None, **changes):
-    config = preset(**changes)
-    network = network or StubNetwork(config.rules)
-    return play_games(
-        network, config.rules, settings_of(config), games, 0, config.quick_simulations
-    )
+def self_play(games, network=None, n=14, quick_simulations=0, simulations=16, **changes):
+    rules, settings = Rules(n), SelfPlaySettings(simulations, **changes)
+    return play_games(network or StubNetwork(rules), rules, settings, games, 0, quick_simulations)
 
 
 @pytest.mark.parametrize("root", ["gumbel", "puct"])
@@ -120,7 +112,7 @@ def test_the_policy_target_improves_on_the_prior():
 
 @pytest.mark.parametrize("n", [3, 4, 14])
 def test_the_temperature_schedule_ends_before_most_games_do(n):
-    settings = settings_of(preset(n=n))
+    settings = SelfPlaySettings(4)
     lengths = [len(game) for game in self_play(20, n=n, simulations=4).games]
     assert settings.temperature_at(0, n) == settings.temperature > settings.final_temperature
     assert settings.temperature_at(int(np.median(lengths)) - 1, n) == settings.final_temperature
@@ -213,11 +205,10 @@ def test_a_stored_window_runs_no_code_and_must_fit_the_board():
 
 def test_no_plane_gives_away_the_seat():
     """One line, drawn in three segments or in four, leaves it to different players."""
-    config = preset(alpha=0)
     lines = ("c3 e3 f5 d6", "c3 d3 e3 f5 d6")
-    games = [Game.from_moves(named(line), config.rules) for line in lines]
+    games = [Game.from_moves(named(line), Rules(alpha=0)) for line in lines]
     assert {game.to_move for game in games} == {0, 1}
-    observations = network_spec(config).encoding.encode(games)[0]
+    observations = Encoding("planes").encode(games)[0]
     differences = np.argwhere(observations[0] != observations[1])
     assert set(differences[:, 2]) == {planes.ORDER, planes.SEGMENTS}
     assert {(x, y) for y, x, _ in differences} <= {(2, 2), (3, 2)}  # the extra vertex, and before
@@ -228,13 +219,13 @@ def test_weight_decay_spares_biases_and_normalisation():
     before = {name: value.clone() for name, value in network.state_dict().items()}
     for parameter in network.parameters():
         parameter.grad = torch.zeros_like(parameter)
-    new_optimizer(network, preset(weight_decay=1)).step()
+    new_optimizer(network, rate=1).step()
     after = network.state_dict()
     assert [name for name in before if not after[name].equal(before[name])] == ["0.weight"]
 
 
 def test_inference_tracks_no_gradients():
-    network, tracked = Network(network_spec(preset(n=4))), []
+    network, tracked = new_network(new_design("planes"), Rules(4)), []
     network.register_forward_hook(lambda _, args, outputs: tracked.append(outputs[0].requires_grad))
-    self_play(1, TorchEvaluator(network), n=4)
+    self_play(1, TorchEvaluator(network, rules=Rules(4)), n=4)
     assert set(tracked) == {False}

@@ -46,6 +46,7 @@ def test_a_run_logs_each_generation_and_leaves_what_ppo_does(run, tiny_run):
     assert (card["value_kind"], card["steps"]) == ("result", entries[-1]["step"])
 
 
+@pytest.mark.slow
 def test_it_learns(cli, tmp_path):
     sizes = {"width": 32, "generation_games": 64, "n_envs": 64}
     assert train(cli, tmp_path, steps=6000, learning_rate=4e-3, **sizes).code == 0
@@ -56,6 +57,7 @@ def test_it_learns(cli, tmp_path):
     assert sum(game.won for pair in won_games(agent, 40, Rules(n=4)) for game in pair) > 32
 
 
+@pytest.mark.slow
 def test_two_workers_give_the_same_weights(cli, tmp_path, run):
     assert train(cli, tmp_path, "--workers", 2).code == 0
     assert weights(tmp_path / "run/final_model.zip") == weights(run / "final_model.zip")
@@ -102,6 +104,7 @@ def test_overlap_hands_out_the_next_games_before_it_learns(tmp_path, monkeypatch
     assert players[1] != players[2]
 
 
+@pytest.mark.slow
 def test_strength_is_measured_with_search_against_the_chosen_opponent(tmp_path):
     def strength(name, **settings):
         config = write_config(
@@ -125,6 +128,7 @@ def test_divergence_stops_the_run(cli, tmp_path):
     assert "diverged" in train(cli, tmp_path, learning_rate=1e30, max_grad_norm=1e30).error
 
 
+@pytest.mark.slow
 def test_the_script_chooses_the_preset_unless_it_resumes(run, tmp_path):
     def script(*args):
         path = Path(__file__).parents[2] / "train/train_alphazero.py"

@@ -110,6 +110,7 @@ def test_a_users_network_always_gets_the_true_mask():
     assert not torch.equal(own.module.weight, before)
 
 
+@pytest.mark.slow
 def test_the_flat_preset_learns_the_full_board():
     learner = learner_of(PpoConfig(preset="flat", n_envs=128))
     for update in range(30):
@@ -131,6 +132,7 @@ def test_updates_leave_no_observations_for_the_garbage_collector():
         gc.enable()
 
 
+@pytest.mark.slow
 def test_the_large_preset_has_its_specified_network_and_learns():
     config = PpoConfig(preset="large")
     assert (config.n_envs, config.n_steps, config.batch_size, config.n_epochs) == (

@@ -168,6 +168,7 @@ def test_with_no_whole_checkpoint_nothing_is_touched(cli, unfinished, tiny_run):
     assert log(unfinished) == log(tiny_run)
 
 
+@pytest.mark.slow
 def test_two_processes_cannot_share_a_folder(unfinished, tmp_path):
     with RunFolder(unfinished).locked():
         command = [sys.executable, "-m", "nocross", "train", "--resume", unfinished]

@@ -24,12 +24,6 @@ OWN = {
 }
 
 
-@pytest.fixture(autouse=True)
-def without_curves(monkeypatch):
-    """They would take most of these runs' time, and other tests draw them."""
-    monkeypatch.setattr("nocross.train.report.save_curves", lambda folders, output: None)
-
-
 def own_weights(run):
     state = load_model(run / "final_model.zip", PointNetwork()).network.module.state_dict()
     return {name: value.tolist() for name, value in state.items()}
@@ -95,7 +89,7 @@ def test_the_commands_take_an_own_network_only_by_name(cli, tmp_path):
     )
     assert own_weights(tmp_path / "a")["logit.weight"] == own_weights(run)["logit.weight"]
     config.write_text('network = "own_networks:PointNetwork"')
-    assert "unknown key 'network'" in cli("train", "--config", config).error
+    assert "network is not a setting" in cli("train", "--config", config).error
 
 
 @pytest.mark.parametrize(

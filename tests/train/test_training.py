@@ -61,11 +61,12 @@ def test_a_run_gates_at_each_quarter_and_keeps_snapshots_if_asked(cli, tmp_path,
 
 
 @pytest.mark.parametrize("base", [TINY, TINY_ALPHAZERO], ids=["ppo", "alphazero"])
-def test_a_parent_that_is_not_beaten_is_what_the_run_gives(cli, tmp_path, tiny_run, base):
-    file = write_config(tmp_path, base, steps=200, learning_rate=0.5, gate_every=200)
-    said = cli("train", "--config", file, "--init", tiny_run, "--out", tmp_path / "child").out
-    assert f"from the parent, {tiny_run}" in said
-    parent = weights(tiny_run / "best_model.zip")
+def test_a_parent_that_is_not_beaten_is_what_the_run_gives(cli, tmp_path, base):
+    network = {"encoding": "compact", "width": 64, "blocks": 2}
+    file = write_config(tmp_path, base | network, steps=200, learning_rate=0.5, gate_every=200)
+    said = cli("train", "--config", file, "--init", "alphazero-v2", "--out", tmp_path / "child").out
+    assert "from the parent, alphazero-v2" in said
+    parent = weights("alphazero-v2")
     assert weights(tmp_path / "child/policy.onnx") == parent
     assert weights(tmp_path / "child/best_model.zip") == parent
     assert weights(tmp_path / "child/final_model.zip") != parent

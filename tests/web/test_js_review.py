@@ -68,6 +68,7 @@ def test_the_winning_first_segments_are_the_known_ones(js):
         assert winning == sorted(actions(row["winning_first_moves"], row["n"]))
 
 
+@pytest.mark.slow
 def test_on_50_small_games_it_agrees_with_the_solver_and_with_python_on_every_move(js):
     games = played("random", "lookahead:2", 26, FIVE) + played("lookahead:4", "uct:50", 24, FIVE)
     blamed = 0
@@ -122,17 +123,29 @@ def test_an_early_blunder_is_found_in_bounded_work_with_progress_all_the_way(js,
 
 
 @pytest.fixture
-def questions(monkeypatch):
+def following():
+    """The moves of the game under review."""
+    return []
+
+
+@pytest.fixture
+def questions(monkeypatch, following):
     """What Python's review asks of its search and its solver, with their answers."""
     asked, analyse, decide = [], GuidedAgent.analyse, verdicts.decide
 
     def noted_analyse(agent, game):
         found = analyse(agent, game)
+        # The page's search knows no mirror images, so it is given the one that was played.
+        played = following[len(game.moves) :][:1]
+        moves = [
+            {"move": next((p for p in played if p in m.mirrors), m.move), "chance": m.chance}
+            for m in found.moves
+        ]
         answer = {
-            "move": found.best,
+            "move": moves[0]["move"],
             "chance": found.chance,
             "winner": found.proof and game.to_move ^ (not found.proof.wins),
-            "moves": [{"move": move.move, "chance": move.chance} for move in found.moves],
+            "moves": moves,
         }
         answer["candidates"] = [move | {"proven": False} for move in answer["moves"][:3]]
         asked.append({"question": {"moves": game.moves}, "analysis": answer})
@@ -156,10 +169,10 @@ def questions(monkeypatch):
     return asked
 
 
-def test_from_the_same_answers_it_draws_pythons_conclusions(js, questions):
+def test_from_the_same_answers_it_draws_pythons_conclusions(js, questions, following):
     rules, cases, reviews = Rules(n=8), [], []
     for index, game in enumerate(played("random", "lookahead:2", 24, rules)):
-        nodes = (10, 300, 3000)[index % 3]
+        nodes, following[:] = (10, 300, 3000)[index % 3], game.moves
         reviews.append(nocross.review(game, simulations=40, nodes=nodes))
         cases.append(case(game, nodes=nodes, questions=questions.copy()))
         questions.clear()
