@@ -40,6 +40,7 @@ from nocross.train.run_folder import RunFolder, append_to_log
 from nocross.train.settings import Settings
 
 _GATES = 4  # in a run that sets no interval
+_ALPHAZERO_GATE_SIMULATIONS = 16  # its network is trained to search, so it is judged so
 _RUN_STATE = "run.json"
 _BEST = "best/"
 
@@ -155,17 +156,18 @@ class Run:
         self.events.add(step, {f"gate/{played.players[1]}": played.win_rate})
         return baselines
 
-    def _agent(self, network: Network, value_kind: str, seed: int) -> Agent:
+    def _agent(self, network: Network, value_kind: str, seed: int, least: int = 0) -> Agent:
         evaluator = quickest_evaluator(network, self.config.rules, value_kind)
-        if simulations := self.config.strength_simulations:
+        if simulations := max(self.config.strength_simulations, least):
             return GuidedAgent(evaluator, Limit(simulations), seed)
         return PolicyAgent(evaluator)
 
     def _gate(self, baselines: dict[str, dict[str, Any]]) -> dict[str, Any]:
         config, step, model = self.config, self.learner.steps, self._model()
         seeds, best = derived_seeds(4, config.seed, step), self._best
-        candidate = self._agent(model.network, model.value_kind, seeds[3])
-        holder = best and self._agent(best.network, best.value_kind, seeds[0])
+        least = _ALPHAZERO_GATE_SIMULATIONS * (config.algorithm == "alphazero")
+        candidate = self._agent(model.network, model.value_kind, seeds[3], least)
+        holder = best and self._agent(best.network, best.value_kind, seeds[0], least)
         holder = holder or make_agent("random", seeds[0])
         gate = run_gate(candidate, holder, config.rules, seeds[1], config.gate_games)
         # A parent is presumed better until that is disproved. Later weights of a run that began

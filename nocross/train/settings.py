@@ -134,7 +134,8 @@ class Settings(BaseModel):
     strength_games: Games = 60
     """Games in such a match."""
     strength_simulations: Annotated[int, Field(ge=0, le=10_000)] = 0
-    """The search that the network gets in those matches and in gates."""
+    """The search that the network gets in those matches and in gates. AlphaZero's gates have 16
+    simulations at least."""
     report_games: Annotated[int, Field(ge=2, le=100_000)] = 100
     """About how many games the card's run of the benchmark has."""
     checkpoint_every: Count = 100_000
@@ -298,7 +299,6 @@ class AlphaZeroConfig(Settings):
     vf_coef: NotNegative = 3.0
     strength_opponent: AnyPlayer = "lookahead:4"
     max_grad_norm: Positive = 2.0
-    strength_simulations: Annotated[int, Field(ge=0, le=10_000)] = 16
     checkpoint_every: Count = 25_000
 
     simulations: Annotated[int, Field(ge=2, le=10_000)] = 32

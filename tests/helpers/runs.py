@@ -40,7 +40,6 @@ TINY_ALPHAZERO = {
     "overlap": False,
     "learning_rate": 1e-3,
     "strength_games": 4,
-    "strength_simulations": 0,
     "report_games": 10,
     "checkpoint_every": 1,
 }
