@@ -28,7 +28,7 @@ def pace(log: list[dict[str, float]]) -> float:
 
 
 if __name__ == "__main__":
-    config, steps = AlphaZeroConfig(), int(sys.argv[1]) if sys.argv[1:] else 100_000
+    config, steps = AlphaZeroConfig(), int(sys.argv[1]) if sys.argv[1:] else 20_000
     one, two = generations(steps, 1), generations(steps, 2)
     whole = one[-1]["seconds"] - one[0]["seconds"]
     playing, learning = (

@@ -286,27 +286,28 @@ class AlphaZeroConfig(Settings):
 
     preset: str = "alphazero"
     algorithm: Literal["alphazero"] = "alphazero"
-    steps: Count | None = 300_000
+    steps: Count | None = 80_000
     """The budget. A step is one position added to the replay window."""
     encoding: Literal["flat", "planes", "compact"] = "compact"
     width: Width = 32
     blocks: Blocks = 2
     random_starts: Share = 0.8
     endgame_starts: Share = 0.1
-    n_envs: Envs = 32
+    n_envs: Envs = 16
     """Games in a job, which one worker plays."""
     learning_rate: Positive = 4e-3
     vf_coef: NotNegative = 3.0
     strength_opponent: AnyPlayer = "lookahead:4"
     max_grad_norm: Positive = 2.0
-    checkpoint_every: Count = 25_000
+    checkpoint_every: Count = 10_000
 
-    simulations: Annotated[int, Field(ge=2, le=10_000)] = 32
+    simulations: Annotated[int, Field(ge=2, le=10_000)] = 128
     """The search's budget for each move."""
-    quick_simulations: Annotated[int, Field(ge=0)] = 0
+    quick_simulations: Annotated[int, Field(ge=0)] = 12
     """If above 0, a move gets only so many at first. It gets the full search, and is learnt from,
     if the quick one gives a chance outside 45% to 55%, if it is a game's first, or else one time in
-    25. A position that the quick search proves is learnt from too, unless it ends in four plies."""
+    25. A position that the quick search proves is learnt from too, unless it ends in four plies.
+    Unless you set it, it keeps its ratio to `simulations`."""
     prior_temperature: Annotated[float, Field(ge=0.1, le=10)] = 1.0
     """Divides the network's logits. Above 1 it keeps the policy from growing too sure of itself."""
     final_temperature: NotNegative = 0.25
@@ -326,6 +327,11 @@ class AlphaZeroConfig(Settings):
     """The value target: 0 is the search's value alone, and 1 the game's result alone."""
     overlap: bool = True
     """Whether the workers play the next generation while this one is learnt from."""
+
+    def _follow(self, base: Mapping[str, Any]) -> None:
+        super()._follow(base)
+        quick = base["quick_simulations"] * self.simulations // base["simulations"]
+        self._default("quick_simulations", quick)
 
     def _check(self) -> None:
         super()._check()

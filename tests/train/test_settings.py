@@ -149,6 +149,10 @@ def test_what_is_left_out_follows_what_is_given(given, following):
     assert PpoConfig(**given).model_dump(include=set(following)) == following
 
 
+def test_the_quick_search_follows_the_full_one():
+    assert [AlphaZeroConfig(simulations=s).quick_simulations for s in (8, 64)] == [0, 6]
+
+
 def test_fine_tuning_starts_gently_with_the_parents_network():
     (config,), fresh = stage_settings([{"init": "ppo-v2"}], stored_model("ppo-v2")), PpoConfig()
     assert config.learning_rate == pytest.approx(fresh.learning_rate / 10)
