@@ -34,15 +34,24 @@ export_onnx(MaskablePPO(TwoBranchPolicy, env, seed={seed}).learn(40_000), "polic
 QUICKSTART = (Path(__file__).parents[1] / "examples/quickstart.py").read_text(encoding="utf-8")
 TRAIN = ("-m", "nocross", "train", "--out", "run", "--seed")
 # The README's example with a stock learner, which adds up both seats' rewards.
-BOTH_SEATS = re.sub(r"learn\(\w+", "learn(700_000", QUICKSTART).replace(
-    "model = SelfPlayPPO(", "from sb3_contrib import MaskablePPO\nmodel = MaskablePPO("
+BOTH_SEATS = (
+    re.sub(
+        r"make_vec_env\(.*\)",
+        'make_vec_env("NoCrossLines-v0", 256, encoding="compact")',
+        QUICKSTART,
+    )
+    .replace("import nocross\n", "import nocross\nfrom sb3_contrib import MaskablePPO\n")
+    .replace("= SelfPlayPPO(", "= MaskablePPO(")
 )
 
 # Python's arguments for a seed.
 WAYS = {
     "stock": lambda seed: ("-c", STOCK.format(seed=seed, reward="sparse")),
     "stock-shaped": lambda seed: ("-c", STOCK.format(seed=seed, reward="shaped")),
-    "both-seats": lambda seed: ("-c", BOTH_SEATS.replace("seed=0", f"seed={seed}")),
+    "both-seats": lambda seed: (
+        "-c",
+        re.sub(r"learn\(\w+", "learn(700_000", BOTH_SEATS).replace("seed=0", f"seed={seed}"),
+    ),
     "quickstart": lambda seed: ("-c", QUICKSTART.replace("seed=0", f"seed={seed}")),
     "quick": lambda seed: (*TRAIN, str(seed)),
     "flat": lambda seed: (*TRAIN, str(seed), "--preset", "flat"),
