@@ -53,6 +53,7 @@ export function drawActions(play) {
     button.hidden = !enabled.has(button.id);
     button.disabled = !isEnabled;
   }
+  byId("moves").inert = stage === "over" && !isSettled; // a new row may lie where Confirm did
   byId("confirm").className = `primary player-${position.mover}`;
   byId("app").dataset.stage = stage === "playing" && !play.isPersonsTurn ? "waiting" : stage;
 }
