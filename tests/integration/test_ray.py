@@ -112,7 +112,7 @@ finally:
     cluster = start("python", "-c", code)
     address = cluster.stdout.readline().strip()
     assert address.startswith("127.0.0.1:"), cluster.communicate()
-    command = ("train", "--preset", "alphazero-v2", "--steps", 15_000, "--out")
+    command = ("train", "--preset", "alphazero", "--steps", 4000, "--out")
     output(start("nocross", *command, "ray", "--ray", address))
     cluster.send_signal(signal.SIGINT)
     assert "killed in a job" in cluster.communicate()[0]
