@@ -22,15 +22,6 @@ GAMES = 1000
 MATCH_SEED = 2001  # used for nothing else, like the default seeds below
 OPPONENTS = ("random", "lookahead:2")
 
-STOCK = """
-import gymnasium
-from sb3_contrib import MaskablePPO
-from nocross.export import export_onnx
-from nocross.sb3 import TwoBranchPolicy
-
-env = gymnasium.make("NoCrossLinesVs-v0", encoding="compact", reward={reward!r})
-export_onnx(MaskablePPO(TwoBranchPolicy, env, seed={seed}).learn(40_000), "policy.onnx")
-"""
 QUICKSTART = (Path(__file__).parents[1] / "examples/quickstart.py").read_text(encoding="utf-8")
 TRAIN = ("-m", "nocross", "train", "--out", "run", "--seed")
 # The README's example with a stock learner, which adds up both seats' rewards.
@@ -46,8 +37,6 @@ BOTH_SEATS = (
 
 # Python's arguments for a seed.
 WAYS = {
-    "stock": lambda seed: ("-c", STOCK.format(seed=seed, reward="sparse")),
-    "stock-shaped": lambda seed: ("-c", STOCK.format(seed=seed, reward="shaped")),
     "both-seats": lambda seed: (
         "-c",
         re.sub(r"learn\(\w+", "learn(700_000", BOTH_SEATS).replace("seed=0", f"seed={seed}"),

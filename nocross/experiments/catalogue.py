@@ -9,7 +9,7 @@ from nocross.arena.rungs import RULES
 from nocross.support.errors import MissingExtraError
 
 # On the benchmark and without search, as in docs/results.md. A preset's is the mean over seeds.
-PRESET_RATINGS: dict[str, int] = {}
+PRESET_RATINGS = {"quick": 812, "flat": 355, "alphazero": 706}
 MODEL_RATINGS = {"ppo": 921, "ppo-v2": 1054, "ppo-flat": 506, "alphazero": 906, "alphazero-v2": 758}
 _MODEL_PURPOSES = {
     "ppo": "A policy that PPO trained from nothing",
