@@ -25,6 +25,7 @@ from nocross.support.errors import NocrossError
 from nocross.support.progress import Progress, handing_over, no_progress
 
 SHORT = 0.125  # the effort of the rating on a run's card
+LEAST_EFFORT = 0.01
 
 # The plan is as frozen as the rungs. These three are for an effort of 1.
 _BUDGET = 14.0  # in the rungs' nominal seconds
@@ -144,8 +145,8 @@ def scale_name(rules: Rules, version: int = VERSION) -> str:
 
 
 def require_effort(effort: float) -> None:
-    if not (is_finite_number(effort) and 0.01 <= effort <= 1000):
-        raise NocrossError(f"effort must be a number from 0.01 to 1000, not {effort!r}")
+    if not (is_finite_number(effort) and LEAST_EFFORT <= effort <= 1000):
+        raise NocrossError(f"effort must be a number from {LEAST_EFFORT} to 1000, not {effort!r}")
 
 
 def _planned_games(ladder: list[Rung], rating: float, effort: float) -> dict[Rung, int]:

@@ -1,6 +1,6 @@
 """The end of a run: the exported policy, its strength, its card and the curves."""
 
-from nocross.arena.benchmark import SHORT, benchmark
+from nocross.arena.benchmark import LEAST_EFFORT, SHORT, benchmark
 from nocross.export.card import write_card
 from nocross.export.onnx_export import write_onnx
 from nocross.networks.model_file import write_zip
@@ -8,7 +8,7 @@ from nocross.train.display import Display
 from nocross.train.run import Run
 from nocross.viz.curves import save_curves
 
-_SHORT_REPORT_GAMES, _LEAST_EFFORT = 130, 0.01
+_SHORT_REPORT_GAMES = 130
 
 
 def finish(run: Run, display: Display) -> None:
@@ -22,7 +22,7 @@ def finish(run: Run, display: Display) -> None:
     else:
         source = f"the best model, of step {run.state.best_step:,}"
     display.say(f"\nWrote {folder.policy} from {source}. With no search it wins:")
-    effort = max(SHORT * run.config.report_games / _SHORT_REPORT_GAMES, _LEAST_EFFORT)
+    effort = max(SHORT * run.config.report_games / _SHORT_REPORT_GAMES, LEAST_EFFORT)
     result = benchmark(folder.policy, effort=effort)
     for name, games in result.matches.items():
         display.say(f"  against {name:<12} {games}")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nocross.agents import model_files
+from nocross.agents.model_files import snapshots_of
 from nocross.inference.card import win_rates
 from nocross.support.errors import NocrossError
 from nocross.support.files import PARTIAL_SUFFIX, read_log, read_text, require_writable, write_text
@@ -127,8 +128,8 @@ class RunFolder:
         for log in filter(Path.exists, (self.metrics, self.gates, self.strength)):
             kept = [entry for entry in read_log(log) if entry["step"] <= step]
             write_text(log, "".join(map(_log_line, kept)))
-        for path in self.path.glob("snapshots/*.zip"):
-            if path > self.snapshot(step):
+        for taken_at, path in snapshots_of(self.path).items():
+            if taken_at > step:
                 path.unlink()
         self._remove_half_written()
 
