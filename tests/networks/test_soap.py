@@ -1,0 +1,38 @@
+import torch
+
+from nocross.networks.model_file import tensor_bytes, tensors_from
+from nocross.networks.soap import Soap
+
+
+def new_problem():
+    """A linear fit to inputs that are strongly correlated, which slows Adam down."""
+    torch.manual_seed(0)
+    inputs = torch.randn(256, 16) @ (torch.ones(16, 16) + 0.2 * torch.eye(16))
+    layer, targets = torch.nn.Linear(16, 8), inputs @ torch.randn(16, 8)
+    return layer, lambda: (layer(inputs) - targets).square().mean()
+
+
+def descend(optimizer, loss, steps):
+    for _ in range(steps):
+        optimizer.zero_grad()
+        loss().backward()
+        optimizer.step()
+    return loss().item()
+
+
+def test_it_fits_correlated_inputs_far_sooner_than_adam():
+    losses = []
+    for kind in (torch.optim.Adam, Soap):
+        layer, loss = new_problem()
+        losses.append(descend(kind(layer.parameters(), 0.03), loss, 300))
+    assert losses[1] < losses[0] / 5
+
+
+def test_it_goes_on_from_its_stored_state_bit_for_bit():
+    layer, loss = new_problem()
+    whole = descend(Soap(layer.parameters(), 0.03), loss, 40)
+    layer, loss = new_problem()
+    first, second = (Soap(layer.parameters(), 0.03) for _ in range(2))
+    descend(first, loss, 21)
+    second.load_state_dict(tensors_from(tensor_bytes(first.state_dict()), "the optimizer"))
+    assert descend(second, loss, 19) == whole
