@@ -28,7 +28,7 @@ def measured(work, args, games):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", help="a new one")
-    parser.add_argument("--player", default="alphazero-v2:2")
+    parser.add_argument("--player", default="alphazero:2")
     parser.add_argument("--games", type=int, default=20_000)
     args = parser.parse_args()
     for games in (args.games // 10, args.games):  # the whole goes on from the tenth

@@ -17,7 +17,7 @@ from nocross.study.review import Review
 from nocross.study.verdicts import decide
 
 SEED = 2005  # never use it for tuning
-MODEL = "alphazero-v2"
+MODEL = "alphazero"
 NODES = 1_000_000  # for each claim on 14×14; more than the review gives any position
 
 

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 FIRST_STEP = "import gymnasium as g; e = g.make('nocross:{}'); e.reset(); e.step(0)"
-FIRST_MOVE = "import nocross; nocross.make_agent('alphazero-v2:100').select_move(nocross.Game())"
+FIRST_MOVE = "import nocross; nocross.make_agent('alphazero:100').select_move(nocross.Game())"
 MEMORY = """
 import gymnasium, nocross
 def megabytes(field):
@@ -42,8 +42,8 @@ print(megabytes("VmHWM"))
 import os, signal, threading, time
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
 game, delays = nocross.Game.from_moves([90, 92]), []
-simulations = nocross.analyse(game, "alphazero-v2", seconds=60).simulations
-agent = nocross.make_agent("alphazero-v2:60s")
+simulations = nocross.analyse(game, "alphazero", seconds=60).simulations
+agent = nocross.make_agent("alphazero:60s")
 for wait in (0.3, 0.7, 1.1, 1.9, 3.1):
     due = time.monotonic() + wait
     threading.Timer(wait, os.kill, (os.getpid(), signal.SIGINT)).start()
@@ -69,7 +69,7 @@ def seconds(code: str, cache: str, processes: int = 1) -> float:
 
 if __name__ == "__main__":
     starts = {name: FIRST_STEP.format(name) for name in ("NoCrossLines-v0", "NoCrossLinesVs-v0")}
-    for name, code in (starts | {"alphazero-v2": FIRST_MOVE}).items():
+    for name, code in (starts | {"alphazero": FIRST_MOVE}).items():
         with tempfile.TemporaryDirectory() as cache:
             cold, warm = (seconds(code, cache) for _ in range(2))
         print(f"{name}, first step or move and exit: {cold:.1f} s cold, {warm:.2f} s warm")

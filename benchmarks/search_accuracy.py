@@ -20,11 +20,10 @@ SEED = 2005  # never use it for tuning
 if __name__ == "__main__":
     positions = generate_positions(Rules(), POSITIONS, SEED)
     torch.manual_seed(SEED)
-    network = new_network(stored_model("alphazero-v2").network.design, Rules())
+    network = new_network(stored_model("alphazero").network.design, Rules())
     untrained = quickest_evaluator(network, Rules())
     for simulations in (4, 16, 64, 256):
         agents = {
-            "alphazero-v2": make_agent(f"alphazero-v2:{simulations}"),
             "alphazero": make_agent(f"alphazero:{simulations}"),
             "untrained": GuidedAgent(untrained, Limit(simulations)),
             "uct": make_agent(f"uct:{simulations}", SEED),

@@ -10,7 +10,7 @@ import pytest
 
 from nocross import Game, make_agent, match
 from nocross.agents.policy import evaluate
-from nocross.agents.shipped import SHIPPED, shipped_model
+from nocross.agents.shipped import VERSIONED, shipped_model
 from nocross.inference.card import card_path
 from nocross.train import train
 
@@ -59,7 +59,7 @@ def test_a_record_replays(cli):
     assert (result["ok"], result["winner"]) == (True, 0)
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("name", VERSIONED)
 @pytest.mark.slow
 def test_a_shipped_model_is_what_its_card_says(name):
     path = shipped_model(name)
@@ -70,8 +70,8 @@ def test_a_shipped_model_is_what_its_card_says(name):
     assert low < card["strength"]["lookahead:4"]["win_rate"] < high
 
 
-# alphazero-v2 is small so that it can search fast. Alone, its edge is too slight for 200 games.
-@pytest.mark.parametrize("spec", ["ppo", "ppo-v2", "alphazero", "alphazero-v2:16"])
+# alphazero is small so that it can search fast. Alone, its edge is too slight for 200 games.
+@pytest.mark.parametrize("spec", ["ppo", "ppo-v2", "alphazero:16", "alphazero-v2:16"])
 @pytest.mark.slow
 def test_a_shipped_model_beats_the_baseline(spec):
     low, _ = match(spec, "lookahead:4", 200).interval

@@ -1,5 +1,7 @@
 """A network with search: `MODEL:N` and `MODEL:0.5s`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
@@ -11,10 +13,11 @@ from nocross.game.game import Game
 from nocross.game.sampling import new_random_state
 from nocross.inference.evaluator import Evaluator
 from nocross.search.analysis import Analysis
+from nocross.search.guided.proof_reuse import ProofReuse
 from nocross.search.guided.search import GuidedSearch, OnUpdate, compile_search
-from nocross.search.guided.tree import UNPROVEN, Records, new_tree, room_for
+from nocross.search.guided.tree import UNPROVEN, Records, Tree, new_tree, room_for
 from nocross.search.guided.tree_reuse import TreeReuse
-from nocross.search.limit import Clock, Limit
+from nocross.search.limit import MAX_SIMULATIONS, Clock, Limit
 from nocross.support.errors import NocrossError
 
 MAX_THREADS = 256
@@ -37,15 +40,15 @@ class GuidedAgent:
                 f"threads must be a whole number from 1 to {MAX_THREADS}, not {threads!r}"
             )
         self.evaluator, self.limit, self.threads = evaluator, limit, int(threads)
-        self._rng, self._reuse = new_random_state(seed), TreeReuse()
+        self._rng, self._reuse, self._proofs = new_random_state(seed), TreeReuse(), ProofReuse()
         self.choice = TemperedChoice(temperature, seed)
 
     def select_move(self, game: Game) -> int:
         game = self._prepared(game)
         clock = Clock(self.limit)
         tree = self._reuse.take(game, room_for(clock.simulations, game.rules.points))
-        search = GuidedSearch(self.evaluator, game, tree, clock, self.threads, self._rng)
-        ranking = search.ranking()
+        with self._search(game, tree, clock) as search:
+            ranking = search.ranking()
         move = self._chosen(ranking["move"], ranking["visits"], ranking["proof"] == UNPROVEN)
         self._reuse.keep(game, search.tree, move)
         return move
@@ -71,8 +74,18 @@ class GuidedAgent:
         game = self._prepared(game)
         clock = Clock(limit or self.limit)
         tree = new_tree(*room_for(clock.simulations, game.rules.points))
-        search = GuidedSearch(self.evaluator, game, tree, clock, self.threads, self._rng)
-        return search.analyse(on_update)
+        with self._search(game, tree, clock) as search:
+            return search.analyse(on_update)
+
+    @contextmanager
+    def _search(self, game: Game, tree: Tree, clock: Clock) -> Iterator[GuidedSearch]:
+        """Only one by the clock takes over proofs: a budget in simulations decides its result."""
+        is_timed = clock.simulations == MAX_SIMULATIONS
+        kept = self._proofs.take(game, self.threads) if is_timed else ()
+        search = GuidedSearch(self.evaluator, game, tree, clock, self.threads, self._rng, kept)
+        yield search
+        if is_timed:
+            self._proofs.keep(game, search.provers)
 
     def _prepared(self, game: Game) -> Game:
         """A copy that no other thread can change. Nothing is left to compile on the clock."""

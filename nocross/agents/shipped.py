@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
-SHIPPED = ("ppo", "ppo-v2", "ppo-flat", "alphazero", "alphazero-v2")
+# A plain name means our best of its kind. The weights under a versioned name never change.
+NEWEST = {"ppo": "ppo-v3", "alphazero": "alphazero-v3", "ppo-flat": "ppo-flat-v2"}
+VERSIONED = (*NEWEST.values(), "ppo-v2", "alphazero-v2")
+SHIPPED = (*NEWEST, *VERSIONED)
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -13,4 +16,5 @@ def shipped_model(name: str) -> Path | None:
         return None
     # The wheel carries saved_models/ inside the package; a checkout has it beside the package.
     inside = _PACKAGE / "saved_models"
-    return (inside if inside.is_dir() else _PACKAGE.parent / "saved_models") / f"{name}.onnx"
+    folder = inside if inside.is_dir() else _PACKAGE.parent / "saved_models"
+    return folder / f"{NEWEST.get(name, name)}.onnx"

@@ -24,7 +24,7 @@ VALID_FORMS = (
     f"ugi:COMMAND, where MODEL is {', '.join(SHIPPED)}, FILE.onnx, FILE.zip or a run's folder, "
     "and a temperature such as :t0.5 may follow a model's spec"
 )
-BEST = "alphazero-v2:0.4s"  # the rest of half a second is a margin for a busy machine
+BEST = "alphazero:0.4s"  # the rest of half a second is a margin for a busy machine
 _NAMES = ("random", "lookahead", "uct", "perfect", "best", "ugi", *SHIPPED)
 
 

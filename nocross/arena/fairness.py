@@ -35,7 +35,7 @@ from nocross.support.progress import Progress, gathered, no_progress
 from nocross.support.workers.launch import run_jobs
 
 # Weak players say little about a game. This one is strong, quick, and plays under any rules.
-STRONG_PLAYER = "alphazero-v2:64:t0.3"
+STRONG_PLAYER = "alphazero:64:t0.3"
 
 Grid = NDArray[Any]  # [n, n], indexed by y and then x
 Job = tuple[list[Opening], list[int]]  # and a seed for each seat

@@ -19,7 +19,7 @@ Number = float | None
 def selfplay(
     player: Annotated[
         str, typer.Argument(help="A model and its simulations a move, such as FILE.onnx:32.")
-    ] = "alphazero-v2:32",
+    ] = "alphazero:32",
     *,
     out: Annotated[
         Path, typer.Option(metavar="FOLDER", help="A new dataset, or one to go on with.")

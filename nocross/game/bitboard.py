@@ -3,7 +3,8 @@
 Bit `y*n + x` stands for a point. Boards support `&`, `|`, `^`, `~`, shifts by 0 to 63, `len`, `in`,
 truth and iteration in ascending order. Their width comes from the type of the table that they are
 loaded from: rows of shape (4,) give 256 bits and rows of shape (3, 4) give 768, so numba compiles
-each kernel once for boards up to 16×16 and once for larger ones.
+each kernel once for boards up to 16×16 and once for larger ones. Rows of shape (2, 2, 4) give 1,024
+bits, for a set of an enclosure's segments.
 """
 
 import operator
@@ -74,7 +75,7 @@ class _PointsModel(extending.models.StructModel):  # type: ignore[misc]
 
 
 def _board_of(table: Any) -> _BoardType:
-    return _BoardType(4 if table.ndim == 2 else 12)
+    return _BoardType({2: 4, 3: 12, 4: 16}[table.ndim])
 
 
 def _spill(builder: Any, board: Any) -> Any:
@@ -82,17 +83,30 @@ def _spill(builder: Any, board: Any) -> Any:
     return builder.bitcast(cgutils.alloca_once_value(builder, board), WORD.as_pointer())
 
 
+def _row(context: Any, builder: Any, table: Any, args: Any) -> Any:
+    data = context.make_array(table)(context, builder, args[0]).data
+    vector = context.get_value_type(_board_of(table))
+    address = builder.gep(data, [builder.mul(args[1], WORD(vector.count))])
+    return builder.bitcast(address, vector.as_pointer())
+
+
 @intrinsic
 def load(typing: Any, table: Any, row: Any) -> Any:
     """The board in a row of a table."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(table)(context, builder, args[0]).data
-        vector = context.get_value_type(signature.return_type)
-        address = builder.gep(data, [builder.mul(args[1], WORD(vector.count))])
-        return builder.load(builder.bitcast(address, vector.as_pointer()), align=8)
+        return builder.load(_row(context, builder, table, args), align=8)
 
     return _board_of(table)(table, types.int64), generate
+
+
+@intrinsic
+def store(typing: Any, table: Any, row: Any, board: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _row(context, builder, table, args), align=8)
+        return context.get_dummy_value()
+
+    return types.none(table, types.int64, _board_of(table)), generate
 
 
 @intrinsic
@@ -135,6 +149,21 @@ def prefetch(typing: Any, record: Any, offset: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(record, types.int64), generate
+
+
+@intrinsic
+def digest(typing: Any, board: Any) -> Any:
+    """A quick hash: the sum of the products of each salted word's two halves."""
+    salts = np.random.default_rng(0).integers(2**63, size=board.words).tolist()
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = args[0].type
+        salted = builder.xor(args[0], vector([WORD(salt) for salt in salts]))
+        low = builder.and_(salted, splat(builder, WORD(2**32 - 1), vector))
+        products = builder.mul(low, builder.lshr(salted, splat(builder, WORD(32), vector)))
+        return call(builder, f"llvm.vector.reduce.add.v{board.words}i64", WORD, products)
+
+    return types.int64(board), generate
 
 
 @intrinsic

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from nocross.game.bitboard import Board, Table, capacity, load
 from nocross.game.rules import MAX_SIDE
 from nocross.support.jit import inline, kernel
+from nocross.support.llvm import aligned
 
 Geometry = Table
 
@@ -130,9 +131,7 @@ def _new_table(n: int) -> Geometry:
     row_shape = (4,) if n <= SMALL_SIDE else (3, 4)
     words = int(np.prod(row_shape))
     cells = (_PAIRS + 3 * 64 * words) * (64 * words + 1)
-    memory = np.zeros(cells * words + 8, np.uint64)
-    start = -memory.ctypes.data % 64 // 8  # so that no board straddles cache lines needlessly
-    flat = memory[start : start + cells * words]
+    flat = aligned(cells * words, np.uint64)
     geo = flat.reshape(cells, *row_shape)
     _fill(geo, flat.view(np.int64), n)
     return geo

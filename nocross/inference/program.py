@@ -23,6 +23,7 @@ from nocross.inference.layers import (
     Stack,
     stored_name,
 )
+from nocross.support.llvm import aligned
 
 Floats = NDArray[np.float32]
 Tensors = Mapping[str, Floats]  # under their stored names
@@ -157,7 +158,5 @@ def _whole(count: int) -> int:
 
 
 def aligned_floats(count: int) -> Floats:
-    """Zeros that begin a cache line, so that no vector straddles two."""
-    memory = np.zeros(count + LANES, np.float32)
-    start = -memory.ctypes.data % 64 // memory.itemsize
-    return memory[start : start + count]
+    floats: Floats = aligned(count, np.float32)
+    return floats

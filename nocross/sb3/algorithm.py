@@ -19,7 +19,7 @@ from nocross.arena.head_to_head import match
 from nocross.networks.network import Network, quickest_evaluator
 from nocross.sb3.buffer import SignedBuffer, SignedDictRolloutBuffer, SignedRolloutBuffer
 from nocross.sb3.policy import NetworkPolicy, TwoBranchPolicy
-from nocross.sb3.rollout import OnDemand, Rollout
+from nocross.sb3.rollout import OnDemand, Rollout, Tactics
 from nocross.sb3.vec_env import NativeVecEnv
 from nocross.support.errors import NocrossError
 
@@ -41,6 +41,7 @@ class SelfPlayPPO(MaskablePPO):
         "TwoBranchPolicy": TwoBranchPolicy,
     }
     _rollout: Rollout | None = None
+    _tactics = Tactics()  # the trainer's to set
     _plays_both_seats = False
     _measured_at = -_YARDSTICK_STEPS
 
@@ -54,7 +55,7 @@ class SelfPlayPPO(MaskablePPO):
         super()._setup_model()
 
     def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "_rollout"]
+        return [*super()._excluded_save_params(), "_rollout", "_tactics"]
 
     def _network_on_moves(self) -> Network | None:
         """None where a wrapper or a subclass of the user's has to see whole observations."""
@@ -86,7 +87,7 @@ class SelfPlayPPO(MaskablePPO):
         self.policy.set_training_mode(False)
         rollout_buffer.reset()
         callback.on_rollout_start()
-        self._rollout = Rollout(self, network, rollout_buffer)
+        self._rollout = Rollout(self, network, rollout_buffer, self._tactics)
         if goes_on := self._rollout.collect(env, callback):
             callback.on_rollout_end()
         return goes_on

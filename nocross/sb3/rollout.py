@@ -5,7 +5,7 @@ Each step's rows go from the kernel to the network's device once, and stay there
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,11 +15,13 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import explained_variance
 from torch import Tensor, nn
 
+from nocross.encoding.observation import Encoding
 from nocross.game.lines import replayed
 from nocross.networks.moves import Inputs, Moves
 from nocross.networks.network import Network
 from nocross.sb3.buffer import SignedBuffer
 from nocross.sb3.vec_env import NativeVecEnv
+from nocross.search.sound_moves import sound_moves
 
 _LOGGED = (
     "policy_gradient_loss",
@@ -29,7 +31,15 @@ _LOGGED = (
     "clip_fraction",
     "loss",
 )
+_LEAST_CHANCE = 1e-3  # of a sound move, so that what the network cannot see does not swamp the rest
 _ENVS_IN_A_BATCH = 32  # with fewer, the same few games would make up every batch
+
+
+class Tactics(NamedTuple):
+    """With a weight above 0, the policy also learns to pick one of the `sound_moves`."""
+
+    weight: float = 0.0
+    plies: int = 2
 
 
 class OnDemand(NDArrayOperatorsMixin):
@@ -59,8 +69,11 @@ class OnDemand(NDArrayOperatorsMixin):
 class Rollout:
     """The scalars are in the model's signed buffer, and the network's inputs here."""
 
-    def __init__(self, model: MaskablePPO, network: Network, buffer: SignedBuffer) -> None:
-        self._model, self._network, self._buffer = model, network, buffer
+    def __init__(
+        self, model: MaskablePPO, network: Network, buffer: SignedBuffer, tactics: Tactics
+    ) -> None:
+        self._model, self._network, self._buffer, self._tactics = model, network, buffer, tactics
+        self._sound: list[Any] = []  # for each step, [envs, actions]
         self._inputs: list[Inputs] = []
         self._ranks = np.zeros(buffer.values.shape, np.int64)  # of each action among its moves
 
@@ -77,6 +90,10 @@ class Rollout:
             log_probs, values = np.split(both, [len(scores)])
             rows, self._ranks[index] = _sampled(log_probs, np.count_nonzero(inputs.legal, 1))
             actions = np.flatnonzero(inputs.legal)[rows] % inputs.legal.shape[1]
+            if self._tactics.weight:
+                positions, encoding = env.games.batch.positions, Encoding(network.design.encoding)
+                sound = sound_moves(env.rules, positions, self._tactics.plies)
+                self._sound.append(encoding.by_action(env.rules, positions, sound))
             step = env.advance(actions)
             model.num_timesteps += env.num_envs
             new_obs, dones = OnDemand(step.observations), step.dones
@@ -116,6 +133,8 @@ class Rollout:
         model, buffer, device = self._model, self._buffer, self._network.device
         arrays = self._ranks, buffer.log_probs, buffer.values, buffer.advantages, buffer.returns
         columns = [torch.as_tensor(array.ravel()).to(device) for array in arrays]
+        if self._sound:
+            columns.append(torch.as_tensor(np.concatenate(self._sound)).to(device))
         total, logged = buffer.values.size, []
         # Equal parts, since the advantages of a tiny last batch could not be normalised.
         parts = min(-(-total // (model.batch_size or total)), max(total // 2, 1))
@@ -160,7 +179,7 @@ class Rollout:
         clip_range_vf: float | None,
     ) -> Tensor:
         """Those of `_LOGGED`."""
-        model, (ranks, old_log_probs, old_values, advantages, returns) = self._model, columns
+        model, (ranks, old_log_probs, old_values, advantages, returns) = self._model, columns[:5]
         log_probs = moves.log_softmax(scores)
         log_ratio = log_probs.index_select(0, moves.starts + ranks) - old_log_probs
         if model.normalize_advantage:
@@ -173,6 +192,10 @@ class Rollout:
         value_loss = nn.functional.mse_loss(values, returns)
         entropy_loss = log_probs.exp().dot(log_probs) / len(values)
         loss = policy_loss + model.ent_coef * entropy_loss + model.vf_coef * value_loss
+        if self._sound:
+            shares = log_probs.exp() * moves.rows(columns[-1])
+            chances = torch.full_like(values, _LEAST_CHANCE).index_add(0, moves.owner, shares)
+            loss = loss - self._tactics.weight * chances.log().mean()
         with torch.no_grad():
             drift = (ratio - 1 - log_ratio).mean(), (ratio != clipped).float().mean()
             others = torch.stack([policy_loss, value_loss, entropy_loss, *drift])

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
+from numpy.typing import DTypeLike, NDArray
 
 from nocross.support.numba_internals import cgutils
 
@@ -39,3 +41,10 @@ def address_of(typing: Any, array: Any) -> Any:
         return context.make_array(array)(context, builder, args[0]).data
 
     return types.CPointer(array.dtype)(array), generate
+
+
+def aligned(count: int, dtype: DTypeLike, zeroed: bool = True) -> NDArray[Any]:
+    """An array that begins a cache line, so that no vector or record needlessly straddles two."""
+    size = count * np.dtype(dtype).itemsize
+    memory = (np.zeros if zeroed else np.empty)(size + 64, np.uint8)
+    return memory[-memory.ctypes.data % 64 :][:size].view(dtype)

@@ -118,6 +118,8 @@ class Settings(BaseModel):
     """At the start. It falls in a straight line over the budget."""
     final_learning_rate: NotNegative = 1e-4
     """At the end. Unless you set it, it keeps the preset's ratio to `learning_rate`."""
+    optimizer: Literal["adam", "soap"] = "adam"
+    """`soap` takes longer over a step and learns more from it, which pays in long runs."""
     vf_coef: NotNegative = 0.5
     """The weight of the value's loss."""
     max_grad_norm: Positive = 0.8
@@ -229,6 +231,11 @@ class PpoConfig(Settings):
     pressure_bonus: Annotated[float, Field(ge=0, le=0.5)] = 0.05
     """With `sparse`, this much of a move's `pressure` is added to its advantage. That soon teaches
     the policy to save energy, and leaves the value an estimate of the result."""
+    tactics_coef: NotNegative = 0.0
+    """The weight of a loss that teaches exact tactics: take a proven win, and avoid a proven loss.
+    It judges all of a position's moves, where a reward judges only the one that was played."""
+    tactics_plies: Annotated[int, Field(ge=2, le=6)] = 2
+    """How far those proofs look. 2 sees kills and blunders."""
     baseline: AnyPlayer = "lookahead:4"
     """An opponent to learn against, which is any player."""
     baseline_share: Share = 0.0
@@ -308,6 +315,8 @@ class AlphaZeroConfig(Settings):
     if the quick one gives a chance outside 45% to 55%, if it is a game's first, or else one time in
     25. A position that the quick search proves is learnt from too, unless it ends in four plies.
     Unless you set it, it keeps its ratio to `simulations`."""
+    prover_nodes: Annotated[int, Field(ge=0, le=100_000)] = 0
+    """What the exact prover may spend on each move. Its proofs become exact targets."""
     prior_temperature: Annotated[float, Field(ge=0.1, le=10)] = 1.0
     """Divides the network's logits. Above 1 it keeps the policy from growing too sure of itself."""
     final_temperature: NotNegative = 0.25

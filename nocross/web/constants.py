@@ -3,7 +3,7 @@
 from nocross.encoding import compact
 from nocross.game.engine import MAX_POINTS
 from nocross.inference import program
-from nocross.search.guided import enclosures, expansion, puct, search, short_wins, simulation
+from nocross.search.guided import expansion, puct, search, short_wins, simulation
 from nocross.search.proof import estimates, proof_number, proofs
 from nocross.study import adviser, verdicts
 from nocross.study.analyse import _COMPILED_GLANCE, _GLANCE
@@ -16,7 +16,6 @@ SHARED_CONSTANTS = {
     "COMPILED_GLANCE": _COMPILED_GLANCE.simulations,
     "DENSE": program.DENSE,
     "DISTRESS": puct.DISTRESS,
-    "ENCLOSED_POINTS": enclosures.ENCLOSED_POINTS,
     "EXPLORATION": puct.EXPLORATION,
     "FEW_REPLIES": compact._FEW_REPLIES,
     "GLANCE": _GLANCE.simulations,
@@ -24,23 +23,18 @@ SHARED_CONSTANTS = {
     "HISTORY_WEIGHT": estimates.HISTORY_WEIGHT,
     "LEAST_BATCHES": search._LEAST_BATCHES,
     "LEAST_CANDIDATE_SHARE": adviser._LEAST_SHARE,
-    "LEAST_NODES": enclosures.LEAST_NODES,
     "LEAST_PRIOR": float(expansion._LEAST_PRIOR),
     "LOSS_WEIGHT": estimates.LOSS_WEIGHT,
     "MAX_POINTS": MAX_POINTS,
     "MISTAKE_COST": MISTAKE_COST,
     "MOST_LEAVES_A_BATCH": search._MOST_LEAVES_A_BATCH,
-    "MOST_NODES_A_TRY": enclosures.MOST_NODES_A_TRY,
     "MOST_POINTS_IN_PLAY": estimates.MOST_POINTS_IN_PLAY,
     "NARROW_REPLIES": short_wins.NARROW_REPLIES,
-    "NODES_A_SIMULATION": enclosures.NODES_A_SIMULATION,
-    "NODES_A_VISIT": enclosures.NODES_A_VISIT,
     "NOWHERE": program.NOWHERE,
     "PATIENCE": proof_number.PATIENCE,
     "PLAYOUTS": simulation.PLAYOUTS,
-    "POINTS_A_FACTOR_E": enclosures.POINTS_A_FACTOR_E,
     "POOL": program.POOL,
-    "PROOF_MARGIN": proofs._MARGIN,
+    "PROOF_MARGIN": proofs.MARGIN,
     "SOLVER_FAILURES": verdicts._FAILURES,
     "SOLVER_NODES_SHARE": _NODES_SHARE,
     "SOLVER_WORK": _SOLVER_WORK,

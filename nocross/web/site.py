@@ -24,7 +24,7 @@ from nocross.web.runtime import runtime_files
 Site = dict[str, bytes]  # by path from the site's root, with forward slashes
 Model = tuple[dict[str, Any], bytes]  # as static/engine/models.js describes it, and its file
 
-DEFAULT_MODEL = "alphazero-v2"
+DEFAULT_MODEL = "alphazero"
 BROWSER_ENCODINGS = ("flat/1", "planes/1", "compact/1")  # those in static/encoding/observation.js
 STATIC = Path(__file__).parent / "static"
 

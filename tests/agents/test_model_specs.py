@@ -18,9 +18,10 @@ from common import named, random_positions, vectors
 
 
 @pytest.mark.parametrize("rules", [Rules(5), Rules(9, m=1.5), Rules(19, m=4)], ids=str)
-def test_the_compact_network_plays_under_any_rules(rules):
-    assert match("alphazero-v2:30", "lookahead:2", 20, rules=rules).win_rate >= 0.75
-    assert match("alphazero-v2", "random", 100, rules=rules).win_rate >= 0.75
+def test_ppo_and_alphazero_play_under_any_rules(rules):
+    assert match("alphazero:30", "lookahead:2", 20, rules=rules).win_rate >= 0.75
+    for name in ("alphazero", "ppo"):
+        assert match(name, "random", 100, rules=rules).win_rate >= 0.75
 
 
 @pytest.mark.parametrize("spec", ["ppo", "alphazero-v2:30"])
@@ -45,7 +46,7 @@ def test_specs_name_a_model_and_a_budget():
     assert make_agent(" PPO:12 ").limit == Limit(simulations=12)
     assert make_agent(f"{shipped_model('ppo')}:.25S").limit == Limit(seconds=0.25)
     best = pickle.loads(pickle.dumps(make_agent("Best")))
-    assert best.evaluator.name == "alphazero-v2"
+    assert best.evaluator.name == "alphazero"
     assert best.limit.seconds <= 0.5
 
 
@@ -71,7 +72,7 @@ def test_bad_specs_name_their_cause(spec, cause):
 
 def test_another_board_or_a_finished_game_is_refused():
     with pytest.raises(NocrossError, match="plays on 14×14, not on 5×5"):
-        make_agent("ppo:8").select_move(Game(Rules(n=5)))
+        make_agent("ppo-flat:8").select_move(Game(Rules(n=5)))
     with pytest.raises(NocrossError, match="the game is over"):
         make_agent("ppo:8").select_move(list(random_positions())[-1])
 
@@ -86,7 +87,7 @@ def test_as_an_opponent_it_replays_from_a_state_and_shares_its_runtime():
             env.step(make_agent("lookahead:2", 0).select_move(env.game))
         lines.append(env.game.moves)
     assert lines[0] == lines[1]
-    one, other = (make_agent(spec).evaluator for spec in ("alphazero-v2:8", "best"))
+    one, other = (make_agent(spec).evaluator for spec in ("alphazero-v3:8", "best"))
     assert one._file is other._file is pickle.loads(pickle.dumps(one))._file
 
 
@@ -98,7 +99,7 @@ def test_a_run_and_its_zips_are_models(tiny_run, tmp_path, monkeypatch):
     run = shutil.copytree(tiny_run, Path("best"))
     exported = games(run / "policy.onnx")
     assert games(run) == games("./best") == exported
-    assert make_agent("best").evaluator.name == "alphazero-v2"
+    assert make_agent("best").evaluator.name == "alphazero"
     (run / "policy.onnx").unlink()
     assert games(run) == games(model_path(run)) == exported
     searching = pickle.loads(pickle.dumps(make_agent("./best:8:t0.5")))

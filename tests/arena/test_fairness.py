@@ -53,7 +53,7 @@ def test_starts_without_a_game_are_left_blank(cli, tmp_path):
 @pytest.mark.slow
 def test_the_usual_player_is_a_strong_one(cli):
     report = json.loads(cli("fairness", "--games", 2, "--json").out)
-    assert report["agent"] == fairness(games=1, rules=Rules(n=3)).player == "alphazero-v2:64:t0.3"
+    assert report["agent"] == fairness(games=1, rules=Rules(n=3)).player == "alphazero:64:t0.3"
     assert len(report["games_by_length"]) > 40  # random games last 25 segments
 
 

@@ -145,7 +145,7 @@ def test_ratings_name_every_player():
         (lambda: nocross.rate(["uct:1"], workers=-1), NocrossError, "workers must be"),
         (lambda: nocross.solve("g7 h9"), TypeError, "needs a nocross.Game"),
         (lambda: nocross.analyse(Game(), "uct:9"), NocrossError, "uct:9 has none"),
-        (lambda: nocross.analyse(Game(Rules(n=5)), "ppo"), NocrossError, "not on 5×5"),
+        (lambda: nocross.analyse(Game(Rules(n=5)), "ppo-flat"), NocrossError, "not on 5×5"),
         (lambda: nocross.analyse(Game(), seconds=0), NocrossError, "seconds must be"),
         (lambda: nocross.encode(Game(), "plane"), NocrossError, "encoding must be"),
     ],

@@ -14,7 +14,7 @@ from PIL import Image
 
 import nocross
 from nocross import NocrossError
-from nocross.agents.shipped import SHIPPED
+from nocross.agents.shipped import NEWEST
 from nocross.experiments.catalogue import MODEL_RATINGS
 from nocross.train.presets import PRESETS
 
@@ -169,7 +169,7 @@ print(rated.rating == nocross.benchmark(sys.argv[1], effort=0.01).rating, "torch
 
 def test_list_has_every_preset_and_shipped_model(cli):
     rows = json.loads(cli("list", "--json").out)
-    assert [row["name"] for row in rows] == [*PRESETS, *SHIPPED]
+    assert [row["name"] for row in rows] == [*PRESETS, *NEWEST]
     for row, line in zip(rows, cli("list").out.splitlines(), strict=False):
         assert line.split(None, 3) == [
             row["kind"],
@@ -181,7 +181,7 @@ def test_list_has_every_preset_and_shipped_model(cli):
 
 def test_the_listed_ratings_of_the_models_are_the_results_pages():
     page = (Path(__file__).parents[2] / "docs/results.md").read_text(encoding="utf-8")
-    assert [name for name in SHIPPED if f"| `{name}` | {MODEL_RATINGS[name]} |" not in page] == []
+    assert [name for name in NEWEST if f"| `{name}` | {MODEL_RATINGS[name]} |" not in page] == []
 
 
 def test_ctrl_c_in_the_middle_of_a_rating_is_a_plain_stop(played, cli, monkeypatch):

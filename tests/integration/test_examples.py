@@ -49,7 +49,7 @@ def test_a_short_run_learns_to_beat_random(command, tmp_path):
     assert wins_against_random(tmp_path, *command.split()) >= 70
 
 
-@pytest.mark.parametrize("model", ["ppo", "alphazero-v2"])
+@pytest.mark.parametrize("model", ["ppo-v3", "alphazero-v3"])
 def test_an_onnx_file_plays_with_onnxruntime_alone(model, tmp_path):
     policy = EXAMPLES.parent / f"saved_models/{model}.onnx"
     assert wins_against_random(tmp_path, "play_onnx.py", policy) >= 90

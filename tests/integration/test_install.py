@@ -16,7 +16,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from nocross.agents.shipped import SHIPPED
+from nocross.agents.shipped import VERSIONED
 from nocross.play.session import DEFAULT_OPPONENT
 
 ROOT = Path(__file__).parents[2]
@@ -38,7 +38,7 @@ def wheel(tmp_path_factory):
 def test_the_wheel_holds_one_package(wheel):
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"nocross"}
-    for model in SHIPPED:
+    for model in VERSIONED:
         assert {f"nocross/saved_models/{model}.{end}" for end in ("onnx", "card.json")} < set(names)
     client = (path for path in (ROOT / "nocross/web/static").rglob("*") if path.is_file())
     assert {path.relative_to(ROOT).as_posix() for path in client} < set(names)
@@ -83,7 +83,7 @@ def test_trains_and_plays_beside_a_users_own_train_py(tmp_path, wheel, source):
     run(nocross, "web", "--out", "site", cwd=home)
     assert (home / "site/index.html").exists()
     assert sum(path.stat().st_size for path in (home / "site").rglob("*")) <= 1.5e6
-    run(nocross, "web", "--out", "site", "--model", "ppo", cwd=home)
+    run(nocross, "web", "--out", "site", "--model", "ppo-flat", cwd=home)
     assert 10e6 < sum(path.stat().st_size for path in (home / "site").rglob("*")) < 25e6
     own = [nocross, "web", "--model", "run/policy.onnx", "--runtime", "site", "--port", "0"]
     with subprocess.Popen(own, cwd=home, stdout=subprocess.PIPE, text=True) as server:

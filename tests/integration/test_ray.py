@@ -157,8 +157,8 @@ def test_rate_on_a_cluster_plays_the_same_games(start):
         on_ray["matches"] == json.loads(output(start("nocross", *RATE, "--workers", 1)))["matches"]
     )
 
-    refused = start("nocross", "rate", "ppo", "--n", 5, "--ray", address)
-    assert refused.communicate()[1].endswith("error: ppo plays on 14×14, not on 5×5\n")
+    refused = start("nocross", "rate", "ppo-flat", "--n", 5, "--ray", address)
+    assert refused.communicate()[1].endswith("error: ppo-flat plays on 14×14, not on 5×5\n")
 
 
 def test_a_dataset_is_the_same_on_ray(start, tmp_path):

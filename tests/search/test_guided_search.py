@@ -1,5 +1,6 @@
 """Network-guided search, with evaluators whose answers the tests choose."""
 
+import pickle
 import threading
 from itertools import count
 
@@ -189,13 +190,21 @@ def test_a_win_that_the_prover_found_is_played_to_its_end():
         assert game.winner == winner
 
 
+def test_only_a_search_by_the_clock_takes_over_the_last_ones_proofs():
+    game, agent = Game.from_moves(named(ENCLOSED_WIN)), make_agent("alphazero:100000")
+    assert agent.analyse(game).simulations == agent.analyse(game).simulations
+    first, second = (agent.analyse(game, Limit(seconds=100)).simulations for _ in range(2))
+    assert second < first == pickle.loads(pickle.dumps(agent)).analyse(game).simulations
+
+
 def test_the_prover_keeps_within_its_share_of_the_simulations():
     game, simulations = Game.from_moves(named("c3", 6), Rules(6)), 300
     tree, clock = new_tree(*room_for(simulations, 36)), Clock(Limit(simulations))
     network = StubNetwork(game.rules, logits=-np.arange(36.0))
     running = GuidedSearch(network, game, tree, clock, 1, new_random_state(0))
     assert running.analyse().simulations == simulations
-    assert running._searchers[0].prover.nodes["left"] == 0
+    numbering = 3 * running.provers[0].space.segments.count  # which a try is not stopped for
+    assert -numbering <= running.provers[0].nodes["left"] <= 0
 
 
 def test_a_proven_win_is_played_by_its_shortest_way():

@@ -19,6 +19,7 @@ from nocross.inference.design import new_design
 from nocross.networks.model_file import new_network
 from nocross.networks.network import TorchEvaluator
 from nocross.search.guided.simulation import new_searcher, value_waiting_leaves
+from nocross.search.self_play.effort import Effort
 from nocross.search.self_play.experience import Experience
 from nocross.search.self_play.games import play_games
 from nocross.search.self_play.settings import SelfPlaySettings
@@ -72,7 +73,7 @@ def test_root_noise_is_drawn_once_a_move():
 def test_gumbel_halves_its_shortlist_down_to_the_noisiest_two():
     rules, network = Rules(), StubNetwork()
     game = stacked([Game.from_moves(named("g7 h7"))])
-    slots = new_slots(rules, game, 1, SelfPlaySettings(48))
+    slots = new_slots(rules, game, 1, SelfPlaySettings(48), Effort(0, 48))
     searcher = new_searcher(network, rules, 1, new_random_state(0))
     for _ in range(1 + 48):
         advance(geometry(14), slots, searcher)

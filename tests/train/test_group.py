@@ -108,7 +108,7 @@ def test_what_on_progress_raises_reaches_the_caller(tmp_path):
         ({"seeds": 0}, "seeds must be a whole number"),
         ({"seeds": True}, "seeds must be a whole number"),
         ({"seeds": 2, "width": 0}, "width"),
-        ({"seeds": 2, "strength_opponent": "ppo"}, "plays on 14×14"),
+        ({"seeds": 2, "strength_opponent": "ppo-flat"}, "plays on 14×14"),
         ({"seeds": 2, "workers": 2, "on_progress": print}, "keeps a group in this process"),
     ],
 )

@@ -8,15 +8,18 @@ import numpy as np
 import pytest
 import torch
 
-from nocross import match
+from nocross import Rules, match
 from nocross.agents.policy import PolicyAgent
 from nocross.encoding import planes
+from nocross.game.game import stacked
 from nocross.networks.model_file import new_network
-from nocross.networks.network import TorchEvaluator
+from nocross.networks.network import TorchEvaluator, quickest_evaluator
 from nocross.networks.own_network import OwnNetwork
+from nocross.search.sound_moves import sound_moves
 from nocross.train import PpoConfig
 from nocross.train.ppo.learner import PpoLearner
 
+from common import random_positions
 from runs import TINY
 
 
@@ -37,6 +40,23 @@ def test_against_an_opponent_the_learner_keeps_its_seat_and_loses_with_minus_one
     assert (buffer.signs[:-1][buffer.episode_starts[1:] == 0] == 1).all()
     for rows in (slice(16), slice(16, 32)):
         assert set(buffer.rewards[:, rows].ravel()) == {-1, 0, 1}
+
+
+@pytest.mark.parametrize("encoding", ["compact", "relative"])
+def test_exact_tactics_teach_what_the_reward_does_not(encoding):
+    """With a discount of 0, a reward teaches kills but no safety."""
+    games = [game for game in random_positions(Rules(5), games=40) if not game.is_over]
+    sound = sound_moves(Rules(5), stacked(games), 2)
+
+    def unsound_moves(weight):
+        settings = {"n": 5, "encoding": encoding, "n_envs": 64, "batch_size": 64, "gamma": 0}
+        learner = learner_of(PpoConfig(**settings, reward="sparse", tactics_coef=weight))
+        for _ in range(12):
+            learner.update(0)
+        moves = PolicyAgent(quickest_evaluator(learner.network, Rules(5))).select_moves(games)
+        return np.count_nonzero(~sound[np.arange(len(games)), moves])
+
+    assert unsound_moves(5) < 0.8 * unsound_moves(0)
 
 
 def test_the_pressure_bonus_reaches_the_advantages_and_not_the_values():

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from nocross.agents.shipped import SHIPPED
+from nocross.agents.shipped import NEWEST
 from nocross.export.onnx_export import stored_model
 from nocross.train import AlphaZeroConfig, PpoConfig
 from nocross.train.parent import stage_settings
@@ -169,9 +169,24 @@ def test_fine_tuning_keeps_the_parents_reward(given):
     assert (after.reward, after.reward_weights) == (before.reward, before.reward_weights)
 
 
-@pytest.mark.parametrize("name", SHIPPED)
-def test_a_shipped_models_recipe_is_a_config_for_its_network(name):
-    stages = stages_given(ROOT / f"train/recipes/{name}.toml", {})
-    last = stage_settings(stages, None)[-1]
-    network = json.loads((ROOT / f"saved_models/{name}.card.json").read_text())["network"]
-    assert (last.encoding, last.width) == (network["encoding"]["name"], network["width"])
+TEACH_NOTHING = (
+    "init",
+    "preset",
+    "steps",
+    "minutes",
+    "gate_",
+    "strength_",
+    "checkpoint_",
+    "filters",
+)
+
+
+@pytest.mark.parametrize("name", NEWEST.values())
+def test_a_recipe_starts_from_nothing_and_has_the_stages_on_the_card(name):
+    stages = stage_settings(stages_given(ROOT / f"train/recipes/{name}.toml", {}), None)
+    card = json.loads((ROOT / f"saved_models/{name}.card.json").read_text())
+    assert stages[0].init is None
+    for stage, made in zip(stages[::-1], [card, *card["parents"]], strict=True):
+        assert stage.steps == pytest.approx(made["steps"], rel=0.01)
+        differing = {key for key, value in stage if made["config"].get(key, value) != value}
+        assert not [key for key in differing if not key.startswith(TEACH_NOTHING)]

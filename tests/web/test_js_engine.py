@@ -216,9 +216,9 @@ def test_without_webassembly_it_says_so_and_the_first_levels_play(open_site, sit
 
 def test_a_graphs_outputs_agree_with_python_on_500_positions(open_site, runtime):
     games = list(islice((g for g in random_positions(games=40) if not g.is_over), 500))
-    page = open_site(make_site("alphazero"), "null")
+    page = open_site(make_site("ppo-v2"), "null")
     rows = np.array(json.loads(page.evaluate(RUN_GRAPH, json.dumps(list(map(case, games))))))
-    logits, values = evaluate(make_agent("alphazero").evaluator, games)
+    logits, values = evaluate(make_agent("ppo-v2").evaluator, games)
     masks = np.array([game.legal_mask() for game in games])
     assert masks.shape == (500, 196)
     assert np.array_equal(rows[:, :-1] > -1e8, masks)

@@ -32,7 +32,7 @@ from nocross.web.site import (
 from headless import models_of, serving
 
 TESTS = Path(__file__).parent.parent
-GRAPH = ("--model", "alphazero")  # which needs the runtime
+GRAPH = ("--model", "ppo-v2")  # which needs the runtime
 SMALL_RUNTIME = {file.name: f"a stand-in for {file.name}".encode() for file in runtime.FILES}
 
 
@@ -218,7 +218,7 @@ def test_a_program_writes_the_same_site(web):
     web("--out", "site")
     assert folder.write_site(make_site(runtime="package"), "site") == []
     web("--out", "site", *GRAPH)
-    assert "engine/models.js" in folder.write_site(make_site("ppo", "package"), "site")
+    assert "engine/models.js" in folder.write_site(make_site("ppo-flat", "package"), "site")
 
 
 def test_out_leaves_other_files_alone_and_can_be_repeated(web):
@@ -287,7 +287,7 @@ def get(url, path, **headers):
 
 
 def test_the_server_serves_the_site_and_nothing_else(web):
-    site = make_site("alphazero", "package") | make_site()
+    site = make_site("ppo-v2", "package") | make_site()
     Path("notes.txt").write_text("mine")
     with serving(site) as url:
         for name, content in site.items():

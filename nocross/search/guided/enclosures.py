@@ -1,72 +1,91 @@
-"""The exact prover inside the tree, at positions where the pen is shut in with few points.
+"""The exact prover inside the tree, at positions where the pen is shut in.
 
 Strong games are decided there, by a fight over the last move that no network can judge. The prover
-is some twenty times faster a position than a simulation, and knows a position that it has met by
-another way. It tries a node again each time that the node's visits have doubled.
+is some seventy times faster a position than a simulation, and reuses a proof wherever it fits. It
+tries a node again each time that the node's visits have tripled.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from nocross.game import engine
 from nocross.game.backdrop import Backdrop
-from nocross.game.engine import Position
-from nocross.game.geometry import Geometry
+from nocross.game.bitboard import scratch
+from nocross.game.engine import MAX_POINTS, Position
+from nocross.game.geometry import Geometry, empty
 from nocross.game.rules import Rules
 from nocross.search.guided.tree import Node, Records
 from nocross.search.limit import Clock
-from nocross.search.proof.proof_number import (
-    PATIENCE,
-    Workspace,
-    new_workspace,
-    search_move,
-    start_afresh,
-)
-from nocross.search.proof.proofs import FAR, PROOF, Proofs
-from nocross.search.proof.region import count_open_points
-from nocross.support.jit import subroutine
+from nocross.search.proof.region import enclosure
+from nocross.search.proof.segments import MOST_SEGMENTS
+from nocross.search.proof.zone_search import MOST_POINTS, ZoneSpace, new_zone_space, solve_enclosure
+from nocross.search.proof.zones import MOST_ZONES
+from nocross.support.jit import inline, subroutine
 
-ENCLOSED_POINTS = 44  # with more left to reach, the prover seldom finishes
-NODES_A_VISIT = 100
-NODES_A_SIMULATION = 20  # of a search's budget, which keeps its time within about double
-MOST_NODES_A_TRY = 20_000  # so that the clock and Ctrl-C are looked at
-# A lucky proof takes LEAST_NODES * exp(points / POINTS_A_FACTOR_E) nodes, so no try gets fewer.
-LEAST_NODES = 0.1
-POINTS_A_FACTOR_E = 3.5
+# Each simulation earns the prover so many nodes. That leaves the tree a third of the time at least,
+# which it needs to choose a move where nothing gets proven.
+NODES_A_SIMULATION = 150
+_NODES_A_VISIT = 2500
+_MOST_NODES_A_TRY = 100_000  # so that the clock and Ctrl-C are looked at
+# A lucky proof takes _LEAST_NODES * exp(sqrt(segments) / _ROOTS_A_FACTOR_E), so no try gets fewer.
+_LEAST_NODES, _ROOTS_A_FACTOR_E = 0.08, 1.9
 
-_NODES_A_SECOND = 200_000  # a low guess, so that a try ends in time
-_PROOFS_A_SECOND = 1_000_000
+_NODES_A_SECOND = 2_500_000  # a low guess, so that a try ends in time
 _NEVER = 2**31 - 1
-_NODES_A_ROUND = 4000
-_LEAST_SLOTS, _MOST_OPEN_NODES, _MOST_PROOFS = 2**12, 2**17, 2**21
-_NODES = np.dtype([("left", "i8"), ("most_a_try", "i8"), ("left_in_round", "i8")])
+_NODES_A_ROUND = 15_000
+_LEAST_ZONES, _NODES_A_ZONE = 2**8, 8
+_NODES = np.dtype([(name, "i8") for name in ("left", "earned", "most_a_try", "left_in_round")])
 
 
 class EnclosureProver(NamedTuple):
     """One thread's prover, for one search."""
 
-    space: Workspace
-    table: Proofs
+    space: ZoneSpace
     nodes: Records  # one record
 
 
-def new_enclosure_prover(rules: Rules, clock: Clock | None, threads: int = 1) -> EnclosureProver:
-    """With no clock, it never tries anything."""
-    nodes = NODES_A_SIMULATION * clock.simulations // threads if clock else 0
-    expected = min(nodes, _PROOFS_A_SECOND * clock.seconds, _MOST_PROOFS // threads) if clock else 0
-    slots = max(1 << int(expected).bit_length() >> 1, _LEAST_SLOTS)
-    return EnclosureProver(
-        new_workspace(rules, min(8 * slots, _MOST_OPEN_NODES)),
-        np.zeros(slots, PROOF),
-        np.array([(nodes, MOST_NODES_A_TRY, _NODES_A_ROUND)], _NODES),
-    )
+def new_enclosure_prover(rules: Rules, nodes: int) -> EnclosureProver:
+    """With room for the proofs of so many nodes. It has none to spend yet."""
+    zones = min(max(nodes // _NODES_A_ZONE, _LEAST_ZONES), MOST_ZONES)
+    allowed = np.array([(0, 0, _MOST_NODES_A_TRY, _NEVER)], _NODES)
+    return EnclosureProver(new_zone_space(rules, 1 << zones.bit_length() >> 1), allowed)
+
+
+def provers_for(
+    rules: Rules, clock: Clock, threads: int, kept: Sequence[EnclosureProver] = ()
+) -> Sequence[EnclosureProver]:
+    """One for each thread: those `kept` from a search under these rules, or else new ones."""
+    nodes = NODES_A_SIMULATION * clock.simulations // threads
+    room = min(nodes, _NODES_A_ZONE * MOST_ZONES // threads)
+    provers = kept or [new_enclosure_prover(rules, room) for _ in range(threads)]
+    for prover in provers:
+        prover.nodes["left"], prover.nodes["earned"] = nodes, 0
+    return provers
 
 
 def begin_round(prover: EnclosureProver, clock: Clock) -> None:
-    most = max(min(_NODES_A_SECOND * (clock.seconds - clock.elapsed), MOST_NODES_A_TRY), 1)
-    prover.nodes[0] = prover.nodes.item()[0], most, min(most, _NODES_A_ROUND)
+    most = max(min(_NODES_A_SECOND * (clock.seconds - clock.elapsed), _MOST_NODES_A_TRY), 1)
+    prover.nodes[0] = *prover.nodes.item()[:2], most, min(most, _NODES_A_ROUND)
+
+
+@inline
+def grant_nodes(prover: EnclosureProver, count: int) -> None:
+    """In place of those that it has. For a caller that looks at no clock."""
+    nodes = prover.nodes[0]
+    nodes.left, nodes.earned, nodes.left_in_round = count, count, _NEVER
+
+
+@inline
+def note_simulation(prover: EnclosureProver) -> None:
+    prover.nodes[0].earned += NODES_A_SIMULATION
+
+
+@inline
+def is_due(prover: EnclosureProver, node: Node) -> bool:
+    nodes = prover.nodes[0]
+    return bool(node.visits >= node.due and min(nodes.left, nodes.earned, nodes.left_in_round) > 0)
 
 
 @subroutine
@@ -74,23 +93,23 @@ def try_to_prove(
     geo: Geometry, pos: Position, backdrop: Backdrop, node: Node, prover: EnclosureProver
 ) -> None:
     """`pos` is the node's position. This sets its proof, or else when its next try is due."""
-    points = count_open_points(geo, pos, backdrop, ENCLOSED_POINTS)
-    if points > ENCLOSED_POINTS:
+    sight, ends = scratch(empty(geo), MAX_POINTS), 0
+    points = enclosure(geo, pos, backdrop, sight, MOST_POINTS)
+    if len(points) <= MOST_POINTS:
+        for point in points:
+            ends += len(sight[point])
+    if len(points) > MOST_POINTS or ends > 2 * MOST_SEGMENTS:
         node.due = _NEVER
         return
-    visits_needed = int(LEAST_NODES * math.exp(points / POINTS_A_FACTOR_E) / NODES_A_VISIT)
-    if node.visits < visits_needed:
-        node.due = visits_needed
+    least = _LEAST_NODES * math.exp(math.sqrt(ends / 2) / _ROOTS_A_FACTOR_E)
+    if node.visits < int(least / _NODES_A_VISIT):
+        node.due = int(least / _NODES_A_VISIT)
         return
-    node.due, nodes = min(2 * (node.visits + 1), _NEVER), prover.nodes[0]
-    allowance = min(NODES_A_VISIT * (node.visits + 1), nodes.most_a_try, nodes.left)
-    root, limits = start_afresh(prover.space, node.move), (math.inf, math.inf)
-    engine.pop(pos)
-    spent = search_move(
-        geo, pos, prover.space, prover.table, node.move, 0, limits, PATIENCE, allowance
-    )
-    engine.push(pos, node.move)
-    nodes.left, nodes.left_in_round = nodes.left - spent, nodes.left_in_round - spent
-    if root.proof == 0 or root.disproof == 0:
-        plies = FAR + root.edge + 1
-        node.proof = plies if (root.proof == 0) == (node.mover == node.player) else -plies
+    node.due, nodes = min(3 * (node.visits + 1), _NEVER), prover.nodes[0]
+    allowance = min(_NODES_A_VISIT * (node.visits + 1), nodes.most_a_try, nodes.left)
+    spent, plies = solve_enclosure(geo, pos, prover.space, points, sight, allowance)
+    nodes.left, nodes.earned = nodes.left - spent, nodes.earned - spent
+    nodes.left_in_round -= spent
+    if plies:
+        plies += 1 if plies > 0 else -1
+        node.proof = plies if node.mover == node.player else -plies

@@ -1,6 +1,6 @@
 """One position's search, from a `Limit` to an `Analysis`, on any number of threads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from nocross.game.rules import Rules
 from nocross.game.sampling import RandomState, new_random_state
 from nocross.inference.evaluator import Evaluator
 from nocross.search.analysis import Analysis
-from nocross.search.guided.enclosures import begin_round, new_enclosure_prover
+from nocross.search.guided.enclosures import EnclosureProver, begin_round, provers_for
 from nocross.search.guided.mirrors import merge_mirror_images
 from nocross.search.guided.shortening import shorten_proof
 from nocross.search.guided.simulation import (
@@ -60,15 +60,16 @@ class GuidedSearch:
         clock: Clock,
         threads: int,
         rng: RandomState,
+        provers: Sequence[EnclosureProver] = (),
     ) -> None:
         self._evaluator, self._game, self._clock = evaluator, game, clock
         self.tree, self._trees = tree, Tree(*(part[None] for part in tree))
         self._batch = min(max(clock.simulations // _LEAST_BATCHES, 1), _MOST_LEAVES_A_BATCH)
         states = [rng, *(new_random_state(int(rng[0]) + k) for k in range(1, threads))]
-        provers = (new_enclosure_prover(game.rules, clock, threads) for _ in states)
+        self.provers = provers_for(game.rules, clock, threads, provers)
         self._searchers = [
             new_searcher(evaluator, game.rules, self._batch, state, prover=prover)
-            for state, prover in zip(states, provers, strict=True)
+            for state, prover in zip(states, self.provers, strict=True)
         ]
         self._round = threads * (_COMPILED_ROUND if evaluator.runs_in_search else self._batch)
         self._roots = [compiled(game) for _ in states]

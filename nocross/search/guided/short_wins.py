@@ -94,3 +94,17 @@ def plies_to_win(geo: Geometry, pos: Position, view: LeafView, move: int) -> int
             break
     engine.pop(pos)
     return plies
+
+
+@inline
+def plies_to_lose(geo: Geometry, pos: Position, view: LeafView, move: int) -> int:
+    """4 or 6 if the move, which is no blunder, is seen to lose within so many plies, and else 0."""
+    replies, plies = _moves_after(geo, pos, view, move, _next_reach(pos)), 0
+    engine.push(pos, move)
+    for reply in _narrow_moves(geo, pos, view, replies)[1]:
+        won = plies_to_win(geo, pos, view, reply)
+        plies = won + 1 if won else plies
+        if won == 3:
+            break
+    engine.pop(pos)
+    return plies

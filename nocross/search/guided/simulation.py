@@ -16,7 +16,13 @@ from nocross.game.sampling import RandomState, play_out
 from nocross.inference.compiled_network import forward
 from nocross.inference.evaluator import Evaluator, Logits, Values
 from nocross.inference.program import NO_PROGRAM, Floats, Program, aligned_floats
-from nocross.search.guided.enclosures import EnclosureProver, new_enclosure_prover, try_to_prove
+from nocross.search.guided.enclosures import (
+    EnclosureProver,
+    is_due,
+    new_enclosure_prover,
+    note_simulation,
+    try_to_prove,
+)
 from nocross.search.guided.expansion import expand, set_priors
 from nocross.search.guided.gumbel import add_log_priors, gumbel_child
 from nocross.search.guided.puct import NEXT_EDGE, add_value, puct_child, renew
@@ -89,7 +95,7 @@ def new_searcher(
         np.empty(batch, _TRAIL),
         new_positions(rules, batch),
         rng,
-        prover or new_enclosure_prover(rules, None),
+        prover or new_enclosure_prover(rules, 0),
         np.array([(prior_temperature, playouts, 0, 0)], _STATUS),
     )
 
@@ -150,6 +156,7 @@ def simulate(
             if is_compiled:
                 continue
             return
+        note_simulation(searcher.prover)
         leaf, cells = node_at(tree, trail.nodes[trail.depth]), address_of(searcher.cells)
         legal = expand(geo, pos, backdrop, tree, leaf, cells, trail.depth == 0)
         if leaf.first_child != NONE or leaf.edges == 0:  # the tactics decide it
@@ -224,7 +231,7 @@ def _descend(
         trail.depth += 1
         trail.nodes[trail.depth] = index
         engine.push(pos, node.move)
-        if node.visits >= node.due and min(prover.nodes[0].left, prover.nodes[0].left_in_round) > 0:
+        if is_due(prover, node):
             try_to_prove(geo, pos, backdrop, node, prover)
             if node.proof != UNPROVEN:
                 return False

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from nocross.support.atomic import acquire, fetch_add, publish
 from nocross.support.jit import inline
+from nocross.support.llvm import aligned
 
 NONE, ROOT = 0, 1
 UNPROVEN = 0
@@ -74,12 +75,11 @@ def room_for(simulations: int, points: int) -> tuple[int, int]:
 
 def new_trees(count: int, nodes: int, edges: int) -> Tree:
     """Trees with a bare root, a row each. Unused room takes no memory."""
-    memory = np.empty((count * nodes + 1) * NODE.itemsize, np.uint8)
-    aligned = memory[-memory.ctypes.data % NODE.itemsize :][: count * nodes * NODE.itemsize]
-    aligned.reshape(count, -1)[:, : (ROOT + 1) * NODE.itemsize] = 0
+    rows = aligned(count * nodes, NODE, zeroed=False).reshape(count, nodes)
+    rows.view(np.uint8)[:, : (ROOT + 1) * NODE.itemsize] = 0
     usage = np.zeros((count, 1), USAGE)
     usage["nodes"] = ROOT + 1
-    return Tree(aligned.view(NODE).reshape(count, nodes), np.empty((count, edges), EDGE), usage)
+    return Tree(rows, np.empty((count, edges), EDGE), usage)
 
 
 def new_tree(nodes: int, edges: int) -> Tree:

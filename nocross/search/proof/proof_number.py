@@ -31,7 +31,7 @@ from nocross.search.proof import proofs
 from nocross.search.proof.estimates import History, first_numbers, new_history, note_result
 from nocross.search.proof.proofs import FAR, TERMS_FIELDS, Proofs, ProofTerms, set_terms, terms_of
 from nocross.search.proof.region import Words, new_sight, seen_from, seen_on_arrival, survey
-from nocross.support.jit import inline, kernel, subroutine
+from nocross.support.jit import inline, kernel
 
 # Until a node is solved, its terms are those on which the moves refuted so far lose.
 PROOF_NODE = np.dtype(
@@ -83,15 +83,6 @@ def new_workspace(rules: Rules, slots: int) -> Workspace:
         np.empty(rules.points, FRAME),
         new_history(rules.points),
     )
-
-
-@inline
-def start_afresh(space: Workspace, move: int) -> Any:
-    """Drop the open tree, and return the move's root."""
-    root, pool = space.nodes[FIRST_ROOT + move], space.pool[0]
-    root.child, root.work = NONE, 0
-    pool.free, pool.fresh, pool.live = NONE, FIRST_POOLED, 0
-    return root
 
 
 @inline
@@ -223,10 +214,10 @@ def _rank_children(nodes: Records, node: Any) -> tuple[int, float]:
     return best, second
 
 
-@subroutine
-def search_move(
+@kernel
+def advance(
     geo: Geometry,
-    pos: Position,
+    positions: Positions,
     space: Workspace,
     table: Proofs,
     move: int,
@@ -242,7 +233,7 @@ def search_move(
     `patience` times as hard as the next best: infinite patience is alpha-beta.
     """
     sight, words, nodes, pools, frames, history = space
-    pool = pools[0]
+    pos, pool = positions[0], pools[0]
     push(pos, move)
     frames[0].node, frames[0].edge = FIRST_ROOT + move, edge
     frames[0].proof_limit, frames[0].disproof_limit = limits
@@ -294,21 +285,6 @@ def search_move(
         if solved:
             note_result(history, pen(pos), node.move, node.disproof == 0)
             _absorb(nodes, pool, pos, nodes[frames[level].node], frame.node)
-
-
-@kernel
-def advance(
-    geo: Geometry,
-    positions: Positions,
-    space: Workspace,
-    table: Proofs,
-    move: int,
-    edge: int,
-    limits: tuple[float, float],
-    patience: float,
-    allowance: int,
-) -> int:
-    return search_move(geo, positions[0], space, table, move, edge, limits, patience, allowance)
 
 
 @kernel

@@ -24,7 +24,7 @@ from nocross.search.proof.region import Key
 from nocross.support.jit import inline, kernel
 
 FAR = 1024  # more plies than any game has
-_MARGIN = 1e-7  # far above both float64 rounding and the rules' tolerance
+MARGIN = 1e-7  # far above both float64 rounding and the rules' tolerance
 _WAYS = 4
 
 # The winner's least energy, the loser's greatest energy and the winner's least edge.
@@ -67,7 +67,7 @@ def stuck(pos: Position, point: int, too_far: Board) -> ProofTerms:
     nearest = math.inf
     for target in too_far:
         nearest = min(nearest, distance(pos, point, target))
-    return 0.0, nearest - _MARGIN, -FAR
+    return 0.0, nearest - MARGIN, -FAR
 
 
 @inline
@@ -79,13 +79,13 @@ def _spare_for(pos: Position, energy: float) -> float:
 @inline
 def before_winning_move(pos: Position, length: float, after: ProofTerms) -> ProofTerms:
     least, most, edge = after
-    return length + max(_spare_for(pos, least * (1 + _MARGIN)), 0.0), most, _earlier(edge)
+    return length + max(_spare_for(pos, least * (1 + MARGIN)), 0.0), most, _earlier(edge)
 
 
 @inline
 def before_losing_move(pos: Position, length: float, after: ProofTerms) -> ProofTerms:
     least, most, edge = after
-    most = math.inf if most >= pos.emax else length + _spare_for(pos, most * (1 - _MARGIN))
+    most = math.inf if most >= pos.emax else length + _spare_for(pos, most * (1 - MARGIN))
     return least, most, _earlier(edge)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.game.backdrop import Backdrop, clear_backdrop, hidden_from, new_backdrop
-from nocross.game.bitboard import Board, Table, capacity, load, word
+from nocross.game.bitboard import Board, Boards, Table, capacity, load, only_if, scratch, word
 from nocross.game.engine import (
     MAX_POINTS,
     Position,
@@ -24,7 +24,7 @@ from nocross.game.engine import (
     squared_reach,
 )
 from nocross.game.game import Game, compiled
-from nocross.game.geometry import Geometry, disc, empty
+from nocross.game.geometry import Geometry, disc, empty, single
 from nocross.support.jit import inline, kernel
 
 Key = tuple[np.uint64, np.uint64]
@@ -116,23 +116,28 @@ def open_points(game: Game) -> int:
 def _open_points(geo: Geometry, positions: Positions) -> int:
     pos, backdrop = positions[0], new_backdrop(geo)
     clear_backdrop(geo, pos, backdrop)
-    return count_open_points(geo, pos, backdrop, MAX_POINTS)
+    return len(enclosure(geo, pos, backdrop, scratch(empty(geo), MAX_POINTS), MAX_POINTS)) - 1
 
 
 @inline
-def count_open_points(geo: Geometry, pos: Position, backdrop: Backdrop, most: int) -> int:
-    """As `open_points`, but it stops counting once there are more than `most`."""
+def enclosure(geo: Geometry, pos: Position, backdrop: Backdrop, sight: Boards, most: int) -> Board:
+    """The pen and the points that it may yet reach. What each sees of the others goes to `sight`.
+
+    It stops half-way once there are more than `most`.
+    """
     eye, reach = pen(pos), squared_reach(pos.emax)
-    reached = disc(geo, eye, reach) & ~hidden_from(geo, pos, backdrop, eye)
+    frontier = disc(geo, eye, reach) & ~hidden_from(geo, pos, backdrop, eye)
     if pos.length > 1:
-        reached &= ~doubling_back(geo, eye, pos.path[pos.length - 2].point)
-    frontier = reached
+        frontier &= ~doubling_back(geo, eye, pos.path[pos.length - 2].point)
+    sight[eye], reached = frontier, frontier | single(geo, eye)
     while frontier and len(reached) <= most:
         found = reached
         for point in frontier:
             hidden = hidden_from(geo, pos, backdrop, point) | ray_behind(geo, point, eye)
-            found |= disc(geo, point, reach) & ~hidden
+            sight[point] = disc(geo, point, reach) & ~hidden
+            sight[point] |= only_if(point in sight[eye], single(geo, eye))
+            found |= sight[point]
             if len(found) > most:
                 break
         reached, frontier = found, found & ~reached
-    return len(reached)
+    return reached

@@ -20,6 +20,7 @@ class Effort(NamedTuple):
 
     quick: int
     full: int
+    prover_nodes: int = 0  # for each move
 
 
 @inline

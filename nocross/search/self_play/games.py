@@ -12,13 +12,16 @@ from nocross.game.rules import Rules
 from nocross.game.sampling import RandomState, new_random_state
 from nocross.game.starts import add_random_plies, set_up_starts
 from nocross.inference.evaluator import Evaluator
+from nocross.search.guided.enclosures import new_enclosure_prover
 from nocross.search.guided.simulation import new_searcher, value_waiting_leaves
+from nocross.search.self_play.effort import Effort
 from nocross.search.self_play.experience import Experience
 from nocross.search.self_play.settings import SelfPlaySettings
 from nocross.search.self_play.slots import advance, new_slots
 from nocross.search.self_play.targets import value_targets
 
 _MOST_SLOTS = 16  # a larger batch gains little, and leaves more slots idle at a job's end
+_PROOFS_KEPT = 8  # moves' worth
 _REWOUND_PLIES = range(1, 9)
 
 
@@ -37,13 +40,16 @@ def play_games(
     count: int,
     seed: int,
     quick: int = 0,
+    prover_nodes: int = 0,
 ) -> Played:
     """With `quick` simulations, calm moves get only so many and are left out of the experience."""
     started, rng = time.process_time(), new_random_state(seed)
     batch = 1 if evaluator.runs_in_search else min(count, _MOST_SLOTS)
-    slots = new_slots(rules, _starts(rules, settings, count, rng), batch, settings, quick)
+    effort = Effort(quick, settings.simulations, prover_nodes)
+    slots = new_slots(rules, _starts(rules, settings, count, rng), batch, settings, effort)
     slots.rewinds[:] = _rewinds(settings.restarts, count, seed)
-    searcher = new_searcher(evaluator, rules, batch, rng, settings.prior_temperature)
+    prover = new_enclosure_prover(rules, _PROOFS_KEPT * prover_nodes)
+    searcher = new_searcher(evaluator, rules, batch, rng, settings.prior_temperature, prover)
     searched, policies, is_busy = [], [], True
     while is_busy:
         is_busy = advance(geometry(rules.n), slots, searcher)

@@ -13,6 +13,7 @@ from nocross.game.engine import MAX_POINTS, Position, Positions
 from nocross.game.geometry import Geometry
 from nocross.game.rules import Rules
 from nocross.game.sampling import RandomState, random_gamma, random_gumbel
+from nocross.search.guided.enclosures import grant_nodes
 from nocross.search.guided.puct import movers_chance
 from nocross.search.guided.simulation import SEARCH, Searcher, simulate, tree_in
 from nocross.search.guided.subtrees import child_with, copy_subtree
@@ -67,18 +68,19 @@ class Slots(NamedTuple):
 
 
 def new_slots(
-    rules: Rules, games: Positions, count: int, settings: SelfPlaySettings, quick: int = 0
+    rules: Rules, games: Positions, count: int, settings: SelfPlaySettings, effort: Effort
 ) -> Slots:
-    searches, effort = np.zeros(count, SEARCH), Effort(quick, settings.simulations)
+    searches = np.zeros(count, SEARCH)
     searches["gumbel"], searches["noise_share"] = settings.root == "gumbel", settings.noise_share
     rows = _SIMULATIONS_A_CALL // effort.full + 1
+    room = room_for(_KEPT_SEARCHES * (effort.quick + effort.full + 1), rules.points)
     return Slots(
         games,
         np.zeros(len(games), np.int64),
         np.full(count, _FREE, _SLOT),
         effort,
         np.zeros(2, np.int64),
-        new_trees(count + 1, *room_for(_KEPT_SEARCHES * (sum(effort) + 1), rules.points)),
+        new_trees(count + 1, *room),
         searches,
         np.array([settings.temperature_at(ply, rules.n) for ply in range(rules.points)]),
         np.empty(rules.points, MOVE_SUMMARY),
@@ -101,7 +103,7 @@ def advance(geo: Geometry, slots: Slots, searcher: Searcher) -> bool:
             if slot.game == _FREE:
                 _take_next_game(slots, row)
                 clear_tree(tree)
-                _begin_search(geo, slots, row, searcher.rng)
+                _begin_search(geo, slots, row, searcher)
             pos = slots.games[slot.game]
             if drawn != slot.game:
                 clear_backdrop(geo, pos, backdrop)
@@ -118,7 +120,7 @@ def advance(geo: Geometry, slots: Slots, searcher: Searcher) -> bool:
             engine.push(pos, move)
             if engine.legal_moves(geo, pos):
                 _carry_over(pos, slots, tree, move)
-                _begin_search(geo, slots, row, searcher.rng)
+                _begin_search(geo, slots, row, searcher)
             else:
                 slot.last_game, slot.game = slot.game, _FREE
     return is_busy
@@ -139,9 +141,10 @@ def _take_next_game(slots: Slots, row: int) -> None:
 
 
 @inline
-def _begin_search(geo: Geometry, slots: Slots, row: int, rng: RandomState) -> None:
+def _begin_search(geo: Geometry, slots: Slots, row: int, searcher: Searcher) -> None:
     slot, search, effort = slots.states[row], slots.searches[row], slots.effort
-    pos, tree = slots.games[slot.game], tree_in(slots.trees, row)
+    pos, tree, rng = slots.games[slot.game], tree_in(slots.trees, row), searcher.rng
+    grant_nodes(searcher.prover, effort.prover_nodes)
     search.simulations = first_budget(effort, rng) if pos.length > slot.full_until else effort.full
     moves = engine.legal_moves(geo, pos)
     alpha = _DIRICHLET_TOTAL / len(moves)

@@ -97,7 +97,7 @@ def _network_and_budget(player: str) -> tuple[Evaluator, int]:
     agent = make_agent(player)
     if not (isinstance(agent, GuidedAgent) and agent.limit.simulations):
         raise NocrossError(
-            "self-play needs a model and its simulations a move, as in alphazero-v2:32 or "
+            "self-play needs a model and its simulations a move, as in alphazero:32 or "
             f"FILE.onnx:32, not {os.fspath(player)!r}"
         )
     if agent.choice.temperature:
@@ -107,7 +107,7 @@ def _network_and_budget(player: str) -> tuple[Evaluator, int]:
 
 def _checked_settings(simulations: int, given: dict[str, Any]) -> SelfPlaySettings:
     if "simulations" in given:
-        raise NocrossError("the simulations are part of the player, as in alphazero-v2:32")
+        raise NocrossError("the simulations are part of the player, as in alphazero:32")
     names = [field.name for field in fields(SelfPlaySettings) if field.name != "simulations"]
     for name in given.keys() - names:
         raise NocrossError(f"there is no setting {name!r}: the settings are {', '.join(names)}")

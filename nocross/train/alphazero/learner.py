@@ -18,6 +18,7 @@ from nocross.export.onnx_export import checked_onnx
 from nocross.game.sampling import derived_seeds
 from nocross.networks.model_file import WEIGHTS, Entries, Model, tensor_bytes, tensors_from
 from nocross.networks.network import Network, quickest_evaluator
+from nocross.networks.soap import Soap
 from nocross.search.self_play.experience import Experience
 from nocross.search.self_play.games import Played
 from nocross.support.errors import NocrossError
@@ -43,7 +44,7 @@ class AlphaZeroLearner:
     def __init__(self, config: AlphaZeroConfig, network: Network, workers: Workers) -> None:
         require_memory(config, config.batch_size, "a batch of batch_size")
         self.config, self.network, self._workers = config, network, workers
-        self.optimizer = new_optimizer(network, config.learning_rate)
+        self.optimizer = new_optimizer(network, config.learning_rate, config.optimizer)
         self.window = ReplayWindow(config.rules, config.window)
         self.steps, self.generation, self.worker_seconds = 0, 0, 0.0
         self._next_player: bytes | None = None  # with overlap, it is chosen a generation ahead
@@ -175,10 +176,12 @@ def _described(results: list[Played]) -> dict[str, float]:
     }
 
 
-def new_optimizer(network: nn.Module, rate: float) -> torch.optim.AdamW:
+def new_optimizer(network: nn.Module, rate: float, kind: str = "adam") -> torch.optim.Optimizer:
     """Weight decay is for matrices and kernels, never for biases or a normalisation's gains."""
     groups: list[dict[str, Any]] = [
         {"params": [p for p in network.parameters() if p.ndim > 1]},
         {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
     ]
+    if kind == "soap":
+        return Soap(groups, rate, _WEIGHT_DECAY)
     return torch.optim.AdamW(groups, rate, eps=ADAM_EPS, weight_decay=_WEIGHT_DECAY, fused=True)

@@ -18,18 +18,21 @@ class Job:
     games: int
     seed: int
     quick_simulations: int
+    prover_nodes: int
 
 
 def run_job(job: Job) -> Played:
     network = OnnxPolicy(job.policy, "the network")
-    return play_games(network, job.rules, job.settings, job.games, job.seed, job.quick_simulations)
+    effort = job.quick_simulations, job.prover_nodes
+    return play_games(network, job.rules, job.settings, job.games, job.seed, *effort)
 
 
 def generation_jobs(config: AlphaZeroConfig, policy: bytes, seed: int) -> list[Job]:
     names = {field.name for field in fields(SelfPlaySettings)}
     settings, games = SelfPlaySettings(**config.model_dump(include=names)), config.generation_games
     sizes = [min(config.n_envs, games - start) for start in range(0, games, config.n_envs)]
+    effort = config.quick_simulations, config.prover_nodes
     return [
-        Job(policy, config.rules, settings, size, job_seed, config.quick_simulations)
+        Job(policy, config.rules, settings, size, job_seed, *effort)
         for size, job_seed in zip(sizes, derived_seeds(len(sizes), seed), strict=True)
     ]

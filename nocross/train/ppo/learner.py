@@ -35,9 +35,11 @@ from nocross.networks.model_file import (
 )
 from nocross.networks.network import Network, quickest_evaluator
 from nocross.networks.own_network import OwnNetwork
+from nocross.networks.soap import Soap
 from nocross.sb3 import SelfPlayPPO, TwoBranchPolicy, make_vec_env
 from nocross.sb3.buffer import SignedBuffer
 from nocross.sb3.policy import NetworkPolicy
+from nocross.sb3.rollout import Tactics
 from nocross.train.devices import require_memory
 from nocross.train.learner import ADAM_EPS, DivergedError, between
 from nocross.train.settings import PpoConfig
@@ -103,10 +105,14 @@ class PpoLearner:
         self._is_own = isinstance(network, OwnNetwork)
         spec = Model(network, config.rules, "", {}).fields()["network"]
         keywords: dict[str, Any] = {"network": network} if self._is_own else {"spec": spec}
+        if config.optimizer == "soap":
+            keywords["optimizer_class"] = Soap
+        else:
+            keywords["optimizer_kwargs"] = {"eps": ADAM_EPS, "fused": True}
         self.model = SelfPlayPPO(
             NetworkPolicy if self._is_own else TwoBranchPolicy,
             env,
-            policy_kwargs={**keywords, "optimizer_kwargs": {"eps": ADAM_EPS, "fused": True}},
+            policy_kwargs=keywords,
             device=network.device,
             # SB3 gives env `i` the seed plus `i`, so that neighbouring seeds would share games.
             seed=derived_seeds(1, config.seed)[0] % 2**31,
@@ -115,6 +121,7 @@ class PpoLearner:
         self.network = cast(NetworkPolicy, self.model.policy).network
         self.network.load_state_dict(network.state_dict())
         cast(SignedBuffer, self.model.rollout_buffer).values_results = has_bonus
+        self.model._tactics = Tactics(config.tactics_coef, config.tactics_plies)
         self.model.set_logger(Logger(None, []))
         # A callback holds a rollout's last observations in a reference cycle, so make only one.
         self._callback = CallbackList([])

@@ -120,8 +120,8 @@ def test_go_is_always_answered():
     assert re.fullmatch(r"bestmove [a-n]\d+", move)
     over = answers("position fen a1,b2,b1", "go", rules={"n": 2})
     assert over == ["info string the game is over: there is no move to select", "bestmove none"]
-    assert answers("setoption name n value 5", "go", player="ppo") == [
-        "info string ppo plays on 14×14, not on 5×5",
+    assert answers("setoption name n value 5", "go", player="ppo-flat") == [
+        "info string ppo-flat plays on 14×14, not on 5×5",
         "bestmove none",
     ]
     assert answers("go", player=lambda game: 1 / 0) == [

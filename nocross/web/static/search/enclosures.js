@@ -1,15 +1,7 @@
-// The exact prover inside the tree, at positions where the pen is shut in with few points: a port
-// of nocross/search/guided/enclosures.py.
+// The exact prover inside the tree, at positions where the pen is shut in with few points. It is
+// the review's proof-number search, tried again each time that a node's visits have doubled.
 
 import { count, lowest } from "../game/bitboard.js";
-import {
-  ENCLOSED_POINTS,
-  LEAST_NODES,
-  MOST_NODES_A_TRY,
-  NODES_A_SIMULATION,
-  NODES_A_VISIT,
-  POINTS_A_FACTOR_E,
-} from "./constants.js";
 import { FIRST_ROOT } from "./proof/open-tree.js";
 import { ProofSearch } from "./proof/proof-number.js";
 
@@ -17,6 +9,13 @@ import { ProofSearch } from "./proof/proof-number.js";
 /** @import { Shadows } from "../game/shadows.js" */
 /** @import { Node } from "./tree.js" */
 
+const ENCLOSED_POINTS = 44; // with more left to reach, the prover seldom finishes
+const NODES_A_VISIT = 100;
+const NODES_A_SIMULATION = 20; // of a search's budget, which keeps its time within about double
+const MOST_NODES_A_TRY = 20_000;
+// A lucky proof takes LEAST_NODES * exp(points / POINTS_A_FACTOR_E) nodes, so no try gets fewer.
+const LEAST_NODES = 0.1;
+const POINTS_A_FACTOR_E = 3.5;
 const SLOTS = 2 ** 17;
 const SLICE = 250; // nodes between looks at the clock
 

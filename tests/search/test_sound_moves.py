@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+
+from nocross import Game, Rules
+from nocross.game.game import compiled, stacked
+from nocross.search.lookahead import forced_within
+from nocross.search.sound_moves import sound_moves
+
+from common import random_positions, vectors
+
+
+def ends_within(game, move, plies):
+    """An odd count asks if the move wins, and an even one if it loses."""
+    after = Game.from_moves([*game.moves, move], game.rules)
+    geo, positions = compiled(after)
+    return after.is_over if plies == 1 else forced_within(geo, positions[0], plies - 1)
+
+
+def sound_in(games, plies):
+    return [set(np.flatnonzero(row)) for row in sound_moves(games[0].rules, stacked(games), plies)]
+
+
+@pytest.mark.parametrize("rules", [Rules(), Rules(6, m=1.5), Rules(19, m=4)], ids=str)
+def test_two_plies_leave_the_kills_or_else_all_but_the_blunders(rules):
+    games = [game for game in random_positions(rules, games=5) if game.phase and not game.is_over]
+    for game, sound in zip(games, sound_in(games, 2), strict=True):
+        legal = set(game.legal_moves())
+        kills = {move for move in legal if ends_within(game, move, 1)}
+        assert sound == (kills or {m for m in legal if not ends_within(game, m, 2)} or legal)
+
+
+def test_six_plies_leave_out_a_move_only_for_a_proven_reason():
+    games = [g for g in random_positions(Rules(5), games=20) if g.phase == 2 and not g.is_over]
+    reasons = []
+    for game, shallow, deep in zip(games, sound_in(games, 2), sound_in(games, 6), strict=True):
+        assert set() < deep <= shallow
+        if deep != shallow:
+            reasons.append(wins := all(ends_within(game, move, 5) for move in deep))
+            assert wins or all(ends_within(game, move, 6) for move in shallow - deep)
+    assert 10 < sum(reasons) < len(reasons) - 10
+
+
+def test_they_find_the_puzzles_wins_in_three():
+    puzzles = [puzzle for puzzle in vectors("puzzles") if puzzle["win_in"] == 3]
+    games = [Game.from_moves([y * 14 + x for x, y in puzzle["path"]]) for puzzle in puzzles]
+    fastest = [{y * 14 + x for x, y in puzzle["fastest_moves"]} for puzzle in puzzles]
+    assert sound_in(games, 6) == fastest
+
+
+def test_every_start_is_sound_and_a_finished_game_has_no_move():
+    assert sound_in([Game(), list(random_positions())[-1]], 6) == [set(range(196)), set()]
