@@ -38,7 +38,9 @@ def _direction(state: dict[str, Any], gradient: Tensor) -> Tensor:
         left, right = _axes(state, "left", gradient), _axes(state, "right", gradient.T)
         gradient, mean = left.T @ gradient @ right, left.T @ mean @ right
     square: Tensor = state["square"].lerp_(gradient.square(), 1 - _SQUARE_DECAY)
-    size = (square / (1 - _SQUARE_DECAY**steps)).sqrt_().add_(_EPS).mul_(1 - _MEAN_DECAY**steps)
+    size: Tensor = (
+        (square / (1 - _SQUARE_DECAY**steps)).sqrt_().add_(_EPS).mul_(1 - _MEAN_DECAY**steps)
+    )
     return left @ (mean / size) @ right.T if is_matrix else mean / size
 
 

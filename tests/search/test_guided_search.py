@@ -203,7 +203,7 @@ def test_the_prover_keeps_within_its_share_of_the_simulations():
     network = StubNetwork(game.rules, logits=-np.arange(36.0))
     running = GuidedSearch(network, game, tree, clock, 1, new_random_state(0))
     assert running.analyse().simulations == simulations
-    numbering = 3 * running.provers[0].space.segments.count  # which a try is not stopped for
+    numbering = 3 * running.provers[0].space.segments.used  # which a try is not stopped for
     assert -numbering <= running.provers[0].nodes["left"] <= 0
 
 

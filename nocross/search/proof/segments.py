@@ -23,7 +23,7 @@ _FIRST, _SECOND, _X, _Y, _DX, _DY = range(6)
 
 
 class Segments(NamedTuple):
-    count: NDArray[np.int64]  # one number
+    used: NDArray[np.int64]  # one number: how many have been given
     numbers: NDArray[np.int16]  # by the two ends, the lower first: the number plus 1, or 0
     fields: NDArray[np.int16]  # [field, number]
     lengths: NDArray[np.float64]
@@ -84,14 +84,14 @@ def count_unnumbered(
 @inline
 def forget_numbers(pos: Position, segments: Segments) -> None:
     fields, nothing = segments.fields, no_segments(segments)
-    for number in range(segments.count[0]):
+    for number in range(segments.used[0]):
         segments.numbers[fields[_FIRST, number] * pos.n * pos.n + fields[_SECOND, number]] = 0
     for point in range(pos.n * pos.n):
         store(segments.at_point, point, nothing)
     for reach in range(len(segments.within)):
         store(segments.within, reach, nothing)
     store(segments.spare, 0, ~nothing)
-    segments.count[0] = 0
+    segments.used[0] = 0
 
 
 @inline
@@ -106,19 +106,19 @@ def numbered(
             pair = first * pos.n * pos.n + second
             if numbers[pair] == 0:
                 _add(pos, segments, first, second)
-                numbers[pair] = segments.count[0]
+                numbers[pair] = segments.used[0]
             lines |= load(segments.alone, numbers[pair] - 1)
     return lines
 
 
 @subroutine
 def _add(pos: Position, segments: Segments, first: int, second: int) -> None:
-    new, fields = segments.count[0], segments.fields
+    new, fields = segments.used[0], segments.fields
     (x, y), (far_x, far_y) = engine.coordinates(pos, first), engine.coordinates(pos, second)
     dx, dy, itself = far_x - x, far_y - y, load(segments.alone, new)
     fields[_FIRST, new], fields[_SECOND, new] = first, second
     fields[_X, new], fields[_Y, new], fields[_DX, new], fields[_DY, new] = x, y, dx, dy
-    segments.lengths[new], segments.count[0] = math.sqrt(dx * dx + dy * dy), new + 1
+    segments.lengths[new], segments.used[0] = math.sqrt(dx * dx + dy * dy), new + 1
     store(segments.spare, 0, load(segments.spare, 0) & ~itself)
     for reach in range(dx * dx + dy * dy, len(segments.within)):
         address_of(segments.within)[reach * _WORDS + (new >> 6)] |= np.uint64(1 << (new & 63))

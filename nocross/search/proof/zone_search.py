@@ -91,17 +91,17 @@ def solve_enclosure(
     `points` and `sight` are those of `enclosure`, within MOST_POINTS and MOST_SEGMENTS.
     """
     segments, frame = space.segments, space.frames[0]
-    if segments.count[0] + count_unnumbered(geo, pos, segments, points, sight) > MOST_SEGMENTS:
+    if segments.used[0] + count_unnumbered(geo, pos, segments, points, sight) > MOST_SEGMENTS:
         forget_numbers(pos, segments)
         forget_zones(space.zones)
-    before, free = segments.count[0], numbered(geo, pos, segments, points, sight)
+    before, free = segments.used[0], numbered(geo, pos, segments, points, sight)
     store(space.sets, _FREE, free)
     frame.pen, frame.energy = engine.pen(pos), engine.mover_energy(pos)
     frame.key = key_of(frame.pen, free & load(segments.at_point, frame.pen))
     frame.other_energy = engine.refilled(pos, engine.waiting_energy(pos))
     frame.reach = engine.squared_reach(frame.energy)
     frame.other_reach = engine.squared_reach(frame.other_energy)
-    level, nodes = 0, _NODES_A_NUMBER * (segments.count[0] - before)
+    level, nodes = 0, _NODES_A_NUMBER * (segments.used[0] - before)
     last = nodes + allowance
     while True:
         space.frames[np.uint64(level)].entered_at, nodes = nodes, nodes + 1
@@ -237,8 +237,9 @@ def _take_result(pos: Position, space: ZoneSpace, level: int, wins: bool, nodes:
 @inline
 def _gone(space: ZoneSpace, level: int, move: int) -> Board:
     """What a move takes away need not be barred before it."""
+    clashing: Board = load(space.segments.clashing, move)
     at_pen: Board = load(space.segments.at_point, space.frames[np.uint64(level)].pen)
-    return at_pen | load(space.segments.clashing, move)
+    return clashing | at_pen
 
 
 @inline

@@ -23,7 +23,7 @@ MOST_ZONES = 2**17
 # and so does not push out the dear ones.
 _CHEAP_ZONES, _CHEAP_NODES = 2**13, 16
 _CHEAP_WAYS, _WAYS = 3, 7
-_ZONE_BITS = 18  # of a slot; the others hold some of the key
+_TAG = 2**32 - 2 * MOST_ZONES  # a slot's bits above its zone, which hold some of the key
 _MIXER = 0x2545F4914F6CDD1D
 _PROMISE_STEP = 0.3
 # The positions with one pen and one set of moves share a key. A bucket fills a cache line.
@@ -74,7 +74,7 @@ def bucket_of(zones: Zones, key: int) -> Any:
 
 @inline
 def _tag(key: int) -> int:
-    return key >> 32 & 2**32 - 2**_ZONE_BITS
+    return (key >> 32) & _TAG
 
 
 @inline
@@ -89,7 +89,7 @@ def find_zone(
     """A zone in which the mover wins, or loses, with these energies. Else UNKNOWN."""
     slots, tag = bucket_of(zones, key).slots, _tag(key)
     for way in range(_WAYS):
-        zone: int = np.int64(slots[int(wins), way]) ^ tag
+        zone = int(slots[int(wins), way] ^ tag)
         if zone < len(zones.facts):  # the tag is only a filter: the zone may be another's by now
             facts = zones.facts[np.uint64(zone)]
             is_alike = facts.pen == pen and facts.wins == wins and facts.era == zones.state[0].era

@@ -9,9 +9,9 @@ export const THINKING_SECONDS = 0.25;
 export const LEVELS = {
   gentle: { needsNetwork: false, plies: 1 },
   casual: { needsNetwork: false, plies: 3 },
-  keen: { needsNetwork: false, simulations: 4 },
+  keen: { needsNetwork: false, simulations: 2 },
   policy: { needsNetwork: true },
-  instinct: { needsNetwork: true, simulations: 8 },
+  instinct: { needsNetwork: true, simulations: 5 },
   master: { needsNetwork: true, simulations: Infinity },
 };
 
