@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nocross import Game, make_agent, match
+from nocross import Game, benchmark, make_agent, match
 from nocross.agents.policy import evaluate
 from nocross.agents.shipped import VERSIONED, shipped_model
 from nocross.inference.card import card_path
@@ -66,8 +66,12 @@ def test_a_shipped_model_is_what_its_card_says(name):
     card = json.loads(card_path(path).read_text())
     assert path.stat().st_size <= 1e6
     assert card["sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
-    low, high = match(make_agent(name), "lookahead:4", 200).interval
-    assert low < card["strength"]["lookahead:4"]["win_rate"] < high
+    if "benchmark" in card:  # whose long openings give other win rates than a match's
+        low, high = benchmark(name, effort=0.2).interval
+        assert low < card["benchmark"]["rating"] < high
+    else:
+        low, high = match(make_agent(name), "lookahead:4", 200).interval
+        assert low < card["strength"]["lookahead:4"]["win_rate"] < high
 
 
 # alphazero is small so that it can search fast. Alone, its edge is too slight for 200 games.

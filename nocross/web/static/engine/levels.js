@@ -11,7 +11,7 @@ export const LEVELS = {
   casual: { needsNetwork: false, plies: 3 },
   keen: { needsNetwork: false, simulations: 2 },
   policy: { needsNetwork: true },
-  instinct: { needsNetwork: true, simulations: 5 },
+  instinct: { needsNetwork: true, simulations: 4 },
   master: { needsNetwork: true, simulations: Infinity },
 };
 
