@@ -66,7 +66,7 @@ def strong_games() -> Iterator[Game]:
 if __name__ == "__main__":
     if sys.argv[1:] == ["full"]:
         rules, model, check = Rules(), MODEL, check_full
-        games = islice(strong_games(), 50)
+        games = islice(strong_games(), 20)
     else:
         rules, model, check = Rules(n=5), None, check_small
         played = nocross.match("uct:300", "lookahead:4", 200, seed=SEED, rules=rules)

@@ -13,7 +13,7 @@ from nocross.game.game import Game
 from nocross.game.sampling import new_random_state
 from nocross.inference.evaluator import Evaluator
 from nocross.search.analysis import Analysis
-from nocross.search.guided.proof_reuse import ProofReuse
+from nocross.search.guided.proof_reuse import keep_provers, take_provers
 from nocross.search.guided.search import GuidedSearch, OnUpdate, compile_search
 from nocross.search.guided.tree import UNPROVEN, Records, Tree, new_tree, room_for
 from nocross.search.guided.tree_reuse import TreeReuse
@@ -40,7 +40,7 @@ class GuidedAgent:
                 f"threads must be a whole number from 1 to {MAX_THREADS}, not {threads!r}"
             )
         self.evaluator, self.limit, self.threads = evaluator, limit, int(threads)
-        self._rng, self._reuse, self._proofs = new_random_state(seed), TreeReuse(), ProofReuse()
+        self._rng, self._reuse = new_random_state(seed), TreeReuse()
         self.choice = TemperedChoice(temperature, seed)
 
     def select_move(self, game: Game) -> int:
@@ -81,11 +81,11 @@ class GuidedAgent:
     def _search(self, game: Game, tree: Tree, clock: Clock) -> Iterator[GuidedSearch]:
         """Only one by the clock takes over proofs: a budget in simulations decides its result."""
         is_timed = clock.simulations == MAX_SIMULATIONS
-        kept = self._proofs.take(game, self.threads) if is_timed else ()
+        kept = take_provers(self, game, self.threads) if is_timed else ()
         search = GuidedSearch(self.evaluator, game, tree, clock, self.threads, self._rng, kept)
         yield search
         if is_timed:
-            self._proofs.keep(game, search.provers)
+            keep_provers(self, game, search.provers)
 
     def _prepared(self, game: Game) -> Game:
         """A copy that no other thread can change. Nothing is left to compile on the clock."""

@@ -8,6 +8,7 @@ from torch.optim.optimizer import ParamsT
 
 _MEAN_DECAY, _SQUARE_DECAY, _AXES_DECAY = 0.9, 0.99, 0.97
 _STEPS_BETWEEN_AXES = 16
+_LONGEST_SIDE = 4096
 _EPS = 1e-6
 
 
@@ -27,9 +28,9 @@ class Soap(torch.optim.Optimizer):
 
 
 def _direction(state: dict[str, Any], gradient: Tensor) -> Tensor:
-    """A bias has no axes, and gets Adam's step."""
-    if is_matrix := gradient.ndim > 1:
-        gradient = gradient.flatten(1)
+    """A bias has no axes, and those of a huge layer cost too much. Both get Adam's step."""
+    gradient = gradient.flatten(1) if gradient.ndim > 1 else gradient
+    is_matrix = gradient.ndim == 2 and max(gradient.shape) <= _LONGEST_SIDE
     if not state:
         state.update(steps=0, mean=torch.zeros_like(gradient), square=torch.zeros_like(gradient))
     state["steps"] = steps = state["steps"] + 1

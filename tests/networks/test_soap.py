@@ -28,6 +28,12 @@ def test_it_fits_correlated_inputs_far_sooner_than_adam():
     assert losses[1] < losses[0] / 5
 
 
+def test_a_huge_layer_gets_no_axes():
+    layer = torch.nn.Linear(100_000, 2)
+    descend(optimizer := Soap(layer.parameters(), 0.03), lambda: layer.weight.sum(), 1)
+    assert optimizer.state[layer.weight].keys() == {"steps", "mean", "square"}
+
+
 def test_it_goes_on_from_its_stored_state_bit_for_bit():
     layer, loss = new_problem()
     whole = descend(Soap(layer.parameters(), 0.03), loss, 40)

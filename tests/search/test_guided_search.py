@@ -1,5 +1,6 @@
 """Network-guided search, with evaluators whose answers the tests choose."""
 
+import gc
 import pickle
 import threading
 from itertools import count
@@ -21,7 +22,7 @@ from nocross.encoding import compact
 from nocross.encoding.observation import Encoding
 from nocross.game.sampling import new_random_state
 from nocross.search import limit
-from nocross.search.guided import enclosures, subtrees
+from nocross.search.guided import enclosures, proof_reuse, subtrees
 from nocross.search.guided import search as searches
 from nocross.search.guided import tree as trees
 from nocross.search.guided.mirrors import mirror_images
@@ -195,6 +196,16 @@ def test_only_a_search_by_the_clock_takes_over_the_last_ones_proofs():
     assert agent.analyse(game).simulations == agent.analyse(game).simulations
     first, second = (agent.analyse(game, Limit(seconds=100)).simulations for _ in range(2))
     assert second < first == pickle.loads(pickle.dumps(agent)).analyse(game).simulations
+
+
+def test_only_the_latest_agents_keep_their_proofs_and_only_while_they_live():
+    game, agents = Game.from_moves(named(ENCLOSED_WIN)), [make_agent("best") for _ in range(5)]
+    for agent in agents:
+        agent.analyse(game, Limit(seconds=0.001))
+    assert list(proof_reuse._kept) == agents[-2:]
+    del agent, agents
+    gc.collect()
+    assert not proof_reuse._kept
 
 
 def test_the_prover_keeps_within_its_share_of_the_simulations():

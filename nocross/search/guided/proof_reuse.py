@@ -2,33 +2,31 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Any
+from weakref import WeakKeyDictionary
 
 from nocross.game.game import Game
 from nocross.search.guided.enclosures import EnclosureProver
 
 _MOST_GAMES = 2  # a match plays a pair of games side by side
+_MOST_OWNERS = 2  # in the whole process, since a vector env has an agent for each of its games
+
+_lock = threading.Lock()
+_kept: WeakKeyDictionary[object, list[tuple[Game, Sequence[EnclosureProver]]]] = WeakKeyDictionary()
 
 
-class ProofReuse:
-    """Provers are given back once, so that no two searches share them. A copy keeps none."""
+def keep_provers(owner: object, game: Game, provers: Sequence[EnclosureProver]) -> None:
+    """Only the owner gets them back, so that no player gains from its opponent's work."""
+    with _lock:
+        _kept[owner] = [*_kept.pop(owner, []), (game, provers)][-_MOST_GAMES:]
+        for other in list(_kept)[:-_MOST_OWNERS]:
+            del _kept[other]
 
-    def __init__(self) -> None:
-        self._kept: list[tuple[Game, Sequence[EnclosureProver]]] = []
-        self._lock = threading.Lock()
 
-    def keep(self, game: Game, provers: Sequence[EnclosureProver]) -> None:
-        with self._lock:
-            self._kept = [*self._kept, (game, provers)][-_MOST_GAMES:]
-
-    def take(self, game: Game, threads: int) -> Sequence[EnclosureProver]:
-        """Those of an earlier or a later position of this game, or else none."""
-        with self._lock:
-            for index, (other, provers) in enumerate(self._kept):
-                is_on_line = all(a == b for a, b in zip(game.moves, other.moves, strict=False))
-                if is_on_line and (other.rules, len(provers)) == (game.rules, threads):
-                    return self._kept.pop(index)[1]
-        return ()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return ProofReuse, ()
+def take_provers(owner: object, game: Game, threads: int) -> Sequence[EnclosureProver]:
+    """Those of an earlier or a later position of this game, or else none. They are given once."""
+    with _lock:
+        for index, (other, provers) in enumerate(_kept.get(owner, [])):
+            is_on_line = all(a == b for a, b in zip(game.moves, other.moves, strict=False))
+            if is_on_line and (other.rules, len(provers)) == (game.rules, threads):
+                return _kept[owner].pop(index)[1]
+    return ()
