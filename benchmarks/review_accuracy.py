@@ -1,7 +1,7 @@
 """Hold `nocross.review`'s claims against a fresh solver, and time it.
 
 python benchmarks/review_accuracy.py small    200 games on 5×5, where every position is solved
-python benchmarks/review_accuracy.py full     50 strong games on 14×14
+python benchmarks/review_accuracy.py full     20 strong games on 14×14
 """
 
 import sys

@@ -9,7 +9,7 @@ from nocross.agents.players import Player
 from nocross.game.game import Game
 from nocross.game.notation import point_name
 from nocross.search.analysis import Analysis
-from nocross.search.limit import Limit
+from nocross.search.limit import MAX_SIMULATIONS, Limit
 from nocross.search.proof.prover import Prover
 from nocross.study.analyse import analyst, require_game
 from nocross.study.verdicts import Decided, decide, decide_backwards
@@ -19,6 +19,7 @@ from nocross.support.progress import Interrupted, Progress, no_progress
 MISTAKE_COST = 0.2  # the chance that an unproven move has to lose
 _SOLVER_WORK = 80_000_000  # nodes times the board's points, to which a node's time is proportional
 _NODES_SHARE = 1 / 40  # of the solver's nodes, for a brief look at one position
+_SECOND_LOOK = 4  # times the search's budget, at a better move before it is named
 _SUREST_ESTIMATE = 0.99
 
 
@@ -160,7 +161,10 @@ class _Reviewer:
         # Hindsight sees further than a search does. Only where a search can tell the two moves
         # apart, and the solver cannot refute the rival, is its estimate worth a claim.
         chance = min(rival.chance, self._chance_with(game, rival.move))
-        is_told_apart = chance - self._chance_with(game, self._moves[number]) >= MISTAKE_COST
+        needed = self._chance_with(game, self._moves[number]) + MISTAKE_COST
+        if chance >= needed:  # the rival often loses too, just beyond the first search's sight
+            chance = min(chance, self._chance_with(game, rival.move, _SECOND_LOOK))
+        is_told_apart = chance >= needed
         nodes = min(self._nodes, self._spare_nodes) if is_told_apart else self._few_nodes
         began = self._prover.nodes_searched
         found = decide(self._prover, _after(game, rival.move), max(nodes, self._few_nodes))
@@ -173,10 +177,12 @@ class _Reviewer:
             self._decided[number] = Decided(game.to_move, rival.move)
         return played
 
-    def _chance_with(self, game: Game, move: int) -> float:
+    def _chance_with(self, game: Game, move: int, budgets: int = 1) -> float:
         """The mover's, by a search of its own after that move."""
-        after = _after(game, move)
-        chance = 0.0 if after.is_over else self._search.analyse(after).chance
+        after, usual = _after(game, move), self._search.limit
+        simulations = usual.simulations and min(budgets * usual.simulations, MAX_SIMULATIONS)
+        limit = Limit(simulations, usual.seconds and budgets * usual.seconds, usual.stop)
+        chance = 0.0 if after.is_over else self._search.analyse(after, limit).chance
         return chance if after.to_move == game.to_move else 1 - chance
 
     def _winner(self, number: int) -> int | None:

@@ -174,3 +174,18 @@ def test_the_terminal_board_draws_the_segments():
         "     a   b   c",
     ]
     assert drawn_board_text(game).splitlines()[3:5] == [f"{'⡇':>14}", " 1   0⠒⠒⠒⠒⠒⠒⠒1"]
+
+
+@pytest.mark.slow
+def test_a_better_move_that_a_longer_search_refutes_is_not_named():
+    line = (
+        "c3 a1 b1 c2 c1 d1 d2 d3 d4 d5 d6 d7 e7 f7 g7 g8 h8 h9 i9 i10 j10 j11 k11 k12 l12 l13 "
+        "m13 m12 m11 m10 m9 m8 m7 m6 m5 m4 m3 m2 l2 l1 k1 j1 i1 h1 g1 g2 h2 i2 j2 k2 k3 l3 l4 "
+        "l5 l6 l7 l8 l9 l10 l11 k10 k9 j9 j8 i8 i7 h7 i6 i5 j5 j3 i4 i3 h4 h3 f2 f4 e2 e4 e6 g5 "
+        "f5 g3 g4 h5 f6 h6 "
+    )
+    moves, (tempting,) = named(line), named("g6")
+    assert nocross.solve(Game.from_moves([*moves[:67], tempting]), nodes=10**6).verdict == "win"
+    mistakes = nocross.review(Game.from_moves(moves), "alphazero-v3").mistakes
+    assert mistakes
+    assert 67 not in [mistake.number for mistake in mistakes]
