@@ -7,7 +7,13 @@ from nocross.search.guided import expansion, puct, search, short_wins, simulatio
 from nocross.search.proof import estimates, proof_number, proofs
 from nocross.study import adviser, verdicts
 from nocross.study.analyse import _COMPILED_GLANCE, _GLANCE
-from nocross.study.review import _NODES_SHARE, _SOLVER_WORK, _SUREST_ESTIMATE, MISTAKE_COST
+from nocross.study.review import (
+    _NODES_SHARE,
+    _SECOND_LOOK,
+    _SOLVER_WORK,
+    _SUREST_ESTIMATE,
+    MISTAKE_COST,
+)
 
 # Under the names that static/search/constants.js exports.
 SHARED_CONSTANTS = {
@@ -35,6 +41,7 @@ SHARED_CONSTANTS = {
     "PLAYOUTS": simulation.PLAYOUTS,
     "POOL": program.POOL,
     "PROOF_MARGIN": proofs.MARGIN,
+    "SECOND_LOOK": _SECOND_LOOK,
     "SOLVER_FAILURES": verdicts._FAILURES,
     "SOLVER_NODES_SHARE": _NODES_SHARE,
     "SOLVER_WORK": _SOLVER_WORK,

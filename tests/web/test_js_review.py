@@ -133,8 +133,8 @@ def questions(monkeypatch, following):
     """What Python's review asks of its search and its solver, with their answers."""
     asked, analyse, decide = [], GuidedAgent.analyse, verdicts.decide
 
-    def noted_analyse(agent, game):
-        found = analyse(agent, game)
+    def noted_analyse(agent, game, limit=None):
+        found = analyse(agent, game, limit)
         # The page's search knows no mirror images, so it is given the one that was played.
         played = following[len(game.moves) :][:1]
         moves = [

@@ -6,6 +6,7 @@ import {
   COMPILED_GLANCE,
   GLANCE,
   MISTAKE_COST,
+  SECOND_LOOK,
   SOLVER_FAILURES,
   SOLVER_NODES_SHARE,
   SOLVER_WORK,
@@ -43,14 +44,18 @@ import { Solver } from "./solver.js";
  * @typedef {{chance: number, candidates: Candidate[], rival?: {move: number, chance: number}, isBetter?: boolean}} Estimate
  */
 
+/** @typedef {(position: Position, budgets?: number) => Promise<Analysis>} Analyse */
+
 /** With the usual budgets. They are counts, so the review is the same each time. @param {Position} game @param {Network | null} network */
 export function usualReviewer(game, network) {
   const searcher = new Searcher(game.rules, network, seededRandom());
   const isFast = network && "forward" in network && network.readsOnlySurvey;
   const simulations = isFast ? COMPILED_GLANCE : GLANCE;
-  const budget = { simulations, seconds: Infinity };
+  /** @type {Analyse} */
+  const analyse = (at, budgets = 1) =>
+    searcher.analyse(at, { simulations: budgets * simulations, seconds: Infinity });
   const nodes = Math.floor(SOLVER_WORK / game.geometry.points);
-  return new Reviewer(game, (at) => searcher.analyse(at, budget), new Solver(game.rules), nodes);
+  return new Reviewer(game, analyse, new Solver(game.rules), nodes);
 }
 
 export class Reviewer {
@@ -68,7 +73,7 @@ export class Reviewer {
   #spareNodes;
 
   /**
-   * @param {Position} game @param {(position: Position) => Promise<Analysis>} analyse @param {Solver} solver
+   * @param {Position} game @param {Analyse} analyse @param {Solver} solver
    * @param {number} nodes the solver's for going back; it has up to twice as many for better moves
    */
   constructor(game, analyse, solver, nodes) {
@@ -157,9 +162,12 @@ export class Reviewer {
     }
     // Hindsight sees further than a search does. Only where a search can tell the two moves
     // apart, and the solver cannot refute the rival, is its estimate worth a claim.
-    const chance = Math.min(rival.chance, yield* this.#chanceWith(position, rival.move));
-    const searched = yield* this.#chanceWith(position, this.#moves[number]);
-    const isToldApart = chance - searched >= MISTAKE_COST;
+    let chance = Math.min(rival.chance, yield* this.#chanceWith(position, rival.move));
+    const needed = (yield* this.#chanceWith(position, this.#moves[number])) + MISTAKE_COST;
+    if (chance >= needed) {
+      chance = Math.min(chance, yield* this.#chanceWith(position, rival.move, SECOND_LOOK));
+    }
+    const isToldApart = chance >= needed;
     const nodes = Math.max(
       isToldApart ? Math.min(this.#nodes, this.#spareNodes) : 0,
       this.#fewNodes,
@@ -179,10 +187,10 @@ export class Reviewer {
   }
 
   /** The mover's, by a search of its own after that move. @param {Position} position @param {number} move */
-  async *#chanceWith(position, move) {
+  async *#chanceWith(position, move, budgets = 1) {
     yield;
     const next = after(position, move);
-    const chance = next.winner === null ? (await this.#analyse(next)).chance : 0;
+    const chance = next.winner === null ? (await this.#analyse(next, budgets)).chance : 0;
     return next.mover === position.mover ? chance : 1 - chance;
   }
 
