@@ -16,10 +16,9 @@ from nocross.inference.program import (
     ROW_TILE,
     Floats,
     Program,
-    aligned_floats,
 )
 from nocross.support.jit import inline, kernel, subroutine
-from nocross.support.llvm import address_of
+from nocross.support.llvm import address_of, aligned
 
 Pointer = Any  # to float32
 Step = Any  # one record of a program
@@ -116,7 +115,7 @@ def run_program(
     """A score for each of the rows, and a value for each position, which has `counts` of them."""
     scores, values = np.empty(len(rows), np.float32), np.empty(len(counts), np.float32)
     flat = windows.reshape(len(counts), math.prod(windows.shape[1:]))
-    _run(program, aligned_floats(program.room), counts, rows, flat, scores, values)
+    _run(program, aligned(program.room, np.float32), counts, rows, flat, scores, values)
     return scores, values
 
 

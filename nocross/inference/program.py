@@ -99,7 +99,8 @@ def lowered(stack: Stack, tensors: Tensors) -> Program:
             out = lowering.place(rows, width)
             lowering.add(COUNT, out, number=layer.extra)
         values[layer.name] = out
-    weights = np.concatenate(lowering.blocks, out=aligned_floats(sum(map(len, lowering.blocks))))
+    size = sum(map(len, lowering.blocks))
+    weights = np.concatenate(lowering.blocks, out=aligned(size, np.float32))
     outputs = values[SCORE].at, values[VALUE].at
     return Program(np.array(lowering.steps, STEP), weights, lowering.room, tiles.at, *outputs)
 
@@ -155,8 +156,3 @@ class _Lowering:
 
 def _whole(count: int) -> int:
     return -(-count // LANES) * LANES
-
-
-def aligned_floats(count: int) -> Floats:
-    floats: Floats = aligned(count, np.float32)
-    return floats

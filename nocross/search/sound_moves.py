@@ -13,7 +13,6 @@ from nocross.search.guided.short_wins import plies_to_lose, plies_to_win, view_o
 from nocross.support.jit import kernel
 from nocross.support.llvm import address_of
 
-MOST_PLIES = 6
 _OPEN = 0  # a move's merit, between the losses' and the wins'
 
 

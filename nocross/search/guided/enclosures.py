@@ -40,7 +40,7 @@ _NODES = np.dtype([(name, "i8") for name in ("left", "earned", "most_a_try", "le
 
 
 class EnclosureProver(NamedTuple):
-    """One thread's prover, for one search."""
+    """One thread's prover. A later search may take it over, with its proofs."""
 
     space: ZoneSpace
     nodes: Records  # one record
@@ -102,8 +102,9 @@ def try_to_prove(
         node.due = _NEVER
         return
     least = _LEAST_NODES * math.exp(math.sqrt(ends / 2) / _ROOTS_A_FACTOR_E)
-    if node.visits < int(least / _NODES_A_VISIT):
-        node.due = int(least / _NODES_A_VISIT)
+    visits_needed = int(least / _NODES_A_VISIT)
+    if node.visits < visits_needed:
+        node.due = visits_needed
         return
     node.due, nodes = min(3 * (node.visits + 1), _NEVER), prover.nodes[0]
     allowance = min(_NODES_A_VISIT * (node.visits + 1), nodes.most_a_try, nodes.left)

@@ -15,7 +15,7 @@ from nocross.game.rules import Rules
 from nocross.game.sampling import RandomState, play_out
 from nocross.inference.compiled_network import forward
 from nocross.inference.evaluator import Evaluator, Logits, Values
-from nocross.inference.program import NO_PROGRAM, Floats, Program, aligned_floats
+from nocross.inference.program import NO_PROGRAM, Floats, Program
 from nocross.search.guided.enclosures import (
     EnclosureProver,
     is_due,
@@ -42,7 +42,7 @@ from nocross.search.guided.tree import (
 from nocross.support.atomic import acquire, fetch_add, publish, swap_if
 from nocross.support.errors import NocrossError
 from nocross.support.jit import inline, kernel, subroutine
-from nocross.support.llvm import address_of
+from nocross.support.llvm import address_of, aligned
 
 PLAYOUTS = 8  # for each leaf, where the network's value is not the game's expected result
 
@@ -89,9 +89,9 @@ def new_searcher(
     program = evaluator.program if evaluator.runs_in_search else NO_PROGRAM
     return Searcher(
         program,
-        aligned_floats(program.room),
-        aligned_floats(rules.points * PLANES),
-        aligned_floats(rules.points),
+        aligned(program.room, np.float32),
+        aligned(rules.points * PLANES, np.float32),
+        aligned(rules.points, np.float32),
         np.empty(batch, _TRAIL),
         new_positions(rules, batch),
         rng,
