@@ -68,7 +68,7 @@ def rests_on_a_proof(tree):
 
 @pytest.fixture
 def without_the_prover(monkeypatch):
-    monkeypatch.setattr(enclosures, "NODES_A_SIMULATION", 0)
+    monkeypatch.setattr(enclosures, "NODES_PER_SIMULATION", 0)
     monkeypatch.setattr(searches, "shorten_proof", lambda *_: None)
 
 

@@ -91,7 +91,7 @@ def test_values_keep_their_sign_while_player_0_acts_twice(js):
     for verdict in js("batchedSearch", (case(game, favourite=2) for game in starts)):
         assert verdict["move"] == 2
         assert verdict["chance"] > 0.8
-        assert max(map(len, verdict["batches"])) == SHARED_CONSTANTS["MOST_LEAVES_A_BATCH"]
+        assert max(map(len, verdict["batches"])) == SHARED_CONSTANTS["MOST_LEAVES_PER_BATCH"]
         leaves = [leaf for batch in verdict["batches"] for leaf in batch]
         assert len(set(leaves)) == len(leaves)
         assert verdict["simulations"] == 300

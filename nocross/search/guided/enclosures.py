@@ -26,17 +26,19 @@ from nocross.support.jit import inline, subroutine
 
 # Each simulation earns the prover so many nodes. That leaves the tree a third of the time at least,
 # which it needs to choose a move where nothing gets proven.
-NODES_A_SIMULATION = 150
-_NODES_A_VISIT = 2500
-_MOST_NODES_A_TRY = 100_000  # so that the clock and Ctrl-C are looked at
-# A lucky proof takes _LEAST_NODES * exp(sqrt(segments) / _ROOTS_A_FACTOR_E), so no try gets fewer.
-_LEAST_NODES, _ROOTS_A_FACTOR_E = 0.08, 1.9
+NODES_PER_SIMULATION = 150
+NODES_PER_VISIT = 2500
+MOST_NODES_PER_TRY = 100_000  # so that the clock and Ctrl-C are looked at
+# A lucky proof takes LEAST_NODES * exp(sqrt(segments) / ROOTS_PER_FACTOR_E), so no try gets fewer.
+LEAST_NODES = 0.08
+ROOTS_PER_FACTOR_E = 1.9
 
-_NODES_A_SECOND = 2_500_000  # a low guess, so that a try ends in time
+_NODES_PER_SECOND = 2_500_000  # a low guess, so that a try ends in time
 _NEVER = 2**31 - 1
-_NODES_A_ROUND = 15_000
-_LEAST_ZONES, _NODES_A_ZONE = 2**8, 8
-_NODES = np.dtype([(name, "i8") for name in ("left", "earned", "most_a_try", "left_in_round")])
+NODES_PER_ROUND = 15_000
+LEAST_ZONES = 2**8
+NODES_PER_ZONE = 8
+_NODES = np.dtype([(name, "i8") for name in ("left", "earned", "most_per_try", "left_in_round")])
 
 
 class EnclosureProver(NamedTuple):
@@ -48,8 +50,8 @@ class EnclosureProver(NamedTuple):
 
 def new_enclosure_prover(rules: Rules, nodes: int) -> EnclosureProver:
     """With room for the proofs of so many nodes. It has none to spend yet."""
-    zones = min(max(nodes // _NODES_A_ZONE, _LEAST_ZONES), MOST_ZONES)
-    allowed = np.array([(0, 0, _MOST_NODES_A_TRY, _NEVER)], _NODES)
+    zones = min(max(nodes // NODES_PER_ZONE, LEAST_ZONES), MOST_ZONES)
+    allowed = np.array([(0, 0, MOST_NODES_PER_TRY, _NEVER)], _NODES)
     return EnclosureProver(new_zone_space(rules, 1 << zones.bit_length() >> 1), allowed)
 
 
@@ -57,8 +59,8 @@ def provers_for(
     rules: Rules, clock: Clock, threads: int, kept: Sequence[EnclosureProver] = ()
 ) -> Sequence[EnclosureProver]:
     """One for each thread: those `kept` from a search under these rules, or else new ones."""
-    nodes = NODES_A_SIMULATION * clock.simulations // threads
-    room = min(nodes, _NODES_A_ZONE * MOST_ZONES // threads)
+    nodes = NODES_PER_SIMULATION * clock.simulations // threads
+    room = min(nodes, NODES_PER_ZONE * MOST_ZONES // threads)
     provers = kept or [new_enclosure_prover(rules, room) for _ in range(threads)]
     for prover in provers:
         prover.nodes["left"], prover.nodes["earned"] = nodes, 0
@@ -66,8 +68,8 @@ def provers_for(
 
 
 def begin_round(prover: EnclosureProver, clock: Clock) -> None:
-    most = max(min(_NODES_A_SECOND * (clock.seconds - clock.elapsed), _MOST_NODES_A_TRY), 1)
-    prover.nodes[0] = *prover.nodes.item()[:2], most, min(most, _NODES_A_ROUND)
+    most = max(min(_NODES_PER_SECOND * (clock.seconds - clock.elapsed), MOST_NODES_PER_TRY), 1)
+    prover.nodes[0] = *prover.nodes.item()[:2], most, min(most, NODES_PER_ROUND)
 
 
 @inline
@@ -79,7 +81,7 @@ def grant_nodes(prover: EnclosureProver, count: int) -> None:
 
 @inline
 def note_simulation(prover: EnclosureProver) -> None:
-    prover.nodes[0].earned += NODES_A_SIMULATION
+    prover.nodes[0].earned += NODES_PER_SIMULATION
 
 
 @inline
@@ -101,13 +103,13 @@ def try_to_prove(
     if len(points) > MOST_POINTS or ends > 2 * MOST_SEGMENTS:
         node.due = _NEVER
         return
-    least = _LEAST_NODES * math.exp(math.sqrt(ends / 2) / _ROOTS_A_FACTOR_E)
-    visits_needed = int(least / _NODES_A_VISIT)
+    least = LEAST_NODES * math.exp(math.sqrt(ends / 2) / ROOTS_PER_FACTOR_E)
+    visits_needed = int(least / NODES_PER_VISIT)
     if node.visits < visits_needed:
         node.due = visits_needed
         return
     node.due, nodes = min(3 * (node.visits + 1), _NEVER), prover.nodes[0]
-    allowance = min(_NODES_A_VISIT * (node.visits + 1), nodes.most_a_try, nodes.left)
+    allowance = min(NODES_PER_VISIT * (node.visits + 1), nodes.most_per_try, nodes.left)
     spent, plies = solve_enclosure(geo, pos, prover.space, points, sight, allowance)
     nodes.left, nodes.earned = nodes.left - spent, nodes.earned - spent
     nodes.left_in_round -= spent

@@ -22,7 +22,7 @@ from nocross.search.guided.tree import (
 from nocross.support.atomic import fetch_add
 from nocross.support.jit import inline
 
-_LEAST_PRIOR = np.float32(1e-6)
+LEAST_PRIOR = np.float32(1e-6)
 
 
 @inline
@@ -68,7 +68,7 @@ def set_priors(tree: Tree, node: Node, logits: Any, temperature: float) -> bool:
         highest = max(highest, logits[edge_at(tree, index).move])
     for index in range(first, end):
         edge = edge_at(tree, index)
-        edge.prior = max(math.exp((logits[edge.move] - highest) * scale), _LEAST_PRIOR)
+        edge.prior = max(math.exp((logits[edge.move] - highest) * scale), LEAST_PRIOR)
         total += edge.prior
     for index in range(first, end):
         edge_at(tree, index).prior /= total

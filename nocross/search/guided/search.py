@@ -41,9 +41,9 @@ from nocross.search.proof.prover import Prover
 from nocross.support.jit import kernel
 from nocross.support.threads import run_in_slices
 
-_MOST_LEAVES_A_BATCH = 16
-_LEAST_BATCHES = 16  # a small budget is not spent in a few blind batches
-_COMPILED_ROUND = 384  # simulations for each thread between looks at the clock and at Ctrl-C
+MOST_LEAVES_PER_BATCH = 16
+LEAST_BATCHES = 16  # a small budget is not spent in a few blind batches
+COMPILED_ROUND = 384  # simulations for each thread between looks at the clock and at Ctrl-C
 _UPDATE_SECONDS = 0.1
 
 OnUpdate = Callable[[Analysis], None] | None
@@ -64,14 +64,14 @@ class GuidedSearch:
     ) -> None:
         self._evaluator, self._game, self._clock = evaluator, game, clock
         self.tree, self._trees = tree, Tree(*(part[None] for part in tree))
-        self._batch = min(max(clock.simulations // _LEAST_BATCHES, 1), _MOST_LEAVES_A_BATCH)
+        self._batch = min(max(clock.simulations // LEAST_BATCHES, 1), MOST_LEAVES_PER_BATCH)
         states = [rng, *(new_random_state(int(rng[0]) + k) for k in range(1, threads))]
         self.provers = provers_for(game.rules, clock, threads, provers)
         self._searchers = [
             new_searcher(evaluator, game.rules, self._batch, state, prover=prover)
             for state, prover in zip(states, self.provers, strict=True)
         ]
-        self._round = threads * (_COMPILED_ROUND if evaluator.runs_in_search else self._batch)
+        self._round = threads * (COMPILED_ROUND if evaluator.runs_in_search else self._batch)
         self._roots = [compiled(game) for _ in states]
         self._search = np.zeros(1, SEARCH)
 

@@ -9,15 +9,15 @@ from nocross.search.proof.prover import Budget, Prover
 
 _SLOTS = 2**18
 _TIME_SHARE = 0.3
-_NODES_A_SIMULATION = 4
-_NODES_A_SECOND = 50_000  # a low guess, since the prover looks at the clock seldom
+_NODES_PER_SIMULATION = 4
+_NODES_PER_SECOND = 50_000  # a low guess, since the prover looks at the clock seldom
 _MOST_NODES = 2_000_000
 
 
 def shorten_proof(game: Game, tree: Tree, clock: Clock) -> None:
     """The new proofs go straight onto the root's children."""
-    in_time = _NODES_A_SECOND * (clock.seconds - clock.elapsed)
-    most = min(_NODES_A_SIMULATION * clock.simulations, in_time, _MOST_NODES)
+    in_time = _NODES_PER_SECOND * (clock.seconds - clock.elapsed)
+    most = min(_NODES_PER_SIMULATION * clock.simulations, in_time, _MOST_NODES)
     budget, prover = Budget(int(max(most, 1)), _TIME_SHARE * clock.seconds, clock), None
     while game.phase > 0 and not budget.is_spent:
         moves = ranked_moves(game, tree)[0]

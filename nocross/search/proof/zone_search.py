@@ -51,7 +51,7 @@ MOST_POINTS = 96  # that the pen may yet reach
 # A move comes first that is short, leaves few replies and few segments, and has lately won.
 _LENGTH_WEIGHT, _SEGMENTS_WEIGHT, _HISTORY_WEIGHT, _HISTORY_STEP = 0.35, 3.0, 2.0, 0.1
 _LOGS = np.log(np.arange(MOST_SEGMENTS + 1).clip(1), dtype=np.float32)
-_NODES_A_NUMBER = 3  # what numbering a segment costs
+_NODES_PER_NUMBER = 3  # what numbering a segment costs
 _FREE, _NEEDED, _BARRED = range(3)
 _MOVE = np.dtype([("key", "i8"), ("cost", "f4"), ("segment", "i4")])
 _FRAME = np.dtype(
@@ -101,7 +101,7 @@ def solve_enclosure(
     frame.other_energy = engine.refilled(pos, engine.waiting_energy(pos))
     frame.reach = engine.squared_reach(frame.energy)
     frame.other_reach = engine.squared_reach(frame.other_energy)
-    level, nodes = 0, _NODES_A_NUMBER * (segments.used[0] - before)
+    level, nodes = 0, _NODES_PER_NUMBER * (segments.used[0] - before)
     last = nodes + allowance
     while True:
         space.frames[np.uint64(level)].entered_at, nodes = nodes, nodes + 1

@@ -3,7 +3,7 @@
 
 import { surveyOf } from "../encoding/compact.js";
 import { geometryOf } from "../game/geometry.js";
-import { LEAST_BATCHES, MOST_LEAVES_A_BATCH } from "./constants.js";
+import { LEAST_BATCHES, MOST_LEAVES_PER_BATCH } from "./constants.js";
 import { EnclosureProver } from "./enclosures.js";
 import { Expander } from "./expansion.js";
 import { PlainSurvey } from "./plain-survey.js";
@@ -80,7 +80,7 @@ export class Searcher {
     const deadline = performance.now() + 1000 * seconds;
     this.#prover.begin(simulations, deadline);
     const position = start.copy();
-    const batch = Math.min(Math.ceil(simulations / LEAST_BATCHES), MOST_LEAVES_A_BATCH);
+    const batch = Math.min(Math.ceil(simulations / LEAST_BATCHES), MOST_LEAVES_PER_BATCH);
     if (root.visits === 0) await this.#simulate(position, root, 1);
     while (root.untried.length > 0) root.tryNextMove();
     root.proof = UNPROVEN; // a kept tree's may be the prover's, with no move to bear it out
