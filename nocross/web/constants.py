@@ -3,8 +3,8 @@
 from nocross.encoding import compact
 from nocross.game.engine import MAX_POINTS
 from nocross.inference import program
-from nocross.search.guided import expansion, puct, search, short_wins, simulation
-from nocross.search.proof import estimates, proof_number, proofs
+from nocross.search.guided import enclosures, expansion, puct, search, short_wins, simulation
+from nocross.search.proof import estimates, proof_number, proofs, segments, zone_search, zones
 from nocross.study import adviser, verdicts
 from nocross.study.analyse import _COMPILED_GLANCE, _GLANCE
 from nocross.study.review import (
@@ -20,6 +20,7 @@ SHARED_CONSTANTS = {
     "BLUNDER_PLIES": puct.BLUNDER_PLIES,
     "CANDIDATES": adviser._CANDIDATES,
     "COMPILED_GLANCE": _COMPILED_GLANCE.simulations,
+    "COMPILED_ROUND": search.COMPILED_ROUND,
     "DENSE": program.DENSE,
     "DISTRESS": puct.DISTRESS,
     "EXPLORATION": puct.EXPLORATION,
@@ -29,18 +30,29 @@ SHARED_CONSTANTS = {
     "HISTORY_WEIGHT": estimates.HISTORY_WEIGHT,
     "LEAST_BATCHES": search.LEAST_BATCHES,
     "LEAST_CANDIDATE_SHARE": adviser._LEAST_SHARE,
+    "LEAST_NODES": enclosures.LEAST_NODES,
     "LEAST_PRIOR": float(expansion.LEAST_PRIOR),
+    "LEAST_ZONES": enclosures.LEAST_ZONES,
     "LOSS_WEIGHT": estimates.LOSS_WEIGHT,
     "MAX_POINTS": MAX_POINTS,
     "MISTAKE_COST": MISTAKE_COST,
+    "MOST_ENCLOSED_POINTS": zone_search.MOST_POINTS,
     "MOST_LEAVES_PER_BATCH": search.MOST_LEAVES_PER_BATCH,
+    "MOST_NODES_PER_TRY": enclosures.MOST_NODES_PER_TRY,
     "MOST_POINTS_IN_PLAY": estimates.MOST_POINTS_IN_PLAY,
+    "MOST_SEGMENTS": segments.MOST_SEGMENTS,
+    "MOST_ZONES": zones.MOST_ZONES,
     "NARROW_REPLIES": short_wins.NARROW_REPLIES,
+    "NODES_PER_ROUND": enclosures.NODES_PER_ROUND,
+    "NODES_PER_SIMULATION": enclosures.NODES_PER_SIMULATION,
+    "NODES_PER_VISIT": enclosures.NODES_PER_VISIT,
+    "NODES_PER_ZONE": enclosures.NODES_PER_ZONE,
     "NOWHERE": program.NOWHERE,
     "PATIENCE": proof_number.PATIENCE,
     "PLAYOUTS": simulation.PLAYOUTS,
     "POOL": program.POOL,
     "PROOF_MARGIN": proofs.MARGIN,
+    "ROOTS_PER_FACTOR_E": enclosures.ROOTS_PER_FACTOR_E,
     "SECOND_LOOK": _SECOND_LOOK,
     "SOLVER_FAILURES": verdicts._FAILURES,
     "SOLVER_NODES_SHARE": _NODES_SHARE,

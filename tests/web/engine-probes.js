@@ -6,13 +6,16 @@ import { surveyOf } from "../../nocross/web/static/encoding/compact.js";
 import { chooseMove } from "../../nocross/web/static/engine/choose-move.js";
 import { CompiledNetwork } from "../../nocross/web/static/engine/compiled-network.js";
 import { Position } from "../../nocross/web/static/game/position.js";
+import { Shadows } from "../../nocross/web/static/game/shadows.js";
 import * as constants from "../../nocross/web/static/search/constants.js";
 import { Estimates } from "../../nocross/web/static/search/proof/estimates.js";
 import { Prover } from "../../nocross/web/static/search/proof/prover.js";
+import { Region } from "../../nocross/web/static/search/proof/region.js";
 import { Searcher } from "../../nocross/web/static/search/searcher.js";
 import { Reviewer, usualReviewer } from "../../nocross/web/static/study/reviewer.js";
 import { Solver } from "../../nocross/web/static/study/solver.js";
 import { compileLoops, LOOPS_FILE } from "../../nocross/web/static/wasm/loops.js";
+import { ZoneSearch } from "../../nocross/web/static/wasm/zone-search.js";
 
 await compileLoops(
   readFileSync(new URL(`../../nocross/web/static/${LOOPS_FILE}`, import.meta.url)),
@@ -56,6 +59,19 @@ export const ENGINE_PROBES = {
     for (const game of games)
       analyses.push(await searcher.analyse(positionOf(game), counted(simulations)));
     return analyses;
+  },
+
+  /** One search takes all the games, which share their rules. Each gives its nodes and its plies. */
+  enclosures({ games, zones, allowance }) {
+    const positions = games.map(positionOf);
+    const region = new Region(new Shadows(positions[0].geometry));
+    const search = new ZoneSearch(positions[0]);
+    search.reset(zones);
+    return positions.map((position) => {
+      const lines = region.sightLines(position, constants.MOST_ENCLOSED_POINTS);
+      const { nodes, plies } = search.solve(position, lines, allowance);
+      return [nodes, plies];
+    });
   },
 
   /** The root's proofs, from the survey with a network and from the one without. */

@@ -21,6 +21,11 @@ LOST_BEFORE_E11 = (
     "e11 f11 c10 d12 c12 c11 b9 c13 e12 d11"
 )
 
+LOST_IN_AN_ENCLOSURE = (
+    "g4 h3 h4 h5 i5 i4 i3 i2 h2 g2 f2 e2 d2 c2 b2 b3 b4 b5 b6 b7 b8 c8 d8 e8 f8 g8 h8 i8 i9 c9 b9 "
+    "a9 a4 a1 b1 c1 i1"
+)
+
 
 @cache
 def prover_for(rules):
@@ -110,6 +115,15 @@ def test_a_move_in_a_lost_position_is_not_blamed(js, model):
     assert all(mistake["number"] < number for mistake in report["mistakes"])
     assert all(0 < found["chance"] < 1 and candidates(found) for found in report["findings"][:10])
     assert len(report["known"]) > 20  # it filled in as it went
+
+
+@pytest.mark.slow
+def test_a_win_that_only_the_search_of_enclosures_sees_is_named_as_by_python(js, model):
+    game = parse_moves(LOST_IN_AN_ENCLOSURE, Rules(n=9))
+    (report,) = js("review", [case(game, model=model)])
+    mistakes = [(each["number"], each["proven"]) for each in report["mistakes"]]
+    assert mistakes == [(each.number, each.proven) for each in nocross.review(game).mistakes]
+    assert candidates(report["findings"][26]) == named("g9", 9)
 
 
 def test_an_early_blunder_is_found_in_bounded_work_with_progress_all_the_way(js, model):

@@ -4,11 +4,13 @@ import pytest
 
 import nocross
 from nocross import Game, Rules
+from nocross.search.proof.zone_search import new_zone_space
 from nocross.study.adviser import candidate_labels
 from nocross.web.constants import SHARED_CONSTANTS
 from nocross.web.site import DEFAULT_MODEL
 
 from common import ENCLOSED_WIN, WIN_BY_ENCLOSING, actions, named, random_positions, vectors
+from enclosure_search import enclosed, solved
 from hoarding import hoarding_positions
 from visitor import case
 
@@ -83,6 +85,27 @@ def test_the_prover_sees_wins_in_enclosures(js, model):
     for game, verdict in zip(games, searched(js, games, 4000, model), strict=True):
         assert verdict["winner"] == game.to_move
         assert nocross.solve(after(game, verdict["move"]), nodes=10**6).verdict == "loss"
+
+
+@pytest.mark.parametrize(
+    ("rules", "zones"),
+    [
+        (Rules(), 2**15),
+        (Rules(n=9), 2**8),  # the rings go round
+        (Rules(n=7, m=1.6, alpha=0.9, Emax=2.9), 2**10),
+        (Rules(n=5, m=2**0.5 - 5e-10, alpha=0), 2**10),
+        (Rules(n=4, m=9, alpha=1, Emax=99), 2**10),
+    ],
+)
+def test_the_search_of_enclosures_visits_the_nodes_that_pythons_does(js, rules, zones):
+    games = enclosed(rules, seed=0, games=30, most_points=45)
+    space = new_zone_space(rules, zones)
+    expected = [list(solved(game, space, allowance=3000)) for game in games]
+    given = {"games": list(map(case, games)), "zones": zones, "allowance": 3000}
+    assert js("enclosures", [given]) == [expected]
+    results = [plies for _, plies in expected]
+    assert min(results) < -3
+    assert max(results) > 3
 
 
 def test_values_keep_their_sign_while_player_0_acts_twice(js):

@@ -4,3 +4,8 @@
 
 export * from "./layers";
 export * from "./survey";
+export * from "./enclosure/search";
+export { side } from "./enclosure/segments";
+export {
+  energyCap, keptShare, lengthTolerance, longestReach, proofMargin, refill,
+} from "./enclosure/terms";

@@ -1,104 +1,125 @@
-// The exact prover inside the tree, at positions where the pen is shut in with few points. It is
-// the review's proof-number search, tried again each time that a node's visits have doubled.
+// The exact prover inside the tree, at positions where the pen is shut in: a port of
+// nocross/search/guided/enclosures.py. It tries a node again each time that its visits have tripled.
 
-import { count, lowest } from "../game/bitboard.js";
-import { FIRST_ROOT } from "./proof/open-tree.js";
-import { ProofSearch } from "./proof/proof-number.js";
+import { areLoopsCompiled } from "../wasm/loops.js";
+import { ZoneSearch } from "../wasm/zone-search.js";
+import {
+  LEAST_NODES,
+  LEAST_ZONES,
+  MOST_ENCLOSED_POINTS,
+  MOST_NODES_PER_TRY,
+  MOST_SEGMENTS,
+  MOST_ZONES,
+  NODES_PER_ROUND,
+  NODES_PER_SIMULATION,
+  NODES_PER_VISIT,
+  NODES_PER_ZONE,
+  ROOTS_PER_FACTOR_E,
+} from "./constants.js";
+import { Region } from "./proof/region.js";
 
 /** @import { Position } from "../game/position.js" */
 /** @import { Shadows } from "../game/shadows.js" */
+/** @import { Line } from "../wasm/zone-search.js" */
 /** @import { Node } from "./tree.js" */
 
-const ENCLOSED_POINTS = 44; // with more left to reach, the prover seldom finishes
-const NODES_A_VISIT = 100;
-const NODES_A_SIMULATION = 20; // of a search's budget, which keeps its time within about double
-const MOST_NODES_A_TRY = 20_000;
-// A lucky proof takes LEAST_NODES * exp(points / POINTS_A_FACTOR_E) nodes, so no try gets fewer.
-const LEAST_NODES = 0.1;
-const POINTS_A_FACTOR_E = 3.5;
-const SLOTS = 2 ** 17;
-const SLICE = 250; // nodes between looks at the clock
+// A slow phone's speed, which stands until this device's has been measured.
+const GUESSED_NODES = 3000;
+const GUESSED_MILLISECONDS = 10;
 
 export class EnclosureProver {
+  #region;
+  /** Made at the first try, since many searches need none. @type {ZoneSearch | undefined} */
   #search;
-  #shadows;
-  #reached;
-  #pending;
-  #lastNode = 0;
+  /** How many proofs this search may keep, and whether it starts without those of the last. */
+  #zones = 0;
+  #startsAfresh = true;
+  /** The nodes that it may still spend: in all, by the simulations so far, and in this round. */
+  #nodesLeft = 0;
+  #nodesEarned = 0;
+  #nodesLeftInRound = 0;
   #deadline = 0;
+  #measured = { nodes: GUESSED_NODES, milliseconds: GUESSED_MILLISECONDS };
 
   /** @param {Shadows} shadows */
   constructor(shadows) {
-    const { geometry } = shadows;
-    this.#search = new ProofSearch(shadows, SLOTS);
-    this.#shadows = shadows;
-    this.#reached = geometry.empty();
-    this.#pending = geometry.empty();
+    this.#region = new Region(shadows);
   }
 
-  /** @param {number} simulations the search's budget @param {number} deadline by `performance.now()` */
+  /**
+   * Only a search by the clock takes over proofs, so that a budget in simulations decides its result.
+   * @param {number} simulations the search's budget @param {number} deadline by `performance.now()`
+   */
   begin(simulations, deadline) {
-    this.#lastNode = this.#search.visited + NODES_A_SIMULATION * simulations;
+    const nodes = NODES_PER_SIMULATION * simulations;
+    const wanted = Math.min(Math.max(nodes / NODES_PER_ZONE, LEAST_ZONES), MOST_ZONES);
+    const zones = 2 ** (31 - Math.clz32(wanted));
+    this.#startsAfresh ||= simulations < Infinity || zones !== this.#zones;
+    this.#zones = zones;
+    this.#nodesLeft = areLoopsCompiled() ? nodes : 0;
+    this.#nodesEarned = 0;
     this.#deadline = deadline;
+  }
+
+  beginRound() {
+    this.#nodesLeftInRound = NODES_PER_ROUND;
+  }
+
+  get isRoundOver() {
+    return this.#nodesLeftInRound <= 0;
+  }
+
+  noteSimulation() {
+    this.#nodesEarned += NODES_PER_SIMULATION;
+  }
+
+  /** @param {Node} node */
+  isDue(node) {
+    const hasNodes = this.#nodesLeft > 0 && this.#nodesEarned > 0 && !this.isRoundOver;
+    return node.visits >= node.due && hasNodes;
   }
 
   /** Set the node's proof, or else when its next try is due. @param {Position} position the node's @param {Node} node */
   tryToProve(position, node) {
-    const search = this.#search;
-    const { tree } = search;
-    if (search.visited >= this.#lastNode) return;
-    const points = this.#openPoints(position);
-    const visitsNeeded =
-      points > ENCLOSED_POINTS
-        ? Infinity
-        : Math.floor((LEAST_NODES * Math.exp(points / POINTS_A_FACTOR_E)) / NODES_A_VISIT);
-    node.due = node.visits < visitsNeeded ? visitsNeeded : 2 * (node.visits + 1);
-    if (node.visits < visitsNeeded) return;
-    const allowance = Math.min(NODES_A_VISIT * (node.visits + 1), MOST_NODES_A_TRY);
-    const stopAt = Math.min(search.visited + allowance, this.#lastNode);
-    const root = FIRST_ROOT + node.move;
-    const isOpen = () => tree.proof[root] > 0 && tree.disproof[root] > 0;
-    tree.clear();
-    position.pop();
-    do {
-      const slice = Math.min(SLICE, stopAt - search.visited);
-      search.advance(position, node.move, Infinity, Infinity, slice);
-    } while (isOpen() && search.visited < stopAt && performance.now() < this.#deadline);
-    position.push(node.move);
-    if (isOpen()) return;
-    const plies = tree.terms.plies[root] + 1;
-    node.proof = (tree.proof[root] === 0) === (node.mover === node.player) ? plies : -plies;
+    const lines = this.#region.sightLines(position, MOST_ENCLOSED_POINTS);
+    if (lines === null || lines.length > MOST_SEGMENTS) {
+      node.due = Infinity;
+      return;
+    }
+    const luckyProof = LEAST_NODES * Math.exp(Math.sqrt(lines.length) / ROOTS_PER_FACTOR_E);
+    const visitsNeeded = Math.floor(luckyProof / NODES_PER_VISIT);
+    if (node.visits < visitsNeeded) {
+      node.due = visitsNeeded;
+      return;
+    }
+    node.due = 3 * (node.visits + 1);
+    const deserved = Math.min(NODES_PER_VISIT * (node.visits + 1), MOST_NODES_PER_TRY);
+    const allowance = Math.min(deserved, this.#nodesLeft, this.#nodesInTime());
+    const plies = this.#solve(position, lines, allowance);
+    if (plies === 0) return;
+    const withItsMove = plies + Math.sign(plies);
+    node.proof = node.mover === node.player ? withItsMove : -withItsMove;
   }
 
-  /** How many points the pen may yet reach. It stops counting once they are too many. @param {Position} position */
-  #openPoints(position) {
-    const shadows = this.#shadows;
-    const reached = this.#reached;
-    const pending = this.#pending;
-    const { behind, disc, points } = shadows.geometry;
-    const { moves, pen } = position;
-    if (moves.length < 2) return points;
-    const reach = position.squaredReach(position.rules.Emax);
-    shadows.follow(moves);
-    let found = shadows.writeMoves(pen, moves[moves.length - 2], reach, reached);
-    pending.set(reached);
-    for (let word = 0; word < pending.length && found <= ENCLOSED_POINTS; ) {
-      if (pending[word] === 0) {
-        word++;
-        continue;
-      }
-      const point = lowest(word, pending[word]);
-      pending[word] &= pending[word] - 1;
-      const [shadow, near] = [shadows.start(point), disc.start(point, reach)];
-      const ray = behind.start(point, pen);
-      for (let part = 0; part < reached.length; part++) {
-        const hidden = shadows.words[shadow + part] | behind.words[ray + part];
-        const fresh = disc.words[near + part] & ~(hidden | reached[part]);
-        pending[part] |= fresh;
-        reached[part] |= fresh;
-      }
-      [found, word] = [count(reached), 0];
-    }
-    return found;
+  /** As many as this device searches before the deadline. */
+  #nodesInTime() {
+    const { nodes, milliseconds } = this.#measured;
+    return Math.max(((this.#deadline - performance.now()) * nodes) / milliseconds, 1);
+  }
+
+  /** @param {Position} position @param {Line[]} lines @param {number} allowance */
+  #solve(position, lines, allowance) {
+    this.#search ??= new ZoneSearch(position);
+    if (this.#startsAfresh) this.#search.reset(this.#zones);
+    this.#startsAfresh = false;
+
+    const began = performance.now();
+    const { nodes, plies } = this.#search.solve(position, lines, allowance);
+    this.#measured.nodes += nodes;
+    this.#measured.milliseconds += performance.now() - began;
+    this.#nodesLeft -= nodes;
+    this.#nodesEarned -= nodes;
+    this.#nodesLeftInRound -= nodes;
+    return plies;
   }
 }

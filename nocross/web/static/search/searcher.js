@@ -3,7 +3,7 @@
 
 import { surveyOf } from "../encoding/compact.js";
 import { geometryOf } from "../game/geometry.js";
-import { LEAST_BATCHES, MOST_LEAVES_PER_BATCH } from "./constants.js";
+import { COMPILED_ROUND, LEAST_BATCHES, MOST_LEAVES_PER_BATCH } from "./constants.js";
 import { EnclosureProver } from "./enclosures.js";
 import { Expander } from "./expansion.js";
 import { PlainSurvey } from "./plain-survey.js";
@@ -81,7 +81,8 @@ export class Searcher {
     this.#prover.begin(simulations, deadline);
     const position = start.copy();
     const batch = Math.min(Math.ceil(simulations / LEAST_BATCHES), MOST_LEAVES_PER_BATCH);
-    if (root.visits === 0) await this.#simulate(position, root, 1);
+    const round = this.network && "run" in this.network ? batch : COMPILED_ROUND;
+    if (root.visits === 0) await this.#simulate(position, root, 1, Infinity);
     while (root.untried.length > 0) root.tryNextMove();
     root.proof = UNPROVEN; // a kept tree's may be the prover's, with no move to bear it out
     root.renew();
@@ -89,23 +90,33 @@ export class Searcher {
     let done = 0;
     while (root.proof === UNPROVEN && done < simulations && !(untilForced && isForced())) {
       if (performance.now() >= deadline) break;
-      done += await this.#simulate(position, root, Math.min(batch, simulations - done));
+      done += await this.#simulate(position, root, Math.min(round, simulations - done), deadline);
     }
     return analysisOf(position, root, done);
   }
 
-  /** Run at most so many simulations, and return how many. @param {Position} position @param {Node} root @param {number} most */
-  async #simulate(position, root, most) {
+  /**
+   * Run one round of simulations, and return how many. It ends early if the prover has had its share.
+   * @param {Position} position @param {Node} root @param {number} most @param {number} deadline
+   */
+  async #simulate(position, root, most, deadline) {
     const { network } = this;
+    const prover = this.#prover;
     const { length } = position.moves;
     /** @type {WaitingLeaf[]} */
     const waiting = [];
     let done = 0;
-    for (; done < most && root.proof === UNPROVEN; done++) {
-      const trail = descend(root, position, this.#prover);
-      if (trail) this.#evaluate(trail, position, waiting);
+    prover.beginRound();
+    while (done < most && root.proof === UNPROVEN && !prover.isRoundOver) {
+      const trail = descend(root, position, prover);
+      if (trail) {
+        prover.noteSimulation();
+        this.#evaluate(trail, position, waiting);
+        done++;
+      }
       while (position.moves.length > length) position.pop();
-      if (!trail) break;
+      const mustWait = !trail && waiting.length > 0;
+      if (mustWait || performance.now() >= deadline) break;
     }
     if (waiting.length > 0 && network && "run" in network) {
       const outputs = await network.run(waiting.map((leaf) => leaf.position));
@@ -162,7 +173,7 @@ function descend(root, position, prover) {
     node.waiting++;
     trail.push(node);
     position.push(node.move);
-    if (node.visits >= node.due) prover.tryToProve(position, node);
+    if (prover.isDue(node)) prover.tryToProve(position, node);
     if (node.proof !== UNPROVEN) {
       backUp(trail);
       return null;

@@ -2,8 +2,10 @@
 // what each does.
 
 /**
- * @typedef {"dense" | "dots" | "pool" | "shadeLine" | "findReplies" | "markSuspects" | "listSuspects" | "keepTight" | "measureRooms" | "spread"} Name
- * @typedef {Record<Name, (...numbers: number[]) => number>} Loops
+ * @typedef {"dense" | "dots" | "pool"} LayerLoop
+ * @typedef {"shadeLine" | "findReplies" | "markSuspects" | "listSuspects" | "keepTight" | "measureRooms" | "spread"} SurveyLoop
+ * @typedef {"enclosureBytes" | "setLogarithm" | "resetEnclosures" | "setLine" | "solveEnclosure" | "nodesSpent"} EnclosureLoop
+ * @typedef {Record<LayerLoop | SurveyLoop | EnclosureLoop, (...numbers: number[]) => number>} Loops
  */
 
 export const LOOPS_FILE = "wasm/loops.wasm";
@@ -22,6 +24,8 @@ export const hasVectorInstructions = () =>
 export async function compileLoops(binary) {
   compiled ??= await WebAssembly.compile(new Uint8Array(binary));
 }
+
+export const areLoopsCompiled = () => compiled !== undefined;
 
 /** Zeros, which take no memory until they are used. @param {number} bytes */
 export const newMemory = (bytes) => new WebAssembly.Memory({ initial: Math.ceil(bytes / 2 ** 16) });

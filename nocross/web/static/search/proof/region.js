@@ -1,11 +1,12 @@
 // What is left of the board: the points that the pen may yet reach, and which of them see which.
 // A port of nocross/search/proof/region.py, which says why that settles a position.
 
-import { lowest } from "../../game/bitboard.js";
+import { count, has, lowest, pointsOf } from "../../game/bitboard.js";
 import { seededRandom } from "../random.js";
 
 /** @import { Position } from "../../game/position.js" */
 /** @import { Shadows } from "../../game/shadows.js" */
+/** @import { Line } from "../../wasm/zone-search.js" */
 
 /** @param {number} bits */
 function mixed(bits) {
@@ -42,8 +43,38 @@ export class Region {
     return (level * this.geometry.points + point) * this.geometry.words;
   }
 
-  /** Fill in a level, from the one before it if there is one. @param {Position} position @param {number} level */
-  survey(position, level) {
+  /**
+   * The segments that may yet be drawn, in the order of their ends. Null where they join more than
+   * `mostPoints` points, the pen included.
+   * @param {Position} position @param {number} mostPoints @returns {Line[] | null}
+   */
+  sightLines(position, mostPoints) {
+    this.survey(position, 0, mostPoints);
+    if (count(this.reached) >= mostPoints) return null;
+    const { pen } = position;
+    const seenFrom = (/** @type {number} */ point) =>
+      this.sight.subarray(this.row(0, point), this.row(0, point + 1));
+    const seenFromPen = seenFrom(pen);
+    const points = [...pointsOf(this.reached), pen].sort((a, b) => a - b);
+    /** @type {Line[]} */
+    const lines = [];
+    for (const [index, first] of points.entries()) {
+      const seen = seenFrom(first);
+      for (const second of points.slice(index + 1)) {
+        // No point's own set has the pen, since no segment can end there.
+        const isInSight = second === pen ? has(seenFromPen, first) : has(seen, second);
+        if (isInSight) lines.push([first, second]);
+      }
+    }
+    return lines;
+  }
+
+  /**
+   * Fill in a level, from the one before it if there is one. The first level may be left half-done,
+   * once the pen can reach `enough` points.
+   * @param {Position} position @param {number} level
+   */
+  survey(position, level, enough = Infinity) {
     const { geometry, pending, reached, shadow, shadows, sight } = this;
     const { disc, behind } = geometry;
     const { moves, pen } = position;
@@ -51,6 +82,7 @@ export class Region {
     const reach = position.squaredReach(position.rules.Emax);
     this.low = this.high = 0;
     reached.fill(0);
+    pending.fill(0);
     if (level === 0) {
       shadows.follow(moves);
       this.#record(level, pen, disc.words, disc.start(pen, reach), position.hidden(), 0);
@@ -67,6 +99,7 @@ export class Region {
       pending[word] &= pending[word] - 1;
       const ray = behind.start(point, pen);
       if (level === 0) {
+        if (count(reached) >= enough) break;
         const start = shadows.start(point);
         for (let part = 0; part < shadow.length; part++) {
           shadow[part] = shadows.words[start + part] | behind.words[ray + part];
