@@ -37,7 +37,7 @@ OPAQUE = ("EnvState", "NativeVecEnv", "Settings", "Step")  # results whose parts
 SECTIONS = {  # a name goes by the layer that defines it
     "Games": ("game", "render"),
     "Environments": ("envs", "encoding", "pettingzoo"),
-    "Training and exporting": ("train", "export", "networks", "sb3"),
+    "Training and exporting": ("train", "export", "networks", "inference", "sb3"),
     "Playing and measuring": ("agents", "arena", "experiments", "openspiel"),
     "Studying games": ("study", "search"),
     "Pictures, windows and the browser": ("viz", "play", "web"),

@@ -1,4 +1,4 @@
-"""Players: a spec, an agent or a function, wherever one is asked for."""
+"""Players: a spec, an agent, a function or a torch module, wherever one is asked for."""
 
 import inspect
 import os
@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import SupportsIndex
 
+from nocross.agents.module import ModuleAgent, is_torch_module
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent, FunctionAgent, agent_name, model_of
 from nocross.agents.spec import make_agent
@@ -44,11 +45,13 @@ def as_agent(player: Player, seed: int | None = None, threads: int = 1) -> Agent
         return found
     if isinstance(found, Evaluator):
         return PolicyAgent(found)
+    if is_torch_module(found):
+        return ModuleAgent(found)
     if callable(found):
         return FunctionAgent(found)
     raise TypeError(
         "a player must be a spec such as 'uct:1000', an object with select_move(game), "
-        f"or a function from a game to an action, not {reprlib.repr(player)}"
+        f"a torch module, or a function from a game to an action, not {reprlib.repr(player)}"
     )
 
 
@@ -57,6 +60,8 @@ def player_name(player: Player) -> str:
         return os.fspath(player)
     if isinstance(player, ImportedPlayer | Evaluator):
         return player.name
+    if is_torch_module(player):
+        return type(player).__name__
     return player.__name__ if inspect.isclass(player) else agent_name(as_agent(player))
 
 

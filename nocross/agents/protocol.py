@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, SupportsIndex, cast, runtime_checkable
 
+from nocross.encoding.own_functions import position_text
 from nocross.game.game import Game, checked_action, why_illegal
-from nocross.game.notation import path_text
 from nocross.inference.evaluator import Evaluator
 from nocross.support.errors import NocrossError
 
@@ -58,7 +58,7 @@ def checked_move(agent: Agent, game: Game, name: str | None = None) -> int:
     try:
         answer = agent.select_move(game.copy())
     except Exception as error:
-        error.add_note(f"{name or agent_name(agent)} was to move {_position(game)}")
+        error.add_note(f"{name or agent_name(agent)} was to move {position_text(game)}")
         raise
     return _legal(answer, game, agent, name)
 
@@ -88,9 +88,5 @@ def _legal(answer: object, game: Game, agent: Agent, name: str | None) -> int:
             return action
     except (NocrossError, TypeError) as error:
         fault = str(error)
-    raise NocrossError(f"{name or agent_name(agent)} chose a bad move {_position(game)}: {fault}")
-
-
-def _position(game: Game) -> str:
-    moves = path_text(game.moves, game.rules.n)
-    return f"{f'after {moves}' if moves else 'on the empty board'} ({game.rules})"
+    name = name or agent_name(agent)
+    raise NocrossError(f"{name} chose a bad move {position_text(game)}: {fault}")

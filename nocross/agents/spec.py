@@ -12,6 +12,7 @@ from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent
 from nocross.agents.shipped import SHIPPED, shipped_model
 from nocross.agents.ugi.agent import UgiAgent
+from nocross.encoding.own_functions import GameFunction
 from nocross.inference.evaluator import Evaluator
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.search import uct
@@ -28,11 +29,20 @@ BEST = "alphazero:0.4s"  # the rest of half a second is a margin for a busy mach
 _NAMES = ("random", "lookahead", "uct", "perfect", "best", "ugi", *SHIPPED)
 
 
-def make_agent(spec: str | os.PathLike[str], seed: int | None = None, *, threads: int = 1) -> Agent:
+def make_agent(
+    spec: str | os.PathLike[str],
+    seed: int | None = None,
+    *,
+    threads: int = 1,
+    features: GameFunction | None = None,
+) -> Agent:
     """The agent that `spec` names. Its `select_move(game)` returns an action.
 
-    A model with a budget searches on so many `threads`. A `ugi:` spec runs a program, so a string
-    that was read from a file must never come here. A path object is never taken for a command.
+    A model with a budget searches on so many `threads`. One that learned with `features` needs
+    that function again, and any other player ignores it.
+
+    A `ugi:` spec runs a program, so a string that was read from a file must never come here. A path
+    object is never taken for a command. A bad spec or file raises a NocrossError.
     """
     if not isinstance(spec, str | os.PathLike):
         raise TypeError(f"an agent spec must be a string, not {spec!r}")
@@ -44,11 +54,11 @@ def make_agent(spec: str | os.PathLike[str], seed: int | None = None, *, threads
     tempered = re.fullmatch(r"(.+):t(\d{0,3}\.?\d{1,6})", text, re.IGNORECASE | re.DOTALL)
     player, temperature = (tempered[1], float(tempered[2])) if tempered else (text, 0.0)
     if policy := _policy(text, player):
-        return PolicyAgent(policy, temperature, seed)
+        return PolicyAgent(policy.with_features(features), temperature, seed)
     model, _, budget = (BEST if player.lower() == "best" else player).rpartition(":")
     if policy := _policy(text, model):
         limit = _limit(text, budget.lower(), MAX_SIMULATIONS)
-        return GuidedAgent(policy, limit, seed, threads, temperature)
+        return GuidedAgent(policy.with_features(features), limit, seed, threads, temperature)
     match text.lower().split(":"):
         case ["random"]:
             return LookaheadAgent(0, seed)

@@ -15,8 +15,9 @@ from nocross.encoding.observation import Observations
 from nocross.encoding.rewards import term_weights
 from nocross.encoding.steps import OFF_BOARD
 from nocross.envs.nearest import move_to_nearest
-from nocross.envs.opponent import Opponent
+from nocross.envs.opponent import Opponent, opponents_by_row
 from nocross.envs.options import EnvOptions
+from nocross.envs.own_reward import OwnReward
 from nocross.envs.stepping import (
     ADOPT,
     EPISODE,
@@ -94,25 +95,44 @@ class Batch:
         has_steps = self._layout.has_steps
         self._point_masks = np.zeros((size, self.rules.points), np.int8) if has_steps else None
         self.opponents: dict[int, Opponent] = {}  # by row, those that reply from Python
+        self._next_opponents: dict[int, Opponent | None] = {}  # by row, for its next game
         if options.opponent is not None:
-            self._seat_opponents(options.opponent, options.seat or 0)
+            for row, opponent in enumerate(opponents_by_row(options, size)):
+                self._seat(row, opponent)
+        self.own_reward: OwnReward | None = None
+        if options.reward_fn is not None:
+            self.own_reward = OwnReward(options.reward_fn, self.rules, size)
 
-    def _seat_opponents(self, given: Any, seat: int | str) -> None:
-        players = given if isinstance(given, list) else [given] * self.size
-        if len(players) != self.size:
-            raise NocrossError(f"there are {len(players)} opponents for {self.size} envs")
-        made: dict[object, Opponent] = {}
-        plies = np.full(self.size, EXTERNAL)
-        for row, player in enumerate(players):
-            if player is None:
-                continue
-            key = player if isinstance(player, str) else id(player)
-            opponent = made.get(key) or made.setdefault(key, Opponent(player, self.rules))
-            self.episodes["wanted_seat"][row] = RANDOM_SEAT if seat == "random" else seat
-            if opponent.is_compiled:
-                self._plies, plies[row] = plies, opponent.plies
-            else:
-                self.opponents[row] = opponent
+    def set_opponent(self, opponent: Any, seat: int | str | None) -> None:
+        """For each row's next game. If a player is refused, nothing changes."""
+        options = self.options.with_opponent(opponent, seat)
+        opponents = opponents_by_row(options, self.size)
+        with self.lock:
+            self.options = options
+            self._next_opponents = dict(enumerate(opponents))
+
+    def _seat(self, row: int, opponent: Opponent | None) -> None:
+        seat = RANDOM_SEAT if self.options.seat == "random" else self.options.seat or 0
+        self.episodes["wanted_seat"][row] = NOBODY if opponent is None else seat
+        if earlier := self.opponents.pop(row, None):
+            earlier.by_row.pop(row, None)
+        if opponent is not None and opponent.plies is not None and opponent.is_compiled:
+            if self._plies is None:
+                self._plies = np.full(self.size, EXTERNAL)
+            self._plies[row] = opponent.plies
+            return
+        if self._plies is not None:
+            self._plies[row] = EXTERNAL
+        if opponent is not None:
+            self.opponents[row] = opponent
+
+    def _seat_next_opponents(self, actions: Actions) -> None:
+        """In the rows whose games begin now. The row's random state seeds the newcomer."""
+        for row in np.flatnonzero((actions == RESTART) | (actions == ADOPT)).tolist():
+            if row in self._next_opponents:
+                self._seat(row, self._next_opponents.pop(row))
+                if row in self.opponents:
+                    self.opponents[row].seed(row, np.random.default_rng(self.episodes["rng"][row]))
 
     @cached_property
     def episode_bytes(self) -> memoryview:
@@ -154,6 +174,10 @@ class Batch:
         return observations, masks
 
     def step_into(self, actions: Actions, observations: Observations, masks: ActionMasks) -> None:
+        if self._next_opponents:
+            self._seat_next_opponents(actions)
+        if self.own_reward is not None:
+            self.own_reward.note_start(self.positions)
         if self._places is not None:
             actions = actions.copy()
             move_to_nearest(self.legal_masks(), self._places, actions)
@@ -166,13 +190,15 @@ class Batch:
         self._run_kernel(actions, flat_out, point_masks)
         if self.opponents:
             self._let_opponents_reply(actions, flat_out, point_masks)
+        if self.own_reward is not None:
+            self.own_reward.pay(self.positions, self.episodes, actions)
         if point_masks is not masks:
             masks[:] = self.legal_masks()
         if not self._encodes:
             return
         if len(rows := (actions != SKIP).nonzero()[0]) < self.size:
             observations[rows] = self._layout.observe(self.rules, self.positions.take(rows))[0]
-        elif self.threads > 1:
+        elif self.threads > 1 and self.options.features is None:  # a user's code gets one thread
             run_in_slices(self._encode, self.size, self.threads, observations)
         else:
             self._layout.write(self.geo, self.positions, observations)

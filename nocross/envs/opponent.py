@@ -7,12 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.agents.baselines import LookaheadAgent
+from nocross.agents.module import ModuleAgent, is_torch_module
 from nocross.agents.players import Player, as_agent, require_board
 from nocross.agents.protocol import Agent, BatchedAgent, checked_move, select_moves
+from nocross.agents.spec import make_agent
 from nocross.agents.ugi.agent import UgiAgent
+from nocross.envs.options import EnvOptions
 from nocross.game.game import Game
-from nocross.game.rules import Rules
 from nocross.search.deep_lookahead import QUICK_PLIES, lookahead_choice
+from nocross.support.errors import NocrossError
 
 _NAME = "the opponent"
 
@@ -23,9 +26,11 @@ class Opponent:
     `random` and `lookahead:D` need no agent at all, since they draw on the episode's random state.
     """
 
-    def __init__(self, player: Player, rules: Rules) -> None:
-        self._player, self._agent = player, as_agent(player, seed=0)
-        require_board(rules, self._agent)
+    def __init__(self, player: Player, options: EnvOptions) -> None:
+        self._player = player
+        self._options = options
+        self._agent = self._new_agent(seed=0)
+        require_board(options.rules, self._agent)
         self.plies: int | None = None
         self.spec: str | PathLike[str] | None = None  # what each row's agent is made from
         self.by_row: dict[int, Agent] = {}
@@ -35,6 +40,15 @@ class Opponent:
             elif not isinstance(self._agent, BatchedAgent | UgiAgent):  # not a process an episode
                 self.spec = player
 
+    def _new_agent(self, seed: int) -> Agent:
+        """A model is given the env's features, and a torch module the env's encoding."""
+        player, options = self._player, self._options
+        if isinstance(player, str | PathLike):
+            return make_agent(player, seed, features=options.features)
+        if is_torch_module(player) and not isinstance(player, Agent):
+            return ModuleAgent(player, options.layout).agent_for(options.rules)
+        return as_agent(player)
+
     @property
     def is_compiled(self) -> bool:
         """Whether it replies inside the step's kernel, which cannot hear Ctrl-C."""
@@ -42,14 +56,14 @@ class Opponent:
 
     def seed(self, row: int, rng: np.random.Generator) -> None:
         if self.spec is not None:
-            self.by_row[row] = as_agent(self.spec, int(rng.integers(2**63)))
+            self.by_row[row] = self._new_agent(int(rng.integers(2**63)))
 
     def reseed(self, rng: np.random.Generator) -> None:
         """Give a spec's agents new random states, in the middle of their games."""
         for row in self.by_row:
             self.seed(row, rng)
         if isinstance(self._player, str | PathLike) and isinstance(self._agent, BatchedAgent):
-            self._agent = as_agent(self._player, int(rng.integers(2**63)))
+            self._agent = self._new_agent(int(rng.integers(2**63)))
 
     def moves(
         self, rows: Sequence[int], games: Sequence[Game], random_states: NDArray[np.uint64]
@@ -61,3 +75,17 @@ class Opponent:
         if self.spec is not None:
             return [checked_move(self.by_row[row], game, _NAME) for row, game in pairs]
         return select_moves(self._agent, games, _NAME)
+
+
+def opponents_by_row(options: EnvOptions, size: int) -> list[Opponent | None]:
+    """None where the caller plays both seats. Rows with the same player share its Opponent."""
+    given = options.opponent
+    players = given if isinstance(given, list) else [given] * size
+    if len(players) != size:
+        raise NocrossError(f"there are {len(players)} opponents for {size} envs")
+    made: dict[object, Opponent | None] = {id(None): None}
+    keys = [player if isinstance(player, str) else id(player) for player in players]
+    for key, player in zip(keys, players, strict=True):
+        if player is not None and key not in made:
+            made[key] = Opponent(player, options)
+    return [made[key] for key in keys]

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, Self
@@ -12,7 +12,9 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from nocross.agents.players import Player
+from nocross.encoding.features import Features, with_features
 from nocross.encoding.observation import Encoding, Observations
+from nocross.encoding.own_functions import GameFunction, require_function
 from nocross.game.rules import Rules
 from nocross.game.starts import require_start_shares
 from nocross.support.errors import NocrossError
@@ -35,7 +37,9 @@ class EnvOptions:
     Emax: float = Rules.Emax
     encoding: str = Encoding.name
     encoding_version: int = Encoding.version
+    features: GameFunction | None = None
     reward: str = "shaped"
+    reward_fn: GameFunction | None = None
     reward_weights: dict[str, float] | None = None
     reward_terms: bool = True  # whether `info` has them; TorchRL cannot read a dict in `final_info`
     opponent: Player | list[Player | None] | None = None  # a vector env takes one for each env
@@ -59,6 +63,8 @@ class EnvOptions:
                 raise NocrossError(f"{name} must be one of {allowed}, not {value!r}")
         if not isinstance(self.reward_terms, bool):
             raise NocrossError(f"reward_terms must be True or False, not {self.reward_terms!r}")
+        require_function("features", self.features)
+        require_function("reward_fn", self.reward_fn)
         require_start_shares(self.random_starts, self.endgame_starts)
         if self.opponent is None and self.seat is not None:
             raise NocrossError("seat needs an opponent: without one you play both seats")
@@ -74,9 +80,19 @@ class EnvOptions:
     def rules(self) -> Rules:
         return Rules(self.n, self.m, self.alpha, self.Emax)
 
+    def with_opponent(self, opponent: Any, seat: int | str | None) -> Self:
+        """A `seat` of None keeps the one that these options have."""
+        if seat is None and opponent is not None:
+            seat = self.seat
+        return replace(self, opponent=opponent, seat=seat)
+
+    @cached_property
+    def features_used(self) -> Features | None:
+        return None if self.features is None else Features.of(self.features, self.rules)
+
     @cached_property
     def layout(self) -> Encoding:
-        return Encoding(self.encoding, self.encoding_version)
+        return with_features(Encoding(self.encoding, self.encoding_version), self.features_used)
 
     @cached_property
     def actions(self) -> int:

@@ -7,6 +7,8 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
+from nocross.agents.players import Player
+from nocross.envs import own_reward
 from nocross.envs.batch import RESET_NEEDED, Batch, EnvState, with_own_arrays
 from nocross.envs.options import RENDER_MODES, EnvOptions, reset_options
 from nocross.envs.stepping import ADOPT, NOBODY, OBSERVE, OUTCOME, RESTART
@@ -24,9 +26,13 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
 
     Keywords: the rules `n`, `m`, `alpha`, `Emax`; `encoding` ("flat", "planes", "compact" or
     "relative", whose actions are steps from the pen) and `encoding_version`; `reward` ("shaped" or
-    "sparse"), `reward_weights` and `reward_terms`; `opponent` (a spec, an agent or a function) and
+    "sparse"), `reward_weights` and `reward_terms`; `opponent` (any player) and
     `seat` (0, 1 or "random"); `on_illegal` ("forfeit", "raise" or "nearest"); `dict_obs`
     ("pettingzoo", "rllib" or "tianshou"); `random_starts` and `endgame_starts`; `render_mode`.
+
+    Two keywords take a function of a `Game`, which is a copy. `reward_fn` gets the game after a
+    move, and returns what to add to that mover's reward. `features` returns further planes
+    [n, n, k] for "compact" or "planes". If either fails, the NocrossError names the position.
     """
 
     metadata: dict[str, Any] = {  # noqa: RUF012 (Gymnasium declares it so)
@@ -106,6 +112,8 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
         reward, pressure, blunder, kill, win, missed, illegal, winner, to_move = outcome
         terms = {"pressure": pressure, "blunder": blunder, "kill": kill, "win": win}
         terms["missed_kill"] = missed
+        if self._batch.own_reward is not None:
+            terms[own_reward.TERM] = self._batch.own_reward.terms.item(0)
         if illegal:
             terms["illegal"] = illegal
         info = {"action_mask": masks[0], "to_move": to_move, "reward_terms": terms}
@@ -133,6 +141,14 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
     def action_mask(self) -> NDArray[np.bool_]:
         """Another name for `action_masks`."""
         return self.action_masks()
+
+    def set_opponent(self, opponent: Player | None, seat: int | str | None = None) -> None:
+        """Play another `opponent` from the next reset on, or both seats with None.
+
+        The `seat` stays unless one is given. A bad player raises an error, and nothing changes.
+        """
+        self._batch.set_opponent(opponent, seat)
+        self.options = self._batch.options
 
     def get_state(self) -> EnvState:
         """A snapshot for `set_state`, the random state of seats and opponents included."""

@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from nocross.agents.players import Player
 from nocross.encoding.observation import Observations
 from nocross.envs.batch import RESET_NEEDED, ActionMasks, Actions, Batch, EnvState, Seed
 from nocross.envs.options import EnvOptions, reset_options
@@ -194,6 +195,16 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
         with self.batch.lock:
             self._require_ready()
             return self.batch.legal_masks()
+
+    def set_opponent(
+        self, opponent: Player | list[Player | None] | None, seat: int | str | None = None
+    ) -> None:
+        """Give each env another `opponent` from its next game on. Running games end as they began.
+
+        The `seat` stays unless one is given. A bad player raises an error, and nothing changes.
+        """
+        self.batch.set_opponent(opponent, seat)
+        self.options = self.batch.options
 
     def get_state(self) -> list[EnvState]:
         """A snapshot of each env, interchangeable with a single env's."""

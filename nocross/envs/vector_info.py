@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.encoding.rewards import ILLEGAL, TERMS
+from nocross.envs import own_reward
 from nocross.envs.batch import ActionMasks, Actions, Batch
 from nocross.envs.stepping import NOBODY
 
@@ -33,6 +34,9 @@ def batch_info(batch: Batch, masks: ActionMasks, rows: Flags | None = None) -> I
     if batch.options.reward_terms:
         terms = dict(zip(TERMS, episodes["terms"].T[:ILLEGAL].copy(), strict=False))
         terms.update(zip(_TERM_MARKS, marks, strict=False))
+        if batch.own_reward is not None:
+            terms[own_reward.TERM] = batch.own_reward.terms.copy()
+            terms[f"_{own_reward.TERM}"] = marks[-2].copy()
         info["reward_terms"], info["_reward_terms"] = terms, marks[-2]
     return info
 

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from nocross.agents.policy import PolicyAgent, evaluate
 from nocross.arena.head_to_head import match
+from nocross.encoding.features import features_in
 from nocross.encoding.observation import Encoding
 from nocross.game.game import Game
 from nocross.game.rules import Rules
@@ -33,13 +34,21 @@ def on_cpu(module: Module) -> Module:
 
 def real_inputs(network: Network, rules: Rules, count: int = _POSITIONS) -> tuple[Tensor, Tensor]:
     """Observations and masks of random games from the empty board on."""
-    observations, masks = _real_inputs(rules, Encoding(network.design.encoding))
+    observations, masks = _real_inputs(rules, network.design.layout)
     return torch.tensor(observations[:count]), torch.tensor(masks[:count])
 
 
 @lru_cache(maxsize=1)
 def _real_inputs(rules: Rules, encoding: Encoding) -> tuple[Any, Any]:
-    return encoding.encode(sample_games(rules, _POSITIONS))
+    games = sample_games(rules, _POSITIONS)
+    features = features_in(encoding)
+    if features is None or features.function is not None:
+        return encoding.encode(games)
+    # A stored model comes without its function, and any numbers do for comparing two back ends.
+    observations, masks = Encoding(encoding.name).encode(games)
+    shape = (*observations.shape[:-1], features.planes)
+    stand_ins = np.random.default_rng(0).random(shape, np.float32)
+    return np.concatenate([observations, stand_ins], axis=-1), masks
 
 
 def values_are_zero_sum(network: Network, rules: Rules) -> bool:

@@ -22,8 +22,8 @@ from nocross.inference.design import LAYERS, OWN
 from nocross.inference.onnx_file import float_tensors, model_message, read_model, store_each_weight
 from nocross.inference.onnx_graph import OPSET, layered_model
 from nocross.inference.onnx_policy import DESCRIPTION, OnnxPolicy, policy_metadata
+from nocross.inference.torch_evaluator import evaluating
 from nocross.networks.model_file import Model, described_model, load_model, model_path
-from nocross.networks.network import evaluating
 from nocross.networks.own_network import OwnNetwork
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike, atomic_path
@@ -53,7 +53,7 @@ def write_onnx(model: Model, path: Path, opset: int | None = None) -> Exported:
 def checked_onnx(model: Model, opset: int | None = None) -> tuple[bytes, float]:
     """The first graph on which onnxruntime agrees with torch, and their largest difference."""
     network, failures = on_cpu(model.network), []
-    metadata = policy_metadata(model.rules, model.encoding, model.value_kind)
+    metadata = policy_metadata(model.rules, network.design.layout, model.value_kind)
     with evaluating(network):
         if network.design.kind == OWN:
             require_contract(network, model.rules)

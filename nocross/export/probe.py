@@ -25,9 +25,10 @@ class Probe(NamedTuple):
 
 
 def changed_by_wrapper(what: str) -> NocrossError:
+    hint = ". Planes of your own go in the env's features=" if what == "observations" else ""
     return NocrossError(
         f"a wrapper changes the env's {what}, which an exported policy gets as they are: do the "
-        "same in a torch module's forward, and export that with the bare env"
+        f"same in a torch module's forward, and export that with the bare env{hint}"
     )
 
 
@@ -38,7 +39,7 @@ def probed(env: Any) -> Probe:
         layers.append(inner[0])
     options = _options(layers[-1])
     is_remote = bool(vars(layers[-1]).keys() & {"remotes", "parent_pipes"})
-    shared = {id(options): options, id(options.opponent): options.opponent}
+    shared = {id(part): part for part in (options, options.opponent, options.layout)}
     normalizer = next((layer for layer in layers if hasattr(type(layer), "normalize_obs")), None)
     try:
         return Probe(options, normalizer, *_played(_twin(env, shared, is_remote), options))

@@ -30,7 +30,8 @@ class Sb3Policy(nn.Module):
         if not self._flattens and _shape(wanted) != _shape(given):
             raise NocrossError(
                 f"the model takes observations of shape {_shape(wanted)}, and "
-                f"this env gives {_shape(given)}: pass the env that it was trained on"
+                f"this env gives {_shape(given)} without its wrappers: pass the env that it was "
+                "trained on. Planes of your own go in the env's features=, and not in a wrapper"
             )
 
     def forward(self, obs: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor]:

@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
+from nocross.encoding.features import Features, with_features
+from nocross.encoding.observation import Encoding
 from nocross.encoding.rows import BOARDS
 from nocross.inference.layers import (
     MOVES,
@@ -39,14 +41,21 @@ class Design:
     size: dict[str, int] = field(default_factory=dict)
     layers: tuple[Layer, ...] = ()
     own: str | None = None  # a user's class, named only for people to read: it is never imported
+    features: Features | None = None  # a user's planes, which follow the encoding's
+
+    @property
+    def layout(self) -> Encoding:
+        """What the network sees, the features included."""
+        return with_features(Encoding(self.encoding), self.features)
 
     @cached_property
     def stack(self) -> Stack:
-        return Stack(self.layers, self.encoding)
+        return Stack(self.layers, self.encoding, self.features.planes if self.features else 0)
 
     def fields(self) -> dict[str, Any]:
         """For JSON."""
-        rest = {"layers": [*map(layer_fields, self.layers)], "own": self.own}
+        rest: dict[str, Any] = {"layers": [*map(layer_fields, self.layers)], "own": self.own}
+        rest["features"] = self.features.fields() if self.features else None
         return {"kind": self.kind, "version": VERSION, **self.size} | {
             key: value for key, value in rest.items() if value
         }
@@ -64,7 +73,9 @@ class Design:
                 raise NocrossError(f"this nocross has no version {version!r} of the {kind} network")
             size = _checked({key: fields[key] for key in SIZES if key in fields})
             layers = tuple(map(layer_from, fields["layers"])) if kind == LAYERS else ()
-            design = cls(kind, encoding, size, layers, fields["own"] if kind == OWN else None)
+            own = fields["own"] if kind == OWN else None
+            features = Features.from_fields(fields["features"]) if "features" in fields else None
+            design = cls(kind, encoding, size, layers, own, features)
             _ = layers and design.stack
         except NocrossError:
             raise

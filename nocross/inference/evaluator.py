@@ -1,13 +1,17 @@
 """What a search or an agent needs from a network, whichever runtime evaluates it."""
 
+from copy import copy
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nocross.encoding.features import features_in, rows_and_windows, with_features
 from nocross.encoding.observation import Encoding, Masks, Observations
 from nocross.encoding.observation import Logits as Logits
-from nocross.encoding.rows import Window, move_rows
+from nocross.encoding.own_functions import GameFunction
+from nocross.encoding.rows import Window
 from nocross.game.engine import Positions
 from nocross.game.game import legal_masks
 from nocross.game.rules import Rules
@@ -52,7 +56,20 @@ class Evaluator:
     @property
     def runs_in_search(self) -> bool:
         """Whether it reads only what the search's own look at a leaf gives. Others get batches."""
-        return self.is_compiled and self.encoding.name == "compact" and not self.window.side
+        return self.is_compiled and self.encoding == Encoding("compact") and not self.window.side
+
+    def with_features(self, function: GameFunction | None) -> Self:
+        """Itself if it needs no `features` function, and otherwise a copy that uses this one.
+
+        Raises a NocrossError if the function is missing, or is not the one that it learned with.
+        """
+        features = features_in(self.encoding)
+        if features is None:
+            return self
+        features = features.given(function, self.rules, self.name)
+        given = copy(self)
+        given.encoding = with_features(self.encoding, features)
+        return given
 
     def evaluate(self, positions: Positions) -> tuple[Logits, Values]:
         """Logits by point, whose softmax is the prior: -inf where there is no legal move."""
@@ -61,9 +78,8 @@ class Evaluator:
             rules = replace(rules, n=int(positions["n"][0]))
         legal = legal_masks(rules, positions)
         if self.is_compiled:
-            counts = np.count_nonzero(legal, 1)
-            inputs = move_rows(self.encoding.name, self.window, rules, positions, counts)
-            scores, values = run_program(self.program, counts, *inputs)
+            inputs = rows_and_windows(self.encoding, self.window, rules, positions, legal)
+            scores, values = run_program(self.program, np.count_nonzero(legal, 1), *inputs)
         else:
             logits, values = self(*self.encoding.observe(rules, positions))
             scores = self.encoding.by_point(rules, positions, logits)[legal]
@@ -74,5 +90,8 @@ class Evaluator:
         return logits, np.array(values, np.float32)
 
     def require_board(self, rules: Rules) -> None:
+        """Refuse to play on another board, or without the features that it learned with."""
+        if features := features_in(self.encoding):
+            features.require_function(self.name)
         if (n := self.rules.n) != rules.n and not self.is_compiled:
             raise NocrossError(f"{self.name} plays on {n}×{n}, not on {rules.n}×{rules.n}")

@@ -93,10 +93,20 @@ class Shape(NamedTuple):
 
 
 class Stack:
-    """Layers that fit together, in an order in which each comes after those that it reads."""
+    """Layers that fit together, in an order in which each comes after those that it reads.
 
-    def __init__(self, layers: Sequence[Layer], encoding: str) -> None:
-        self.encoding, self.board = encoding, BOARDS[encoding]
+    A user's `own_planes` are the observation's last. They count both as move and as picture planes.
+    """
+
+    def __init__(self, layers: Sequence[Layer], encoding: str, own_planes: int = 0) -> None:
+        self.encoding = encoding
+        self.own_planes = own_planes
+        board = BOARDS[encoding]
+        self.board = board._replace(
+            planes=board.planes + own_planes,
+            move_planes=board.move_planes + own_planes,
+            picture_planes=board.picture_planes + own_planes,
+        )
         self.shapes = {MOVES: Shape(True, self.board.move_planes)}
         self.weight_shapes: dict[str, tuple[int, ...]] = {}
         self.window = Window()

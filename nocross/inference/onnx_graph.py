@@ -90,7 +90,11 @@ def _window(op: "_Writer", stack: Stack, obs: str, n: int) -> str:
     offsets = (window_steps(Window(side, side)) + margin) @ [1, stride]
     cells = op("Gather", offsets, op("ReduceSum", bits_by_place, [1], keepdims=0))
     cells = op("Add", cells, op("Add", x, op("Mul", y, stride)))
-    picture = op("Pad", op.planes(obs, 0, depth - 1), [0] * 7 + [1], 1.0)
+    picture = op.planes(obs, 0, board.picture_planes - stack.own_planes)
+    if stack.own_planes:
+        own = op.planes(obs, board.planes - stack.own_planes, board.planes)
+        picture = op("Concat", picture, own, axis=3)
+    picture = op("Pad", picture, [0] * 7 + [1], 1.0)
     picture = op("Reshape", op("Pad", picture, [0, margin, margin, 0] * 2), [0, -1, depth])
     window = op("GatherND", picture, op("Unsqueeze", cells, [2]), batch_dims=1)
     return op("Transpose", op("Reshape", window, [0, side, side, depth]), perm=[0, 3, 1, 2])

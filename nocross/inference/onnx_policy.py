@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
+import numpy as np
+
+from nocross.encoding.features import Features, features_in, with_features
 from nocross.encoding.flat import flat_size
 from nocross.encoding.observation import Encoding, Masks, Observations
 from nocross.game.rules import MAX_SIDE, Rules
@@ -22,6 +25,7 @@ from nocross.support.formats import Format
 
 FORMAT = Format("nocross-policy", 1)
 DESCRIPTION = "model"  # the metadata's key for the network's design and origin
+_MAX_FIXED_BATCH = 4096  # every move pays for a whole batch
 
 # torch wrote the graphs of model format 1. These are the digests of the nodes that it gave the
 # network on `compact`, for each number of blocks from 1.
@@ -35,7 +39,7 @@ _FIRST_GRAPHS = (
 
 def policy_metadata(rules: Rules, encoding: Encoding, value_kind: str) -> dict[str, str]:
     """`value_kind` is "result" where values estimate the game's result, else "shaped"."""
-    return {
+    metadata = {
         "format": FORMAT.name,
         "format_version": str(FORMAT.version),
         "rules": json.dumps(asdict(rules)),
@@ -43,6 +47,9 @@ def policy_metadata(rules: Rules, encoding: Encoding, value_kind: str) -> dict[s
         "encoding_version": str(encoding.version),
         "value_kind": value_kind,
     }
+    if features := features_in(encoding):
+        metadata["features"] = json.dumps(features.fields())
+    return metadata
 
 
 class _File:
@@ -88,21 +95,29 @@ class OnnxPolicy(Evaluator):
             ) from None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return OnnxPolicy, (self._file.content, self.name)
+        # The encoding holds any features function that has been given.
+        return OnnxPolicy, (self._file.content, self.name), {"encoding": self.encoding}
 
     def _read(self, model: Any) -> None:
         graph = model.graph
         weights = {tensor.name for tensor in graph.initializer}
         inputs = {port.name: port for port in graph.input if port.name not in weights}
-        if set(inputs) != set(INPUTS) or not {port.name for port in graph.output} >= set(OUTPUTS):
+        outputs = [port.name for port in graph.output]
+        if set(inputs) != set(INPUTS) or not set(outputs) >= set(OUTPUTS):
             _ = self._file.session  # which tells a file that is no model at all
             raise NocrossError(
                 f"{self.name} is not a nocross policy: it needs the inputs obs and action_mask "
-                "and the outputs logits and values"
+                f"and the outputs logits and values, and has {[*inputs]} and {outputs}"
             )
         self.metadata: dict[str, str] = {item.key: item.value for item in model.metadata_props}
-        sizes = inputs["obs"].type.tensor_type.shape.dim[1:]
-        self.rules, self.encoding = self._layout(tuple(size.dim_value for size in sizes))
+        shape = tuple(size.dim_value for size in inputs["obs"].type.tensor_type.shape.dim)
+        self.rules, self.encoding = self._layout(shape[1:])
+        self.fixed_batch: int = max(shape[0], 0)  # 0 where it takes any number of positions
+        if self.fixed_batch > _MAX_FIXED_BATCH:
+            raise NocrossError(
+                f"{self.name} has a fixed batch of {self.fixed_batch:,}, and the limit is "
+                f"{_MAX_FIXED_BATCH:,}: export it with a batch of 1, or a dynamic one"
+            )
         self.value_kind = self.metadata.get("value_kind", "shaped")
         if DESCRIPTION in self.metadata and (design := self._design()).kind == LAYERS:
             tensors = float_tensors(model)
@@ -128,6 +143,9 @@ class OnnxPolicy(Evaluator):
             FORMAT.require_readable(FORMAT.name, int(self.metadata["format_version"]))
             rules = Rules(**json.loads(self.metadata["rules"]))
             encoding = Encoding(self.metadata["encoding"], int(self.metadata["encoding_version"]))
+            if "features" in self.metadata:
+                features = Features.from_fields(json.loads(self.metadata["features"]))
+                encoding = with_features(encoding, features)
             if shape != encoding.shape(rules):
                 raise NocrossError(f"its obs shape {shape} does not fit its encoding")
         except (KeyError, TypeError, ValueError, RecursionError) as error:
@@ -135,6 +153,17 @@ class OnnxPolicy(Evaluator):
         return rules, encoding
 
     def __call__(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]:
+        if not self.fixed_batch:
+            return self._run(observations, masks)
+        logits = np.empty(masks.shape, np.float32)
+        values = np.empty(len(masks), np.float32)
+        for start in range(0, len(masks), self.fixed_batch):
+            # The last position is repeated to fill the last batch.
+            rows = np.arange(start, start + self.fixed_batch).clip(max=len(masks) - 1)
+            logits[rows], values[rows] = self._run(observations[rows], masks[rows])
+        return logits, values
+
+    def _run(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]:
         try:
             feed = {"obs": observations, "action_mask": masks}
             logits, values = self._file.session.run(OUTPUTS, feed)

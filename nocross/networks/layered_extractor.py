@@ -49,17 +49,27 @@ class LayeredExtractor(nn.Module):
         holder.add_module(last, part)
 
     def forward(self, obs: Tensor) -> Tensor:
-        board, by_point = self.stack.board, obs.flatten(1, 2)
+        inputs = self.gather(obs)
+        scores, features = self.on_moves(inputs)
+        return torch.cat([inputs.moves.on_board(scores), features], 1)
+
+    def gather(self, obs: Tensor) -> Inputs:
+        """The legal moves' rows and the window, from whole observations."""
+        board = self.stack.board
+        by_point = obs.flatten(1, 2)
         legal = by_point[..., board.legal] > 0
         inputs = Inputs(legal, obs, obs if self.windows is None else self._window(by_point))
         inputs.by_move = inputs.moves.rows(by_point)[:, board.planes - board.move_planes :]
-        scores, features = self.on_moves(inputs)
-        return torch.cat([inputs.moves.on_board(scores), features], 1)
+        return inputs
 
     def _window(self, by_point: Tensor) -> Tensor:
         assert self.windows is not None
         board, n = self.stack.board, self.n
-        picture = nn.functional.pad(by_point[..., : board.picture_planes], (0, 1), value=1.0)
+        own_planes = self.stack.own_planes
+        picture = by_point[..., : board.picture_planes - own_planes]
+        if own_planes:
+            picture = torch.cat([picture, by_point[..., -own_planes:]], 2)
+        picture = nn.functional.pad(picture, (0, 1), value=1.0)
         order = picture[..., board.order]
         pen, before = order.argmax(1), (order * (order < 1)).argmax(1)
         boards = torch.arange(picture.shape[0], device=picture.device)

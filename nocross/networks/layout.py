@@ -9,6 +9,7 @@ from gymnasium import spaces
 from torch import Tensor
 
 from nocross.encoding import flat, relative
+from nocross.encoding.features import MAX_VALUE
 from nocross.encoding.rows import BOARDS
 from nocross.game.rules import MAX_SIDE
 from nocross.support.errors import NocrossError
@@ -32,10 +33,18 @@ def unpacked(obs: Part | Mapping[str, Part]) -> tuple[Part, Part | None]:
     return others[0], masks[0]
 
 
+def _own_planes(box: spaces.Space[Any]) -> int:
+    """A user's features are told from the encoding's planes by their bounds."""
+    if not isinstance(box, spaces.Box) or box.low.ndim != 3:
+        return 0
+    return int((box.low[0, 0] == -MAX_VALUE).sum())
+
+
 @dataclass(frozen=True)
 class Layout:
     encoding: str
     actions: int
+    own_planes: int = 0  # those of a user's `features`
 
     @property
     def n(self) -> int:
@@ -48,9 +57,10 @@ class Layout:
             raise TypeError(f"expected an env's observation space, not {observation_space!r}")
         box = unpacked(observation_space)[0]
         highest = box.high.max() if isinstance(box, spaces.Box) else None
+        own_planes = _own_planes(box)
         match box.shape:
-            case (n, height, depth) if n == height and depth in _NAMES_BY_PLANES:
-                return cls(_NAMES_BY_PLANES[depth], n * n)
+            case (n, height, depth) if n == height and depth - own_planes in _NAMES_BY_PLANES:
+                return cls(_NAMES_BY_PLANES[depth - own_planes], n * n, own_planes)
             case (size,) if highest == relative.DECISIVE:
                 return cls("relative", (size - relative.SUMMARY) // relative.PER_STEP)
             case (size,) if size in _FLAT_SIDES:

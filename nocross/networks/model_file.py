@@ -85,7 +85,7 @@ def described_model(
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise NocrossError(f"{name} has an unusable description: {error}") from None
     require_same_maker(name, design.own, own)
-    network = network or OwnNetwork(cast(nn.Module, deepcopy(own)), encoding.name)
+    network = network or OwnNetwork(cast(nn.Module, deepcopy(own)), encoding.name, design.features)
     return Model(with_weights(network, weights, name).eval(), rules, value_kind, fields)
 
 

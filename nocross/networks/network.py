@@ -1,22 +1,21 @@
-"""What every network in a run or a model file can do, and any module as an evaluator."""
+"""What every network in a run or a model file can do."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nocross.encoding.observation import Encoding, Masks, Observations
-from nocross.encoding.rows import move_rows
+from nocross.encoding.features import rows_and_windows
+from nocross.encoding.own_functions import GameFunction
 from nocross.game.engine import Positions
 from nocross.game.game import legal_masks
 from nocross.game.rules import Rules
 from nocross.inference.design import LAYERS, Design
-from nocross.inference.evaluator import MASKED_LOGIT, Evaluator, Logits, Values
+from nocross.inference.evaluator import Evaluator
 from nocross.inference.program import Tensors
+from nocross.inference.torch_evaluator import TorchEvaluator
 from nocross.networks.moves import Inputs
-from nocross.support.errors import NocrossError
 
 
 class Network(nn.Module):
@@ -31,76 +30,37 @@ class Network(nn.Module):
     def tensors(self) -> Tensors:
         return {name: weight.cpu().numpy() for name, weight in self.state_dict().items()}
 
+    def give_features(self, function: GameFunction | None, rules: Rules, name: object) -> None:
+        """Hand a network with features their function, which no file or observation space holds.
+
+        Raises a NocrossError, which calls the network `name`, if the function is missing or is not
+        the one that it learned with under these `rules`.
+        """
+        if self.design.features is not None:
+            features = self.design.features.given(function, rules, name)
+            self.design = replace(self.design, features=features)
+
     def read(self, rules: Rules, positions: Positions) -> Inputs:
         """A finished game gets one idle move, so that every position has a distribution."""
-        encoding = Encoding(self.design.encoding)
+        encoding = self.design.layout
         legal = encoding.by_action(rules, positions, legal_masks(rules, positions))
         legal[:, 0] |= ~legal.any(1)
-        counts = np.count_nonzero(legal, 1)
         if self.design.kind == LAYERS:
-            parts = move_rows(encoding.name, self.design.stack.window, rules, positions, counts)
+            window = self.design.stack.window
+            by_move, by_position = rows_and_windows(encoding, window, rules, positions, legal)
         else:
-            parts = np.empty((counts.sum(), 0), np.float32), encoding.observe(rules, positions)[0]
-        return Inputs(torch.as_tensor(legal), *(torch.as_tensor(x).to(self.device) for x in parts))
+            by_move = np.empty((np.count_nonzero(legal), 0), np.float32)
+            by_position = encoding.observe(rules, positions)[0]
+        return Inputs(
+            torch.as_tensor(legal),
+            torch.as_tensor(by_move, device=self.device),
+            torch.as_tensor(by_position, device=self.device),
+        )
 
     def on_moves(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """A logit for each legal move, and a value for each position."""
         logits, values = self(inputs.by_position, inputs.legal.to(self.device))
         return inputs.moves.rows(logits), values[:, 0]
-
-
-@contextmanager
-def evaluating(network: nn.Module) -> Iterator[None]:
-    """Without dropout and the like. Each part gets its own mode back."""
-    training = [part for part in network.modules() if part.training]
-    if training:
-        network.eval()
-    try:
-        yield
-    finally:
-        for part in training:
-            part.training = True
-
-
-class TorchEvaluator(Evaluator):
-    """Any module whose `forward(obs, action_mask)` gives logits and values, as a player or model.
-
-    Our networks know their `encoding`. `rules` default to the usual ones. `value_kind` is "result"
-    where the values estimate the game's result, and otherwise "shaped".
-    """
-
-    def __init__(
-        self,
-        network: nn.Module,
-        name: str = "the network",
-        *,
-        rules: Rules | None = None,
-        encoding: Encoding | str | None = None,
-        value_kind: str = "result",
-    ) -> None:
-        if isinstance(network, Network):
-            encoding = encoding or network.design.encoding
-        if encoding is None:
-            raise NocrossError(f"{name} does not know its encoding, so give encoding=")
-        self.network, self.name, self.value_kind = network, name, value_kind
-        self.rules = rules or Rules()
-        self.encoding = encoding if isinstance(encoding, Encoding) else Encoding(encoding)
-
-    @torch.no_grad()
-    def __call__(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]:
-        device = next((weight.device for weight in self.network.parameters()), None)
-        mask = torch.as_tensor(masks, device=device)
-        with evaluating(self.network):
-            outputs = self.network(torch.as_tensor(observations, device=device), mask)
-        parts = outputs if isinstance(outputs, tuple | list) else [outputs]
-        shapes = [list(getattr(part, "shape", ())) for part in parts]
-        if shapes not in ([[*mask.shape], [len(mask), 1]], [[*mask.shape], [len(mask)]]):
-            raise NocrossError(
-                f"{self.name} must give logits {[*mask.shape]} and values {[len(mask), 1]}, "
-                f"and gave outputs of the shapes {shapes}"
-            )
-        logits, values = (part.detach().float() for part in parts)
-        return logits.masked_fill(~mask, MASKED_LOGIT).cpu().numpy(), values.cpu().numpy().ravel()
 
 
 def quickest_evaluator(network: Network, rules: Rules, value_kind: str = "result") -> Evaluator:

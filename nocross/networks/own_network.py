@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from torch import Tensor, nn
 
+from nocross.encoding.features import Features
 from nocross.inference.design import OWN, Design
 from nocross.inference.evaluator import MASKED_LOGIT
 from nocross.networks.network import Network
@@ -14,10 +15,10 @@ NetworkSource = nn.Module | Callable[[], nn.Module] | str
 
 
 class OwnNetwork(Network):
-    def __init__(self, module: nn.Module, encoding: str) -> None:
+    def __init__(self, module: nn.Module, encoding: str, features: Features | None = None) -> None:
         super().__init__()
         self.module = unwrapped(module)
-        self.design = Design(OWN, encoding, own=type(self.module).__name__)
+        self.design = Design(OWN, encoding, own=type(self.module).__name__, features=features)
 
     def forward(self, obs: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor]:
         logits, values = self.module(obs, action_mask)

@@ -1,10 +1,12 @@
 """The policy-value network: a features extractor for the encoding, and two heads."""
 
+from dataclasses import replace
 from typing import Any
 
 from gymnasium import spaces
 from torch import Tensor, nn
 
+from nocross.encoding.features import Features
 from nocross.inference.design import BLOCKS, DENSE, FLAT, LAYERS, WIDTH, Design, new_design
 from nocross.inference.evaluator import MASKED_LOGIT
 from nocross.networks.dense_extractor import DenseExtractor
@@ -20,10 +22,17 @@ from nocross.networks.relative_extractor import RelativeExtractor
 def new_extractor(layout: Layout, design: Design) -> nn.Module:
     """It gives a score for each action, followed by features of the whole position."""
     if design.kind == LAYERS:
-        return LayeredExtractor(design, layout.n)
+        return LayeredExtractor(_with_features_of(layout, design), layout.n)
     if design.kind == FLAT:
         return FlatExtractor(layout.n, **design.size)
     return RelativeExtractor(layout.actions, **design.size)
+
+
+def _with_features_of(layout: Layout, design: Design) -> Design:
+    """An observation space shows how many planes a user's function adds, and nothing more of it."""
+    if design.features is not None or not layout.own_planes:
+        return design
+    return replace(design, features=Features("f", layout.own_planes))
 
 
 def features_of(extractor: nn.Module, obs: Tensor, mask: Tensor) -> Tensor:
@@ -47,6 +56,8 @@ class TwoBranchNetwork(Network):
     `width` and `blocks` set its size. `filters` sets that of its CNN branch on `planes` (normally
     8) and `compact` (normally 0, for none). With `dense_head`, a `flat` network has an output of
     its own for each point instead, as in the `large` preset. A model file's `design` overrides all.
+
+    The planes of an env's `features` are read at each legal move, and by the CNN branch.
     """
 
     def __init__(
@@ -62,7 +73,8 @@ class TwoBranchNetwork(Network):
         super().__init__()
         self.observation_space = observation_space
         self.layout = layout = Layout.of(observation_space)
-        self.design = design or new_design(layout.encoding, width, blocks, filters, dense_head)
+        design = design or new_design(layout.encoding, width, blocks, filters, dense_head)
+        self.design = _with_features_of(layout, design)
         # The three parts have SB3's names, so a policy's weights load straight into the network.
         if self.design.kind == DENSE:
             width = self.design.size["width"]

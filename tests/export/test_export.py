@@ -14,8 +14,8 @@ from nocross.encoding.observation import Encoding
 from nocross.export.onnx_export import write_onnx
 from nocross.inference.design import new_design
 from nocross.inference.onnx_policy import OnnxPolicy
+from nocross.networks import TorchEvaluator
 from nocross.networks.model_file import load_model, read_zip, write_zip
-from nocross.networks.network import TorchEvaluator
 
 from common import random_positions
 from networks import random_model

@@ -21,7 +21,7 @@ from nocross.game.game import stacked
 from nocross.game.samples import sample_games
 from nocross.inference.onnx_file import float_tensors
 from nocross.inference.onnx_policy import OnnxPolicy
-from nocross.networks.network import TorchEvaluator
+from nocross.networks import TorchEvaluator
 from nocross.search.limit import Limit
 from nocross.support.errors import NocrossError
 
