@@ -9,6 +9,7 @@ from .arena.exam import grade as grade
 from .arena.fairness import fairness as fairness
 from .arena.head_to_head import match as match
 from .arena.round_robin import rate as rate
+from .arena.trial import check_policy as check_policy
 from .encoding.encode import encode as encode
 from .envs.single import NoCrossLinesEnv as NoCrossLinesEnv
 from .experiments.comparison import compare as compare

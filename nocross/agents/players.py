@@ -4,7 +4,7 @@ import inspect
 import os
 import reprlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import SupportsIndex
 
 from nocross.agents.module import ModuleAgent, is_torch_module
@@ -12,8 +12,9 @@ from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent, FunctionAgent, agent_name, model_of
 from nocross.agents.spec import make_agent
 from nocross.agents.ugi.agent import UgiAgent
+from nocross.encoding.features import features_in
 from nocross.game.game import Game
-from nocross.game.rule_choice import RuleChoice, chosen_rules
+from nocross.game.rule_choice import RuleChoice, chosen_rules, given_rules
 from nocross.game.rules import Rules
 from nocross.inference.evaluator import Evaluator
 from nocross.support.errors import NocrossError
@@ -62,13 +63,41 @@ def player_name(player: Player) -> str:
         return player.name
     if is_torch_module(player):
         return type(player).__name__
-    return player.__name__ if inspect.isclass(player) else agent_name(as_agent(player))
+    if inspect.isclass(player):
+        return player.__name__
+    agent = as_agent(player)
+    if isinstance(agent, PolicyAgent) and features_in(agent.evaluator.encoding):
+        return agent.evaluator.name  # no spec alone can name such a model
+    return agent_name(agent)
 
 
 def rules_for(choice: RuleChoice, *agents: Agent) -> Rules:
-    """The rules that are asked for. Those left out are the first model's, else the defaults."""
+    """The rules that are asked for. Those left out are the models', else the defaults.
+
+    Raises a NocrossError that names the models if they disagree about a rule that is left out.
+    """
     models = [model for agent in agents if (model := model_of(agent)) is not None]
+    given = given_rules(choice)
+    for rule in fields(Rules):
+        if rule.name not in given:
+            _require_agreement(rule.name, models)
     return chosen_rules(choice, models[0].rules if models else Rules())
+
+
+def _require_agreement(rule: str, models: list[Evaluator]) -> None:
+    names_by_value: dict[float, list[str]] = {}
+    for model in models:
+        names = names_by_value.setdefault(getattr(model.rules, rule), [])
+        if model.name not in names:
+            names.append(model.name)
+    if len(names_by_value) > 1:
+        sides = [
+            f"{rule}={value:g} for {', '.join(names)}" for value, names in names_by_value.items()
+        ]
+        raise NocrossError(
+            f"the models disagree about the rules ({'; '.join(sides)}): choose with "
+            f"--{rule.lower()}, or with rules= in Python"
+        )
 
 
 def require_board(rules: Rules, *agents: Agent) -> None:

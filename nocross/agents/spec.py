@@ -76,8 +76,13 @@ def make_agent(
 def looks_like_spec(text: str) -> bool:
     """Whether the text is meant to name an agent, validly or not."""
     model = re.sub(r"(:t?[\d.]+s?)+$", "", text.strip())
-    is_named = model.lower().partition(":")[0] in _NAMES
-    return is_named or any(suffix in text.lower() for suffix in SUFFIXES) or bool(run_named(model))
+    has_suffix = any(suffix in text.lower() for suffix in SUFFIXES)
+    return is_agent_name(model) or has_suffix or os.path.isdir(os.path.expanduser(model))  # noqa: PTH111, PTH112 (never raise)
+
+
+def is_agent_name(text: str) -> bool:
+    """Whether the text begins with a name such as `best` or `uct`, which comes before a path."""
+    return text.strip().lower().partition(":")[0] in _NAMES
 
 
 def run_named(text: str) -> Path | None:

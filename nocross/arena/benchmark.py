@@ -2,12 +2,15 @@
 
 from contextlib import closing
 from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
 from nocross.agents.spec import make_agent
 from nocross.arena.elo import Rating, rating_against
+from nocross.arena.game_file import GameFile
 from nocross.arena.match import MatchResult, PlayedGame, from_both_seats, played_games
 from nocross.arena.rungs import (
     NETWORK_RUNG,
@@ -22,7 +25,9 @@ from nocross.game.rule_choice import RuleChoice
 from nocross.game.rules import Rules, is_finite_number
 from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
+from nocross.support.files import PathLike
 from nocross.support.progress import Progress, handing_over, no_progress
+from nocross.support.tables import Table, html_report, span
 
 SHORT = 0.125  # the effort of the rating on a run's card
 LEAST_EFFORT = 0.01
@@ -50,6 +55,7 @@ class Benchmark:
     seed: int
     partial: bool = False
     version: int = VERSION
+    saved_to: Path | None = None  # where `save=` put the games
 
     @property
     def rates(self) -> dict[str, float]:
@@ -79,6 +85,25 @@ class Benchmark:
             "partial": self.partial,
         }
 
+    def report(self) -> list[Table | str]:
+        """The lines and the table that the command prints, and that a notebook shows."""
+        rows = []
+        for rung in RUNGS:
+            if match := self.matches.get(rung.spec):
+                games, won = f"{len(match.games):,}", f"{match.win_rate:.1%}"
+                rows.append([rung.spec, str(rung.elo), games, won, span(match.interval)])
+        parts: list[Table | str] = [f"{self.player} rates {self} on {self.scale}"]
+        parts.append(Table(["rung", "Elo", "games", "won", "95%"], rows))
+        if self.is_beyond_top:
+            top = RUNGS[-1].spec
+            parts.append(f"It is beyond the top rung, {top}: rank such players with nocross rate.")
+        if self.rules != RULES:
+            parts.append("This rating compares only with others under the same rules.")
+        return parts
+
+    def _repr_html_(self) -> str:
+        return html_report(*self.report())
+
     def __str__(self) -> str:
         return f"{self.rating:z.0f} (95%: {self.interval[0]:z.0f} to {self.interval[1]:z.0f})"
 
@@ -93,6 +118,8 @@ def benchmark(
     seed: int = 0,
     rules: RuleChoice = None,
     threads: int = 1,
+    save: PathLike | None = None,
+    overwrite: bool = False,
     on_progress: Progress = no_progress,
 ) -> Benchmark:
     """Rate a player by fixed openings, from both seats, against rungs whose ratings are pinned.
@@ -100,11 +127,13 @@ def benchmark(
     It plays in rounds, each of which shares its time among the rungs by how near they are to the
     rating so far. `effort` multiplies the games, and any `seed` but 0 plays other openings. Under
     other rules than the default, the baselines alone are the rungs, and the result has a `scale`
-    of its own. A stop is as for `match`.
+    of its own. `save`, `overwrite` and a stop are as for `match`.
     """
     require_effort(effort)
     require_count("seed", seed, 0)
-    agent, name = as_agent(player, fixed_number(seed), threads), player_name(player)
+    file = GameFile(save, overwrite) if save else None
+    agent = as_agent(player, fixed_number(seed), threads)
+    name = player_name(player)
     played_under = rules_for(rules, agent)
     require_board(played_under, agent)
     ladder = [rung for rung in RUNGS if played_under == RULES or rung != NETWORK_RUNG]
@@ -115,8 +144,21 @@ def benchmark(
     def result(partial: bool = True) -> Benchmark:
         met = {rung: MatchResult(tuple(games)) for rung, games in played.items() if games}
         rated = rating_against({rung.elo: match for rung, match in met.items()})
-        matches, setup = {r.spec: m for r, m in met.items()}, (played_under, effort, seed)
-        return Benchmark(name, rated.elo, (rated.low, rated.high), matches, *setup, partial)
+        return Benchmark(
+            player=name,
+            rating=rated.elo,
+            interval=(rated.low, rated.high),
+            matches={rung.spec: match for rung, match in met.items()},
+            rules=played_under,
+            effort=effort,
+            seed=seed,
+            partial=partial,
+            saved_to=file.path if file else None,
+        )
+
+    def keep(rung: Rung, game: PlayedGame) -> None:
+        if file:
+            file.add(game.record(played_under, (name, rung.spec)))
 
     with handing_over(lambda: result() if any(played.values()) else None):
         rating: float = _FIRST_RUNGS[-1].elo
@@ -130,12 +172,20 @@ def benchmark(
             for rung, games in due.items():
                 on_progress(stage, done, sum(due.values()))
                 agents = agent, make_agent(rung.spec, fixed_number(seed, rung.spec, number))
-                setup = islice(starts[rung], games), played_under, (name, rung.spec)
-                batches = played_games(agents, *setup, least_batch=_GAMES_AT_ONCE, singly=True)
+                batches = played_games(
+                    agents,
+                    islice(starts[rung], games),
+                    played_under,
+                    (name, rung.spec),
+                    on_game=partial(keep, rung),
+                    least_batch=_GAMES_AT_ONCE,
+                    singly=True,
+                )
                 with closing(batches):
                     for batch in batches:
                         played[rung] += batch
-                        on_progress(stage, done := done + len(batch), sum(due.values()))
+                        done += len(batch)
+                        on_progress(stage, done, sum(due.values()))
             rating = result().rating if any(played.values()) else rating
     return result(partial=False)
 

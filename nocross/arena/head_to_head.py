@@ -71,8 +71,8 @@ def match(
 
     An opening is a start point and `opening_plies` segments. Unless one of the players is known to
     vary its play, no two openings are alike, and they are longer where that needs it. `rules` is a
-    `Rules` or a dict of some; those left out are the first model's. `save` is a .jsonl file that
-    takes each game as it ends.
+    `Rules` or a dict of some; those left out are the models', which must agree. `save` is a .jsonl
+    file that takes each game as it ends.
 
     Ctrl-C raises `Interrupted`. Any other error has the games so far in its `partial_result`.
     """

@@ -7,7 +7,7 @@ import typer
 import nocross
 from nocross.cli import options
 from nocross.cli.long_work import measure
-from nocross.cli.reporting import print_forfeits, print_table, span
+from nocross.cli.reporting import Save, print_forfeits, print_report
 
 if TYPE_CHECKING:
     from nocross.arena.benchmark import Benchmark
@@ -19,6 +19,8 @@ def benchmark(
     seed: Annotated[int, typer.Option(min=0, help="Any but 0 plays other openings.")] = 0,
     threads: options.Threads = 1,
     as_json: options.AsJson = False,
+    save: Save = None,
+    overwrite: options.Overwrite = False,
     *,
     rules: options.GivenRules,
 ) -> None:
@@ -27,17 +29,5 @@ def benchmark(
 
 
 def _describe(result: "Benchmark") -> None:
-    from nocross.arena.rungs import RULES, RUNGS
-
-    print(f"{result.player} rates {result} on {result.scale}")
-    rows = [
-        [spec, str(elo), f"{len(match.games):,}", f"{match.win_rate:.1%}", span(match.interval)]
-        for spec, elo, _ in RUNGS
-        if (match := result.matches.get(spec))
-    ]
-    print_table(["rung", "Elo", "games", "won", "95%"], rows)
-    if result.is_beyond_top:
-        print(f"It is beyond the top rung, {RUNGS[-1].spec}: rank such players with nocross rate.")
-    if result.rules != RULES:
-        print("This rating compares only with others under the same rules.")
+    print_report(result.report())
     print_forfeits({(result.player, rung): match for rung, match in result.matches.items()})

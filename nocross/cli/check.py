@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -18,7 +19,10 @@ if TYPE_CHECKING:
 
 
 def check(
-    record: options.GameFile = None,
+    record: Annotated[
+        Path | None,
+        typer.Argument(metavar="FILE", help="A game, a .jsonl of games, or a policy to try."),
+    ] = None,
     game: options.GameNumber = None,
     random: Annotated[
         int | None,
@@ -32,11 +36,20 @@ def check(
 ) -> None:
     """Replay a record or random games, comparing the env with a plain reference.
 
-    Exits with 1 on an illegal move or a disagreement.
+    Given an ONNX file, say whether it will play. Exits with 1 on an illegal move, a disagreement or
+    a policy that fails.
     """
+    from nocross.arena.trial import is_model_file
+
     if bool(random) == bool(record) or (random and game):
         raise NocrossError("give either a record to check, or --random GAMES")
-    if record:
+    if record and is_model_file(record):
+        if game:
+            raise NocrossError("--game picks a game of a .jsonl file, and a policy has none")
+        tried = nocross.check_policy(record, rules=rules)
+        print(json.dumps(tried.summary()) if as_json else tried)
+        ok = tried.ok
+    elif record:
         call = partial(nocross.check, record, game, rules=rules, workers=workers)
         ok = run_and_report(lambda bar: call(on_progress=bar), partial(_print_games, as_json)).ok
     else:

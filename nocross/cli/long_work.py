@@ -11,6 +11,7 @@ import typer
 from nocross.cli.outputs import noting_replacement
 from nocross.cli.progress import progress_bar
 from nocross.cli.reporting import PARTIAL_NOTE
+from nocross.support.files import require_writable, write_csv
 from nocross.support.progress import Interrupted, Progress
 from nocross.support.signals import on_stop_signal
 
@@ -24,13 +25,19 @@ def measure(
 ) -> Result:
     """Make a library call with a command's options, and print the result in words or as JSON.
 
-    Each option but `as_json` and `plot` is the call's keyword. One that is None is left to the
-    call's default, except `workers`, for which that means every core.
+    Each option but `as_json`, `plot` and `csv` is the call's keyword. One that is None is left to
+    the call's default, except `workers`, for which that means every core.
     """
     given = {key: value for key, value in options.items() if value is not None or key == "workers"}
     as_json, plot, save = given.pop("as_json"), given.pop("plot", None), given.get("save")
+    if csv := given.pop("csv", None):
+        require_writable(csv)
 
     def show(result: Any) -> None:
+        if csv:
+            with noting_replacement(csv):
+                write_csv(csv, result.table())
+            print(f"The table is in {csv}", file=sys.stderr)
         if save and result.saved_to != save:
             moved = f"{save} was taken meanwhile, so the games are in {result.saved_to}"
             print(moved, file=sys.stderr)

@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from nocross import __version__
-from nocross.cli.options import with_ray_address, with_rule_options
+from nocross.cli.options import with_omitted_values, with_rule_options
 from nocross.support.errors import MissingExtraError, NocrossError
 
 # In the order of --help. Each is the function of that name in the module of that name.
@@ -58,7 +58,7 @@ def main(args: list[str] | None = None, only: Callable[..., None] | None = None)
     try:
         try:
             app(
-                with_ray_address(sys.argv[1:] if args is None else args),
+                with_omitted_values(sys.argv[1:] if args is None else args),
                 prog_name=None if only else "nocross",
             )
         finally:

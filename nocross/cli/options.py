@@ -1,13 +1,16 @@
 """Options that several commands share."""
 
 import inspect
+import os
 from collections.abc import Callable
 from functools import wraps
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from nocross.support.files import unused_path
 from nocross.support.imports import is_import_name
 
 if TYPE_CHECKING:
@@ -69,8 +72,24 @@ def with_rule_options(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def with_omitted_values(args: list[str]) -> list[str]:
+    """Give bare options their values, since typer has none whose value can be left out."""
+    return _with_csv_name(with_ray_address(args))
+
+
+def _with_csv_name(args: list[str]) -> list[str]:
+    """`rate --csv` writes a file that does not exist yet."""
+    if args[:1] != ["rate"]:
+        return args
+    return [
+        f"--csv={unused_path('ratings', '.csv')}"
+        if arg == "--csv" and following.startswith("-")
+        else arg
+        for arg, following in pairwise([*args, "-"])
+    ]
+
+
 def with_ray_address(args: list[str]) -> list[str]:
-    """Give a bare --ray its value, since typer has no option whose value can be left out."""
     if "--ray" not in args:
         return args
     from nocross.agents.spec import looks_like_spec
@@ -81,12 +100,19 @@ def with_ray_address(args: list[str]) -> list[str]:
 
     return [
         f"--ray={LOCAL_RAY}" if arg == "--ray" and not is_address(following) else arg
-        for arg, following in zip(args, [*args[1:], "-"], strict=True)
+        for arg, following in pairwise([*args, "-"])
     ]
 
 
 def typed_player(text: str) -> "Player":
     """A spec, or the user's own `module:attr`."""
+    name = text.partition(":")[0]
+    if name.isalpha() and os.path.isdir(name):  # noqa: PTH112 (never raises)
+        from nocross.agents.shipped import note_hidden_run
+        from nocross.agents.spec import is_agent_name
+
+        if is_agent_name(name):
+            note_hidden_run(name)
     if not is_import_name(text):  # so that parsing seldom loads the engine
         return text
     from nocross.agents.players import ImportedPlayer

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nocross.support.counts import MAX_WORKERS
+from nocross.support.tables import Table
+from nocross.support.tables import span as span
 
 if TYPE_CHECKING:
     from nocross.arena.match import MatchResult
@@ -42,17 +44,22 @@ def print_forfeits(matches: Mapping[tuple[str, str], "MatchResult"]) -> None:
         print(f"Other forfeits: {others:,}. --json lists them all.")
 
 
-def span(interval: tuple[float, float]) -> str:
-    return "{:.1%} to {:.1%}".format(*interval)
+def print_report(parts: Sequence[Table | str]) -> None:
+    for part in parts:
+        if isinstance(part, str):
+            print(part)
+        else:
+            print_table(part.header, part.rows)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Never wrapped or cut: the first column to the left, the others to the right."""
+    import rich.table
     from rich.console import Console
-    from rich.table import Column, Table
 
-    columns = (Column(title, justify="right" if k else "left") for k, title in enumerate(header))
-    table = Table(*columns, box=None, pad_edge=False)
+    table = rich.table.Table(box=None, pad_edge=False)
+    for column, title in enumerate(header):
+        table.add_column(title, justify="right" if column else "left")
     for row in rows:
         table.add_row(*row)
     Console(width=10_000, markup=False, emoji=False).print(table)

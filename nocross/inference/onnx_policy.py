@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+import re
+import textwrap
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +28,7 @@ from nocross.support.formats import Format
 FORMAT = Format("nocross-policy", 1)
 DESCRIPTION = "model"  # the metadata's key for the network's design and origin
 _MAX_FIXED_BATCH = 4096  # every move pays for a whole batch
+_LONGEST_CAUSE = 500
 
 # torch wrote the graphs of model format 1. These are the digests of the nodes that it gave the
 # network on `compact`, for each number of blocks from 1.
@@ -89,9 +92,10 @@ class OnnxPolicy(Evaluator):
             _ = self.is_compiled or self._file.session
         except NocrossError:
             raise
-        except Exception:  # protobuf's and onnxruntime's errors share no base class
+        except Exception as error:  # protobuf's and onnxruntime's errors share no base class
             raise NocrossError(
-                f"{self.name} cannot be loaded: it is cut off, or not a self-contained ONNX file"
+                f"{self.name} cannot be loaded: it is cut off, or not a self-contained ONNX file "
+                f"that onnxruntime can run ({_cause(error)})"
             ) from None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -138,6 +142,7 @@ class OnnxPolicy(Evaluator):
                     return Rules(n=n), Encoding("flat")
             raise NocrossError(
                 f"{self.name} has no nocross metadata, and its obs shape {shape} is not 3*n*n + 4"
+                ": for any encoding but flat, write it with nocross.export.export_onnx"
             )
         try:
             FORMAT.require_readable(FORMAT.name, int(self.metadata["format_version"]))
@@ -164,12 +169,25 @@ class OnnxPolicy(Evaluator):
         return logits, values
 
     def _run(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]:
+        feed = {"obs": observations, "action_mask": masks}
         try:
-            feed = {"obs": observations, "action_mask": masks}
-            logits, values = self._file.session.run(OUTPUTS, feed)
-            return logits.reshape(masks.shape), values.reshape(len(masks))
-        except Exception as error:
-            raise NocrossError(f"{self.name} failed to run: {error}") from None
+            logits, values = map(np.asarray, self._file.session.run(OUTPUTS, feed))
+        except Exception as error:  # onnxruntime's errors share no base class
+            raise NocrossError(f"{self.name} failed to run: {_cause(error)}") from None
+        if logits.size != masks.size or values.size != len(masks):
+            raise NocrossError(
+                f"{self.name} failed to run: it must give logits {[*masks.shape]} and values "
+                f"{[len(masks), 1]}, and gave {[*logits.shape]} and {[*values.shape]}"
+            )
+        if logits.dtype.kind != "f" or values.dtype.kind != "f":
+            raise NocrossError(f"{self.name} failed to run: its outputs must be floating point")
+        return logits.reshape(masks.shape), values.reshape(len(masks))
+
+
+def _cause(error: Exception) -> str:
+    """On one line, and without onnxruntime's error code."""
+    text = re.sub(r"^\[ONNXRuntimeError\] : \d+ : \w+ : ", "", str(error))
+    return textwrap.shorten(text, _LONGEST_CAUSE)
 
 
 def _computes(model: Any, design: Design, tensors: Tensors, n: int) -> bool:

@@ -1,14 +1,17 @@
 """`nocross.check` and `nocross.check_random`: checking many games, on several cores."""
 
+import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from nocross.agents.spec import make_agent
 from nocross.arena.jobs import MAX_GAMES
 from nocross.arena.match import finish_games
+from nocross.arena.trial import is_model_file
 from nocross.game.game import Game
 from nocross.game.record import Record
 from nocross.game.records.selection import GameSource, chosen_records
@@ -16,6 +19,7 @@ from nocross.game.rule_choice import RuleChoice, chosen_rules
 from nocross.game.rules import Rules
 from nocross.study.check import GameCheck, check_record
 from nocross.support.counts import require_count, require_workers
+from nocross.support.errors import NocrossError
 from nocross.support.progress import Progress, gathered, handing_over, no_progress
 from nocross.support.threads import available_cores
 from nocross.support.workers.launch import started_workers
@@ -73,6 +77,8 @@ def check(
 
     `number` picks one game, from 1. `workers=None` uses every core. Ctrl-C raises `Interrupted`.
     """
+    if isinstance(source, str | os.PathLike) and is_model_file(Path(source)):
+        raise NocrossError(f"{source} is a model and not a game: try it with nocross.check_policy")
     records = list(chosen_records(source, number, rules))
 
     def conclude(checks: list[GameCheck], partial: bool) -> CheckReport:

@@ -110,14 +110,14 @@ def test_the_picture_is_saved_though_the_output_is_closed(cli, tmp_path, monkeyp
     def refuse(*args):
         raise BrokenPipeError
 
-    monkeypatch.setattr(f"nocross.cli.{command[0]}.print_table", refuse)
+    monkeypatch.setattr("rich.console.Console.print", refuse)
     outcome = cli(*command, "--games", 2, "--workers", 1, "--plot", tmp_path / "plot.svg")
     assert (outcome.code, outcome.err) == (1, "")
     assert "<svg" in (tmp_path / "plot.svg").read_text()
 
 
 def test_a_run_brings_its_snapshots_in_order(cli, tiny_run, tmp_path, monkeypatch):
-    monkeypatch.setattr("nocross.arena.round_robin._MOST_SNAPSHOTS", 3)
+    monkeypatch.setattr("nocross.arena.entrants._MOST_SNAPSHOTS", 3)
     run, model = shutil.copytree(tiny_run, tmp_path / "run"), min(tiny_run.glob("*.zip"))
     (run / "snapshots").mkdir(exist_ok=True)
     for step in (900, 2000, 3000, 4000, 12288):
