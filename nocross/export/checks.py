@@ -22,6 +22,7 @@ from nocross.support.errors import NocrossError
 Module = TypeVar("Module", bound=nn.Module)
 
 TOLERANCE = 1e-3
+_LARGE_OUTPUT = 100  # beyond it, float32's rounding alone could exceed the tolerance
 _POSITIONS = 96
 _MOST_BIAS = 0.2  # of the mean value of two positions in a row, which is a tenth as a chance
 
@@ -92,16 +93,20 @@ def _shapes(outputs: object) -> object:
 
 @torch.no_grad()
 def largest_difference(network: Network, exported: OnnxPolicy) -> float:
-    """Between torch and onnxruntime, over a whole batch and over some positions alone."""
+    """Between torch and onnxruntime, over a whole batch and over some positions alone.
+
+    Where the outputs are large, they are scaled down first.
+    """
     inputs = real_inputs(network, exported.rules)
     observations, masks = (part.numpy() for part in inputs)
     logits, values = (part.numpy() for part in network(*inputs))
-    batches = [slice(None), *(slice(row, row + 1) for row in range(0, len(masks), 8))]
-    differences = [
-        np.abs(actual - wanted[rows]).max()
-        for rows in batches
-        for actual, wanted in zip(
-            exported(observations[rows], masks[rows]), (logits, values[:, 0]), strict=True
-        )
-    ]
+    values = values[:, 0]
+    logit_scale = max(1, np.abs(logits[masks]).max() / _LARGE_OUTPUT)
+    value_scale = max(1, np.abs(values).max() / _LARGE_OUTPUT)
+    single_positions = [slice(row, row + 1) for row in range(0, len(masks), 8)]
+    differences = []
+    for rows in [slice(None), *single_positions]:
+        its_logits, its_values = exported(observations[rows], masks[rows])
+        differences.append(np.abs(its_logits - logits[rows]).max() / logit_scale)
+        differences.append(np.abs(its_values - values[rows]).max() / value_scale)
     return float(np.max(differences))

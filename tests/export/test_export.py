@@ -151,3 +151,10 @@ def test_a_policy_in_matches_and_as_an_opponent(cli, tmp_path, tiny_run):
     env = pickle.loads(pickle.dumps(NoCrossLinesEnv(n=4, opponent=policy, seat=1)))
     env.reset()
     assert env.game.moves[0] == make_agent(policy).select_move(Game(Rules(n=4)))
+
+
+def test_a_network_with_huge_outputs_is_exported(tmp_path):
+    model = fresh_model("compact")
+    for parameter in model.network.parameters():
+        parameter.data *= 16
+    assert write_onnx(model, tmp_path / "policy.onnx").difference < 1e-3

@@ -1,10 +1,12 @@
 """A user's features, from the env through our network and the file to a player."""
 
+import json
 import pickle
 
 import numpy as np
 import pytest
 import torch
+from sb3_contrib import MaskablePPO
 from torch import nn
 
 import nocross
@@ -14,7 +16,7 @@ from nocross.game.game import stacked
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.networks import TorchEvaluator, TwoBranchNetwork
 
-from common import random_positions
+from common import STORED, random_positions
 from own_functions import trail
 from own_networks import PointNetwork
 
@@ -80,6 +82,16 @@ def test_the_file_plays_where_the_function_is_given_again(policy):
     assert agent.select_move(Game(Rules(7))) in range(49)
 
 
+def test_a_stored_file_knows_its_function_and_gives_its_old_outputs():
+    expected = json.loads((STORED / "features/outputs.json").read_text())
+    model = nocross.make_agent(STORED / "features/planes.onnx", features=trail).evaluator
+    game = Game.from_moves(expected["moves"], RULES)
+    logits, values = model.evaluate(stacked([game]))
+    assert model.is_compiled
+    outputs = [*logits[0, game.legal_moves()], values[0]]
+    np.testing.assert_allclose(outputs, expected["planes"], atol=1e-4)
+
+
 def test_a_search_shows_the_function_its_leaves(policy):
     lengths = set()
 
@@ -121,6 +133,15 @@ def test_a_users_network_takes_features_too(tmp_path):
     network.points[0] = nn.Linear(22, 8)
     path = export_onnx(network, tmp_path / "own.onnx", env=env)
     assert nocross.make_agent(path, features=trail).select_moves(GAMES) == best_moves(network, env)
+
+
+def test_a_stock_sb3_model_takes_features_too(tmp_path):
+    env = new_env(opponent="random")
+    model = MaskablePPO("MlpPolicy", env, policy_kwargs={"net_arch": []}, device="cpu")
+    agent = nocross.make_agent(export_onnx(model, tmp_path / "sb3.onnx"), features=trail)
+    observations, masks = env.options.layout.encode(GAMES)
+    expected = model.predict(observations, deterministic=True, action_masks=masks)[0]
+    assert agent.select_moves(GAMES) == expected.tolist()
 
 
 def test_a_module_is_an_opponent_with_the_envs_features():
