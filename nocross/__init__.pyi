@@ -23,9 +23,9 @@ from .search.solver import solve as solve
 from .study.analyse import analyse as analyse
 from .study.bulk_check import check as check
 from .study.bulk_check import check_random as check_random
+from .study.bulk_review import review as review
 from .study.datasets.loader import load_dataset as load_dataset
 from .study.datasets.writer import selfplay as selfplay
-from .study.review import review as review
 from .support.errors import NocrossError as NocrossError
 from .support.progress import Interrupted as Interrupted
 

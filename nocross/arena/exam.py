@@ -8,9 +8,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
-from nocross.agents.protocol import checked_move
+from nocross.agents.protocol import checked_move, model_of
 from nocross.arena import critical
+from nocross.arena.calibration import Beliefs, ValueScore, ask_value
 from nocross.arena.critical import CriticalPosition
 from nocross.arena.game_file import GameFile
 from nocross.arena.grading import Answer, Grade, mark_answers, won_games
@@ -39,6 +42,8 @@ class Exam(Grade):
     won_games: MatchResult | None = None  # played only on boards that are solved in a moment
     saved_to: Path | None = None  # where `save=` put them
     partial: bool = False
+    value_kind: str | None = None  # "result" or "shaped", for a player that has a network
+    value: ValueScore | None = None  # where that is "result", so that the value is a chance
 
     def save(self, path: PathLike, overwrite: bool = False) -> Path:
         """Write the positions to a .jsonl file, a record a line."""
@@ -53,6 +58,7 @@ class Exam(Grade):
             **super().summary(),
             "left_out": self.left_out,
             "won_games": self.won_games.summary() if self.won_games else None,
+            "value": self.value.summary() if self.value else None,
             "partial": self.partial,
         }
 
@@ -73,6 +79,7 @@ def grade(
 
     `positions` is how many to generate, or a file of game records. Up to 5×5, `games` won games
     against `perfect` follow. `save` is a .jsonl file that takes the positions as they are graded.
+    A network's value is scored too, on a won and a lost position that follow from each of them.
     A stop is as for `match`.
     """
     require_count("games", games, 0)
@@ -94,12 +101,27 @@ def grade(
     answers: list[Answer] = []
     played: list[PlayedGame] = []
     left_out = dict.fromkeys(critical.REASONS, 0)
+    model = model_of(agent)
+    forecaster = model if model and model.value_kind == "result" else None
+    beliefs: list[Beliefs] = []
+    rng = np.random.default_rng(positions_seed)
 
     def result(partial: bool = True) -> Exam:
-        marks, asked = mark_answers(answers), [position for position, _ in answers]
-        won, saved = MatchResult(tuple(played)) if played else None, file.path if file else None
-        setup = name, played_under, seed
-        return Exam(marks.overall, marks.by_depth, *setup, asked, left_out, won, saved, partial)
+        marks = mark_answers(answers)
+        return Exam(
+            overall=marks.overall,
+            by_depth=marks.by_depth,
+            player=name,
+            rules=played_under,
+            seed=seed,
+            positions=[position for position, _ in answers],
+            left_out=left_out,
+            won_games=MatchResult(tuple(played)) if played else None,
+            saved_to=file.path if file else None,
+            partial=partial,
+            value_kind=model.value_kind if model else None,
+            value=ValueScore(beliefs) if beliefs else None,
+        )
 
     with handing_over(lambda: result() if answers else None):
         on_progress("Grading", 0, total)
@@ -108,6 +130,8 @@ def grade(
                 left_out[label] += 1
             else:
                 answers.append((label, checked_move(agent, label.game, name)))
+                if forecaster and (pair := ask_value(forecaster, label, rng)):
+                    beliefs.append(pair)
                 if file:
                     file.add(Record.of(label.game))
             on_progress("Grading", done, total)

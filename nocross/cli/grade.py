@@ -8,7 +8,7 @@ import typer
 import nocross
 from nocross.cli import options
 from nocross.cli.long_work import measure
-from nocross.cli.reporting import print_table, span
+from nocross.cli.reporting import Plot, print_table, span
 from nocross.support.errors import NocrossError
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ def grade(
         int, typer.Option(min=0, max=100_000, help="Won games against perfect, up to 5×5.")
     ] = 100,
     seed: options.Seed = 0,
+    plot: Plot = None,
     as_json: options.AsJson = False,
     threads: options.Threads = 1,
     *,
@@ -60,5 +61,14 @@ def _describe(result: "Exam") -> None:
     print_table(["depth", "positions", "correct", "95%", "by chance"], rows)
     if any(result.left_out.values()):
         print(f"Left out: {reasons_text(result.left_out)}")
+    if value := result.value:
+        low, high = value.interval
+        print(
+            f"Its value on {value.positions:,} positions, half of them won: "
+            f"Brier score {value.brier:.3f} (95%: {low:.3f} to {high:.3f}), "
+            f"against {value.even_brier:.3f} for always saying 50%"
+        )
+    elif result.value_kind == "shaped":
+        print("Its value is not scored: that is a shaped return, and not a chance of winning.")
     if won := result.won_games:
         print(f"Won games lost to perfect: {len(won.games) - won.wins}; it wins {won}")

@@ -33,7 +33,7 @@ def plot(
         return
     if save is None and (window := open_window("nocross plot")):
         viz.plot(runs, figure=window)
-        wait_until_closed()
+        wait_until_closed(window)
         return
     output = save or unused_path("curves", ".png")
     with noting_replacement(output):

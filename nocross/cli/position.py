@@ -1,6 +1,7 @@
 """The position that `solve`, `analyse` and `review` are given."""
 
 import os
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,6 +10,7 @@ from nocross.cli.options import GivenRules, typed_player
 
 if TYPE_CHECKING:
     from nocross.game.game import Game
+    from nocross.game.rules import Rules
 
 Moves = Annotated[
     list[str] | None, typer.Argument(help="The moves so far, such as b1 c3, or a game file.")
@@ -31,15 +33,33 @@ def typed_position(
     model: str | None = None,
 ) -> "Game":
     """Rules that neither the options nor a record give are the model's."""
-    from nocross.agents.players import as_agent, rules_for
     from nocross.game.records import parse_moves
     from nocross.game.records.selection import load_game, position_after, require_file_to_pick_from
 
-    text, usual = " ".join(moves or []), rules_for(None)
-    if model:
-        usual = rules_for(None, as_agent(typed_player(model)))
+    usual = _usual_rules(model)
+    if file := typed_file(moves):
+        return position_after(load_game(file, rules, number, usual), move)
+    require_file_to_pick_from(None, number)
+    return position_after(parse_moves(" ".join(moves or []), rules, usual), move)
+
+
+def typed_file(moves: list[str] | None) -> str | None:
+    """The file that the words name, or None if they are moves."""
+    text = " ".join(moves or [])
     # Unlike Path's, these calls never raise, not even for a long game's moves.
     if os.path.isfile(text) or text.lower().endswith((".json", ".jsonl", ".txt", ".csv")):  # noqa: PTH113
-        return position_after(load_game(os.path.expanduser(text), rules, number, usual), move)  # noqa: PTH111
-    require_file_to_pick_from(None, number)
-    return position_after(parse_moves(text, rules, usual), move)
+        return os.path.expanduser(text)  # noqa: PTH111
+    return None
+
+
+def holds_several_games(file: str, rules: GivenRules, model: str | None) -> bool:
+    from nocross.game.records.selection import chosen_records
+
+    records = chosen_records(file, None, rules, _usual_rules(model))
+    return len(list(islice(records, 2))) > 1
+
+
+def _usual_rules(model: str | None) -> "Rules":
+    from nocross.agents.players import as_agent, rules_for
+
+    return rules_for(None, as_agent(typed_player(model))) if model else rules_for(None)

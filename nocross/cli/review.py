@@ -8,38 +8,98 @@ import typer
 import nocross
 from nocross.cli import options, position
 from nocross.cli.long_work import measure
+from nocross.cli.reporting import Plot, Workers, print_table
 from nocross.support.errors import NocrossError
+from nocross.support.shell import command_line
 
 if TYPE_CHECKING:
     from nocross.study.review import Review
+    from nocross.study.review_summary import FaultCount, PlayerSummary, ReviewSummary
+
+_LONGEST_NAME = 200
 
 
 def review(
     moves: position.Moves = None,
     game: options.GameNumber = None,
-    model: position.Model = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            "--judge", "--model", help="The network that guides the search. Normally best's."
+        ),
+    ] = None,
     simulations: Annotated[
         int | None, typer.Option(help="The search's budget for each position.")
     ] = None,
     seconds: Annotated[float | None, typer.Option(help="Its time for each position.")] = None,
-    nodes: Annotated[int | None, typer.Option(help="The solver's budget for the game.")] = None,
+    nodes: Annotated[int | None, typer.Option(help="The solver's budget for each game.")] = None,
     seed: options.Seed = 0,
     threads: options.Threads = 1,
+    workers: Workers = None,
+    plot: Plot = None,
     as_json: options.AsJson = False,
     *,
     rules: options.GivenRules,
 ) -> None:
-    """Go through a game and say where it was lost."""
+    """Say where a game was lost, or sum up each player's faults over a file of games."""
     if not moves:
         raise NocrossError("give a game to review: its moves, or a file")
-    played = position.typed_position(moves, game, None, rules, model)
-    player = options.typed_player(model) if model else None
-    call = partial(nocross.review, played, player, simulations=simulations, seconds=seconds)
-    measure(call, _describe, {"nodes": nodes, "threads": threads, "seed": seed, "as_json": as_json})
+    keywords = {
+        "model": options.typed_player(model) if model else None,
+        "simulations": simulations,
+        "seconds": seconds,
+        "nodes": nodes,
+        "seed": seed,
+        "threads": threads,
+        "workers": workers,
+        "plot": plot,
+        "as_json": as_json,
+    }
+    file = position.typed_file(moves)
+    if file and game is None and position.holds_several_games(file, rules, model):
+        review_games = partial(nocross.review, file, rules=rules)
+        measure(review_games, partial(_describe_games, file), keywords)
+    else:
+        played = position.typed_position(moves, game, None, rules, model)
+        measure(partial(nocross.review, played), _describe_game, keywords)
 
 
-def _describe(result: "Review") -> None:
+def _describe_game(result: "Review") -> None:
     from nocross.render.text import status_text
 
     game = result.game
     print(f"{status_text(game)} after move {len(game.moves) - 1} ({game.rules})\n{result}")
+
+
+def _describe_games(file: str, result: "ReviewSummary") -> None:
+    from nocross.render.text import name_text
+
+    print(result.title)
+    for name, player in result.players.items():
+        lost = f"lost {len(player.lost):,} of {player.games:,}"
+        print(f"\n{name_text(name, _LONGEST_NAME)} {lost}")
+        _print_faults(player)
+    stages = ", ".join(f"{stage} {moves}" for stage, moves in result.stage_moves().items())
+    print(f"\nStages by move number: {stages}. Depth is the plies that the win needs.")
+    print("To look at game G, where M goes from mistake to mistake:")
+    print(f"  {command_line('view', file, '--review', '--game', 'G')}")
+
+
+def _print_faults(player: "PlayerSummary") -> None:
+    from nocross.study.faults import STAGES
+    from nocross.study.review_summary import DEPTH_BANDS, kind_text
+
+    shallowest, *deeper = DEPTH_BANDS
+    header = ["", "count", "of", *STAGES, f"depth {shallowest}", *deeper, "clearest (game:move)"]
+    rows = [[kind_text(kind), *_cells(count)] for kind, count in player.faults.items()]
+    print_table(header, rows)
+
+
+def _cells(count: "FaultCount") -> list[str]:
+    parts = [*count.by_stage.values(), *count.by_depth_band().values()]
+    return [
+        f"{count.count:,}",
+        f"{count.occasions:,}",
+        *(f"{part:,}" if part else "-" for part in parts),
+        " ".join(f"{fault.game}:{fault.move}" for fault in count.examples),
+    ]

@@ -18,8 +18,19 @@ def view(
     number: options.GameNumber = 1,
     first: Annotated[Any, options.player_option(f"Player 0 {_PLAYER_HELP}")] = None,
     second: Annotated[Any, options.player_option(f"Player 1 {_PLAYER_HELP}")] = None,
+    lost_by: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PLAYER",
+            help="Go through the games that this player, or seat 0 or 1, lost. "
+            "Each opens on its deciding mistake, and new games are played until one is lost.",
+        ),
+    ] = None,
     seed: options.Seed = 0,
     model: Annotated[Any, options.player_option("Show this network's view: FILE.onnx[:N].")] = None,
+    judge: Annotated[
+        Any, options.player_option("The network that guides the review. Normally best's.")
+    ] = None,
     move: Annotated[
         int | None, typer.Option(min=0, help="Show the position after this move.")
     ] = None,
@@ -40,7 +51,7 @@ def view(
     *,
     rules: options.GivenRules,
 ) -> None:
-    """Watch a recorded or a new game, with the env checked against a plain reference."""
+    """Watch recorded or new games, with the env checked against a plain reference."""
     keywords = dict(locals())  # the options are the call's keywords
     from nocross import viz
 

@@ -10,7 +10,7 @@ from nocross.game.rules import Rules
 from nocross.play.duel import Duel
 from nocross.play.hints import hint
 from nocross.render.text import BRAILLE, drawn_board_text
-from nocross.study.review import review
+from nocross.study.review import review_game
 from nocross.support.errors import NocrossError
 
 _HELP = "Type a point such as b2 (the legal ones are +), or undo, hint, review, save [FILE], quit."
@@ -64,7 +64,7 @@ def _obey(duel: Duel, line: str) -> bool:
             duel.require_own_turn()
             print(hint(duel.game).text)
         case "review" | "r", "":
-            print(review(duel.game))
+            print(review_game(duel.game))
         case ("save", name) | ("s", "" as name):
             # Unlike Path's, this leaves an unknown `~user` as it is.
             path = Path(os.path.expanduser(name)) if name else None  # noqa: PTH111

@@ -13,8 +13,8 @@ from nocross.viz.window import Window
 class PlayWindow(Window):
     def __init__(self, figure: Figure, duel: Duel) -> None:
         self.duel = duel
-        figure.set_size_inches(6.8, 7.7, forward=True)
-        super().__init__(figure, figure.add_axes((0.06, 0.15, 0.9, 0.77)), duel.game.rules.n)
+        figure.set_size_inches(6.2, 6.5, forward=True)
+        super().__init__(figure, figure.add_axes((0.06, 0.135, 0.9, 0.765)), duel.game.rules.n)
         board.label_axes(self.board, duel.game.rules.n)
         draw_legend(figure, duel.players, ["pen", "legal"], loc="upper center")
         self.add_buttons(

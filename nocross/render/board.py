@@ -5,13 +5,22 @@ from itertools import pairwise
 from string import ascii_lowercase
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
+from numpy.typing import NDArray
 
 from nocross.game.game import Game
-from nocross.render.palette import MISTAKE_COLOUR, NUMBER_COLOURS, PLAYER_COLOURS
+from nocross.render.palette import (
+    BEST_COLOUR,
+    MISTAKE_COLOUR,
+    MODEL_COLOUR,
+    NUMBER_COLOURS,
+    PLAYER_COLOURS,
+)
 
 PLAYER_MARKERS = ("o", "s")
 
@@ -22,10 +31,16 @@ _MARKS: dict[str, tuple[float, dict[str, Any]]] = {
     "legal": (0.26, {"marker": "o", "mec": "0.25", "mfc": "white"}),
     "wins at once": (0.6, {"marker": "*", "mec": "black", "mfc": "#009E73", "mew": 0.5}),
     "blunder": (0.36, {"marker": "X", "color": "#D55E00", "mew": 0}),
-    "forces a win": (0.44, {"marker": "D", "mec": "#009E73", "mfc": "none", "mew": 1.8}),
+    "forces a win": (
+        0.44,
+        {"marker": "D", "mec": "#009E73", "mfc": "none", "mew": 1.8, "zorder": 6},
+    ),
 }
 _ON_A_POINT: dict[str, Any] = {"ha": "center", "va": "center_baseline", "clip_on": True}
 _LARGEST_CELL = 42  # in printer's points: marks grow no further on small boards
+_SMALL_CELL = 20  # below which a label on a point is enlarged, and loses its % sign
+_LEAST_SHARE = 0.005  # which rounds to 1%
+_MOST_SHARE = 0.99  # so that only certainty reads 100%
 
 
 def draw_board(axes: Axes, game: Game) -> None:
@@ -88,18 +103,61 @@ def draw_candidates(axes: Axes, n: int, labels: Mapping[int, str]) -> None:
     cell = _cell(axes)
     for rank, (action, label) in enumerate(labels.items()):
         y, x = divmod(action, n)
-        fill, ink = ("#007A5A", "white") if rank == 0 else ("#CDEBE0", "black")
-        axes.plot(x, y, "o", ms=0.88 * cell, mfc=fill, mec="#007A5A", zorder=4, label="candidate")
-        axes.text(x, y, label, color=ink, fontsize=0.32 * cell, zorder=5, **_ON_A_POINT)
+        fill, ink = (BEST_COLOUR, "white") if rank == 0 else ("#CDEBE0", "black")
+        axes.plot(x, y, "o", ms=0.88 * cell, mfc=fill, mec=BEST_COLOUR, zorder=4, label="candidate")
+        _write_on_point(axes, x, y, label, ink)
+
+
+def draw_shares(
+    axes: Axes, n: int, shares: NDArray[np.float32], marked: Mapping[str, list[int]]
+) -> None:
+    """Each action's share in percent, on a disc that is the darker the larger that is.
+
+    A disc would hide a mark from `marked`, so that is repeated on its rim.
+    """
+    cell = _cell(axes)
+    shown = np.flatnonzero(shares >= _LEAST_SHARE).tolist()
+    is_choice = np.count_nonzero(shares) > 1
+    for action in shown:
+        y, x = divmod(action, n)
+        strength = 0.12 + 0.88 * float(np.sqrt(shares[action]))
+        fill = tuple(1 - strength * (1 - np.array(to_rgb(MODEL_COLOUR))))
+        axes.plot(x, y, "o", ms=0.88 * cell, color=fill, mew=0, zorder=4, label="share")
+        label = f"{min(shares[action], _MOST_SHARE):.0%}" if is_choice else "100%"
+        _write_on_point(axes, x, y, label, "white" if strength > 0.7 else "black")
+    for kind, actions in marked.items():
+        diameter, style = _MARKS[kind]
+        hidden = np.array([action for action in actions if action in shown])
+        xs, ys = hidden % n + 0.33, hidden // n + 0.33
+        axes.plot(xs, ys, ls="", ms=0.8 * diameter * cell, zorder=7, **style)
+
+
+def _write_on_point(axes: Axes, x: int, y: int, label: str, ink: str) -> None:
+    cell = _cell(axes)
+    size = cell * (0.32 if len(label) <= 3 else 0.28)
+    if cell < _SMALL_CELL:
+        label = label.removesuffix("%")
+        size = cell * (0.52 if len(label) <= 2 else 0.38)
+    axes.text(x, y, label, color=ink, fontsize=size, zorder=5, **_ON_A_POINT)
 
 
 def draw_mistake(axes: Axes, game: Game, action: int) -> None:
     """The move that comes next, as a broken line to a ring."""
+    _draw_next_move(axes, game, action, MISTAKE_COLOUR, ":", "mistake")
+
+
+def draw_better_move(axes: Axes, game: Game, action: int) -> None:
+    _draw_next_move(axes, game, action, BEST_COLOUR, "-", "better move")
+
+
+def _draw_next_move(
+    axes: Axes, game: Game, action: int, colour: str, dashes: str, label: str
+) -> None:
     y, x = divmod(action, game.rules.n)
     xs, ys = zip(*game.path[-1:], (x, y), strict=True)
-    axes.plot(xs, ys, ":", color=MISTAKE_COLOUR, lw=2, zorder=1.5)
+    axes.plot(xs, ys, dashes, color=colour, lw=2, zorder=1.5)
     ring: dict[str, Any] = {"ms": _cell(axes), "mfc": "none", "mew": 2.2, "zorder": 6}
-    axes.plot(x, y, "o", color=MISTAKE_COLOUR, label="mistake", **ring)
+    axes.plot(x, y, "o", color=colour, label=label, **ring)
 
 
 def legend_mark(kind: str) -> Line2D:

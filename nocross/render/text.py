@@ -15,14 +15,24 @@ _MARGIN = 2  # characters left of the first points, for their labels
 _LONGEST_NAME = 28
 
 
+def name_text(name: str, longest: int = _LONGEST_NAME) -> str:
+    """A player's name, kept to one short line with no control characters."""
+    name = "".join(char if char.isprintable() else " " for char in name).strip()
+    if len(name) > longest:
+        return f"{name[: longest // 2]}…{name[1 - longest // 2 :]}"
+    return name
+
+
+def seat_names(players: tuple[str, str] | None) -> tuple[str, str]:
+    """The names that a record gives, or else those of the seats."""
+    return players or ("Player 0", "Player 1")
+
+
 def player_text(player: int, players: tuple[str, str] | None) -> str:
-    """`Player 0 (name)`, the name kept to one short line with no control characters."""
+    """`Player 0 (name)`."""
     if players is None:
         return f"Player {player}"
-    name = "".join(char if char.isprintable() else " " for char in players[player]).strip()
-    if len(name) > _LONGEST_NAME:
-        name = f"{name[: _LONGEST_NAME // 2]}…{name[1 - _LONGEST_NAME // 2 :]}"
-    return f"Player {player} ({name})"
+    return f"Player {player} ({name_text(players[player])})"
 
 
 def status_text(game: Game, players: tuple[str, str] | None = None) -> str:

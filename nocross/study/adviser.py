@@ -8,14 +8,17 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from nocross.agents.guided import GuidedAgent
+from nocross.agents.players import Player, as_agent, require_board
 from nocross.agents.policy import evaluate
 from nocross.agents.protocol import Agent, model_of
 from nocross.game.game import Game
+from nocross.game.rules import Rules
 from nocross.search.analysis import Analysis
+from nocross.study.analyse import analyst
 from nocross.support.errors import NocrossError
 
-_CANDIDATES = 5
-_LEAST_SHARE = 0.02  # of the best move's
+CANDIDATES = 5
+LEAST_SHARE = 0.02  # of the best move's
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,11 @@ class Advice:
 def candidate_labels(analysis: Analysis) -> dict[int, str]:
     """The best moves' chances. Those that the search hardly tried say little, and are left out."""
     best, labels = analysis.moves[0], {}
-    for move in analysis.moves[:_CANDIDATES]:
+    for move in analysis.moves[:CANDIDATES]:
         if best.proof:
             if move.proof and move.proof.wins == best.proof.wins:
                 labels[move.move] = "win" if move.proof.wins else "loss"
-        elif move.chance and not move.proof and move.visits >= _LEAST_SHARE * best.visits:
+        elif move.chance and not move.proof and move.visits >= LEAST_SHARE * best.visits:
             labels[move.move] = f"{min(max(move.chance, 0.01), 0.99):.0%}"
     return labels
 
@@ -42,7 +45,9 @@ class Adviser:
         model = model_of(agent)
         if model is None:
             raise NocrossError(f"--model needs a network, such as FILE.onnx, and {name} has none")
-        self.agent, self._model = agent, model
+        self.agent = agent
+        self.name = name
+        self._model = model
         self.searches = isinstance(agent, GuidedAgent)
         self.values_are_results = model.value_kind == "result"
 
@@ -50,8 +55,8 @@ class Adviser:
         """A search's shares are its visits, or all on its move where that is proven."""
         if not isinstance(self.agent, GuidedAgent):
             shares = softmax(evaluate(self._model, [game])[0][0])
-            likeliest = np.argsort(-shares, kind="stable")[:_CANDIDATES].tolist()
-            least = _LEAST_SHARE * shares.max()
+            likeliest = np.argsort(-shares, kind="stable")[:CANDIDATES].tolist()
+            least = LEAST_SHARE * shares.max()
             labels = {move: f"{shares[move]:.0%}" for move in likeliest if shares[move] >= least}
             return Advice(shares, likeliest[0], labels)
         analysis, shares = self.agent.analyse(game), np.zeros(game.rules.points, np.float32)
@@ -64,3 +69,29 @@ class Adviser:
         """The network's, for the player to move. A result is held to its bounds of -1 and 1."""
         values = evaluate(self._model, games)[1]
         return values.clip(-1, 1) if self.values_are_results else values
+
+
+@dataclass(frozen=True)
+class Advisers:
+    """The model under study, and the judge of its moves, which is `best` where it is None."""
+
+    model: Adviser | None = None
+    judge: Player | None = None
+    threads: int = 1
+
+    def agents(self) -> list[Agent]:
+        """Those that were named. Their rules serve for a game that has none."""
+        agents = [self.model.agent] if self.model else []
+        if self.judge is not None:
+            agents.append(as_agent(self.judge))
+        return agents
+
+    def search(self, rules: Rules) -> GuidedAgent:
+        """A new search that the judge guides."""
+        return analyst(rules, self.judge, threads=self.threads)
+
+    def require_board(self, rules: Rules) -> None:
+        if self.model:
+            require_board(rules, self.model.agent)
+        if self.judge is not None:
+            self.search(rules)

@@ -8,6 +8,7 @@ from nocross.agents.players import Player, as_agent, player_name
 from nocross.agents.protocol import model_of
 from nocross.game.game import Game
 from nocross.game.rules import Rules
+from nocross.inference.evaluator import Evaluator
 from nocross.search.analysis import Analysis
 from nocross.search.limit import Limit
 from nocross.search.solver import Solution, solve
@@ -16,8 +17,8 @@ from nocross.support.progress import Interrupted
 
 QUICK_NODES = 100_000  # not a time limit, so that a picture is the same on every machine
 DEFAULT_LIMIT = Limit(seconds=0.5)
-_GLANCE = Limit(simulations=300)
-_COMPILED_GLANCE = Limit(simulations=3000)  # in about the same time
+GLANCE = 300  # simulations for a brief look at a position
+COMPILED_GLANCE = 3000  # in about the same time
 
 
 def analyse(
@@ -75,8 +76,13 @@ def analyst(
         usual = agent.limit
     evaluator.require_board(rules)
     if limit == Limit():
-        limit = usual or (_COMPILED_GLANCE if evaluator.runs_in_search else _GLANCE)
+        limit = usual or Limit(simulations=glance(evaluator))
     return GuidedAgent(evaluator, limit, seed, threads)
+
+
+def glance(evaluator: Evaluator) -> int:
+    """How many simulations a brief look with this network has."""
+    return COMPILED_GLANCE if evaluator.runs_in_search else GLANCE
 
 
 def quick_solution(game: Game) -> Solution:

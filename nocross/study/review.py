@@ -1,6 +1,7 @@
-"""`nocross.review`: where a game was lost."""
+"""Reviewing one game: where it was lost."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -8,19 +9,21 @@ from nocross.agents.guided import GuidedAgent
 from nocross.agents.players import Player
 from nocross.game.game import Game
 from nocross.game.notation import point_name
+from nocross.game.rules import Rules
 from nocross.search.analysis import Analysis
 from nocross.search.limit import MAX_SIMULATIONS, Limit
 from nocross.search.proof.prover import Prover
-from nocross.study.analyse import analyst, require_game
+from nocross.study.analyse import analyst
 from nocross.study.verdicts import Decided, decide, decide_backwards
 from nocross.support.counts import require_count
 from nocross.support.progress import Interrupted, Progress, no_progress
 
 MISTAKE_COST = 0.2  # the chance that an unproven move has to lose
-_SOLVER_WORK = 80_000_000  # nodes times the board's points, to which a node's time is proportional
-_NODES_SHARE = 1 / 40  # of the solver's nodes, for a brief look at one position
-_SECOND_LOOK = 4  # times the search's budget, at a better move before it is named
-_SUREST_ESTIMATE = 0.99
+SOLVER_WORK = 80_000_000  # nodes times the board's points, to which a node's time is proportional
+NODES_SHARE = 1 / 40  # of the solver's nodes, for a brief look at one position
+SECOND_LOOK = 4  # times the search's budget, at a better move before it is named
+SUREST_ESTIMATE = 0.99
+_STILL_OPEN = 0.4  # a player with this chance has not lost the game yet
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,32 @@ class Review:
             number -= 1
         return None if winner is None else number
 
+    @property
+    def deciding_move(self) -> int | None:
+        """The number of the loser's mistake from which it never recovered.
+
+        Where no mistake is named, it is the move after which the game is proven lost. It is None
+        if the game is open, was lost from the start, or has not been reviewed far enough back.
+        """
+        if not (decided_from := self.decided_from):
+            return None
+        winner = self.winners[-1]
+        blamed = {mistake.number for mistake in self.mistakes if mistake.player != winner}
+        for number in reversed(range(decided_from)):
+            if number in blamed:
+                return number
+            chance = self.chances[number]
+            if math.isnan(chance):
+                return None
+            losers_chance = 1 - chance if mover_of(number) == winner else chance
+            if losers_chance >= _STILL_OPEN:
+                break
+        return decided_from - 1
+
+    def mistake_at(self, number: int) -> Mistake | None:
+        """The mistake that the move of this number is, if it is one."""
+        return next((mistake for mistake in self.mistakes if mistake.number == number), None)
+
     def __str__(self) -> str:
         lines = [mistake.text(self.game.rules.n) for mistake in self.mistakes]
         lines = lines or ["No mistake was found."]
@@ -73,6 +102,7 @@ class Review:
         return "\n".join(lines)
 
     def summary(self) -> dict[str, Any]:
+        """What `nocross review --json` prints for one game."""
         return {
             "rules": asdict(self.game.rules),
             "moves": self.game.moves,
@@ -80,11 +110,22 @@ class Review:
             "winners": self.winners,
             "mistakes": [asdict(mistake) for mistake in self.mistakes],
             "decided_from": self.decided_from,
+            "deciding_move": self.deciding_move,
             "partial": self.partial,
         }
 
 
-def review(
+def mover_of(number: int) -> int:
+    """The player who makes the move of this number. Player 0 makes both move 0 and move 1."""
+    return max(number - 1, 0) % 2
+
+
+def usual_nodes(rules: Rules) -> int:
+    """The solver's budget for one game."""
+    return SOLVER_WORK // rules.points
+
+
+def review_game(
     game: Game,
     model: Player | None = None,
     *,
@@ -97,12 +138,9 @@ def review(
 ) -> Review:
     """Go back through a game with the solver, and with the search where the solver gives out.
 
-    `nodes` is the solver's budget for going back, and it has up to twice as many more to try to
-    refute the better moves; `simulations` or `seconds` is the search's for each
-    position. Ctrl-C raises `Interrupted`.
+    The arguments are those of `nocross.review`. Ctrl-C raises `Interrupted`.
     """
-    require_game(game, "review")
-    nodes = _SOLVER_WORK // game.rules.points if nodes is None else nodes
+    nodes = usual_nodes(game.rules) if nodes is None else nodes
     require_count("nodes", nodes, 1)
     search = analyst(game.rules, model, Limit(simulations, seconds), None, threads, seed)
     total = len(game.moves) + 1
@@ -117,17 +155,34 @@ def review(
     return reviewer.conclusion(partial=False)
 
 
+def unfolding_review(game: Game, model: Player | None = None, threads: int = 1) -> Iterator[Review]:
+    """Yield a partial review after each position, from the end backwards, and then the whole.
+
+    A game is mostly decided near its end, so its deciding move is known long before the rest.
+    """
+    search = analyst(game.rules, model, threads=threads)
+    reviewer = _Reviewer(game.copy(), search, usual_nodes(game.rules))
+    for number in reversed(range(len(game.moves) + 1)):
+        reviewer.assess(number)
+        yield reviewer.findings(partial=True)
+    yield reviewer.conclusion(partial=False)
+
+
 def _after(game: Game, move: int) -> Game:
     return Game.from_moves([*game.moves, move], game.rules)
 
 
 class _Reviewer:
     def __init__(self, game: Game, search: GuidedAgent, nodes: int) -> None:
-        self._game, self._moves, self._search = game, game.moves, search
+        self._game = game
+        self._moves = game.moves
+        self._search = search
         count = len(self._moves) + 1
         self._positions = [Game.from_moves(self._moves[:k], game.rules) for k in range(count)]
-        self._prover, self._few_nodes = Prover(game.rules), _NODES_SHARE * nodes
-        self._nodes, self._spare_nodes = nodes, 2 * nodes  # for each better move, and for all
+        self._prover = Prover(game.rules)
+        self._few_nodes = NODES_SHARE * nodes
+        self._nodes = nodes  # for refuting each better move
+        self._spare_nodes = 2 * nodes  # and for all of them together
         self._decided = decide_backwards(self._prover, self._positions, nodes)
         self._estimates: dict[int, float] = {}
         self._better: dict[int, int] = {}
@@ -163,7 +218,7 @@ class _Reviewer:
         chance = min(rival.chance, self._chance_with(game, rival.move))
         needed = self._chance_with(game, self._moves[number]) + MISTAKE_COST
         if chance >= needed:  # the rival often loses too, just beyond the first search's sight
-            chance = min(chance, self._chance_with(game, rival.move, _SECOND_LOOK))
+            chance = min(chance, self._chance_with(game, rival.move, SECOND_LOOK))
         is_told_apart = chance >= needed
         nodes = min(self._nodes, self._spare_nodes) if is_told_apart else self._few_nodes
         began = self._prover.nodes_searched
@@ -193,11 +248,15 @@ class _Reviewer:
             return float(winner == player)
         if number not in self._estimates:
             return math.nan
-        chance = min(max(self._estimates[number], 1 - _SUREST_ESTIMATE), _SUREST_ESTIMATE)
+        chance = min(max(self._estimates[number], 1 - SUREST_ESTIMATE), SUREST_ESTIMATE)
         return chance if self._positions[number].to_move == player else 1 - chance
 
     def conclusion(self, partial: bool) -> Review:
         self._carry_proofs_forward()
+        return self.findings(partial)
+
+    def findings(self, partial: bool) -> Review:
+        """What is known so far. It searches nothing, so it changes no later result."""
         numbers = range(len(self._positions))
         chances = [self._chance(number, self._positions[number].to_move) for number in numbers]
         mistakes = [mistake for number in numbers[:-1] if (mistake := self._mistake(number))]

@@ -7,7 +7,7 @@ from nocross.game.game import Game
 from nocross.search.proof.prover import Budget, Prover
 from nocross.search.solver import decide_moves
 
-_FAILURES = 2  # after which earlier positions are taken to be out of reach
+FAILURES = 2  # after which earlier positions are taken to be out of reach
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,19 @@ def decide(prover: Prover, game: Game, nodes: float) -> Decided | None:
     return Decided(1 - game.to_move) if len(outcomes) == len(game.legal_moves()) else None
 
 
+def win_depth(prover: Prover, game: Game, nodes: int) -> int | None:
+    """The fewest plies in which the mover forces a win. None where the nodes do not suffice."""
+    budget = Budget(nodes)
+    least = 1 if game.phase else 2  # whoever picks the start point also draws the first segment
+    for plies in range(least, game.rules.points + 1, 2):
+        for outcomes in prover.outcomes(game, budget, within=plies):
+            if any(outcome.wins for outcome in outcomes.values()):
+                return plies
+        if budget.is_spent:
+            break
+    return None
+
+
 def decide_backwards(prover: Prover, positions: Sequence[Game], nodes: int) -> dict[int, Decided]:
     """The proven positions by their index. Each may use half of the nodes that are left."""
     decided: dict[int, Decided] = {}
@@ -33,6 +46,6 @@ def decide_backwards(prover: Prover, positions: Sequence[Game], nodes: int) -> d
             decided[index] = Decided(game.to_move, positions[index + 1].moves[-1])
         elif found := decide(prover, game, (last_node - prover.nodes_searched) / 2):
             decided[index] = found
-        elif (failures := failures + 1) == _FAILURES:
+        elif (failures := failures + 1) == FAILURES:
             break
     return decided

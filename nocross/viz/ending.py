@@ -10,7 +10,15 @@ from nocross.render import board
 from nocross.render.text import status_text
 from nocross.study.audit import Auditor, Step
 from nocross.viz.lettering import plain
-from nocross.viz.panels import MARK_KINDS, Players, draw_legend, fact_rows, move_text, write_rows
+from nocross.viz.panels import (
+    MARK_KINDS,
+    Players,
+    draw_legend,
+    move_text,
+    reward_rows,
+    state_rows,
+    write_rows,
+)
 from nocross.viz.window import WARNING_COLOUR
 
 MAX_PANELS = 12
@@ -33,7 +41,7 @@ def draw_ending(figure: Figure, steps: list[Step], count: int, players: Players)
         _zoom(axes, shown)
         board.draw_position(axes, step.game, auditor.outlook(step.game))
         axes.set_title(move_text(step), fontsize=11)
-        write_rows(axes, fact_rows(step), 0.1, 0.9, -0.09, 0.062)
+        write_rows(axes, reward_rows(step) + state_rows(step), 0.1, 0.9, -0.09, 0.062)
         if step.disagreements:
             axes.set_title(f"Move {step.number}: DISAGREEMENT", color=WARNING_COLOUR)
     title = f"{status_text(steps[-1].game, players)} ({rules})"

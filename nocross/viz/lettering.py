@@ -7,8 +7,10 @@ from typing import Any
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 _USUAL_FONT = "DejaVu Sans"  # ships with matplotlib
+_LEAST_SIZE = 5
 
 
 def plain(text: str) -> dict[str, Any]:
@@ -20,6 +22,14 @@ def plain(text: str) -> dict[str, Any]:
         "parse_math": False,
         "usetex": False,
     }
+
+
+def write_to_fit(label: Text, text: str, size: float, width: float) -> None:
+    """Give the label this text, in a smaller `size` if it would be over `width` pixels wide."""
+    label.update(plain(text) | {"fontsize": size})
+    while size > _LEAST_SIZE and label.get_window_extent().width > width:
+        size -= 0.5
+        label.set_fontsize(size)
 
 
 def plain_legend(

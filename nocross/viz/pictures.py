@@ -13,7 +13,7 @@ from PIL import Image
 from nocross.support.errors import NocrossError
 from nocross.support.files import atomic_path, require_writable
 
-MILLISECONDS_A_MOVE = 600
+MILLISECONDS_PER_MOVE = 600
 _MILLISECONDS_AT_THE_END = 3000
 _GIF_DPI = 80
 _GIF_COLOURS = 255  # one index is left for "unchanged"
@@ -47,8 +47,8 @@ def save_picture(figure: Figure, path: Path) -> None:
 
 def save_animation(frames: Iterable[Figure], path: Path) -> None:
     """A looping GIF that rests on its last frame."""
-    images = [_snapshot(figure) for figure in frames]
-    durations = [MILLISECONDS_A_MOVE] * (len(images) - 1) + [_MILLISECONDS_AT_THE_END]
+    images = [snapshot(figure, _GIF_DPI) for figure in frames]
+    durations = [MILLISECONDS_PER_MOVE] * (len(images) - 1) + [_MILLISECONDS_AT_THE_END]
     # With one palette, what stands still keeps its colour and is stored once.
     samples = images[:: max(1, len(images) // 6)] + images[-1:]
     palette = Image.fromarray(np.vstack(samples)).quantize(_GIF_COLOURS, Image.Quantize.MAXCOVERAGE)
@@ -58,8 +58,9 @@ def save_animation(frames: Iterable[Figure], path: Path) -> None:
         first.save(partial, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
 
 
-def _snapshot(figure: Figure) -> Any:
-    figure.set_dpi(_GIF_DPI)
+def snapshot(figure: Figure, dpi: int) -> Any:
+    """The figure's pixels, as an array of rows."""
+    figure.set_dpi(dpi)
     canvas: Any = figure.canvas
     canvas.draw()
     return np.array(canvas.buffer_rgba())[..., :3]

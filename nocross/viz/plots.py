@@ -6,10 +6,16 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from nocross.arena.exam import Exam
 from nocross.arena.fairness import Fairness
 from nocross.arena.round_robin import RoundRobin
+from nocross.study.review import Review
+from nocross.study.review_summary import ReviewSummary
+from nocross.viz.charts import draw_lone_review
 from nocross.viz.curves import draw_curves
 from nocross.viz.fairness import draw_fairness
+from nocross.viz.faults import draw_faults
+from nocross.viz.grades import draw_grade
 from nocross.viz.pictures import offscreen_figure, require_picture_path, save_picture
 from nocross.viz.ratings import draw_ratings
 
@@ -17,12 +23,12 @@ Folder = str | os.PathLike[str]
 
 
 def plot(
-    subject: RoundRobin | Fairness | Folder | Sequence[Folder],
+    subject: RoundRobin | Fairness | Exam | Review | ReviewSummary | Folder | Sequence[Folder],
     *,
     save: str | os.PathLike[str] | None = None,
     figure: Figure | None = None,
 ) -> Figure:
-    """Draw a result of `rate` or of `fairness`, or the curves of one or more runs or groups.
+    """Draw a result of `rate`, `fairness`, `grade` or `review`, or the curves of runs or groups.
 
     A group is drawn as the mean of its runs, with a band for the 95% interval over seeds. It needs
     no display, unless `figure` is one of pyplot's. `save` names a .png or .svg file.
@@ -34,6 +40,12 @@ def plot(
         draw_ratings(figure, subject)
     elif isinstance(subject, Fairness):
         draw_fairness(figure, subject)
+    elif isinstance(subject, Exam):
+        draw_grade(figure, subject)
+    elif isinstance(subject, Review):
+        draw_lone_review(figure, subject)
+    elif isinstance(subject, ReviewSummary):
+        draw_faults(figure, subject)
     else:
         folders = [subject] if isinstance(subject, str | os.PathLike) else subject
         draw_curves(figure, [Path(folder) for folder in folders])

@@ -1,42 +1,47 @@
-"""`nocross.viz.view`: a game in the validator's window, or as a picture."""
+"""`nocross.viz.view`: games in the validator's window, in a notebook, or as a picture."""
 
 import os
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
-from nocross.arena.match import finish_games
+from nocross.agents.protocol import model_of
 from nocross.game.game import Game
 from nocross.game.record import Record
 from nocross.game.records import selection
-from nocross.game.rule_choice import RuleChoice
+from nocross.game.rule_choice import RuleChoice, require_as_chosen
 from nocross.game.sampling import derived_seeds
-from nocross.study.adviser import Adviser
-from nocross.study.analyse import quick_solution
+from nocross.study import game_series
+from nocross.study.adviser import Adviser, Advisers
 from nocross.study.check import GameCheck, check_record
-from nocross.study.review import review as review_game
+from nocross.study.game_series import Games, GameSeries
+from nocross.study.review import review_game
 from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
 from nocross.support.progress import Progress, no_progress
-from nocross.viz import pictures, viewer, window
+from nocross.viz import notebook, pictures, window
+from nocross.viz.dashboard import Dashboard
 from nocross.viz.ending import MAX_PANELS, draw_ending
-from nocross.viz.panels import Dashboard
+from nocross.viz.viewer import Viewer
 
 DEFAULT_PLAYER = "lookahead:4"
 
 
 def view(
-    source: selection.GameSource | None = None,
+    source: Game | Games | None = None,
     number: int = 1,
     *,
     first: Player | None = None,
     second: Player | None = None,
+    lost_by: Player | int | None = None,
     seed: int = 0,
     rules: RuleChoice = None,
     threads: int = 1,
     model: Player | None = None,
+    judge: Player | None = None,
     move: int | None = None,
     last: int | None = None,
     forced_wins: bool = False,
@@ -45,79 +50,222 @@ def view(
     save: str | os.PathLike[str] | None = None,
     on_progress: Progress = no_progress,
 ) -> GameCheck:
-    """Show a game, or game `number` of a file, or else a new game between `first` and `second`.
+    """Show a game, and return its check against the plain rules.
 
-    It opens a window and returns when that is closed, or with `save` writes a .png, .svg or .gif.
+    `source` is a game, or else a file, a result of `match` or a list, of which it shows the game
+    `number`. Without one, `first` and `second` play a new game. `lost_by` is a player's name, or
+    seat 0 or 1: it shows the deciding mistake of the first game from there on that this player
+    lost, and new games are played until there is one.
+
+    `model` is a network whose probabilities and value are drawn. In new games it is normally the
+    player `lost_by`. `judge` guides the review, and is normally `best`.
+
+    It opens a window and returns when that is closed. In a notebook it shows controls that step
+    through the game, and with `save` it writes a .png, .svg or .gif. Anywhere else that has no
+    display it raises `NocrossError`, as it does if the player lost no game.
     """
     if source is not None and (first is not None or second is not None):
         raise NocrossError("--first and --second play a new game: leave them out to view a record")
-    if last is not None and (model is not None or forced_wins or review or autoplay):
-        raise NocrossError("--last cannot go with --model, --forced-wins, --review or --autoplay")
-    selection.require_file_to_pick_from(source, number)
+    is_studied = model is not None or judge is not None or forced_wins or review or autoplay
+    if last is not None and is_studied:
+        raise NocrossError(
+            "--last cannot go with --model, --judge, --forced-wins, --review or --autoplay"
+        )
+    if source is None:
+        selection.require_file_to_pick_from(None, number)
+    require_count("number", number, 1)
     require_count("move", move or 0, 0)
     require_count("last", 1 if last is None else last, 1, MAX_PANELS)
     path = None if save is None else Path(save)
     if path:
         pictures.require_picture_path(path, may_move=not last)
-    adviser = None if model is None else Adviser(as_agent(model, seed, threads), player_name(model))
-    advisers = [adviser.agent] if adviser else []
+
+    loser = _loser_name(lost_by)
+    advisers = Advisers(_adviser(model, seed, threads), judge, threads)
     if source is None:
-        players = [DEFAULT_PLAYER if player is None else player for player in (first, second)]
-        agents = list(map(as_agent, players, derived_seeds(2, seed), (threads, threads)))
-        new_rules = rules_for(rules, *agents, *advisers)
-        require_board(new_rules, *agents, *advisers)
-        figure = _figure(path)
-        on_progress("Playing the game", 0, 1)
-        game, names = Game(new_rules), (player_name(players[0]), player_name(players[1]))
-        finish_games((agents[0], agents[1]), [game], [0], names)
-        record = Record.of(game, names)
-        on_progress("Playing the game", 1, 1)
+        players = _player_or_default(first), _player_or_default(second)
+        games = _new_games(players, loser, rules, advisers, seed)
+        if model is None and loser is not None:
+            advisers = replace(advisers, model=_losers_adviser(players, loser, seed, threads))
     else:
-        record = next(selection.chosen_records(source, number, rules, rules_for(None, *advisers)))
-        require_board(record.rules, *advisers)
-        figure = _figure(path)
-    checked = check_record(record)
-    index, reviewed = len(selection.position_after(checked.game, move).moves), None
-    if review:
-        guide = adviser.agent if adviser else None
-        reviewed = review_game(checked.game, guide, threads=threads, on_progress=on_progress)
+        games = _recorded_games(source, loser, rules, advisers)
+    if not (path or notebook.is_in_notebook() or window.has_display()):
+        raise NocrossError(
+            "there is no display (or no Tk or Qt) for a window: pass --save FILE.png, .svg or .gif"
+        )
+    number = _find_game(games, number, on_progress)
+    checked = check_record(games[number])
+    showing = _Showing(
+        games=games,
+        number=number,
+        checked=checked,
+        index=None if move is None else len(selection.position_after(checked.game, move).moves),
+        advisers=advisers,
+        review=review or loser is not None,
+        forced_wins=forced_wins,
+        autoplay=autoplay,
+        on_progress=on_progress,
+    )
+    figure = None if path else window.open_window("nocross view")
     if last:
-        draw_ending(figure, checked.steps[: index + 1], last, record.players)
+        showing.ending(last, figure, path)
+    elif path:
+        showing.save(path)
+    elif figure:
+        checked = showing.in_window(figure)
+    else:
+        showing.in_notebook()
+    result = replace(checked, steps=[])
+    return notebook.ShownCheck(**vars(result)) if not (path or figure) else result
+
+
+def _player_or_default(player: Player | None) -> Player:
+    return DEFAULT_PLAYER if player is None else player
+
+
+def _loser_name(lost_by: Player | int | None) -> str | None:
+    if lost_by is None:
+        return None
+    return str(lost_by) if isinstance(lost_by, int) else player_name(lost_by)
+
+
+def _adviser(model: Player | None, seed: int, threads: int) -> Adviser | None:
+    return None if model is None else Adviser(as_agent(model, seed, threads), player_name(model))
+
+
+def _losers_adviser(
+    players: tuple[Player, Player], loser: str, seed: int, threads: int
+) -> Adviser | None:
+    """The player whose losses are wanted, if it has a network."""
+    names = player_name(players[0]), player_name(players[1])
+    player = players[game_series.seats_of(loser, names)[0]]
+    return _adviser(player, seed, threads) if model_of(as_agent(player)) else None
+
+
+def _new_games(
+    players: tuple[Player, Player],
+    loser: str | None,
+    rules: RuleChoice,
+    advisers: Advisers,
+    seed: int,
+) -> GameSeries:
+    names = player_name(players[0]), player_name(players[1])
+    if loser is not None and not game_series.seats_of(loser, names):
+        raise game_series.unknown_player(loser, names)
+    first_seed, second_seed = derived_seeds(2, seed)
+    first = as_agent(players[0], first_seed, advisers.threads)
+    second = as_agent(players[1], second_seed, advisers.threads)
+    played_under = rules_for(rules, first, second, *advisers.agents())
+    require_board(played_under, first, second)
+    advisers.require_board(played_under)
+    records = game_series.new_games((first, second), names, played_under, seed)
+    return GameSeries(records, None, loser)
+
+
+def _recorded_games(
+    source: Game | Games, loser: str | None, rules: RuleChoice, advisers: Advisers
+) -> GameSeries:
+    if isinstance(source, str | os.PathLike):
+        name = os.fspath(source)
+    else:
+        name = "the game" if isinstance(source, Game) else "the list of games"
+
+    def require_fitting(record: Record) -> None:
+        require_as_chosen(rules, record.rules, name)
+        advisers.require_board(record.rules)
+
+    records = game_series.records_of(source, rules_for(rules, *advisers.agents()))
+    return GameSeries(records, name, loser, require_fitting)
+
+
+def _find_game(games: GameSeries, start: int, on_progress: Progress) -> int:
+    stage = "Getting the game" if games.lost_by is None else "Looking for a lost game"
+    on_progress(stage, 0, 1)
+    found = next(number for number in games.search_forward(start) if number is not None)
+    on_progress(stage, 1, 1)
+    return found
+
+
+@dataclass(frozen=True)
+class _Showing:
+    """The game that was found, and the places where it can be shown."""
+
+    games: GameSeries
+    number: int
+    checked: GameCheck
+    index: int | None  # of the step that was asked for
+    advisers: Advisers
+    review: bool
+    forced_wins: bool
+    autoplay: bool
+    on_progress: Progress
+
+    def in_window(self, figure: Figure) -> GameCheck:
+        """Return the check of the game that is on show when the window is closed."""
+        seeks = self.games.lost_by is not None and self.index is None and not self.autoplay
+        start = len(self.checked.moves) if seeks else self.index or 0
+        viewer = Viewer(figure, self.checked, start, self.advisers, self.forced_wins)
+        viewer.go_through(self.games, self.number, self.review, seeks)
+        if self.autoplay:
+            viewer.toggle_playing()
+        viewer.run()
+        return viewer.checked
+
+    def in_notebook(self) -> None:
+        dashboard = self._dashboard()
+        mistakes = [found.number for found in dashboard.review.mistakes] if dashboard.review else []
+        frames = self._frames(dashboard, range(len(self.checked.steps)))
+        notebook.show_steps(frames, self._step_to_show(dashboard) or 0, mistakes, self.autoplay)
+
+    def save(self, path: Path) -> None:
+        dashboard = self._dashboard()
+        end = len(self.checked.moves)
+        if path.suffix.lower() == ".gif":
+            index = end if self.index is None else self.index
+            frames = self._frames(dashboard, range(min(1, index), index + 1))
+            pictures.save_animation(frames, path)
+        else:
+            step = self._step_to_show(dashboard)
+            figure = dashboard.draw_still(end if step is None else step, self.forced_wins)
+            pictures.save_picture(figure, path)
+
+    def ending(self, count: int, window_figure: Figure | None, path: Path | None) -> None:
+        figure = window_figure or pictures.offscreen_figure()
+        steps = self.checked.steps if self.index is None else self.checked.steps[: self.index + 1]
+        draw_ending(figure, steps, count, self.checked.record.players)
         if path:
             pictures.save_picture(figure, path)
+        elif window_figure:
+            window.wait_until_closed(figure)
         else:
-            window.wait_until_closed()
-    elif path:
-        dashboard = Dashboard(figure, checked, adviser, footer=0, wins=forced_wins)
-        dashboard.review = reviewed
-        if path.suffix.lower() == ".gif":
-            steps = range(min(1, index), index + 1)
-            pictures.save_animation((_still(dashboard, k, forced_wins) for k in steps), path)
-        else:
-            pictures.save_picture(_still(dashboard, index, forced_wins), path)
-    else:
-        start = 0 if move is None else index
-        shown = viewer.Viewer(figure, checked, start, adviser, forced_wins, reviewed)
-        if autoplay:
-            shown.toggle_playing()
-        shown.run()
-    return replace(checked, steps=[])
+            notebook.show_picture(figure)
 
+    def _dashboard(self) -> Dashboard:
+        """One that needs no display, with the whole review if that is wanted."""
+        figure = pictures.offscreen_figure()
+        advisers = self.advisers
+        dashboard = Dashboard(
+            figure, self.checked, advisers, has_controls=False, wins=self.forced_wins
+        )
+        if self.games.lost_by is not None or self.number > 1:
+            dashboard.caption = self.games.caption(self.number)
+        if self.review:
+            dashboard.review = review_game(
+                self.checked.game,
+                advisers.judge,
+                threads=advisers.threads,
+                on_progress=self.on_progress,
+            )
+        return dashboard
 
-def _figure(path: Path | None) -> Figure:
-    if figure := pictures.offscreen_figure() if path else window.open_window("nocross view"):
-        return figure
-    raise NocrossError(
-        "there is no display (or no Tk or Qt) for a window: pass --save FILE.png, .svg or .gif"
-    )
+    def _step_to_show(self, dashboard: Dashboard) -> int | None:
+        """The one that was asked for, or else that before a lost game's deciding move."""
+        if self.index is None and self.games.lost_by is not None and dashboard.review:
+            return dashboard.review.deciding_move
+        return self.index
 
-
-def _still(dashboard: Dashboard, index: int, forced_wins: bool) -> Figure:
-    """The picture of a step, which has no message line to name an illegal move in."""
-    steps, illegal = dashboard.checked.steps, dashboard.checked.illegal_move
-    dashboard.draw(steps, index)
-    if illegal and index == len(steps) - 1:
-        dashboard.note(f"Next in the record: {illegal.reason}", True, row=1)
-    elif forced_wins and not (game := steps[index].game).is_over:
-        dashboard.draw_solution(game, quick_solution(game))
-    return dashboard.figure
+    def _frames(self, dashboard: Dashboard, indices: range) -> Iterator[Figure]:
+        self.on_progress("Drawing", 0, len(indices))
+        for done, index in enumerate(indices, 1):
+            yield dashboard.draw_still(index, self.forced_wins)
+            self.on_progress("Drawing", done, len(indices))

@@ -6,30 +6,30 @@ from nocross.inference import program
 from nocross.search.guided import enclosures, expansion, puct, search, short_wins, simulation
 from nocross.search.proof import estimates, proof_number, proofs, segments, zone_search, zones
 from nocross.study import adviser, verdicts
-from nocross.study.analyse import _COMPILED_GLANCE, _GLANCE
+from nocross.study.analyse import COMPILED_GLANCE, GLANCE
 from nocross.study.review import (
-    _NODES_SHARE,
-    _SECOND_LOOK,
-    _SOLVER_WORK,
-    _SUREST_ESTIMATE,
     MISTAKE_COST,
+    NODES_SHARE,
+    SECOND_LOOK,
+    SOLVER_WORK,
+    SUREST_ESTIMATE,
 )
 
 # Under the names that static/search/constants.js exports.
 SHARED_CONSTANTS = {
     "BLUNDER_PLIES": puct.BLUNDER_PLIES,
-    "CANDIDATES": adviser._CANDIDATES,
-    "COMPILED_GLANCE": _COMPILED_GLANCE.simulations,
+    "CANDIDATES": adviser.CANDIDATES,
+    "COMPILED_GLANCE": COMPILED_GLANCE,
     "COMPILED_ROUND": search.COMPILED_ROUND,
     "DENSE": program.DENSE,
     "DISTRESS": puct.DISTRESS,
     "EXPLORATION": puct.EXPLORATION,
     "FEW_REPLIES": compact._FEW_REPLIES,
-    "GLANCE": _GLANCE.simulations,
+    "GLANCE": GLANCE,
     "HISTORY_DECAY": estimates.HISTORY_DECAY,
     "HISTORY_WEIGHT": estimates.HISTORY_WEIGHT,
     "LEAST_BATCHES": search.LEAST_BATCHES,
-    "LEAST_CANDIDATE_SHARE": adviser._LEAST_SHARE,
+    "LEAST_CANDIDATE_SHARE": adviser.LEAST_SHARE,
     "LEAST_NODES": enclosures.LEAST_NODES,
     "LEAST_PRIOR": float(expansion.LEAST_PRIOR),
     "LEAST_ZONES": enclosures.LEAST_ZONES,
@@ -53,11 +53,11 @@ SHARED_CONSTANTS = {
     "POOL": program.POOL,
     "PROOF_MARGIN": proofs.MARGIN,
     "ROOTS_PER_FACTOR_E": enclosures.ROOTS_PER_FACTOR_E,
-    "SECOND_LOOK": _SECOND_LOOK,
-    "SOLVER_FAILURES": verdicts._FAILURES,
-    "SOLVER_NODES_SHARE": _NODES_SHARE,
-    "SOLVER_WORK": _SOLVER_WORK,
-    "SUREST_ESTIMATE": _SUREST_ESTIMATE,
+    "SECOND_LOOK": SECOND_LOOK,
+    "SOLVER_FAILURES": verdicts.FAILURES,
+    "SOLVER_NODES_SHARE": NODES_SHARE,
+    "SOLVER_WORK": SOLVER_WORK,
+    "SUREST_ESTIMATE": SUREST_ESTIMATE,
     "VIRTUAL_LOSS": puct.VIRTUAL_LOSS,
     "WORK_A_POINT": estimates.WORK_A_POINT,
 }

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 import nocross
@@ -8,8 +9,9 @@ from nocross.agents.perfect import PerfectAgent
 from nocross.arena.critical import generate_positions
 from nocross.arena.grading import grade_agent, won_games
 from nocross.arena.match import MatchResult
+from nocross.game.game import game_at
 
-from common import VECTORS
+from common import VECTORS, StubNetwork
 
 
 @pytest.fixture(scope="module")
@@ -115,3 +117,41 @@ def test_an_error_in_the_won_games_keeps_the_grade():
     exam = stop.value.partial_result
     assert (exam.overall.positions, exam.partial) == (6, True)
     assert 0 < len(exam.won_games.games) < 30
+
+
+class Oracle(StubNetwork):
+    """A network whose value is the solver's verdict, times `sureness`."""
+
+    def __init__(self, rules, sureness):
+        super().__init__(rules)
+        self.sureness = sureness
+
+    def evaluate(self, positions):
+        games = [game_at(self.rules, positions[row : row + 1]) for row in range(len(positions))]
+        values = [1 if nocross.solve(game).verdict == "win" else -1 for game in games]
+        return super().evaluate(positions)[0], self.sureness * np.array(values, np.float32)
+
+
+@pytest.mark.parametrize(("sureness", "brier"), [(1, 0), (0.5, 1 / 16), (0, 1 / 4), (-1, 1)])
+def test_a_value_is_scored_on_as_many_lost_positions_as_won_ones(sureness, brier):
+    rules = Rules(n=3, m=1, alpha=0)  # under which some start points lose
+    value = nocross.grade(Oracle(rules, sureness), 8, games=0).value
+    assert (value.brier, value.even_brier) == (brier, 0.25)
+    assert sum(part.positions * part.won for part in value.calibration) == value.positions / 2
+    if sureness == 0.5:
+        bins = [(part.predicted, part.won) for part in value.calibration]
+        assert bins == [(0.25, 0), (0.75, 1)]
+
+
+def test_the_command_prints_and_draws_the_values_score(cli, tmp_path):
+    picture = tmp_path / "grade.svg"
+    out = cli("grade", "alphazero", "--n", 4, "--positions", 6, "--games", 0, "--plot", picture).out
+    assert "against 0.250 for always saying 50%" in out
+    assert "a calibrated value" in picture.read_text("utf-8")
+
+
+def test_a_shaped_value_is_not_taken_for_a_chance():
+    model = StubNetwork(Rules(n=3))
+    model.value_kind = "shaped"
+    exam = nocross.grade(model, 3, games=0)
+    assert (exam.value_kind, exam.summary()["value"]) == ("shaped", None)

@@ -45,3 +45,13 @@ def marks(window, kind):
 def fire(timer):
     for callback, args, keywords in timer.callbacks:
         callback(*args, **keywords)
+
+
+def curve(dashboard, name):
+    """Player 0's chances as the chart draws them, by the "review" or by the "model"."""
+    (line,) = (line for line in dashboard.charts["chance"].lines if line.get_label() == name)
+    return line.get_ydata().tolist()
+
+
+def notes(dashboard):
+    return " ".join(text.get_text() for text in dashboard.facts.texts)

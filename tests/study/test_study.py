@@ -11,13 +11,13 @@ from nocross.game.record import Record
 from nocross.game.records import parse_moves
 from nocross.render.text import drawn_board_text
 from nocross.study.check import check_record
-from nocross.study.review import Mistake
+from nocross.study.review import Mistake, Review, unfolding_review
 from nocross.viz import view
 from nocross.viz.pictures import offscreen_figure
 from nocross.viz.viewer import Viewer
 
 from common import StubNetwork, named
-from window_events import click, lazy_figure, marks, press
+from window_events import click, curve, lazy_figure, marks, press
 
 EXAMPLE = (
     "j4 k4 i6 h6 i7 i8 i12 i13 f13 e13 g12 g11 e10 d10 a7 a8 a10 a11 b14 f12 "
@@ -74,6 +74,32 @@ def test_what_is_not_proven_is_called_an_estimate():
     assert (review.winners, review.decided_from) == ([None] * 7, None)
     estimate = Mistake(3, 0, 0, 1, False, 0.6, 0.25)
     assert estimate.text(14).endswith("leaves an estimated 25%, and b1 leaves an estimated 60%.")
+
+
+@pytest.mark.parametrize(
+    ("losers_chances", "blamed", "deciding"),
+    [
+        ([0.5, 0.5, 0.5, 0.5, 0.5, 0.5], [1, 5], 5),
+        ([0.5, 0.5, 0.2, 0.2, 0.1, 0.1], [1], 1),  # it never recovered
+        ([0.5, 0.5, 0.2, 0.5, 0.3, 0.1], [1], 5),  # it did, and lost later with no move blamed
+        ([math.nan] * 5 + [0.1], [], None),  # the review has not got that far
+    ],
+)
+def test_the_deciding_move_is_the_mistake_that_was_never_made_good(
+    losers_chances, blamed, deciding
+):
+    movers = [0, 0, 1, 0, 1, 0]
+    chances = [abs(mover - chance) for mover, chance in zip(movers, losers_chances, strict=True)]
+    mistakes = [Mistake(number, 0, 0, 1, False, 0.5, 0.2) for number in blamed]
+    review = Review(Game(), [*chances, 1.0], [None] * 6 + [1], mistakes)
+    assert review.deciding_move == deciding
+
+
+def test_a_review_that_unfolds_ends_as_the_whole_one_does():
+    game = parse_moves("a1 b1 b2 c2 a3", SMALL)
+    *early, whole = unfolding_review(game)
+    assert whole.summary() == nocross.review(game).summary()
+    assert [review.partial for review in early] == [True] * 6
 
 
 def test_ctrl_c_keeps_a_reviews_end():
@@ -144,19 +170,24 @@ def test_a_key_goes_round_the_mistakes_and_the_board_shows_the_better_move():
         played, *_ = (named(name, 4)[0] for name in marks(viewer, "mistake"))
         (better,) = set(named(" ".join(marks(viewer, "candidate")), 4)) - {played}
         assert (played, better in expected[number]) == (game.moves[number], True)
-    chart = viewer.dashboard.charts["energy"]
+    chart = viewer.dashboard.charts["chance"]
     assert [line.get_xdata()[0] for line in chart.lines if line.get_label() == "mistake"] == [
         *expected
     ]
     winners = nocross.review(game).winners
-    assert chart.lines[0].get_ydata().tolist() == [1 - winner for winner in winners]
+    assert curve(viewer.dashboard, "review") == [1 - winner for winner in winners]
     click(viewer, "d1")  # the review says nothing about a branch
-    assert (chart.get_title()[:6], marks(viewer, "mistake")) == ("Energy", set())
+    assert (len(curve(viewer.dashboard, "review")), marks(viewer, "mistake")) == (
+        viewer.index,
+        set(),
+    )
 
 
 def test_a_review_is_saved_as_a_picture(tmp_path):
     view(parse_moves("a1 b1 b2", SMALL), move=0, review=True, save=tmp_path / "review.svg")
-    assert "A proven mistake is next: b1, where " in (tmp_path / "review.svg").read_text("utf-8")
+    assert "A proven mistake is next: b1 (loss), where " in (tmp_path / "review.svg").read_text(
+        "utf-8"
+    )
 
 
 def test_a_picture_shows_itself_in_a_notebook():

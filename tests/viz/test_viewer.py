@@ -13,14 +13,14 @@ from nocross.agents.policy import PolicyAgent
 from nocross.game.notation import point_name
 from nocross.game.record import Record
 from nocross.game.records import load_game, parse_moves
-from nocross.study.adviser import Adviser
+from nocross.study.adviser import Adviser, Advisers
 from nocross.study.check import check_record
 from nocross.viz.ending import draw_ending
 from nocross.viz.lettering import plain
 from nocross.viz.viewer import Viewer
 
 from common import StubNetwork, actions, named, vectors
-from window_events import click, click_at, click_button, fire, lazy_figure, marks, press
+from window_events import click, click_at, click_button, curve, fire, lazy_figure, marks, press
 
 GAME = "a1 c1 b2 c2 c3 b3 a2 a3"
 
@@ -76,6 +76,14 @@ def test_a_click_branches_and_the_record_is_kept(viewer, tmp_path, monkeypatch):
     assert load_game(Path("game-2.json")).moves == named(GAME, 3)
 
 
+def test_space_plays_a_branch_again_from_where_it_leaves_the_record(viewer):
+    click(viewer, "a1", "c1", "c3", "a3")
+    press(viewer, " ")
+    assert (viewer.playing, marks(viewer, "pen")) == (True, {"c1"})
+    fire(viewer.timer)
+    assert marks(viewer, "pen") == {"c3"}
+
+
 def test_a_click_on_an_illegal_point_says_why(viewer):
     click(viewer, "a1", "c1", "b2", "b1")
     assert viewer.message.get_text() == "b1 is illegal: touches a1–c1"
@@ -104,29 +112,37 @@ def dashboard_with(value, value_kind):
     logits = np.log([1, 1, 1, 1, 1, 1, 1, 3, 1])
     model = StubNetwork(Rules(n=3), logits, lambda flat: np.full(len(flat), value))
     model.value_kind = value_kind
-    return Viewer(lazy_figure(), verdict_of(), 0, Adviser(PolicyAgent(model), "stub")).dashboard
+    advisers = Advisers(Adviser(PolicyAgent(model), "stub"))
+    return Viewer(lazy_figure(), verdict_of(), 0, advisers).dashboard
 
 
-def test_a_models_policy_and_value_are_shown():
+def shares_on(board):
+    """The labels of the model's discs, by the points' names."""
+    discs = [tuple(line.get_xydata()[0]) for line in board.lines if line.get_label() == "share"]
+    labels = {text.get_position(): text.get_text() for text in board.texts}
+    return {f"{chr(ord('a') + int(x))}{int(y) + 1}": labels[x, y] for x, y in discs}
+
+
+def test_a_models_probabilities_are_on_the_board_and_its_value_in_the_chart():
     dashboard = dashboard_with(0.5, "result")
-    assert dashboard.maps["policy"].images[0].get_array()[2, 1] == pytest.approx(3 / 11)
-    assert dashboard.charts["value"].lines[0].get_ydata()[:4].tolist() == [0.5, 0.5, -0.5, 0.5]
+    shares = shares_on(dashboard.board)
+    assert (shares.pop("b3"), list(shares.values())) == ("27%", ["9%"] * 8)
+    assert curve(dashboard, "model")[:4] == [0.75, 0.75, 0.25, 0.75]
 
 
 def test_a_model_with_a_budget_shows_its_searchs_visits():
     checked = verdict_of("g7 h9", 14)
     adviser = Adviser(make_agent("alphazero:40"), "alphazero:40")
-    shown = Viewer(lazy_figure(), checked, 2, adviser).dashboard.maps["policy"]
-    analysis = analyse(checked.game, "alphazero:40")
-    visits = [move.visits for move in analysis.moves]
-    shares = shown.images[0].get_array().ravel()[[move.move for move in analysis.moves]]
-    assert shares.tolist() == pytest.approx([count / sum(visits) for count in visits])
-    assert shown.get_title().startswith(f"Search: {point_name(analysis.best, 14)} ")
+    shown = shares_on(Viewer(lazy_figure(), checked, 2, Advisers(adviser)).board)
+    moves = [move for move in analyse(checked.game, "alphazero:40").moves if move.visits]
+    total = sum(move.visits for move in moves)
+    expected = {point_name(move.move, 14): 100 * move.visits / total for move in moves}
+    assert {name: int(text[:-1]) for name, text in shown.items()} == pytest.approx(expected, abs=1)
 
 
 def test_a_result_stays_within_its_bounds_and_a_shaped_value_is_called_one():
-    assert dashboard_with(1.08, "result").charts["value"].get_title() == "Value for player 0: +1.00"
-    chart = dashboard_with(2.5, "shaped").charts["value"]
+    assert dashboard_with(1.08, "result").charts["chance"].get_title().endswith("(purple) 100%")
+    chart = dashboard_with(2.5, "shaped").charts["return"]
     assert chart.get_title() == "Mover's shaped return: +2.50"
     assert {value for line in chart.lines[:2] for value in line.get_ydata()} == {2.5}
 
@@ -185,6 +201,8 @@ def test_an_illegal_record_is_drawn_as_far_as_it_is_legal(cli, tmp_path):
         ("--save a.jpg", "must end in .png or .svg or .gif"),
         ("--last 4 --save a.gif", "must end in .png or .svg"),
         ("--model random", "needs a network"),
+        ("--judge random", "needs a network"),
+        ("--lost-by mine", "no player is named 'mine': --lost-by takes lookahead:4, or seat"),
         ("game.txt --first random", "play a new game"),
         ("--n 2 --move 9 --save a.png", "there is no move 9"),
     ],

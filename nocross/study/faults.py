@@ -1,0 +1,142 @@
+"""What went wrong in a reviewed game, in kinds that can be counted over many games."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from nocross.game.game import Game
+from nocross.game.rules import Rules
+from nocross.search.proof.prover import Prover
+from nocross.search.proof.region import open_points
+from nocross.study.review import Review, mover_of
+from nocross.study.verdicts import win_depth
+
+MISSED_KILL = "missed_kill"
+BLUNDER = "blunder"
+THROWN_WIN = "thrown_win"
+ESTIMATED_MISTAKE = "estimated_mistake"
+DECIDING_MOVE = "deciding_move"
+KINDS = (MISSED_KILL, BLUNDER, THROWN_WIN, ESTIMATED_MISTAKE, DECIDING_MOVE)
+STAGES = ("early", "middle", "late")
+
+_DEPTH_NODES = 100_000  # for finding one fault's depth
+_POINTS_PER_STAGE_MOVE = 7  # which makes a stage 28 moves long on 14×14
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One move of one game. A move can be a fault of several kinds, and is then listed for each.
+
+    - A `missed_kill` could have ended the game, and did not.
+    - A `blunder` lets the opponent end the game, where another move would not have.
+    - A `thrown_win` turns a proven win into a proven loss.
+    - An `estimated_mistake` is any other mistake that the review names.
+    - A `deciding_move` is the one from which the game's loser never recovered.
+
+    The `depth` is the fewest plies in which a win can be forced: the player's own win for a missed
+    kill or a thrown win, and the opponent's after a blunder or a deciding move.
+    """
+
+    kind: str
+    game: int  # its number among the games, from 1
+    move: int  # its number in the game, where the start point is move 0
+    player: int
+    stage: str  # "early", "middle" or "late"
+    depth: int | None  # None for an estimated mistake, and beyond the solver's reach
+    reachable: int  # the points that play could still reach before the move
+
+
+def stage_length(rules: Rules) -> int:
+    """How many moves the early stage has, and the middle one too. The late stage has the rest."""
+    return max(rules.points // _POINTS_PER_STAGE_MOVE, 1)
+
+
+def stage_of(number: int, rules: Rules) -> str:
+    return STAGES[min(number // stage_length(rules), len(STAGES) - 1)]
+
+
+def find_faults(review: Review, game_number: int) -> list[Fault]:
+    """The game's faults, in the order of its moves."""
+    rules = review.game.rules
+    prover = Prover(rules)
+    faults = []
+    for number, before, after in _turns(review.game):
+        depths = _depths_by_kind(review, number, before, after, prover)
+        faults += [
+            Fault(
+                kind=kind,
+                game=game_number,
+                move=number,
+                player=before.to_move,
+                stage=stage_of(number, rules),
+                depth=depth,
+                reachable=open_points(before),
+            )
+            for kind, depth in depths.items()
+        ]
+    return faults
+
+
+def count_occasions(review: Review) -> tuple[Counter[str], Counter[str]]:
+    """For each player and kind, how often there was an occasion for such a fault."""
+    occasions = Counter([DECIDING_MOVE]), Counter([DECIDING_MOVE])
+    for number, before, _ in _turns(review.game):
+        player = mover_of(number)
+        occasions[player].update([BLUNDER, ESTIMATED_MISTAKE])
+        occasions[player][MISSED_KILL] += _can_kill(before)
+        occasions[player][THROWN_WIN] += review.winners[number] == player
+    return occasions
+
+
+def _turns(game: Game) -> Iterator[tuple[int, Game, Game]]:
+    """Each move's number, with the positions before and after it."""
+    before = Game(game.rules)
+    for number, move in enumerate(game.moves):
+        after = _after(before, move)
+        yield number, before, after
+        before = after
+
+
+def _depths_by_kind(
+    review: Review, number: int, before: Game, after: Game, prover: Prover
+) -> dict[str, int | None]:
+    """The kinds of fault that one move is, each with its depth."""
+    depths: dict[str, int | None] = {}
+    if _can_kill(before) and not after.is_over:
+        depths[MISSED_KILL] = 1
+    if _gives_kill(before, after):
+        others = (_after(before, move) for move in before.legal_moves())
+        if not all(_gives_kill(before, other) for other in others):
+            depths[BLUNDER] = 1
+    if mistake := review.mistake_at(number):
+        if mistake.proven:
+            depths[THROWN_WIN] = win_depth(prover, before, _DEPTH_NODES)
+        else:
+            depths[ESTIMATED_MISTAKE] = None
+    if review.game.is_over and number == review.deciding_move:
+        depths[DECIDING_MOVE] = _loss_depth(prover, before.to_move, after)
+    return depths
+
+
+def _loss_depth(prover: Prover, loser: int, game: Game) -> int | None:
+    """The fewest plies in which the winner forces the win, from its next turn on."""
+    if game.to_move != loser:
+        return win_depth(prover, game, _DEPTH_NODES)
+    # After the start point the loser moves again, and holds out as long as it can.
+    replies = [_after(game, move) for move in game.legal_moves()]
+    depths = [win_depth(prover, reply, _DEPTH_NODES) for reply in replies]
+    return None if None in depths else max(filter(None, depths))
+
+
+def _gives_kill(before: Game, after: Game) -> bool:
+    return after.to_move != before.to_move and _can_kill(after)
+
+
+def _can_kill(game: Game) -> bool:
+    return any(_after(game, move).is_over for move in game.legal_moves())
+
+
+def _after(game: Game, move: int) -> Game:
+    after = game.copy()
+    after.push(move)
+    return after

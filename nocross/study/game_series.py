@@ -1,0 +1,156 @@
+"""Games to go through one by one: a file's, or new ones that are played as they are needed."""
+
+import os
+import reprlib
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+
+from nocross.agents.protocol import Agent
+from nocross.arena.head_to_head import Match
+from nocross.arena.match import finish_games
+from nocross.arena.openings import Openings
+from nocross.game.game import Game
+from nocross.game.record import Record
+from nocross.game.records import read_records
+from nocross.game.rules import Rules
+from nocross.render.text import name_text, seat_names
+from nocross.support.errors import NocrossError
+from nocross.support.files import PathLike
+
+MOST_NEW_GAMES = 1000  # in one search for a loss
+_DISTINCT_OPENINGS = 100  # that players who never vary are sure to get
+_MOST_NAMES = 12  # in a message
+_SEATS = ("0", "1")
+
+Games = PathLike | Match | Iterable[Game | Record]
+
+
+def records_of(games: Game | Games, usual: Rules) -> Iterator[Record]:
+    """The games as records. The `usual` rules serve for a file that has none."""
+    if isinstance(games, str | os.PathLike):
+        yield from read_records(games, usual)
+    elif isinstance(games, Match):
+        yield from (game.record(games.rules, games.players) for game in games.games)
+    else:
+        for game in games if isinstance(games, Iterable) else [games]:
+            if not isinstance(game, Game | Record):
+                raise TypeError(
+                    "this needs a nocross.Game, a file, a match or a list of games, "
+                    f"not {reprlib.repr(games)}"
+                )
+            yield Record.of(game) if isinstance(game, Game) else game
+
+
+def new_games(
+    agents: tuple[Agent, Agent], names: tuple[str, str], rules: Rules, seed: int
+) -> Iterator[Record]:
+    """Yield games without end, with the first agent as player 0.
+
+    Players who never vary would repeat their first game, so their later ones open at random.
+    """
+    game = Game(rules)
+    finish_games(agents, [game], [0], names)
+    yield Record.of(game, names)
+    openings = Openings.between(agents, _DISTINCT_OPENINGS, rules, plies=0)
+    for opening in openings.drawn(seed):
+        game = Game.from_moves(opening if openings.distinct else (), rules)
+        finish_games(agents, [game], [0], names)
+        yield Record.of(game, names)
+
+
+def seats_of(player: str, players: tuple[str, str] | None) -> list[int]:
+    """The seats of the player with this name. Where nobody has the name, 0 or 1 is that seat."""
+    wanted = os.path.normpath(player.strip())  # a shell completes a run's folder with a slash
+    names = [os.path.normpath(name.strip()) for name in seat_names(players)]
+    seats = [seat for seat, name in enumerate(names) if name == wanted]
+    if not seats and wanted in _SEATS:
+        return [int(wanted)]
+    return seats
+
+
+def unknown_player(player: str, names: Iterable[str]) -> NocrossError:
+    known = [name_text(name, longest=200) for name in dict.fromkeys(names)]
+    listed = ", ".join(known[:_MOST_NAMES]) + (", …" if len(known) > _MOST_NAMES else "")
+    return NocrossError(f"no player is named {player!r}: --lost-by takes {listed}, or seat 0 or 1")
+
+
+class GameSeries:
+    """Numbered games, from 1. With `lost_by`, a search finds only those that this player lost.
+
+    `source` is what messages call the games, and None for new games, which never run out.
+    `require_fitting` may refuse a game that was found.
+    """
+
+    def __init__(
+        self,
+        records: Iterator[Record],
+        source: str | None,
+        lost_by: str | None,
+        require_fitting: Callable[[Record], None] = lambda record: None,
+    ) -> None:
+        self._require_fitting = require_fitting
+        self._unread = records
+        self._read: list[Record] = []
+        self._source = source
+        self.lost_by = lost_by
+
+    def __getitem__(self, number: int) -> Record:
+        """A game that a search has found."""
+        record = self._read[number - 1]
+        self._require_fitting(record)
+        return record
+
+    def caption(self, number: int) -> str:
+        return f"{'New game' if self._source is None else 'Game'} {number:,}"
+
+    def search_forward(self, start: int) -> Iterator[int | None]:
+        """Yield None for each game from `start` on that is passed over, and then the one found."""
+        for number in count(start):
+            if not self._read_up_to(number):
+                raise self._ran_out(start)
+            if self._is_wanted(self._read[number - 1]):
+                yield number
+                return
+            yield None
+            if self._source is None and number - start + 1 == MOST_NEW_GAMES:
+                raise NocrossError(f"{self.lost_by} lost none of {MOST_NEW_GAMES:,} new games")
+
+    def search_backward(self, start: int) -> Iterator[int | None]:
+        """As `search_forward`, towards the first game."""
+        for number in range(start, 0, -1):
+            if self._is_wanted(self._read[number - 1]):
+                yield number
+                return
+            yield None
+        if self.lost_by is None:
+            raise NocrossError("there is no earlier game")
+        raise NocrossError(f"{self.lost_by} lost no earlier game")
+
+    def _read_up_to(self, number: int) -> bool:
+        while len(self._read) < number:
+            if (record := next(self._unread, None)) is None:
+                return False
+            self._read.append(record)
+        return True
+
+    def _is_wanted(self, record: Record) -> bool:
+        if self.lost_by is None:
+            return True
+        if not (seats := seats_of(self.lost_by, record.players)):
+            return False
+        game, illegal_move = record.replay()
+        has_ended = game.is_over or (record.forfeit is not None and not illegal_move)
+        return has_ended and game.to_move in seats
+
+    def _ran_out(self, start: int) -> NocrossError:
+        last = len(self._read)
+        if self._source is None:
+            return NocrossError("a player has failed, so no more games can be played")
+        if self.lost_by is None or start > last:
+            return NocrossError(f"{self._source} has no game {start}: its last is game {last}")
+        if not any(seats_of(self.lost_by, record.players) for record in self._read):
+            names = (name for record in self._read for name in seat_names(record.players))
+            return unknown_player(self.lost_by, names)
+        return NocrossError(
+            f"{self.lost_by} lost none of games {start} to {last} of {self._source}"
+        )

@@ -1,0 +1,168 @@
+"""The reviews of many games, summed up for each player."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from nocross.game.rules import Rules
+from nocross.study.faults import DECIDING_MOVE, KINDS, STAGES, Fault, stage_length
+from nocross.study.review import Review
+
+DEPTH_BANDS = ("1–3", "4–7", "8–11", "12+", "?")  # the last is for a depth that is not known
+_BAND_WIDTH = 4
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class ReviewedGame:
+    """One of the games, with all that was found in it."""
+
+    number: int  # among the games, from 1
+    players: tuple[str, str]
+    review: Review
+    faults: list[Fault]
+    occasions: tuple[Counter[str], Counter[str]]  # of each player, for each kind of fault
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "game": self.number,
+            "players": self.players,
+            "winner": self.review.game.winner,
+            "faults": [asdict(fault) for fault in self.faults],
+        }
+
+
+@dataclass(frozen=True)
+class FaultCount:
+    """One player's faults of one kind."""
+
+    faults: list[Fault] = field(repr=False)  # the clearest first
+    occasions: int  # its kills on offer, its proven wins, its games, or else its moves
+
+    @property
+    def count(self) -> int:
+        return len(self.faults)
+
+    @property
+    def by_stage(self) -> dict[str, int]:
+        stages = Counter(fault.stage for fault in self.faults)
+        return {stage: stages[stage] for stage in STAGES}
+
+    @property
+    def by_depth(self) -> dict[int | None, int]:
+        """From the shallowest on. Those whose depth is not known come last, under None."""
+        depths = Counter(fault.depth for fault in self.faults)
+        return {depth: depths[depth] for depth in sorted(depths, key=_shallowest_first)}
+
+    @property
+    def examples(self) -> list[Fault]:
+        """The clearest few, each from another game."""
+        by_game: dict[int, Fault] = {}
+        for fault in self.faults:
+            by_game.setdefault(fault.game, fault)
+        return list(by_game.values())[:_EXAMPLES]
+
+    def by_depth_band(self) -> dict[str, int]:
+        bands = Counter(_depth_band(fault.depth) for fault in self.faults)
+        return {band: bands[band] for band in DEPTH_BANDS}
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "count": self.count,
+            "occasions": self.occasions,
+            "by_stage": self.by_stage,
+            "by_depth": [{"depth": key, "count": count} for key, count in self.by_depth.items()],
+            "examples": [{"game": fault.game, "move": fault.move} for fault in self.examples],
+        }
+
+
+@dataclass(frozen=True)
+class PlayerSummary:
+    """How one player did. Against itself, each game counts once for each seat."""
+
+    games: int
+    lost: list[int]  # the numbers of the games that it lost on the board
+    faults: dict[str, FaultCount]  # by their kind, as `Fault` lists them
+
+    def summary(self) -> dict[str, Any]:
+        faults = {kind: count.summary() for kind, count in self.faults.items()}
+        return {"games": self.games, "lost": self.lost, "faults": faults}
+
+
+@dataclass(frozen=True)
+class ReviewSummary:
+    """The reviews of several games: `players["mine"].faults["thrown_win"].by_depth`, and so on."""
+
+    players: dict[str, PlayerSummary]  # by name, in the order in which they first play
+    games: list[ReviewedGame] = field(repr=False)
+    rules: Rules
+    judge: str  # the network that guided the search
+    partial: bool = False
+
+    @property
+    def title(self) -> str:
+        count = len(self.games)
+        return f"{count:,} game{'s' * (count > 1)} judged by {self.judge} ({self.rules})"
+
+    def stage_moves(self) -> dict[str, str]:
+        """The numbers of the moves in each stage, such as `0–27`."""
+        length = stage_length(self.rules)
+        spans = f"0–{length - 1}", f"{length}–{2 * length - 1}", f"{2 * length}+"
+        return dict(zip(STAGES, spans, strict=True))
+
+    def summary(self) -> dict[str, Any]:
+        """What `nocross review --json` prints for several games."""
+        return {
+            "rules": asdict(self.rules),
+            "judge": self.judge,
+            "stage_length": stage_length(self.rules),
+            "players": {name: player.summary() for name, player in self.players.items()},
+            "games": [game.summary() for game in self.games],
+            "partial": self.partial,
+        }
+
+
+def kind_text(kind: str) -> str:
+    """A kind of fault in words, as the plural."""
+    return f"{kind.replace('_', ' ')}s"
+
+
+def sum_up_players(games: Sequence[ReviewedGame]) -> dict[str, PlayerSummary]:
+    seats: dict[str, list[tuple[ReviewedGame, int]]] = {}
+    for game in games:
+        for seat, name in enumerate(game.players):
+            seats.setdefault(name, []).append((game, seat))
+    return {name: _sum_up(taken) for name, taken in seats.items()}
+
+
+def _sum_up(seats: list[tuple[ReviewedGame, int]]) -> PlayerSummary:
+    """Sum up one player, who sat in these seats of these games."""
+    faults = [fault for game, seat in seats for fault in game.faults if fault.player == seat]
+    deciding = {(fault.game, fault.move) for fault in faults if fault.kind == DECIDING_MOVE}
+
+    def clearest_first(fault: Fault) -> tuple[float, bool, int]:
+        """A short win is easiest to see, and a move that cost its game matters most."""
+        is_harmless = (fault.game, fault.move) not in deciding
+        return _shallowest_first(fault.depth), is_harmless, fault.reachable
+
+    faults.sort(key=clearest_first)
+    counts = {
+        kind: FaultCount(
+            faults=[fault for fault in faults if fault.kind == kind],
+            occasions=sum(game.occasions[seat][kind] for game, seat in seats),
+        )
+        for kind in KINDS
+    }
+    lost = [game.number for game, seat in seats if game.review.game.winner == 1 - seat]
+    return PlayerSummary(len(seats), lost, counts)
+
+
+def _shallowest_first(depth: int | None) -> float:
+    return math.inf if depth is None else depth
+
+
+def _depth_band(depth: int | None) -> str:
+    *known, unknown = DEPTH_BANDS
+    return unknown if depth is None else known[min(depth // _BAND_WIDTH, len(known) - 1)]
