@@ -70,7 +70,7 @@ def draw_review(axes: Axes, review: Review, positions: int) -> NDArray[np.float6
 def draw_beliefs(axes: Axes, model: Adviser, steps: Sequence[Step]) -> NDArray[np.float64]:
     """Draw the chance that the model's value gives player 0 until the end, and return it."""
     numbers, movers, values = _values(model, steps)
-    chances = (1 + np.where(movers == 1, -values, values)) / 2
+    chances: NDArray[np.float64] = (1 + np.where(movers == 1, -values, values)) / 2
     axes.plot(numbers, chances, color=MODEL_COLOUR, lw=1.8, label="model")
     return chances
 

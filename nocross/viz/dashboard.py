@@ -196,8 +196,9 @@ class Dashboard:
                 board.draw_better_move(self.board, game, mistake.better)
             self._note(_MODEL_ROW, _belief_text(model, advice, mistake, n))
         elif mistake:  # the review saw further than the search of this one position would
-            better, played = _outcome_texts(mistake)
-            board.draw_candidates(self.board, n, {mistake.better: better, mistake.played: played})
+            with_better, with_played = _outcome_texts(mistake)
+            labels = {mistake.better: with_better, mistake.played: with_played}
+            board.draw_candidates(self.board, n, labels)
         elif review:
             self._search = self._search or Adviser(self._advisers.search(game.rules), "the judge")
             board.draw_candidates(self.board, n, self._search.advice(game).candidates)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -89,34 +90,46 @@ def view(
             advisers = replace(advisers, model=_losers_adviser(players, loser, seed, threads))
     else:
         games = _recorded_games(source, loser, rules, advisers)
-    if not (path or notebook.is_in_notebook() or window.has_display()):
+    with _window_if_wanted(path) as figure:
+        number = _find_game(games, number, on_progress)
+        checked = check_record(games[number])
+        index = None if move is None else len(selection.position_after(checked.game, move).moves)
+        showing = _Showing(
+            games=games,
+            number=number,
+            checked=checked,
+            index=index,
+            advisers=advisers,
+            review=review or loser is not None,
+            forced_wins=forced_wins,
+            autoplay=autoplay,
+            on_progress=on_progress,
+        )
+        if last:
+            showing.ending(last, figure, path)
+        elif path:
+            showing.save(path)
+        elif figure:
+            checked = showing.in_window(figure)
+        else:
+            showing.in_notebook()
+    result = replace(checked, steps=[])
+    return result if path or figure else notebook.ShownCheck(**vars(result))
+
+
+@contextmanager
+def _window_if_wanted(path: Path | None) -> Iterator[Figure | None]:
+    """Yield None for a picture that is saved, and in a notebook that opens no windows."""
+    figure = None if path else window.open_window("nocross view")
+    if not (figure or path or notebook.is_in_notebook()):
         raise NocrossError(
             "there is no display (or no Tk or Qt) for a window: pass --save FILE.png, .svg or .gif"
         )
-    number = _find_game(games, number, on_progress)
-    checked = check_record(games[number])
-    showing = _Showing(
-        games=games,
-        number=number,
-        checked=checked,
-        index=None if move is None else len(selection.position_after(checked.game, move).moves),
-        advisers=advisers,
-        review=review or loser is not None,
-        forced_wins=forced_wins,
-        autoplay=autoplay,
-        on_progress=on_progress,
-    )
-    figure = None if path else window.open_window("nocross view")
-    if last:
-        showing.ending(last, figure, path)
-    elif path:
-        showing.save(path)
-    elif figure:
-        checked = showing.in_window(figure)
-    else:
-        showing.in_notebook()
-    result = replace(checked, steps=[])
-    return notebook.ShownCheck(**vars(result)) if not (path or figure) else result
+    try:
+        yield figure
+    finally:
+        if figure:
+            window.close_window(figure)
 
 
 def _player_or_default(player: Player | None) -> Player:

@@ -1,5 +1,6 @@
 """What the windows share: opening one, buttons and keys, clicks on the board, slow work."""
 
+import gc
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -30,29 +31,26 @@ _MARGIN = 0.015  # at each side, as a share of the window's width
 
 def open_window(title: str) -> Figure | None:
     """A figure in a window of its own, or None where there is no display."""
+    gc.collect()  # Tk aborts if a worker's thread happens to collect a window that was closed
     with matplotlib.rc_context({"toolbar": "None"}):
         return window_figure(num=title)
 
 
-def has_display() -> bool:
+def close_window(figure: Figure) -> None:
     from matplotlib import pyplot
 
-    if figure := open_window("nocross"):
-        pyplot.close(figure)
-    return figure is not None
+    pyplot.close(figure)
 
 
 def wait_until_closed(figure: Figure) -> None:
     """Show this window alone. `pyplot.show` would also wait for every figure of the user's."""
-    from matplotlib import pyplot
-
     canvas = figure.canvas
     canvas.mpl_connect("close_event", lambda event: canvas.stop_event_loop())
     try:
         figure.show()
         canvas.start_event_loop()
     finally:
-        pyplot.close(figure)
+        close_window(figure)
 
 
 class Window:
@@ -149,9 +147,7 @@ class Window:
             self._handler(lambda: self.choose(y * self.n + x))(event)
 
     def _close(self) -> None:
-        from matplotlib import pyplot
-
-        pyplot.close(self.figure)
+        close_window(self.figure)
 
 
 class Worker:

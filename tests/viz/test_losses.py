@@ -14,7 +14,7 @@ from nocross.study.check import check_record
 from nocross.viz import view
 from nocross.viz.viewer import Viewer
 
-from common import StubNetwork, random_positions
+from common import StubNetwork
 from window_events import curve, fire, lazy_figure, marks, notes, press
 
 SMALL = Rules(n=4)
@@ -30,7 +30,6 @@ def opened(monkeypatch):
     """Call `view`, and get the window that it would have waited for."""
     windows = []
     monkeypatch.setattr("nocross.viz.window.open_window", lambda title: lazy_figure())
-    monkeypatch.setattr("nocross.viz.window.has_display", lambda: True)
     monkeypatch.setattr(Viewer, "run", lambda viewer: windows.append(viewer))
 
     def open_view(*args, **keywords):
@@ -59,7 +58,7 @@ def test_keys_go_from_one_losss_deciding_mistake_to_the_next(opened, played, tmp
         assert viewer.index == (last_thrown_win(game)[0] or len(game.moves))
         assert f"Game {number} " in notes(viewer.dashboard)
         press(viewer, "n")
-    assert "game" in viewer.message.get_text()
+    assert "games.jsonl" in viewer.message.get_text()  # which has no more
     press(viewer, *["p"] * len(lost))
     assert viewer.checked.moves == played.games[lost[0] - 1].moves
     assert viewer.message.get_text() == "lookahead:1 lost no earlier game"
@@ -147,10 +146,11 @@ def test_the_model_under_study_is_not_its_own_judge(opened, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("n", "kind", "inches"), [(4, "shaped", (12, 6.5)), (26, "result", (12.8, 7.2))]
+    ("n", "kind", "inches"),
+    [(4, "shaped", (12, 6.5)), pytest.param(26, "result", (12.8, 7.2), marks=pytest.mark.slow)],
 )
 def test_no_text_is_cut_off_or_written_over_another(n, kind, inches):
-    *_, game, _ = random_positions(Rules(n=n))
+    game = Game.from_moves([0, 1, n + 1, n + 2, 2 * n], Rules(n=n))
     model = StubNetwork(game.rules)
     model.value_kind = kind
     checked = check_record(Record.of(game, ("W" * 99, "M" * 99)))
