@@ -49,7 +49,8 @@ class ModuleAgent:
     def _tried(self, rules: Rules) -> PolicyAgent:
         from nocross.inference.torch_evaluator import TorchEvaluator  # which loads torch
 
-        fitting, failures = {}, []
+        fitting = {}
+        failures = []
         for encoding in self._encodings:
             evaluator = TorchEvaluator(self._module, self._name, rules=rules, encoding=encoding)
             evaluator.require_board(rules)

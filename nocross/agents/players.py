@@ -76,7 +76,7 @@ def rules_for(choice: RuleChoice, *agents: Agent) -> Rules:
 
     Raises a NocrossError that names the models if they disagree about a rule that is left out.
     """
-    models = [model for agent in agents if (model := model_of(agent)) is not None]
+    models = [model for model in map(model_of, agents) if model is not None]
     given = given_rules(choice)
     for rule in fields(Rules):
         if rule.name not in given:

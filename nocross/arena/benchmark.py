@@ -90,7 +90,8 @@ class Benchmark:
         rows = []
         for rung in RUNGS:
             if match := self.matches.get(rung.spec):
-                games, won = f"{len(match.games):,}", f"{match.win_rate:.1%}"
+                games = f"{len(match.games):,}"
+                won = f"{match.win_rate:.1%}"
                 rows.append([rung.spec, str(rung.elo), games, won, span(match.interval)])
         parts: list[Table | str] = [f"{self.player} rates {self} on {self.scale}"]
         parts.append(Table(["rung", "Elo", "games", "won", "95%"], rows))
@@ -167,8 +168,10 @@ def benchmark(
             if share == 1 and rating < RUNGS[-2].elo:  # a stronger player thinks, and wins them all
                 least = 2 * round(_LEAST_GAMES * effort / 2)
                 plan |= {rung: max(plan[rung], least) for rung in _FIRST_RUNGS}
-            due = {r: more for r, games in plan.items() if (more := games - len(played[r])) > 0}
-            stage, done = f"Round {number} of {len(_ROUNDS)}", 0
+            missing = {rung: games - len(played[rung]) for rung, games in plan.items()}
+            due = {rung: games for rung, games in missing.items() if games > 0}
+            stage = f"Round {number} of {len(_ROUNDS)}"
+            done = 0
             for rung, games in due.items():
                 on_progress(stage, done, sum(due.values()))
                 agents = agent, make_agent(rung.spec, fixed_number(seed, rung.spec, number))

@@ -84,7 +84,8 @@ def _split_off_folders(players: Iterable[Player] | PathLike) -> tuple[list[Path]
         if not _folder_named(players):
             raise TypeError(f"players must be a folder, a list or a dict, as in [{players!r}]")
         players = [players]
-    folders, others = [], []
+    folders = []
+    others = []
     for player in players:
         if folder := _folder_named(player):
             folders.append(folder)
@@ -136,7 +137,7 @@ def _failures(players: Mapping[str, Player], rules: RuleChoice) -> dict[str, str
 
 def _snapshots(specs: Iterable[str]) -> dict[str, Path]:
     """Several runs are there to be compared, so only a single one brings its snapshots."""
-    runs = [run for spec in specs if (run := run_named(spec))]
+    runs = [run for run in map(run_named, specs) if run is not None]
     kept = list(snapshots_of(runs[0]).items()) if len(runs) == 1 else []
     spread = np.linspace(0, len(kept) - 1, min(len(kept), _MOST_SNAPSHOTS)).round().astype(int)
     chosen = [kept[index] for index in spread]

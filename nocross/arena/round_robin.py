@@ -181,7 +181,9 @@ def rate(
     require_count("seed", seed, 0)
     require_workers(workers)
     entrants = entrants_of(players, rules)
-    named, agents, played_under = entrants.players, entrants.agents, entrants.rules
+    named = entrants.players
+    agents = entrants.agents
+    played_under = entrants.rules
     if games * math.comb(len(named), 2) > MAX_GAMES:
         raise NocrossError(f"that is more than the limit of {MAX_GAMES:,} games in all")
 
@@ -230,7 +232,8 @@ def _matches(results: list[JobResult]) -> dict[Pairing, MatchResult]:
 
 
 def _seconds_per_move(results: list[JobResult], names: Iterable[str]) -> dict[str, float]:
-    seconds, moves = Counter[str](), Counter[str]()
+    seconds = Counter[str]()
+    moves = Counter[str]()
     for result in results:
         seconds.update(result.seconds)
         moves.update(result.moves)

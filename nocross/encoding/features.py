@@ -107,7 +107,8 @@ class Features:
 
     def planes_at(self, positions: Positions) -> Floats:
         """[positions, n, n, planes]. There must be a position."""
-        function, rules = self.require_function("the model"), _rules_of(positions)
+        function = self.require_function("the model")
+        rules = _rules_of(positions)
         shape = (rules.n, rules.n, self.planes)
         planes = np.empty((len(positions), *shape), np.float32)
 
@@ -124,7 +125,8 @@ class Features:
         is_usable = np.abs(planes) <= MAX_VALUE  # which NaN is not
         if not is_usable.all():
             row, y, x, plane = np.argwhere(~is_usable)[0].tolist()
-            value, span = planes[row, y, x, plane], f"from {-MAX_VALUE:g} to {MAX_VALUE:g}"
+            value = planes[row, y, x, plane]
+            span = f"from {-MAX_VALUE:g} to {MAX_VALUE:g}"
             raise refusal(row, f"returned {value} at {[y, x, plane]} instead of a number {span}")
         return planes
 
@@ -236,7 +238,8 @@ _rules = lru_cache(maxsize=16)(Rules)
 
 def _trial_positions(rules: Rules) -> Positions:
     """From one game, which no random generator decides, so that it is the same everywhere."""
-    game, games = Game(rules), []
+    game = Game(rules)
+    games = []
     for length in range(max(_TRIAL_LENGTHS) + 1):
         if length in _TRIAL_LENGTHS:
             games.append(game.copy())

@@ -67,9 +67,12 @@ class Batch:
         self, options: EnvOptions, size: int, threads: int | None = None, observes: bool = True
     ) -> None:
         """Unless it `observes`, its observations are empty, and the caller reads `positions`."""
-        self.options, self.rules, self.size = options, options.rules, size
+        self.options = options
+        self.rules = options.rules
+        self.size = size
         self.lock = RLock()
-        self._layout, self._is_flat = options.layout, observes and options.layout.name == "flat"
+        self._layout = options.layout
+        self._is_flat = observes and options.layout.name == "flat"
         self._encodes = observes and not self._is_flat
         rows_per_thread = _OTHER_ROWS_PER_THREAD if self._encodes else _FLAT_ROWS_PER_THREAD
         self.threads = threads or max(1, min(available_cores(), size // rows_per_thread))
@@ -184,9 +187,11 @@ class Batch:
         if self._has_starts and (due := actions == RESTART).any():
             set_up_starts(self.geo, self.positions, due, *self._start_shares, self.episodes["rng"])
             actions = np.where(due, ADOPT, actions)
-        flat_out, point_masks = observations if self._is_flat else None, masks
+        flat_out = observations if self._is_flat else None
+        point_masks = masks
         if self._point_masks is not None:
-            actions, point_masks = self._layout.points(self.positions, actions), self._point_masks
+            actions = self._layout.points(self.positions, actions)
+            point_masks = self._point_masks
         self._run_kernel(actions, flat_out, point_masks)
         if self.opponents:
             self._let_opponents_reply(actions, flat_out, point_masks)
@@ -196,7 +201,8 @@ class Batch:
             masks[:] = self.legal_masks()
         if not self._encodes:
             return
-        if len(rows := (actions != SKIP).nonzero()[0]) < self.size:
+        rows = (actions != SKIP).nonzero()[0]
+        if len(rows) < self.size:
             observations[rows] = self._layout.observe(self.rules, self.positions.take(rows))[0]
         elif self.threads > 1 and self.options.features is None:  # a user's code gets one thread
             run_in_slices(self._encode, self.size, self.threads, observations)

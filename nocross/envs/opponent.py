@@ -42,7 +42,8 @@ class Opponent:
 
     def _new_agent(self, seed: int) -> Agent:
         """A model is given the env's features, and a torch module the env's encoding."""
-        player, options = self._player, self._options
+        player = self._player
+        options = self._options
         if isinstance(player, str | PathLike):
             return make_agent(player, seed, features=options.features)
         if is_torch_module(player) and not isinstance(player, Agent):

@@ -37,7 +37,8 @@ class OwnReward:
         What the function gives for an opponent's reply is taken from the learner.
         """
         terms = [0.0] * len(positions)
-        starts, ends = self._lengths.tolist(), positions["length"].tolist()
+        starts = self._lengths.tolist()
+        ends = positions["length"].tolist()
         seats = episodes["seat"].tolist()
         for row in np.flatnonzero(actions >= 0).tolist():
             position = positions[row : row + 1]

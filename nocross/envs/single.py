@@ -105,7 +105,8 @@ class NoCrossLinesEnv(gymnasium.Env[Any, SupportsIndex]):
         return result
 
     def _advance(self, action: int) -> tuple[Any, float, bool, bool, Info]:
-        self._action[0], self._mask = action, None
+        self._action[0] = action
+        self._mask = None
         observations, masks = self._batch.step(self._action)
         self._mask = masks.tobytes()
         outcome = OUTCOME.unpack_from(self._batch.episode_bytes)

@@ -19,7 +19,8 @@ _TERM_MARKS = [f"_{term}" for term in TERMS[:ILLEGAL]]
 def batch_info(batch: Batch, masks: ActionMasks, rows: Flags | None = None) -> Info:
     """Every row's values, of which `rows` are marked: by default, all."""
     episodes = batch.episodes
-    winners, marks = episodes["winner"].copy(), np.ones((4 + ILLEGAL, batch.size), np.bool_)
+    winners = episodes["winner"].copy()
+    marks = np.ones((4 + ILLEGAL, batch.size), np.bool_)
     marks[-1] = winners != NOBODY
     if rows is not None:
         marks &= rows
@@ -37,7 +38,8 @@ def batch_info(batch: Batch, masks: ActionMasks, rows: Flags | None = None) -> I
         if batch.own_reward is not None:
             terms[own_reward.TERM] = batch.own_reward.terms.copy()
             terms[f"_{own_reward.TERM}"] = marks[-2].copy()
-        info["reward_terms"], info["_reward_terms"] = terms, marks[-2]
+        info["reward_terms"] = terms
+        info["_reward_terms"] = marks[-2]
     return info
 
 
