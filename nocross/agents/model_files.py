@@ -13,20 +13,26 @@ from nocross.support.files import file_identity
 from nocross.support.formats import NewerFormatError
 
 SUFFIXES = (".onnx", ".zip")
+RECORD = "config.json"
+METRICS = "metrics.jsonl"
+GATES = "gates.jsonl"
+STRENGTH = "strength.jsonl"
 POLICY = "policy.onnx"
+FINAL_POLICY = "final_policy.onnx"  # of a fine-tune of a user's network
 BEST_MODEL = "best_model.zip"
 FINAL_MODEL = "final_model.zip"
+MODEL_DESCRIPTION = "nocross.json"  # inside a model's zip
 CHECKPOINT = "checkpoints/step_{:0>12}.zip"
 SEED_FOLDER = "seed-{}"  # of a run in a group
 _TORCH_READER = "nocross.networks.player:stored_player"  # of a later layer, which needs torch
 
 
 def is_run(path: Path) -> bool:
-    return any(file_identity(path / name) for name in ("config.json", POLICY))
+    return any(file_identity(path / name) for name in (RECORD, POLICY))
 
 
 def is_finished(run: Path) -> bool:
-    """The card is written last, and has the policy's checksum."""
+    """The card is written last, and tells whether the policy is the run's model."""
     try:
         return bool(read_card(run / POLICY))
     except NewerFormatError:
@@ -41,6 +47,11 @@ def runs_in(group: Path) -> list[Path]:
         return []
     found = filter(is_run, group.glob(SEED_FOLDER.format("*")))
     return sorted(found, key=lambda run: (len(run.name), run.name))
+
+
+def stages_of(run: Path, count: int) -> list[Path]:
+    """The last stage is the run's folder itself, and each earlier one is a run inside it."""
+    return [*(run / f"stage-{number}" for number in range(1, count)), run]
 
 
 def checkpoints_in(run: Path) -> list[Path]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from nocross.game.record import Record
 from nocross.game.records import COLLECTION_SUFFIX
 from nocross.support.errors import NocrossError
-from nocross.support.files import PathLike, file_identity, require_new_file
+from nocross.support.files import PathLike, atomic_path, file_identity, require_new_file
 
 
 class GameFile:
@@ -27,21 +27,29 @@ class GameFile:
         self._content = bytearray()
 
     def add(self, *records: Record) -> Path:
+        """Write these games after the earlier ones, and return the file that has them all."""
+        lines = "".join(record.to_json() + "\n" for record in records).encode()
         is_ours = file_identity(self.path) == self._identity
-        written = len(self._content) if is_ours else 0
-        if not written:
-            if is_ours:
-                self.path.unlink(missing_ok=True)
+        if is_ours and self._content:
+            self._append(lines)
+        elif is_ours and self._identity is not None:
+            with atomic_path(self.path) as partial:  # the old games stay if this fails
+                partial.write_bytes(lines)
+        else:
             self.path = self._new_file()
-        self._content += "".join(record.to_json() + "\n" for record in records).encode()
-        try:
-            with self.path.open("ab") as file:
-                file.write(self._content[written:])
-        except OSError:  # a full disk must not leave half a line
-            os.truncate(self.path, written)
-            raise
+            self._append(self._content + lines)
+        self._content += lines
         self._identity = file_identity(self.path)
         return self.path
+
+    def _append(self, lines: bytes | bytearray) -> None:
+        size = self.path.stat().st_size
+        try:
+            with self.path.open("ab") as file:
+                file.write(lines)
+        except OSError:  # a full disk must not leave half a line
+            os.truncate(self.path, size)
+            raise
 
     def _new_file(self) -> Path:
         path = asked = self._asked

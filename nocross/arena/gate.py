@@ -1,5 +1,6 @@
 """The promotion gate: is there significant evidence that a candidate beats the best so far?"""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from scipy.special import bdtrc
@@ -14,24 +15,62 @@ SIGNIFICANCE = 0.05
 
 @dataclass(frozen=True)
 class GateResult:
-    match: MatchResult
+    match: MatchResult  # the candidate's
     p_value: float
+    best_match: MatchResult | None = None  # the best's, where both have played a third
 
     @property
     def promoted(self) -> bool:
         return self.p_value <= SIGNIFICANCE
+
+    @property
+    def is_ahead(self) -> bool:
+        """Whether the candidate did better at all. Against a third, as well will do."""
+        if self.best_match is None:
+            return self.match.win_rate > 0.5
+        return self.match.wins >= self.best_match.wins
 
 
 def sign_test(match: MatchResult) -> GateResult:
     """An exact one-sided sign test on the distinct openings that one side won from both seats."""
     won = sum(all(game.won for game in pair) for pair in match.pairs)
     lost = sum(not any(game.won for game in pair) for pair in match.pairs)
-    return GateResult(match, float(bdtrc(won - 1, won + lost, 0.5)) if won else 1.0)
+    return GateResult(match, _p_value(won, lost))
 
 
 def run_gate(
     candidate: Agent, best: Agent, rules: Rules, seed: int, games: int = GATE_GAMES
 ) -> GateResult:
+    return sign_test(_played(candidate, best, rules, seed, games))
+
+
+def run_gate_against(
+    new_opponent: Callable[[], Agent],
+    candidate: Agent,
+    best: Agent,
+    rules: Rules,
+    seed: int,
+    games: int = GATE_GAMES,
+) -> GateResult:
+    """Each plays `games` against a third, and the sign test is on their wins by opening."""
+    ours = _played(candidate, new_opponent(), rules, seed, games)
+    theirs = _played(best, new_opponent(), rules, seed, games)
+    leads = {}  # by the four games of an opening, so that a repeat of them counts once
+    for start in range(0, games, 2):
+        our_pair, their_pair = ours.games[start : start + 2], theirs.games[start : start + 2]
+        our_wins = sum(game.won for game in our_pair)
+        leads[our_pair, their_pair] = our_wins - sum(game.won for game in their_pair)
+    won = sum(lead > 0 for lead in leads.values())
+    lost = sum(lead < 0 for lead in leads.values())
+    return GateResult(ours, _p_value(won, lost), theirs)
+
+
+def _played(first: Agent, second: Agent, rules: Rules, seed: int, games: int) -> MatchResult:
     # Two greedy policies repeat their games, so the openings have to differ.
     plies = min(2, rules.n - 2)
-    return sign_test(play_match(candidate, best, games, rules, seed=seed, opening_plies=plies))
+    return play_match(first, second, games, rules, seed=seed, opening_plies=plies)
+
+
+def _p_value(won: int, lost: int) -> float:
+    """The chance of winning so often or more, were the two sides equal."""
+    return float(bdtrc(won - 1, won + lost, 0.5)) if won else 1.0

@@ -21,10 +21,11 @@ def train(
         typer.Option("--set", metavar="KEY=VALUE", help="Any setting. It can be given many times."),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(help="The run folder. Normally a new one in saved_models/.")
+        Path | None,
+        typer.Option(help="The run folder, normally a new one in saved_models/."),
     ] = None,
-    steps: Annotated[int | None, typer.Option(help="Stop after this many steps.")] = None,
-    minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
+    steps: Annotated[int | None, typer.Option(help="Stop after this many steps in all.")] = None,
+    minutes: Annotated[float | None, typer.Option(help="Stop after this long in all.")] = None,
     seed: options.Seed = None,
     seeds: Annotated[
         int | None, typer.Option(help="Train a group of so many runs, with seeds from --seed up.")
@@ -44,11 +45,12 @@ def train(
     init: Annotated[
         str | None,
         typer.Option(
-            metavar="FROM", help="Fine-tune a run folder, zip, ONNX file or shipped model."
+            metavar="FROM", help="Fine-tune a run, group, zip, ONNX file or shipped model."
         ),
     ] = None,
     resume: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="Continue this run or group to its end.")
+        Path | None,
+        typer.Option(metavar="RUN", help="Continue this run or group, to its end or to a new one."),
     ] = None,
     workers: Workers = None,
     ray: options.Ray = None,

@@ -1,108 +1,107 @@
 """`nocross.compare`: whether one way of training beats another."""
 
+from collections.abc import Sequence
 from contextlib import closing
-from pathlib import Path
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any
 
-from nocross.agents.model_files import POLICY, is_finished, runs_in
 from nocross.arena.benchmark import require_effort, scale_name
-from nocross.arena.rungs import VERSION
-from nocross.experiments.rated_runs import Job, RatedRun
+from nocross.encoding.own_functions import GameFunction, require_function
+from nocross.experiments.ratings import Job, RatedRun
 from nocross.experiments.results import Comparison, Group
+from nocross.experiments.sides import Players, Side, read_side
 from nocross.game.rules import Rules
-from nocross.inference.card import read_card
+from nocross.study.runs.traits import differing, is_known, shown
 from nocross.support.counts import require_workers
 from nocross.support.errors import NocrossError
-from nocross.support.files import PathLike
 from nocross.support.progress import Progress, handing_over, no_progress
-from nocross.support.shell import command_line
 from nocross.support.workers.launch import run_jobs
 
 
-class _Found(NamedTuple):
-    name: str
-    settings: dict[str, Any]
-    scale: str
-    seeds: dict[Path, int]  # of its finished runs
-    notes: list[str]
-
-
 def compare(
-    *groups: PathLike,
+    *groups: Players,
     effort: float = 1.0,
     workers: int | None = None,
+    features: GameFunction | Sequence[GameFunction] | None = None,
     on_progress: Progress = no_progress,
 ) -> Comparison:
-    """Rate each group or run on the benchmark, and test each against the first.
+    """Rate each group on the benchmark, and test each against the first.
 
-    Every finished run plays the benchmark with this `effort`, on the openings of its own seed, and
-    keeps the rating in its folder. `workers` is normally one a core. Unfinished runs are left out
-    and named in the result's `notes`. Groups under different rules are refused.
+    A group is the folder of a run or of a group of runs, a folder of ONNX files from any library,
+    a list of players or one player. Each run, file or player counts as one seed, and plays the
+    benchmark with this `effort`, on openings of its own. A run keeps the rating in its folder, and
+    a fine-tune is rated as it ended. `workers` is normally one a core.
+
+    `features` is the function, or a list of the functions, that some of the models learnt with.
+
+    Unfinished runs are left out, and named in the result's `notes`. A `NocrossError` refuses groups
+    under different rules, and a group whose runs differ in more than their seeds.
     """
     if not groups:
         raise NocrossError("compare needs groups or runs, the baseline first")
     require_effort(effort)
     require_workers(workers)
-    found = [_read(Path(group)) for group in groups]
-    if len({group.scale for group in found}) > 1:
-        scales = "; ".join(f"{group.name} is on {group.scale}" for group in found)
-        raise NocrossError(f"ratings under different rules do not compare: {scales}")
-    jobs = [Job(run, seed, effort) for group in found for run, seed in group.seeds.items()]
-    with handing_over(lambda: None):  # each finished rating is in its run's folder
-        rated = _rated(list(dict.fromkeys(jobs)), workers, on_progress)
-    shared = [key for key in found[0].settings if all(key in group.settings for group in found)]
-    differing = [k for k in shared if any(g.settings[k] != found[0].settings[k] for g in found)]
+    functions = _as_list(features)
+    sides = [read_side(group, functions) for group in groups]
+    rules = _shared_rules(sides)
+    jobs = [[Job(member, rules, effort) for member in side.members] for side in sides]
+    with handing_over(lambda: None):  # each finished rating of a run is in its folder
+        rated = iter(_rated(list(chain(*jobs)), workers, on_progress))
+    names = _telling_traits(sides)
     results = [
-        Group(g.name, [rated[run] for run in g.seeds], {key: g.settings[key] for key in differing})
-        for g in found
+        Group(
+            side.name,
+            [next(rated) for _ in side.members],
+            {name: shown(side.traits.get(name)) for name in names} if side.traits else {},
+            side.folder,
+            is_parent=any(side.sha256 == its.parent_sha256 for its in sides if its.parent_sha256),
+        )
+        for side in sides
     ]
-    return Comparison(results, found[0].scale, tuple(note for g in found for note in g.notes))
+    notes = tuple(note for side in sides for note in side.notes)
+    return Comparison(results, scale_name(rules), notes)
 
 
-def _rated(jobs: list[Job], workers: int | None, on_progress: Progress) -> dict[Path, RatedRun]:
-    rated = {job.folder: run for job in jobs if (run := job.kept())}
-    due = [job for job in jobs if job.folder not in rated]
+def _as_list(features: Any) -> list[GameFunction]:
+    if features is None:
+        return []
+    functions = list(features) if isinstance(features, list | tuple) else [features]
+    for function in functions:
+        require_function("features", function)
+    return functions
+
+
+def _shared_rules(sides: Sequence[Side]) -> Rules:
+    """Players without a model play under the rules of the others."""
+    known = [(side.name, side.rules) for side in sides if side.rules is not None]
+    if len({rules for _, rules in known}) > 1:
+        scales = "; ".join(f"{name} is on {scale_name(rules)}" for name, rules in known)
+        raise NocrossError(f"ratings under different rules do not compare: {scales}")
+    return known[0][1] if known else Rules()
+
+
+def _telling_traits(sides: Sequence[Side]) -> list[str]:
+    """Those in which the groups of runs differ, or may differ without having recorded it."""
+    tables = [side.traits for side in sides if side.traits is not None]
+    if len(tables) < 2:
+        return []
+    unknown = [name for table in tables for name, trait in table.items() if not is_known(trait)]
+    return list(dict.fromkeys([*differing(tables), *unknown]))
+
+
+def _rated(jobs: list[Job], workers: int | None, on_progress: Progress) -> list[RatedRun]:
+    """In the jobs' order. A run that is named twice plays once."""
+    keys = [job.member.folder or place for place, job in enumerate(jobs)]
+    distinct = dict(zip(keys, jobs, strict=True))
+    rated = {key: kept for key, job in distinct.items() if (kept := job.kept())}
+    due = [key for key in distinct if key not in rated]
+    sent = [key for key in due if distinct[key].can_be_sent]
+    here = [key for key in due if not distinct[key].can_be_sent]
     on_progress("Rating runs", 0, len(due))
-    with closing(run_jobs(Job.play, due, workers)) as played:  # type: ignore[type-var]
-        for done, run in enumerate(played, 1):
-            rated[run.folder] = run
+    from_workers = run_jobs(Job.play, [distinct[key] for key in sent], workers)
+    with closing(from_workers):  # type: ignore[type-var]
+        played = chain(from_workers, (distinct[key].play() for key in here))
+        for done, (key, run) in enumerate(zip([*sent, *here], played, strict=True), 1):
+            rated[key] = run
             on_progress("Rating runs", done, len(due))
-    return rated
-
-
-def _read(folder: Path) -> _Found:
-    every = {run: _settings(run) for run in runs_in(folder) or [folder]}
-    seeds = {run: settings.pop("seed") for run, settings in every.items()}
-    (first, settings), *others = every.items()
-    for run, its in others:
-        if odd := [key for key in settings | its if settings.get(key) != its.get(key)]:
-            raise NocrossError(f"{run} and {first} are not one group: they differ in {odd[0]}")
-    if len(set(seeds.values())) < len(seeds):
-        raise NocrossError(f"{folder} has two runs of the same seed, which would count twice")
-    finished = {run: seed for run, seed in seeds.items() if is_finished(run)}
-    go_on, notes = command_line("train", "--resume", folder), []
-    if not finished:
-        raise NocrossError(f"{folder} is unfinished, and has no policy to rate. To go on: {go_on}")
-    if left := ", ".join(run.name for run in seeds if run not in finished):
-        notes.append(f"{folder} has unfinished runs, which are left out: {left}. To go on: {go_on}")
-    cards = (read_card(run / POLICY).get("benchmark", {}) for run in finished)
-    notes += [
-        f"{folder} has cards of benchmark {version}, so it was rated anew on benchmark {VERSION}."
-        for version in {card.get("version", VERSION) for card in cards} - {VERSION}
-    ]
-    rules = Rules(*(settings[name] for name in ("n", "m", "alpha", "Emax")))
-    return _Found(str(folder), settings, scale_name(rules), finished, notes)
-
-
-def _settings(run: Path) -> dict[str, Any]:
-    """Flat, with names such as `reward_weights.kill` and `stage-1.steps`."""
-    from nocross.train.run_folder import RunFolder
-
-    content, stages, _ = RunFolder(run).stored_settings()
-    settings = {"network": content.get("own_network"), "stages": len(stages), **stages[-1]}
-    for number, stage in enumerate(stages[:-1], 1):
-        settings |= {f"stage-{number}.{key}": stage[key] for key in stage if key != "seed"}
-    if weights := settings.get("reward_weights"):
-        del settings["reward_weights"]
-        settings |= {f"reward_weights.{term}": weight for term, weight in weights.items()}
-    return settings
+    return [rated[key] for key in keys]

@@ -45,6 +45,11 @@ def difference_margin(a: Sample, b: Sample, error_rate: float = ERROR_RATE) -> f
     )
 
 
+def margin_from_fixed(sample: Sample, noise: float, error_rate: float = ERROR_RATE) -> float:
+    """Of the difference from one given model, whose rating has only the variance `noise`."""
+    return _margin(sample.variance / sample.size + noise, sample.size - 1, error_rate)
+
+
 def seeds_needed(a: Sample, b: Sample, error_rate: float = ERROR_RATE) -> int | None:
     """For each side, were the difference and the spreads as measured. None is too many to say."""
     for size in range(min(a.size, b.size) + 1, MOST_SEEDS + 1):

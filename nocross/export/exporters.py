@@ -2,6 +2,7 @@
 
 import io
 import logging
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from nocross.inference.onnx_file import INPUTS, OUTPUTS, store_each_weight
 
 _LEGACY_OPSET = 17
 _CURRENT_OPSET = 18  # the oldest that this exporter writes
+_EXPORTING = threading.Lock()  # both exporters keep their state in globals
 
 
 def legacy_graph(
@@ -21,7 +23,7 @@ def legacy_graph(
 ) -> onnx.ModelProto:
     """By TorchScript, which is many times quicker, and alone writes opsets below 18."""
     buffer = io.BytesIO()
-    with _hushed():
+    with _EXPORTING, _hushed():
         if any(isinstance(part, torch.jit.ScriptModule) for part in network.modules()):
             network = torch.jit.trace(network, inputs)  # type: ignore[no-untyped-call]
         torch.onnx.export(
@@ -44,7 +46,7 @@ def current_graph(
     network: nn.Module, inputs: tuple[Tensor, ...], opset: int | None
 ) -> onnx.ModelProto:
     """By `torch.export`."""
-    with _hushed():
+    with _EXPORTING, _hushed():
         program = torch.onnx.export(
             network,
             inputs,

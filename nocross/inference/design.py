@@ -99,8 +99,12 @@ def new_design(
         if filters is not None:
             raise NocrossError(f"filters are for planes and compact, not for {encoding}")
         return Design(DENSE if dense_head else encoding, encoding, size)
-    size |= _checked({"filters": FILTERS * (encoding == "planes") if filters is None else filters})
+    size |= _checked({"filters": default_filters(encoding) if filters is None else filters})
     return Design(LAYERS, encoding, size, _two_branches(**size))
+
+
+def default_filters(encoding: str) -> int:
+    return FILTERS if encoding == "planes" else 0
 
 
 def _checked(size: dict[str, int]) -> dict[str, int]:

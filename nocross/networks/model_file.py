@@ -5,6 +5,7 @@ A PPO model is also an SB3 archive. The pickles in its `data` entry are never op
 
 import io
 import json
+import math
 import os
 import zipfile
 import zlib
@@ -17,11 +18,13 @@ from typing import Any, cast
 import torch
 from torch import nn
 
-from nocross.agents.model_files import BEST_MODEL, FINAL_MODEL, checkpoints_in
+from nocross.agents.model_files import BEST_MODEL, FINAL_MODEL, MODEL_DESCRIPTION, checkpoints_in
 from nocross.encoding.observation import Encoding
 from nocross.envs.options import EnvOptions
 from nocross.game.rules import Rules
-from nocross.inference.design import Design
+from nocross.inference.design import LAYERS, Design
+from nocross.inference.onnx_file import MAX_FILE_BYTES
+from nocross.networks.draws import OwnDraws
 from nocross.networks.network import Network
 from nocross.networks.own_network import OwnNetwork
 from nocross.networks.two_branch import TwoBranchNetwork
@@ -30,9 +33,12 @@ from nocross.support.files import atomic_path, read_bytes
 from nocross.support.formats import Format
 
 FORMAT = Format("nocross-model", 2)
-DESCRIPTION = "nocross.json"
+DESCRIPTION = MODEL_DESCRIPTION
 WEIGHTS = "policy.pth"
 MAX_BYTES = 4 * 2**30
+MAX_WEIGHTS = (
+    MAX_FILE_BYTES - 2**24
+) // 4  # as float32 in a policy's file, with room for its graph
 
 _SB3_DATA = "data"
 
@@ -70,6 +76,25 @@ def new_network(design: Design, rules: Rules) -> TwoBranchNetwork:
     return TwoBranchNetwork(space, design=design)
 
 
+def weight_shapes(design: Design, rules: Rules) -> dict[str, tuple[int, ...]]:
+    """The shapes of one of our networks, found without the memory or the time to build it.
+
+    Raises a NocrossError if its policy would be too large to load.
+    """
+    if design.kind == LAYERS:
+        shapes = design.stack.weight_shapes
+    else:
+        with torch.device("meta"):
+            outline = new_network(design, rules)
+        shapes = {name: tuple(weight.shape) for name, weight in outline.named_parameters()}
+    count = sum(map(math.prod, shapes.values()))
+    if count > MAX_WEIGHTS:
+        raise NocrossError(
+            f"the network has {count:,} weights, and a policy's file can hold {MAX_WEIGHTS:,}"
+        )
+    return shapes
+
+
 def described_model(
     description: str | bytes, weights: Mapping[str, Any], name: object, own: nn.Module | None = None
 ) -> Model:
@@ -80,13 +105,21 @@ def described_model(
         layout, value_kind = fields.pop("network"), fields.pop("value_kind")
         rules, encoding = Rules(**layout["rules"]), Encoding(**layout["encoding"])
         design = Design.from_fields(layout, encoding.name)
-        with torch.random.fork_rng([]):  # so that a seeded run goes on as it would have
-            network: Network | None = None if design.own else new_network(design, rules)
+        network = None if design.own else _network_for(weights, design, rules)
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise NocrossError(f"{name} has an unusable description: {error}") from None
     require_same_maker(name, design.own, own)
     network = network or OwnNetwork(cast(nn.Module, deepcopy(own)), encoding.name, design.features)
     return Model(with_weights(network, weights, name).eval(), rules, value_kind, fields)
+
+
+def _network_for(weights: Mapping[str, Any], design: Design, rules: Rules) -> Network:
+    """Build it only if the weights are there, since a small file can describe a huge network."""
+    for name, shape in weight_shapes(design, rules).items():
+        if name not in weights or weights[name].shape != shape:
+            raise NocrossError(f"its weights do not fit the network, first at {name}")
+    with OwnDraws(0):  # so that loading a model leaves the program's random numbers alone
+        return new_network(design, rules)
 
 
 def require_same_maker(name: object, class_name: object, own: object) -> None:

@@ -16,7 +16,8 @@ _NO_LOCKS = {errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP}  # as on some NFS and
 @contextmanager
 def locked_folder(path: Path, activity: str) -> Iterator[bool]:
     """Hold the folder until this process lets go or dies. False where nothing can be locked."""
-    lock = FileLock(path / LOCK, blocking=False)
+    # A marker file in the place of a lock would outlive a killed process, and shut out other hosts.
+    lock = FileLock(path / LOCK, blocking=False, fallback_to_soft=False)
     try:
         path.mkdir(parents=True, exist_ok=True)
         lock.acquire()

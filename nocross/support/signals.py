@@ -1,18 +1,23 @@
-"""Hearing Ctrl-C, and a scheduler's SIGTERM."""
+"""Hearing Ctrl-C, and the signals with which schedulers end a job or warn of its end."""
 
 import math
+import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+_ENDINGS = (signal.SIGINT, signal.SIGTERM)
+_WARNINGS = (signal.SIGUSR1, signal.SIGUSR2) if os.name == "posix" else ()
+STOP_SIGNALS = (*_ENDINGS, *_WARNINGS)
+
 _ECHO_SECONDS = 2.0  # `timeout` signals twice, and so does an impatient hand
 
 
 @contextmanager
 def on_stop_signal(act: Callable[[], None]) -> Iterator[None]:
-    """Signals go to the main thread, so on any other this does nothing."""
+    """Call `act` at each request to stop. On any thread but the main one, this does nothing."""
     last = -math.inf
 
     def handle(*_: object) -> None:
@@ -21,13 +26,24 @@ def on_stop_signal(act: Callable[[], None]) -> Iterator[None]:
             last = time.monotonic()
             act()
 
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = [signal.SIGINT, signal.SIGTERM] if is_main else []
-    # What the shell has us ignore, as it does for a background job, stays ignored.
-    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
-    before = {number: signal.signal(number, handle) for number in heeded}
+    before = {number: signal.signal(number, handle) for number in _heeded_signals()}
     try:
         yield
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+def _heeded_signals() -> list[signal.Signals]:
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    # What the shell has us ignore, as it does for a background job, stays ignored.
+    endings = [number for number in _ENDINGS if signal.getsignal(number) != signal.SIG_IGN]
+    # A program that handles a warning itself, as submitit does to requeue a job, keeps it.
+    warnings = [number for number in _WARNINGS if _is_free(signal.getsignal(number))]
+    return [*endings, *warnings]
+
+
+def _is_free(handler: object) -> bool:
+    """Whether it is the default, or that of an outer `on_stop_signal`."""
+    return handler == signal.SIG_DFL or getattr(handler, "__module__", None) == __name__

@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 import time
 import warnings
 from collections.abc import Iterator
@@ -13,12 +14,17 @@ import torch
 from nocross.encoding.observation import Encoding
 from nocross.game.game import stacked
 from nocross.game.samples import sample_games
+from nocross.networks.draws import OwnDraws
 from nocross.networks.network import Network
 from nocross.support.errors import NocrossError
 from nocross.train.settings import Settings
 
 _TIMED_POSITIONS = 256
 _WORTH_MOVING = 1.2  # times as fast; a near tie must not change the device from run to run
+
+# torch's switch is the whole process's, so it stays on until the last run on any thread has ended.
+_repeating: set[object] = set()
+_SWITCHING = threading.Lock()
 
 
 def chosen_device(config: Settings, network: Network, earlier: object = None) -> torch.device:
@@ -40,7 +46,7 @@ def step_seconds(network: Network, config: Settings, device: str) -> float:
     positions = stacked(sample_games(config.rules, min(config.batch_size, _TIMED_POSITIONS)))
     times = []
     try:
-        with torch.random.fork_rng([]), repeatable(torch.device(device)):
+        with OwnDraws(0), repeatable(torch.device(device)):
             copy = deepcopy(network).to(device)
             for _ in range(4):
                 started, inputs = time.perf_counter(), copy.read(config.rules, positions)
@@ -72,15 +78,22 @@ def _trouble(name: str) -> str | None:
 @contextmanager
 def repeatable(device: torch.device) -> Iterator[None]:
     """On CUDA, sums into shared places come in any order unless torch is told otherwise."""
-    if device.type != "cuda" or torch.are_deterministic_algorithms_enabled():
-        yield
-        return
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    torch.use_deterministic_algorithms(True, warn_only=True)  # a user's network may have none
+    user = object()
+    with _SWITCHING:
+        is_the_programs_choice = torch.are_deterministic_algorithms_enabled() and not _repeating
+        if device.type == "cuda" and not is_the_programs_choice:
+            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+            torch.use_deterministic_algorithms(
+                True, warn_only=True
+            )  # a user's network may lack one
+            _repeating.add(user)
     try:
         yield
     finally:
-        torch.use_deterministic_algorithms(False)
+        with _SWITCHING:
+            if _repeating == {user}:
+                torch.use_deterministic_algorithms(False)
+            _repeating.discard(user)
 
 
 def require_memory(config: Settings, observations: int, holder: str) -> None:

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -18,12 +19,11 @@ from nocross.train.settings import Settings
 
 
 class Display:
-    def __init__(self, verbose: bool, network: object = None) -> None:
-        """`network` is the user's own, if any, which the commands that go on have to name."""
+    def __init__(self, verbose: bool, code_options: Sequence[str] = ()) -> None:
+        """`code_options` name the user's own code, as the commands that go on have to."""
         self._verbose = verbose
         self._console = Console(quiet=not verbose, force_jupyter=False, soft_wrap=True)
-        named = network if isinstance(network, str) else "MODULE:ATTR"
-        self._network_option = () if network is None else ("--network", named)
+        self._code_options = code_options
         self._bar = bars.Progress(
             bars.BarColumn(),
             bars.TaskProgressColumn(),
@@ -45,6 +45,13 @@ class Display:
         except OSError:
             with Path(os.devnull).open("w") as nowhere:
                 os.dup2(nowhere.fileno(), sys.stdout.fileno())
+
+    def warn(self, text: str) -> None:
+        """For what a program that asked for no output must hear too."""
+        if self._verbose:
+            self.say(text)
+        else:
+            warnings.warn(text, stacklevel=2)
 
     @contextmanager
     def training(self, path: Path, config: Settings, fraction: float) -> Iterator[None]:
@@ -76,10 +83,13 @@ class Display:
             self._bar.update(self._task, completed=fraction, description=text)
 
     def train_command(self, *args: object) -> str:
-        return command_line("train", *args, *self._network_option)
+        return command_line("train", *args, *self._code_options)
 
     def already_finished(self, path: Path, config: Settings) -> None:
-        self.say(f"{path} has finished. To train it further: {self._further(path, config)}")
+        doubled = f"{2 * config.minutes:g}" if config.minutes else 2 * (config.steps or 0)
+        option = "--minutes" if config.minutes else "--steps"
+        further = self.train_command("--resume", path, option, doubled)
+        self.say(f"{path} has finished. To train it as long again: {further}")
 
     def next_steps(self, path: Path, policy: Path, config: Settings) -> None:
         player = f"{policy}:200" if config.algorithm == "alphazero" else policy
@@ -119,5 +129,7 @@ def _games(progress: Progress) -> str:
     if gate := progress.gate:
         best = {None: "random", 0: "its parent"}.get(gate["best_step"], "the best")
         verdict = "promoted" if gate["promoted"] else "not promoted"
+        if "opponent" in gate:
+            best = f"{gate['opponent']}, where {best} wins {gate['best_win_rate']:.0%}"
         parts.insert(0, f"{gate['win_rate']:.0%} against {best}, {verdict}")
     return "; ".join(parts)

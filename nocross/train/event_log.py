@@ -17,10 +17,7 @@ class EventLog:
         """TensorBoard drops what earlier files hold from `first_step` on."""
         _hush_writer_threads()
         self._writer = SummaryWriter(str(folder), purge_step=first_step)
-        settings = {
-            name: value if isinstance(value, int | float) else str(value)
-            for name, value in config.model_dump().items()
-        }
+        settings = _table_row(config)
         # `add_hparams` would start a second run, whose columns would hide those of all others.
         self._writer.file_writer.add_summary(hparams(settings, {})[1])  # type: ignore[attr-defined, no-untyped-call]
 
@@ -33,6 +30,18 @@ class EventLog:
     def close(self) -> None:
         with suppress(OSError):  # `add` has raised it already
             self._writer.close()
+
+
+def _table_row(config: Settings) -> dict[str, object]:
+    """A setting of None is left out, since as text it would turn a column of numbers into text."""
+    settings = config.model_dump()
+    for term, weight in (settings.pop("reward_weights", None) or {}).items():
+        settings[f"reward_weights.{term}"] = weight
+    return {
+        name: value if isinstance(value, int | float) else str(value)
+        for name, value in settings.items()
+        if value is not None
+    }
 
 
 @cache

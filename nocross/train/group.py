@@ -1,15 +1,14 @@
 """A group: a folder of runs, `seed-0`, `seed-1` and so on, that differ only in their seeds.
 
-Each run's plan is written before any begins, so training a group is resuming each of its runs.
+Each run's record is written before any begins, so training a group is resuming each of its runs.
 Workers tell their progress, and are told to stop, by files in the group's folder.
 """
 
 import shutil
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import chdir, contextmanager, suppress
-from copy import deepcopy
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import chdir, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -17,6 +16,7 @@ from typing import Any
 
 from nocross.agents.model_files import SEED_FOLDER, runs_in
 from nocross.inference.card import read_card
+from nocross.study.runs.record import Record
 from nocross.support.errors import NocrossError
 from nocross.support.plotting import import_matplotlib
 from nocross.support.shell import command_line
@@ -24,114 +24,135 @@ from nocross.support.signals import on_stop_signal
 from nocross.support.threads import available_cores
 from nocross.support.workers.launch import started_workers
 from nocross.support.workers.protocol import Workers
+from nocross.train.builder import Builder
+from nocross.train.call import Call
 from nocross.train.display import Display
-from nocross.train.results import GroupResult, OnProgress, Progress
-from nocross.train.run_folder import Plan, RunFolder
+from nocross.train.group_plan import first_plan, planned_group, stored_records
+from nocross.train.launch import Launch
+from nocross.train.own_code import OwnCode
+from nocross.train.results import GroupResult, Progress, asks_to_stop
+from nocross.train.resuming import Changes, changes_by_stage, changes_to_repeat, require_same_run
+from nocross.train.run_folder import RunFolder, fresh_folder
+from nocross.train.settings import Settings
+from nocross.train.sources import new_settings
 
-MAX_SEEDS = 1000
 _NOTES = ".running"  # has each run's share done, while the group trains
 _STOP = "stop"
 _POLL_SECONDS = 0.5
 
+Watcher = Callable[[Progress], object]
+
 
 @dataclass(frozen=True)
 class _Member:
+    """One run of the group, as the job that a worker gets."""
+
     folder: RunFolder
-    plan: Plan
-    network: Any
+    stages: list[Settings]
+    changes: Changes
+    code: OwnCode
     working_folder: Path  # which a cluster's workers do not start in
 
     @property
     def seed(self) -> int:
-        return self.plan.stages[-1].seed
+        return self.stages[-1].seed
 
     @property
     def note(self) -> Path:
         return self.folder.path.parent / _NOTES / self.folder.path.name
 
     def attempt(
-        self, on_progress: OnProgress = lambda _: None, caught: type[Exception] = Exception
+        self, watch: Watcher = lambda _: None, caught: type[Exception] = Exception
     ) -> str | None:
         """Train the run, and say what went wrong, if anything did."""
         try:
-            self._train(on_progress)
+            self._train(watch)
         except caught as error:
-            return f"{type(error).__name__}: {error}".removeprefix("NocrossError: ")
+            kind = "" if isinstance(error, NocrossError) else f"{type(error).__name__}: "
+            return f"{kind}{error}"
         return None
 
-    def _train(self, on_progress: OnProgress) -> None:
+    def _train(self, watch: Watcher) -> None:
         import_matplotlib()
-        from nocross.train.launch import Launch
-
-        stop, stages = self.note.with_name(_STOP), self.folder.stages(len(self.plan.stages))
+        stop, stages = self.note.with_name(_STOP), self.folder.stages(len(self.stages))
 
         def report(progress: Progress) -> bool:
             earlier = sum(stage.is_finished for stage in stages[:-1])
             self.note.write_text(str((earlier + progress.fraction) / len(stages)))
-            if on_progress(progress) is False:
+            if asks_to_stop(watch(progress)):
                 stop.touch()
             return not stop.exists()
 
         if not (self.working_folder / self.note.parent).is_dir():
             raise NocrossError(f"a worker cannot see {self.folder.path}: use a shared file system")
-        with chdir(self.working_folder):
+        is_elsewhere = Path.cwd() != self.working_folder
+        with chdir(self.working_folder) if is_elsewhere else nullcontext():
             if not stop.exists():
-                with Launch(deepcopy(self.network), report, False, 1, None) as launch:
-                    launch.resume(self.folder, self.plan)
+                with Launch(Call(self.code, report), in_group=True) as launch:
+                    launch.resume(self.folder, self.changes)
 
 
 class Group:
     """One call of `train` for several seeds."""
 
-    def __init__(
-        self,
-        folder: RunFolder,
-        network: Any,
-        on_progress: OnProgress | None,
-        verbose: bool,
-        workers: int | None,
-        ray: str | None,
-    ) -> None:
-        if on_progress and (workers not in (None, 1) or ray):
+    def __init__(self, call: Call) -> None:
+        if call.on_progress and (call.workers not in (None, 1) or call.ray):
             raise NocrossError("on_progress keeps a group in this process: omit workers and ray")
-        self._folder, self._network, self._on_progress = folder, network, on_progress
-        self._workers, self._ray = 1 if on_progress else workers, ray
-        self._verbose, self._display = verbose, Display(verbose, network)
-        self._notes = folder.path / _NOTES
+        self._call = replace(call, workers=1) if call.on_progress else call
+        self._display = Display(call.verbose, call.code.options)
         self._failures: dict[int, str] = {}
         self._shares: dict[Path, float] = {}  # of each run's budget, by its note
 
-    def start(self, stages: Sequence[Mapping[str, Any]], count: int) -> GroupResult:
-        from nocross.train.launch import Launch
-
-        with Launch(deepcopy(self._network), None, False, 1, None) as launch:
-            plan = launch.prepare(stages, self._folder)[0]
+    def start(
+        self, given: Sequence[Mapping[str, Any]], out: Path | None, count: int
+    ) -> GroupResult:
+        """Begin a group in `out`, or go on with the very same group if it is there already."""
+        first = new_settings(given[0])
+        builder = Builder(self._call.code, first.seed, copies=True)
+        plan = first_plan(given, count, builder)
+        self._folder = fresh_folder(first.preset) if out is None else RunFolder(out)
+        path = self._folder.path
         with self._folder.locked():
-            self._folder.require_unused()
-            return self._train(self._added(plan, plan.stages[-1].seed, count))
+            if runs_in(path):
+                stored = stored_records(path)
+                earliest = next(iter(stored.values()))
+                has_failed = any(record.own_code_failed for record in stored.values())
+                earliest = replace(earliest, own_code_failed=has_failed)
+                require_same_run(self._folder, earliest, plan.record, "group")
+            else:
+                self._folder.require_unused()
+                stored = {path / SEED_FOLDER.format(plan.record.seed): plan.record}
+            return self._train(self._members(stored, changes_to_repeat(plan), count, builder))
 
-    def resume(self, overrides: Mapping[str, Any], count: int | None) -> GroupResult:
-        folders = [RunFolder(path) for path in runs_in(self._folder.path)]
-        if not folders:
-            raise NocrossError(f"{self._folder.path} is not a group: --seeds with --out starts one")
-        if count is not None and count < len(folders):
-            raise NocrossError(f"{self._folder.path} has {len(folders)} seeds, more than {count}")
+    def resume(self, path: Path, given: Mapping[str, Any], count: int | None) -> GroupResult:
+        self._folder = RunFolder(path)
+        stored_records(path)  # which refuses any other folder, before a lock is left in it
         with self._folder.locked():
-            members = [self._member(folder, folder.read_plan(overrides)) for folder in folders]
-            unused, more = max(member.seed for member in members) + 1, (count or 0) - len(members)
-            return self._train(members + self._added(members[0].plan, unused, more))
+            stored = stored_records(path)
+            earliest = next(iter(stored.values()))
+            builder = Builder(self._call.code, earliest.seed, copies=True)
+            changes = changes_by_stage(earliest, given)
+            return self._train(self._members(stored, changes, count, builder))
 
-    def _member(self, folder: RunFolder, plan: Plan) -> _Member:
-        return _Member(folder, plan, self._network, Path.cwd())
-
-    def _added(self, plan: Plan, first: int, count: int) -> list[_Member]:
+    def _members(
+        self, stored: Mapping[Path, Record], changes: Changes, count: int | None, builder: Builder
+    ) -> list[_Member]:
+        """Plan all the runs, and only then write the records that are new or have changed."""
+        plans = planned_group(self._folder.path, stored, changes, count, builder)
         members = []
-        for seed in (number % 2**32 for number in range(first, first + count)):
-            folder = RunFolder(self._folder.path / SEED_FOLDER.format(seed))
-            stages = [config.model_copy(update={"seed": seed}) for config in plan.stages]
-            members.append(self._member(folder, plan._replace(stages=stages)))
-            folder.write_plan(members[-1].plan)
-        return members
+        for path, plan in plans.items():
+            folder = RunFolder(path)
+            if plan.record != stored.get(path) or not folder.config.exists():
+                with folder.locked():
+                    folder.write_record(plan.record)
+            members.append(_Member(folder, plan.stages, changes, self._call.code, Path.cwd()))
+        for note in dict.fromkeys(note for plan in plans.values() for note in plan.notes):
+            self._display.say(note)
+        return sorted(members, key=lambda member: member.seed)
+
+    @property
+    def _notes(self) -> Path:
+        return self._folder.path / _NOTES
 
     def _train(self, members: list[_Member]) -> GroupResult:
         path, display = self._folder.path, self._display
@@ -141,14 +162,14 @@ class Group:
         display.say(f"{path} has {len(members)} seeds, and {len(due)} of them to train")
         if due:
             done = 1 - len(due) / len(members)
-            with self._stoppable(go_on), display.training(path, due[0].plan.stages[-1], done):
+            with self._stoppable(go_on), display.training(path, due[0].stages[-1], done):
                 self._run(due)
-        runs = [member.folder.result(member.plan.stages[-1]) for member in members]
+        runs = [member.folder.result(member.stages[-1]) for member in members]
         group = GroupResult(path, runs, dict(sorted(self._failures.items())))
         failed = [f"seed {seed} failed: {why}" for seed, why in group.failures.items()]
         if len(failed) == len(runs):
             raise NocrossError(f"no run in {path} finished; {failed[0]}")
-        if failed and not self._verbose:
+        if failed and not self._call.verbose:
             warnings.warn(f"in {path}, {'; '.join(failed)}", stacklevel=4)
         compare = f"To rate it, or compare it with others: {command_line('compare', path)}"
         display.say(compare if group.finished else f"Not every run has finished. {go_on}")
@@ -179,8 +200,9 @@ class Group:
             shutil.rmtree(self._notes, ignore_errors=True)
 
     def _run(self, due: list[_Member]) -> None:
-        count = min(self._workers or (len(due) if self._ray else available_cores()), len(due))
-        with started_workers(self._workers if self._ray else count, self._ray) as pool:
+        workers, ray = self._call.workers, self._call.ray
+        count = min(workers or (len(due) if ray else available_cores()), len(due))
+        with started_workers(workers if ray else count, ray) as pool:
             if pool.in_this_process:
                 for member in due:
                     self._ended(member, self._run_here(member))
@@ -211,12 +233,14 @@ class Group:
             due.clear()  # nothing more is sent
 
     def _run_here(self, member: _Member) -> str | None:
-        def watch(progress: Progress) -> bool | None:
+        on_progress = self._call.on_progress
+
+        def watch(progress: Progress) -> object:
             self._show()
-            return self._on_progress(progress) if self._on_progress else None
+            return on_progress(progress) if on_progress else None
 
         # What `on_progress` raises, such as Optuna's signal to prune, is meant for the caller.
-        return member.attempt(watch, NocrossError if self._on_progress else Exception)
+        return member.attempt(watch, NocrossError if on_progress else Exception)
 
     def _show(self) -> None:
         for note in self._shares:

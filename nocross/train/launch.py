@@ -1,186 +1,167 @@
-"""Starting and resuming runs. What can be refused is refused before the folder is touched."""
+"""Starting or resuming one run, and taking it through its stages."""
 
-import random
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import torch
-from torch import nn
 
-from nocross.agents.players import as_agent, require_board, try_engines
-from nocross.export.checks import require_contract
-from nocross.export.onnx_export import checked_onnx, stored_model, write_onnx
-from nocross.networks.model_file import Model, new_network, require_same_maker, with_weights
-from nocross.networks.network import Network
-from nocross.networks.own_network import NetworkSource, OwnNetwork, own_module
+from nocross.export.onnx_export import stored_model
+from nocross.networks.model_file import Model
+from nocross.study.runs.record import Record, has_record
 from nocross.support.errors import NocrossError
 from nocross.support.signals import on_stop_signal
 from nocross.support.workers.launch import started_workers
+from nocross.train.builder import Builder
+from nocross.train.call import Call
+from nocross.train.clock import counted_as_running
 from nocross.train.devices import chosen_device, repeatable
 from nocross.train.display import Display
-from nocross.train.learner import Learner
-from nocross.train.parent import stage_settings
+from nocross.train.learner import DivergedError
+from nocross.train.parent import recorded_parent
+from nocross.train.planning import Plan, new_plan
 from nocross.train.report import finish
-from nocross.train.results import OnProgress, TrainResult
+from nocross.train.results import TrainResult, asks_to_stop
+from nocross.train.resuming import (
+    Changes,
+    changes_to_repeat,
+    has_work,
+    require_same_run,
+    resumed_plan,
+    resumed_settings,
+)
 from nocross.train.run import Run, newest_checkpoint
-from nocross.train.run_folder import Plan, RunFolder
-from nocross.train.settings import AlphaZeroConfig, PpoConfig, Settings
+from nocross.train.run_folder import RunFolder, fresh_folder
+from nocross.train.settings import Settings
 from nocross.train.sources import new_settings
 
 
 class Launch:
-    """One call of `train`: what it was given besides settings, and what it holds until it ends."""
+    """One call of `train` for one run, and what it holds until it ends."""
 
-    def __init__(
-        self,
-        network: NetworkSource | None,
-        on_progress: OnProgress | None,
-        verbose: bool,
-        workers: int | None,
-        ray: str | None,
-    ) -> None:
-        self._network, self._on_progress = network, on_progress
-        self._workers, self._ray = workers, ray
-        self._display = Display(verbose, network)
-        self._own: nn.Module | None = None
-        self._held, self._stage = ExitStack(), ExitStack()
+    def __init__(self, call: Call, in_group: bool = False) -> None:
+        self._call, self._in_group = call, in_group
+        self._display = Display(call.verbose, call.code.options)
+        self._held = ExitStack()
+        self._stage = ExitStack()
 
     def __enter__(self) -> Self:
         self._held.callback(torch.set_num_threads, torch.get_num_threads())
-        # A run seeds all three, and a caller's random search would draw the same settings forever.
-        self._held.callback(random.setstate, random.getstate())
-        self._held.callback(np.random.set_state, np.random.get_state())
-        self._held.callback(torch.set_rng_state, torch.get_rng_state())
+        self._held.enter_context(counted_as_running())
         self._held.push(self._stage)
         return self
 
     def __exit__(self, *error: Any) -> None:
         self._held.__exit__(*error)
 
-    def prepare(self, stages: Sequence[Mapping[str, Any]], folder: RunFolder) -> tuple[Plan, Run]:
-        """The plan, and its first stage ready to begin. Nothing is written."""
-        first, self._folder = new_settings(stages[0]), folder
-        folder.require_unused()
-        self._make_own_module(first)
-        parent = None if first.init is None else stored_model(first.init, self._own)
-        self._require_usable(configs := stage_settings(stages, parent))
-        run = self._new_run(folder.stages(len(configs))[0], configs[0], parent)
-        own_name = None if self._own is None else type(self._own).__name__
-        return Plan(configs, own_name, run.learner.network.device.type), run
-
-    def start(self, stages: Sequence[Mapping[str, Any]], folder: RunFolder) -> TrainResult:
-        plan, run = self.prepare(stages, folder)
-        self._lock()
-        folder.require_unused()
-        folder.write_plan(plan)
-        return self._train_stages(plan, run)
-
-    def resume(self, folder: RunFolder, plan: Plan) -> TrainResult:
-        self._folder, path = folder, folder.path
-        self._lock()
-        if folder.is_finished:
-            self._display.already_finished(path, plan.stages[-1])
-            return folder.result(plan.stages[-1])
-        require_same_maker(path, plan.own_network, self._network)
-        finished = sum(stage.is_finished for stage in folder.stages(len(plan.stages)))
-        self._require_usable(plan.stages, finished)
-        self._make_own_module(plan.stages[0])
-        for name in plan.dropped:
-            self._display.say(f"The setting {name} no longer exists, so the run goes on without it")
+    def start(self, given: Sequence[Mapping[str, Any]], out: Path | None) -> TrainResult:
+        """Begin a run in `out`, or go on with the very same run if it is there already."""
+        first = new_settings(given[0])
+        _use_threads(first)
+        self._builder = Builder(self._call.code, first.seed)
+        plan = new_plan(given, self._builder)
+        self._require_use_for_workers(plan.stages)
+        self._hold(fresh_folder(first.preset) if out is None else RunFolder(out))
+        if has_record(self._folder.path):
+            stored = self._folder.read_record()
+            require_same_run(self._folder, stored, plan.record)
+            return self._go_on(stored, changes_to_repeat(plan))
+        self._folder.require_unused()
         return self._train_stages(plan)
 
-    def _train_stages(self, plan: Plan, first: Run | None = None) -> TrainResult:
-        folders, init = self._folder.stages(len(plan.stages)), plan.stages[0].init
-        for folder, config in zip(folders, plan.stages, strict=True):
-            if not folder.is_finished:
-                with self._stage:
-                    run, first = first or self._run_in(folder, config, init, plan.device), None
-                    if folder is not self._folder:
-                        folder.write_plan(plan._replace(stages=[config]))
-                    result = self._train(run)
-                if not result.finished:
-                    break
-            init = str(folder.path)
-        return replace(result, folder=self._folder.path)  # the one to resume, in any stage
+    def resume(self, folder: RunFolder, changes: Changes) -> TrainResult:
+        self._hold(folder)
+        record = folder.read_record()
+        self._builder = Builder(self._call.code, record.stages[0]["seed"], self._in_group)
+        return self._go_on(record, changes)
 
-    def _require_usable(self, stages: Sequence[Settings], finished: int = 0) -> None:
-        """What a later stage would otherwise find only after the work of those before it."""
-        has_workers = self._workers not in (None, 1) or self._ray is not None
+    def _hold(self, folder: RunFolder) -> None:
+        self._folder = folder
+        if not self._held.enter_context(folder.locked()):
+            self._display.say(
+                f"{folder.path} is on a file system without locks: start no second run in it"
+            )
+
+    def _go_on(self, record: Record, changes: Changes) -> TrainResult:
+        folder = self._folder
+        stages = resumed_settings(folder, record, changes)
+        if not has_work(folder, record, stages):
+            self._display.already_finished(folder.path, stages[-1])
+            return folder.result(stages[-1])
+        self._require_use_for_workers(stages)
+        _use_threads(stages[0])
+        plan = resumed_plan(folder, record, changes, self._builder, record.own_code_failed)
+        return self._train_stages(plan)
+
+    def _require_use_for_workers(self, stages: Sequence[Settings]) -> None:
+        has_workers = self._call.workers not in (None, 1) or self._call.ray is not None
         if has_workers and all(config.algorithm == "ppo" for config in stages):
             raise NocrossError(
                 "--workers and --ray are for --seeds or AlphaZero's self-play, and this run is PPO"
             )
-        for config in stages[finished:]:
-            players = [config.strength_opponent]
-            if isinstance(config, PpoConfig) and config.baseline_share:
-                players.append(config.baseline)
-            for opponent in map(as_agent, players):
-                require_board(config.rules, opponent)
-                try_engines(config.rules, opponent)
 
-    def _lock(self) -> None:
-        if not self._held.enter_context(self._folder.locked()):
-            self._display.say(
-                f"{self._folder.path} is on a file system without locks: start no second run in it"
-            )
+    def _train_stages(self, plan: Plan) -> TrainResult:
+        self._folder.write_record(plan.record)
+        for note in plan.notes:
+            self._display.say(note)
+        for index, folder in enumerate(self._folder.stages(len(plan.stages))):
+            if folder.is_finished:
+                continue
+            if folder is not self._folder:
+                folder.write_record(_record_of_stage(plan.record, index, folder))
+            with self._stage:
+                result = self._train(self._run_in(folder, plan, index))
+            if not result.finished:
+                break
+        return replace(result, folder=self._folder.path)  # the one to resume, in any stage
 
-    def _make_own_module(self, config: Settings) -> None:
-        torch.manual_seed(config.seed)  # for the first weights, if they are still to be drawn
-        self._own = None if self._network is None else own_module(self._network)
-
-    def _run_in(self, folder: RunFolder, config: Settings, init: str | None, device: object) -> Run:
-        if not folder.has_begun:
-            folder.rewind(0)
-            parent = None if init is None else stored_model(init, self._own)
-            return self._new_run(folder, config, parent, device)
-        name, entries, model = newest_checkpoint(folder, self._own, self._display.say)
-        run = Run(folder, config, self._learner(config, model, device))
-        run.restore(entries, name)
-        self._display.say(f"Resuming from step {run.learner.steps:,}")
-        return run
-
-    def _new_run(
-        self, folder: RunFolder, config: Settings, parent: Model | None, device: object = None
-    ) -> Run:
-        run = Run(folder, config, self._learner(config, parent, device))
+    def _run_in(self, folder: RunFolder, plan: Plan, index: int) -> Run:
+        """The stage with this index, at its newest checkpoint or else at its beginning."""
+        if folder.has_begun:
+            checkpoint = newest_checkpoint(folder, self._builder.own)
+            for path, trouble in checkpoint.damaged.items():
+                self._display.say(f"{trouble}; falling back to the checkpoint before it")
+                path.replace(path.with_suffix(".damaged"))
+            run = self._new_run(folder, plan, index, checkpoint.model)
+            run.restore(checkpoint.entries, str(checkpoint.path))
+            self._display.say(f"Resuming from step {run.learner.steps:,}")
+            return run
+        folder.rewind(0)
+        parent = self._parent(plan, index)
+        run = self._new_run(folder, plan, index, parent)
         if parent is not None:
-            run.inherit(parent, str(config.init))
+            run.inherit(parent, str(run.config.init))
+            steps = parent.origin.get("steps")
+            as_of = f", as it was at step {steps:,}" if isinstance(steps, int) else ""
+            self._display.say(f"Starting from {run.config.init}{as_of}")
         return run
 
-    def _learner(self, config: Settings, source: Model | None, earlier_device: object) -> Learner:
-        """Its network has the layers and the weights of `source`, if there is one."""
-        if config.threads:
-            torch.set_num_threads(config.threads)
-        network = self._new_network(config, source)
-        device = chosen_device(config, network, earlier_device)
+    def _parent(self, plan: Plan, index: int) -> Model | None:
+        own = self._builder.own
+        if index > 0:
+            return stored_model(self._folder.stages(len(plan.stages))[index - 1].path, own)
+        parent = plan.record.parent
+        return None if parent is None else recorded_parent(parent, own)
+
+    def _new_run(self, folder: RunFolder, plan: Plan, index: int, source: Model | None) -> Run:
+        config, builder, call = plan.stages[index], self._builder, self._call
+        _use_threads(config)
+        network = builder.network(config, source)
+        used = self._folder.read_record().devices
+        device = chosen_device(config, network, used[-1] if used else None)
+        if index == 0 and not folder.spent.steps:
+            used = []  # it was only planned
+        if device.type not in used[-1:]:
+            self._folder.note(devices=[*used, device.type])
         self._stage.enter_context(repeatable(device))
-        if isinstance(config, AlphaZeroConfig):
-            from nocross.train.alphazero.learner import AlphaZeroLearner
-
-            workers = self._stage.enter_context(started_workers(self._workers, self._ray))
-            return AlphaZeroLearner(config, network.to(device), workers)
-        from nocross.train.ppo.learner import PpoLearner
-
-        assert isinstance(config, PpoConfig)
-        return PpoLearner(config, network.to(device))
-
-    def _new_network(self, config: Settings, source: Model | None) -> Network:
-        torch.manual_seed(config.seed)
-        network: Network
-        if self._own is None:
-            network = new_network(source.network.design if source else config.design, config.rules)
-        else:
-            network = OwnNetwork(self._own, config.encoding).eval()
-            require_contract(network, config.rules)
-            if not any(parameter.requires_grad for parameter in network.parameters()):
-                raise NocrossError(f"{network.design.own} has no weights to train")
-            checked_onnx(Model(network, config.rules, "shaped", {}))  # now, not after the work
-        if source is not None:
-            with_weights(network, source.network.state_dict(), config.init)
-        return network.eval()
+        plays_on_workers = config.algorithm == "alphazero"
+        pool = started_workers(call.workers, call.ray) if plays_on_workers else started_workers(1)
+        learner = builder.learner(config, network.to(device), self._stage.enter_context(pool))
+        names = {role: its.met[-1].name for role, its in plan.record.opponents[index].items()}
+        return Run(folder, config, learner, names, partial(builder.draws, config, device))
 
     def _train(self, run: Run) -> TrainResult:
         folder, display, signals = run.folder, self._display, []
@@ -198,9 +179,11 @@ class Launch:
             display.say(stopped)
             if signals:
                 raise KeyboardInterrupt(stopped)
-        with self._writing():
+        with self._working():
+            if moved := folder.set_aside_other_policy():
+                display.warn(f"The run did not write {folder.policy}, so that is now {moved}")
             if run.progress < 1:
-                write_onnx(run.best, folder.policy)
+                run.export()
             else:
                 finish(run, display)
         if run.progress == 1 and folder is self._folder:
@@ -208,30 +191,55 @@ class Launch:
         return folder.result(run.config)
 
     def _update_until_stopped(self, run: Run, signals: list[bool]) -> None:
-        with self._writing():
+        on_progress = self._call.on_progress
+        with self._working():
             run.keep_progress()
             self._stage.enter_context(run.logging())
         while run.progress < 1 and not signals:
-            with self._writing():
+            with self._working():
                 progress = run.advance()
             self._display.show(progress)
             try:
-                if self._on_progress is not None and self._on_progress(progress) is False:
+                if on_progress is not None and asks_to_stop(on_progress(progress)):
                     break
             except BaseException:
                 run.keep_progress()
                 raise
-        with self._writing():
+        with self._working():
             run.keep_progress()
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def _working(self) -> Iterator[None]:
+        """A full disk becomes one line. A failure that may be the user's code's is recorded."""
         try:
             yield
         except OSError as error:
             raise NocrossError(
                 f"cannot write in {self._folder.path}: {error.strerror}. {self._to_go_on()}"
             ) from None
+        except Exception as error:
+            if self._call.code.options and not isinstance(error, DivergedError):
+                with suppress(NocrossError):
+                    self._folder.note(own_code_failed=True)
+            raise
 
     def _to_go_on(self) -> str:
         return f"To go on: {self._display.train_command('--resume', self._folder.path)}"
+
+
+def _use_threads(config: Settings) -> None:
+    if config.threads:
+        torch.set_num_threads(config.threads)
+
+
+def _record_of_stage(record: Record, index: int, folder: RunFolder) -> Record:
+    """An earlier stage is a run of its own, which `plot` and `compare` take like any other."""
+    return replace(
+        record,
+        stages=[record.stages[index]],
+        opponents=[record.opponents[index]],
+        parent=record.parent if index == 0 else None,
+        earlier_budgets=[],
+        group_seeds=[],
+        policy_sha256=folder.read_record().policy_sha256 if has_record(folder.path) else None,
+    )

@@ -2,7 +2,6 @@
 
 from nocross.arena.benchmark import LEAST_EFFORT, SHORT, benchmark
 from nocross.export.card import write_card
-from nocross.export.onnx_export import write_onnx
 from nocross.networks.model_file import write_zip
 from nocross.train.display import Display
 from nocross.train.run import Run
@@ -14,7 +13,7 @@ _SHORT_REPORT_GAMES = 130
 def finish(run: Run, display: Display) -> None:
     folder, model = run.folder, run.best
     write_zip(folder.final_model, run.model_entries())
-    write_onnx(model, folder.policy)
+    run.export()
     if run.state.best_step == 0:
         source = f"the parent, {run.config.init}, which no gate showed to be beaten"
     elif run.state.best_step is None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from nocross.train.settings import Settings
 
@@ -20,7 +20,14 @@ class Progress:
     seed: int  # which tells a group's runs apart
 
 
-OnProgress = Callable[[Progress], bool | None]  # False stops the run
+OnProgress = Callable[[Progress], object]  # False stops the run
+
+
+def asks_to_stop(answer: object) -> bool:
+    """Whether `on_progress` returned False: Python's, or that of NumPy or torch."""
+    if getattr(answer, "shape", None) in ((), (1,)):
+        answer = cast(Any, answer).item()
+    return answer is False
 
 
 @dataclass(frozen=True)

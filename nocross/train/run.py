@@ -2,22 +2,25 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from torch import nn
 
 from nocross.agents.guided import GuidedAgent
+from nocross.agents.players import as_agent
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent
 from nocross.agents.spec import make_agent
-from nocross.arena.gate import run_gate
+from nocross.arena.gate import GateResult, run_gate, run_gate_against
 from nocross.arena.head_to_head import match
 from nocross.arena.match import MatchResult
+from nocross.export.onnx_export import write_onnx
 from nocross.game.sampling import derived_seeds
 from nocross.networks.model_file import (
     DESCRIPTION,
@@ -33,16 +36,19 @@ from nocross.networks.own_network import OwnNetwork
 from nocross.search.limit import Limit
 from nocross.support.errors import NocrossError
 from nocross.support.files import read_log
+from nocross.train.clock import cpu_clock
 from nocross.train.event_log import EventLog
 from nocross.train.learner import DivergedError, Learner
 from nocross.train.results import Progress
 from nocross.train.run_folder import RunFolder, append_to_log
-from nocross.train.settings import Settings
+from nocross.train.settings import PpoConfig, Settings
 
 _GATES = 4  # in a run that sets no interval
 _ALPHAZERO_GATE_SIMULATIONS = 16  # its network is trained to search, so it is judged so
 _RUN_STATE = "run.json"
 _BEST = "best/"
+
+Draws = Callable[[int], AbstractContextManager[None]]  # seeds the user's code at a step
 
 
 @dataclass
@@ -54,8 +60,18 @@ class RunState:
 
 
 class Run:
-    def __init__(self, folder: RunFolder, config: Settings, learner: Learner) -> None:
+    def __init__(
+        self,
+        folder: RunFolder,
+        config: Settings,
+        learner: Learner,
+        opponent_names: Mapping[str, str],
+        draws: Draws,
+    ) -> None:
+        """`opponent_names` are for the logs, by the settings that hold the players."""
         self.folder, self.config, self.learner = folder, config, learner
+        self._opponent_names = opponent_names
+        self._draws = draws
         self.state = RunState()
         self._best: Model | None = None
         self._best_entries: Entries = {}
@@ -91,34 +107,41 @@ class Run:
         self._write_best()
         with closing(EventLog(self.folder.tensorboard, steps + 1, self.config)) as self.events:
             if steps == 0 and not read_log(self.folder.strength):
-                self._measure_strength()
+                with self._draws(steps):
+                    self._measure_strength()
             self._looked_at = self.progress
             yield
 
     def advance(self) -> Progress:
         """One update, with the games and the checkpoint that are then due."""
-        config, learner = self.config, self.learner
-        before, started = learner.steps, self.state.seconds
+        before, started = self.learner.steps, self.state.seconds
         with self._on_the_clock():
-            metrics = learner.update(self.progress)
-        if not is_finite(learner.network):
-            raise DivergedError
+            metrics = self.learner.update(self.progress)
         seconds = max(self.state.seconds - started, 1e-9)  # Windows' clock ticks every 16 ms
-        metrics["steps_per_second"] = (learner.steps - before) / seconds
-        entry = {"step": learner.steps, "seconds": self.state.seconds, **metrics}
-        append_to_log(self.folder.metrics, entry)
-        self.events.add(learner.steps, {f"train/{name}": x for name, x in metrics.items()})
-        gate, baselines, gate_is_due = None, {}, self._gate_is_due(before)
+        metrics["steps_per_second"] = (self.learner.steps - before) / seconds
+        return self._after_update(before, metrics)
+
+    def _after_update(self, before: int, metrics: dict[str, float | None]) -> Progress:
+        """`before` is the step at which the update began."""
+        config, steps, state = self.config, self.learner.steps, self.state
+        if not is_finite(self.learner.network):
+            raise DivergedError
+        gate, baselines = None, {}
+        gate_is_due = self._gate_is_due(before)
         if gate_is_due or self._passed_multiple(config.strength_every, before):
             with self._on_the_clock():
                 baselines = self._measure_strength()
         if self.is_gated and (gate_is_due or self.progress == 1):  # those games take time too
             with self._on_the_clock():
                 gate = self._gate(baselines)
+        # After the games, so that the log's last line has the run's whole cost.
+        cost = {"step": steps, "seconds": state.seconds, "cpu_seconds": state.cpu_seconds}
+        append_to_log(self.folder.metrics, cost | metrics)
+        self.events.add(steps, {f"train/{name}": value for name, value in metrics.items()})
         if self._passed_multiple(config.checkpoint_every, before):
             self.save_checkpoint()
         strength = {name: games["win_rate"] for name, games in baselines.items()}
-        return Progress(learner.steps, self.progress, metrics, gate, strength, config.seed)
+        return Progress(steps, self.progress, metrics, gate, strength, config.seed)
 
     def keep_progress(self) -> None:
         if not self.folder.checkpoint(self.learner.steps).exists():
@@ -126,13 +149,14 @@ class Run:
 
     @contextmanager
     def _on_the_clock(self) -> Iterator[None]:
-        started, cpu_started = time.monotonic(), self._cpu_seconds()
-        yield
-        self.state.seconds += time.monotonic() - started
-        self.state.cpu_seconds += self._cpu_seconds() - cpu_started
-
-    def _cpu_seconds(self) -> float:
-        return time.process_time() + self.learner.worker_seconds
+        """The work in the block counts as the run's, and what it draws follows from the step."""
+        with self._draws(self.learner.steps):
+            own_cpu_seconds = cpu_clock()
+            started = time.monotonic()
+            cpu_started = own_cpu_seconds() + self.learner.worker_seconds
+            yield
+            self.state.seconds += time.monotonic() - started
+            self.state.cpu_seconds += own_cpu_seconds() + self.learner.worker_seconds - cpu_started
 
     def _passed_multiple(self, interval: int | None, before: int) -> bool:
         return interval is not None and self.learner.steps // interval > before // interval
@@ -148,12 +172,13 @@ class Run:
         opponent, seed = config.strength_opponent, derived_seeds(3, config.seed, step)[2]
         agent = self._agent(self.learner.network, self.learner.value_kind, seed)
         played = match(agent, opponent, config.strength_games, seed=seed, rules=config.rules)
-        baselines = {played.players[1]: MatchResult.summary(played)}
+        name = self._opponent_names["strength_opponent"]
+        baselines = {name: MatchResult.summary(played)}
         if config.keep_snapshots:
             write_zip(self.folder.snapshot(step), self.model_entries())
         entry = {"step": step, "cpu_seconds": self.state.cpu_seconds, "baselines": baselines}
         append_to_log(self.folder.strength, entry)
-        self.events.add(step, {f"gate/{played.players[1]}": played.win_rate})
+        self.events.add(step, {f"gate/{name}": played.win_rate})
         return baselines
 
     def _agent(self, network: Network, value_kind: str, seed: int, least: int = 0) -> Agent:
@@ -163,24 +188,43 @@ class Run:
         return PolicyAgent(evaluator)
 
     def _gate(self, baselines: dict[str, dict[str, Any]]) -> dict[str, Any]:
-        config, step, model = self.config, self.learner.steps, self._model()
-        seeds, best = derived_seeds(4, config.seed, step), self._best
-        least = _ALPHAZERO_GATE_SIMULATIONS * (config.algorithm == "alphazero")
-        candidate = self._agent(model.network, model.value_kind, seeds[3], least)
-        holder = best and self._agent(best.network, best.value_kind, seeds[0], least)
-        holder = holder or make_agent("random", seeds[0])
-        gate = run_gate(candidate, holder, config.rules, seeds[1], config.gate_games)
+        step, model = self.learner.steps, self._model()
+        gate = self._play_gate(model)
         # A parent is presumed better until that is disproved. Later weights of a run that began
-        # with nothing are presumed no worse, so they need only win the match.
-        is_better = gate.promoted if self.state.parents else gate.match.win_rate > 0.5
+        # with nothing are presumed no worse, so they need only come out ahead.
+        is_better = gate.promoted if self.state.parents else gate.is_ahead
         entry: dict[str, Any] = {"step": step, "promoted": is_better, "p_value": gate.p_value}
         entry |= {"best_step": self.state.best_step, **gate.match.summary(), "baselines": baselines}
+        if gate.best_match is None:
+            self.events.add(step, {"gate/best": gate.match.win_rate})
+        else:
+            entry["opponent"] = self._opponent_names["baseline"]
+            entry["best_win_rate"] = gate.best_match.win_rate
+            self.events.add(step, {"gate/baseline": gate.match.win_rate})
         if is_better:
             self._promote(model)
             self._write_best()
         append_to_log(self.folder.gates, entry)
-        self.events.add(step, {"gate/best": gate.match.win_rate})
         return entry
+
+    def _play_gate(self, model: Model) -> GateResult:
+        """A run that learns only against its baseline is judged by that opponent."""
+        config, best = self.config, self._best
+        best_seed, openings, opponent_seed, own_seed = derived_seeds(
+            4, config.seed, self.learner.steps
+        )
+        least = _ALPHAZERO_GATE_SIMULATIONS if config.algorithm == "alphazero" else 0
+        candidate = self._agent(model.network, model.value_kind, own_seed, least)
+        if best is None:
+            holder = make_agent("random", best_seed)
+        else:
+            holder = self._agent(best.network, best.value_kind, best_seed, least)
+        if isinstance(config, PpoConfig) and config.baseline_share == 1:
+            opponent = partial(as_agent, config.baseline, opponent_seed)
+            return run_gate_against(
+                opponent, candidate, holder, config.rules, openings, config.gate_games
+            )
+        return run_gate(candidate, holder, config.rules, openings, config.gate_games)
 
     def _promote(self, model: Model) -> None:
         self._best, self._best_entries = deepcopy(model), self.model_entries(model)
@@ -207,6 +251,20 @@ class Run:
         description = (model or self._model()).description()
         return {**self.learner.model_entries(), DESCRIPTION: description.encode()}
 
+    def export(self) -> None:
+        """Write the best model as `policy.onnx`.
+
+        `compare` rates a fine-tune as it ended, and the zip of a user's network cannot play. So
+        such a run writes its last weights too, unless they are too wild to pass the export's check.
+        """
+        write_onnx(self.best, self.folder.policy)
+        self.folder.note_own_policy()
+        is_own = isinstance(self.learner.network, OwnNetwork)
+        if is_own and self.state.parents and self.progress == 1:
+            self.folder.final_policy.unlink(missing_ok=True)
+            with suppress(NocrossError):
+                write_onnx(self._model(), self.folder.final_policy)
+
     def save_checkpoint(self) -> None:
         entries = self.model_entries() | self.learner.state_entries()
         entries[_RUN_STATE] = json.dumps(asdict(self.state)).encode()
@@ -228,20 +286,21 @@ class Run:
         self.folder.rewind(self.learner.steps)
 
 
-def newest_checkpoint(
-    folder: RunFolder, own: nn.Module | None, say: Callable[[str], None]
-) -> tuple[str, Entries, Model]:
-    """The name, content and model of the newest whole one. Damaged ones are set aside."""
+class Checkpoint(NamedTuple):
+    path: Path
+    entries: Entries
+    model: Model
+    damaged: dict[Path, NocrossError]  # the newer ones, each with what is wrong
+
+
+def newest_checkpoint(folder: RunFolder, own: nn.Module | None) -> Checkpoint:
+    """The newest whole one."""
     damaged: dict[Path, NocrossError] = {}
     for path in folder.checkpoints():
         try:
-            model = model_in(entries := read_zip(path), path, own)
+            entries = read_zip(path)
+            return Checkpoint(path, entries, model_in(entries, path, own), damaged)
         except NocrossError as error:
             damaged[path] = error
-            continue
-        for other, trouble in damaged.items():
-            say(f"{trouble}; falling back to the checkpoint before it")
-            other.replace(other.with_suffix(".damaged"))
-        return str(path), entries, model
     cause = f" ({next(iter(damaged.values()))})" if damaged else ""
     raise NocrossError(f"{folder.path} has no usable checkpoint{cause}; nothing was changed")

@@ -1,9 +1,9 @@
-"""The folder that holds a run: its config, logs, checkpoints and models."""
+"""The folder that holds a run: its record, logs, checkpoints and models."""
 
+import hashlib
 import json
-import os
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -11,40 +11,42 @@ from typing import Any, NamedTuple
 
 from nocross.agents import model_files
 from nocross.agents.model_files import snapshots_of
-from nocross.inference.card import win_rates
+from nocross.inference.card import card_path, win_rates
+from nocross.study.runs.record import Record, read_record, write_record
 from nocross.support.errors import NocrossError
-from nocross.support.files import PARTIAL_SUFFIX, read_log, read_text, require_writable, write_text
+from nocross.support.files import (
+    PARTIAL_SUFFIX,
+    read_log,
+    require_writable,
+    unused_path,
+    write_text,
+)
 from nocross.support.folder_lock import LOCK, locked_folder
-from nocross.support.formats import Format, NewerFormatError
 from nocross.train.results import TrainResult
-from nocross.train.settings import Settings
-from nocross.train.sources import MAX_CONFIG_BYTES, checked_settings, require_no_code
-from nocross.train.version_1 import upgraded
+from nocross.train.settings import BUDGET, Settings
 
-FORMAT = Format("nocross-run", 2)
 CHECKPOINTS_KEPT = 3
 
 
-class Plan(NamedTuple):
-    """What `config.json` holds."""
+class Spent(NamedTuple):
+    """Of a budget."""
 
-    stages: list[Settings]
-    own_network: object  # the name of a user's class
-    device: object  # that `auto` chose
-    dropped: Sequence[str] = ()  # settings of an earlier release
+    steps: int
+    seconds: float
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.config = path / "config.json"
-        self.metrics = path / "metrics.jsonl"
-        self.gates = path / "gates.jsonl"
-        self.strength = path / "strength.jsonl"
+        self.config = path / model_files.RECORD
+        self.metrics = path / model_files.METRICS
+        self.gates = path / model_files.GATES
+        self.strength = path / model_files.STRENGTH
         self.tensorboard = path / "tensorboard"
         self.best_model = path / model_files.BEST_MODEL
         self.final_model = path / model_files.FINAL_MODEL
         self.policy = path / model_files.POLICY
+        self.final_policy = path / model_files.FINAL_POLICY
         self.curves = path / "curves.png"
 
     @property
@@ -55,60 +57,75 @@ class RunFolder:
     def has_begun(self) -> bool:
         return bool(self.checkpoints() or read_log(self.metrics))
 
+    @property
+    def spent(self) -> Spent:
+        """As far as the log goes."""
+        entries = read_log(self.metrics)
+        return Spent(entries[-1]["step"], entries[-1].get("seconds", 0)) if entries else Spent(0, 0)
+
     def stages(self, count: int) -> list["RunFolder"]:
         """The last stage is this folder itself, and each earlier one is a run inside it."""
-        return [*(RunFolder(self.path / f"stage-{number}") for number in range(1, count)), self]
+        earlier = model_files.stages_of(self.path, count)[:-1]
+        return [*map(RunFolder, earlier), self]
 
     def require_unused(self) -> None:
-        if (is_run := require_writable(self.config)) or model_files.runs_in(self.path):
+        if require_writable(self.config):
             raise NocrossError(
-                f"{self.path} already holds a {'run' if is_run else 'group'}: "
-                "continue it with --resume, or pick another --out"
+                f"{self.path} already holds a single run: continue it with --resume, or pick "
+                "another --out"
             )
-        # A run that was killed as it began leaves only these.
+        if model_files.runs_in(self.path):
+            raise NocrossError(
+                f"{self.path} already holds a group: continue it with --resume, or pick another "
+                "--out"
+            )
+        # A run or a group that was killed as it began leaves only these.
         leftovers = {self.path / LOCK, *self._half_written()}
+        for seed in self.path.glob(model_files.SEED_FOLDER.format("*/")):
+            if seed.is_dir() and set(seed.iterdir()) <= {seed / LOCK, *leftovers}:
+                leftovers.add(seed)
         if set(self.path.glob("*")) - leftovers:
             raise NocrossError(f"{self.path} exists and is not empty: pick another --out")
 
     def locked(self) -> AbstractContextManager[bool]:
         return locked_folder(self.path, "training")
 
-    def write_plan(self, plan: Plan) -> None:
-        *earlier, last = (config.model_dump() for config in plan.stages)
-        content = {**FORMAT.header, "config": last, "device": plan.device}
-        content |= {"earlier_stages": earlier} if earlier else {}
-        content |= {"own_network": plan.own_network} if plan.own_network else {}
+    def read_record(self) -> Record:
+        return read_record(self.path)
+
+    def write_record(self, record: Record) -> None:
+        """With a new budget, a finished run becomes an unfinished one."""
+        if self.config.exists():
+            stored = self.read_record()
+            if stored == record:
+                return
+            if any(stored.settings[name] != record.settings[name] for name in BUDGET):
+                card_path(self.policy).unlink(missing_ok=True)
         self._remove_half_written()
-        write_text(self.config, json.dumps(content, indent=2) + "\n")
+        write_record(self.path, record)
 
-    def read_plan(self, overrides: Mapping[str, Any]) -> Plan:
-        content, stored, dropped = self.stored_settings()
-        stages = []
-        for values in stored:
-            require_no_code({k: v for k, v in values.items() if k not in overrides}, self.config)
-            stages.append(checked_settings({**values, **overrides}, None, self.config))
-        return Plan(stages, content.get("own_network"), content.get("device"), dropped)
+    def note(self, **facts: Any) -> None:
+        """Change these fields of the record."""
+        self.write_record(replace(self.read_record(), **facts))
 
-    def stored_settings(self) -> tuple[dict[str, Any], list[dict[str, Any]], list[str]]:
-        """The file's content, each stage's settings in today's terms, and those that are gone."""
-        if not os.path.isfile(self.config):  # noqa: PTH113 (Path.is_file raises for a long name)
-            raise NocrossError(f"{self.path} is not a run folder: it has no {self.config.name}")
-        text = read_text(self.config, MAX_CONFIG_BYTES)
-        try:
-            content = json.loads(text)
-            FORMAT.require_readable(content["format"], content["version"], self.path)
-            last = dict(content["config"])
-            last, dropped = upgraded(last) if content["version"] == 1 else (last, [])
-            return content, [*map(dict, content.get("earlier_stages", [])), last], dropped
-        except NewerFormatError:
-            raise
-        except (KeyError, TypeError, ValueError, RecursionError):
-            raise NocrossError(f"{self.config} is damaged, or is not a nocross run's") from None
+    def note_own_policy(self) -> None:
+        """The run has just written `policy.onnx`, and so may replace it later."""
+        self.note(policy_sha256=self._policy_sha256())
+
+    def set_aside_other_policy(self) -> Path | None:
+        """Rename a `policy.onnx` that the run did not write, and return its new path."""
+        if not self.policy.is_file() or self._policy_sha256() == self.read_record().policy_sha256:
+            return None
+        return self.policy.rename(unused_path(str(self.policy.with_suffix("")), ".onnx"))
+
+    def _policy_sha256(self) -> str:
+        with self.policy.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
     def result(self, config: Settings) -> TrainResult:
-        steps = max((entry["step"] for entry in read_log(self.metrics)), default=0)
-        strength = win_rates(self.policy) if (finished := self.is_finished) else {}
-        return TrainResult(self.path, self.policy, config, steps, finished, strength)
+        finished = self.is_finished
+        strength = win_rates(self.policy) if finished else {}
+        return TrainResult(self.path, self.policy, config, self.spent.steps, finished, strength)
 
     def snapshot(self, step: int) -> Path:
         return self.path / "snapshots" / self.checkpoint(step).name
@@ -134,7 +151,8 @@ class RunFolder:
         self._remove_half_written()
 
     def _half_written(self) -> list[Path]:
-        return [*self.path.glob(pattern := f".*{PARTIAL_SUFFIX}"), *self.path.glob(f"*/{pattern}")]
+        pattern = f".*{PARTIAL_SUFFIX}"
+        return [*self.path.glob(pattern), *self.path.glob(f"*/{pattern}")]
 
     def _remove_half_written(self) -> None:
         for partial in self._half_written():
@@ -150,7 +168,13 @@ def _log_line(entry: dict[str, Any]) -> str:
     return json.dumps(entry) + "\n"
 
 
-def fresh_run_path(preset: str) -> Path:
+def fresh_folder(preset: str) -> RunFolder:
+    """A new folder in `saved_models/`. Making it claims it, since others may start this second."""
     stem = f"{preset}-{datetime.now():%Y%m%d-%H%M%S}"
-    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(path for name in names if not (path := Path("saved_models", name)).exists())
+    for number in count(1):
+        path = Path("saved_models", stem if number == 1 else f"{stem}-{number}")
+        require_writable(path / model_files.RECORD)
+        with suppress(FileExistsError):
+            path.mkdir(parents=True)
+            break
+    return RunFolder(path)

@@ -28,6 +28,7 @@ from nocross.game.rules import Rules
 from nocross.inference.design import SIZES, Design, new_design
 from nocross.train.presets import layered, preset_named
 
+BUDGET = ("steps", "minutes")
 OPPONENTS = ("baseline", "strength_opponent")
 FINE_TUNING = 0.1  # of the learning rate, since a trained model has much to lose
 
@@ -76,7 +77,7 @@ class Settings(BaseModel):
     minutes: Positive | None = None
     """A budget by the clock. Either budget replaces the preset's; of two, the first to end wins."""
     init: str | None = None
-    """A run folder, model zip, ONNX file or shipped model to fine-tune. Its rules, network and
+    """A run, group, model zip, ONNX file or shipped model to fine-tune. Its rules, network and
     reward carry over, the learning rate is a tenth, and `ent_coef` starts at its end."""
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
     """`cpu`, `cuda`, `cuda:N` or `mps`. `auto` times the network on each, and takes the fastest."""
@@ -192,6 +193,8 @@ class Settings(BaseModel):
         return self
 
     def _default(self, name: str, value: Any) -> None:
+        if isinstance(value, float):
+            value = float(f"{value:.12g}")  # a tenth of 0.006 would be 0.0006000000000000001
         if name not in self.model_fields_set:
             vars(self)[name] = value
 
@@ -239,7 +242,8 @@ class PpoConfig(Settings):
     baseline: AnyPlayer = "lookahead:4"
     """An opponent to learn against, which is any player."""
     baseline_share: Share = 0.0
-    """The share of envs that play it. Naming a `baseline` makes it a half."""
+    """The share of envs that play it. Naming a `baseline` makes it a half. At 1, the gates judge
+    by the games against it."""
     pool_size: Annotated[int, Field(ge=1, le=100)] = 8
     """How many earlier best models are kept as opponents."""
     pool_share: Share = 0.0

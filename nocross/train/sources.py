@@ -22,7 +22,8 @@ MAX_STAGES = 100
 Values = Mapping[str, Any]
 
 _NOT_SETTINGS = {
-    *("config", "network", "out", "resume", "seeds", "on_progress", "verbose", "workers", "ray")
+    *("config", "out", "resume", "seeds", "on_progress", "verbose", "workers", "ray"),
+    *("network", "reward_fn", "features"),
 }
 _STRING_OR_ODD_SPACE = re.compile(r"""("[^"\n]*+"|'[^'\n]*+')|[\u00a0\u3000]""")
 

@@ -5,18 +5,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from nocross.agents.model_files import runs_in
+from nocross.study.runs.record import has_record, read_record
 from nocross.support.counts import require_count, require_workers
 from nocross.support.errors import NocrossError, require_extra
 from nocross.support.plotting import import_matplotlib
-from nocross.train.group import MAX_SEEDS, Group
+from nocross.train.call import Call
+from nocross.train.own_code import OwnCode
 from nocross.train.presets import layered
 from nocross.train.results import GroupResult, OnProgress, TrainResult
-from nocross.train.run_folder import RunFolder, fresh_run_path
-from nocross.train.settings import OPPONENTS, Settings
+from nocross.train.run_folder import RunFolder
+from nocross.train.settings import BUDGET, OPPONENTS, Settings
 from nocross.train.sources import new_settings, stages_given
 
 if TYPE_CHECKING:
     from nocross.networks.own_network import NetworkSource
+
+MAX_SEEDS = 1000
 
 Config = str | PathLike[str] | Settings
 
@@ -46,22 +50,29 @@ def train(
     something to call for one, or "module:attr" for either. It is trained in place.
 
     `seeds` makes `out` a group of so many runs, with the seeds from `seed` up. Each trains a copy
-    of `network`. One that fails is in the result's `failures`, and the others go on.
+    of `network`. One that fails is in the result's `failures`, and the others go on. If `init` is
+    a group too, each run fine-tunes one of its runs.
 
-    `resume` continues the run or the group in that folder, and `seeds` then enlarges a group. A
-    network or an opponent of your own has to be given again.
+    `resume` continues the run or the group in that folder, whether stopped or finished. `steps` or
+    `minutes` is then its new total, and `seeds` enlarges a group. Code of your own has to be given
+    again. A call whose `out` already holds the very run that it asks for goes on with that run.
 
-    `on_progress` gets a `Progress` after each update, and returns False to save and stop. Ctrl-C
-    and SIGTERM save too, and then raise `KeyboardInterrupt`. Nothing is printed unless `verbose`.
+    `on_progress` gets a `Progress` after each update, and returns False to save and stop. Ctrl-C,
+    SIGTERM and SIGUSR1 save too, and then raise `KeyboardInterrupt`. Nothing is printed unless
+    `verbose`.
+
     `workers` (normally one a core) and `ray` (a cluster's address) are for a group's runs, or
     else for AlphaZero's self-play. With `on_progress`, a group's runs take turns in this process.
+
+    Returns a `TrainResult`, or for a group a `GroupResult`. Bad input raises a `NocrossError`
+    before anything is written.
     """
     require_extra("train")
-    if resume is not None and (config or out or settings.keys() - {"device", *OPPONENTS}):
+    if resume is not None and (config or out or settings.keys() - {"device", *BUDGET, *OPPONENTS}):
         raise NocrossError(
-            "--resume continues a run as it was set up and takes only --device, --network, "
-            "--seeds, --workers, --ray and its opponents; to train on with other settings, "
-            "use --init"
+            "--resume continues a run as it was set up and takes only --steps, --minutes, "
+            "--device, --seeds, --workers, --ray, your own code and its opponents; to train on "
+            "with other settings, use --init"
         )
     require_workers(workers)
     if seeds is not None:
@@ -70,19 +81,44 @@ def train(
         raise NocrossError("on_progress must be a function that takes a Progress")
     file, overrides = _file_and_overrides(config, settings)
     stages = stages_given(file, overrides)
-    first, *_ = (new_settings(given, file=file) for given in stages)
-    chosen = out if resume is None else resume
-    folder = RunFolder(fresh_run_path(first.preset) if chosen is None else Path(chosen))
+    for given in stages:
+        new_settings(given, file=file)
+    call = Call(OwnCode(network), on_progress, verbose, workers, ray)
+    if resume is not None:
+        return _resume(call, Path(resume), overrides, seeds)
+    return _start(call, stages, None if out is None else Path(out), seeds)
+
+
+def _start(
+    call: Call, stages: list[dict[str, Any]], out: Path | None, seeds: int | None
+) -> TrainResult | GroupResult:
+    if out is not None and not (runs_in(out) if seeds else has_record(out)):
+        RunFolder(out).require_unused()
     import_matplotlib()
-    if seeds is not None or (resume is not None and runs_in(folder.path)):
-        group = Group(folder, network, on_progress, verbose, workers, ray)
-        return group.start(stages, seeds or 1) if resume is None else group.resume(overrides, seeds)
+    if seeds:
+        from nocross.train.group import Group
+
+        return Group(call).start(stages, out, seeds)
     from nocross.train.launch import Launch
 
-    with Launch(network, on_progress, verbose, workers, ray) as launch:
-        if resume is not None:
-            return launch.resume(folder, folder.read_plan(overrides))
-        return launch.start(stages, folder)
+    with Launch(call) as launch:
+        return launch.start(stages, out)
+
+
+def _resume(
+    call: Call, path: Path, given: dict[str, Any], seeds: int | None
+) -> TrainResult | GroupResult:
+    import_matplotlib()
+    if seeds or runs_in(path):
+        from nocross.train.group import Group
+
+        return Group(call).resume(path, given, seeds)
+    record = read_record(path)
+    from nocross.train.launch import Launch
+    from nocross.train.resuming import changes_by_stage
+
+    with Launch(call) as launch:
+        return launch.resume(RunFolder(path), changes_by_stage(record, given))
 
 
 def _file_and_overrides(

@@ -1,9 +1,7 @@
 """The curves in the logs of a run, or of a group of runs."""
 
-import json
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,10 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from nocross.agents.model_files import is_finished, runs_in
-from nocross.game.rules import Rules, is_finite_number
+from nocross.agents.model_files import GATES, METRICS, STRENGTH, is_finished, runs_in, stages_of
+from nocross.game.rules import is_finite_number
+from nocross.study.runs.cost import Cost, cost_of
+from nocross.study.runs.record import has_record, read_record
+from nocross.study.runs.traits import require_one_group
 from nocross.support.errors import NocrossError
-from nocross.support.files import PathLike, read_log, read_text
+from nocross.support.files import PathLike, read_log
 
 Entry = dict[str, Any]
 Points = NDArray[np.float64]  # rows of x, the value, and the ends of its 95% interval or NaN
@@ -25,7 +26,7 @@ STEPS, CPU = "steps", "CPU seconds"
 WINS = "Wins against "
 GATE: Panel = ("Gate: wins against the best so far", STEPS)
 SMOOTH_TO = 60  # points on a smoothed curve
-_NOT_CURVES = ("step", "seconds", "generation")
+_NOT_CURVES = ("step", "seconds", "cpu_seconds", "generation")
 
 
 @dataclass(frozen=True)
@@ -73,17 +74,15 @@ def smoothed(points: Points) -> Points:
 
 
 def _rules(run: Path) -> str:
-    with suppress(KeyError, TypeError, ValueError, RecursionError):
-        config = json.loads(read_text(run / "config.json", 2**20))["config"]
-        return str(Rules(*(config[name] for name in ("n", "m", "alpha", "Emax"))))
-    return ""
+    return str(read_record(run).rules) if has_record(run) else ""
 
 
 def _read_group(folder: Path, name: str) -> Subject:
     """Until one has finished, it is drawn as far as all that have begun have come."""
     every = runs_in(folder)
+    require_one_group({run: read_record(run) for run in every if has_record(run)})
     finished = list(filter(is_finished, every))
-    runs = finished or [run for run in every if read_log(run / "metrics.jsonl")]
+    runs = finished or [run for run in every if any(map(_has_logged, _stages(run)))]
     if not runs:
         raise NocrossError(f"{folder} has logged nothing yet")
     if len(finished) < len(every):
@@ -105,29 +104,57 @@ def _mean(curves: list[Points]) -> Points:
     return np.column_stack([shortest, mean, mean - margin, mean + margin])
 
 
+def _stages(run: Path) -> list[Path]:
+    return stages_of(run, len(read_record(run).stages) if has_record(run) else 1)
+
+
+def _has_logged(stage: Path) -> bool:
+    return bool(read_log(stage / METRICS) or read_log(stage / GATES))
+
+
+def _joined_log(stages: Sequence[Path], log: str) -> list[Entry]:
+    """The stages' entries in turn, with steps and CPU time counted from the start of the first."""
+    entries = []
+    for index, stage in enumerate(stages):
+        before = cost_of(stages[:index])
+        entries += [_counted_on(entry, before) for entry in read_log(stage / log)]
+    return entries
+
+
+def _counted_on(entry: Entry, before: Cost) -> Entry:
+    seconds = None
+    if before.cpu_seconds is not None and is_finite_number(entry.get("cpu_seconds")):
+        seconds = before.cpu_seconds + entry["cpu_seconds"]
+    return entry | {"step": before.steps + entry["step"], "cpu_seconds": seconds}
+
+
 def _read_run(folder: Path, name: str) -> Subject:
-    if not (folder / "metrics.jsonl").is_file():
-        raise NocrossError(f"{folder} is not a run folder: it has no metrics.jsonl")
-    logs = ("metrics", "gates", "strength")
-    metrics, gates, strength = (read_log(folder / f"{log}.jsonl") for log in logs)
-    if not metrics and not gates:
+    stages = _stages(folder)
+    if not has_record(folder) and not (folder / METRICS).is_file():
+        raise NocrossError(f"{folder} is not a run folder: it has no {METRICS}")
+    if not any(map(_has_logged, stages)):
         raise NocrossError(f"{folder} has logged nothing yet")
+    metrics, gates, strength = (_joined_log(stages, log) for log in (METRICS, GATES, STRENGTH))
     rows: dict[Panel, list[tuple[Any, ...]]] = {}
     # Older runs have the matches against fixed opponents only in their gates.
     for _, entry in sorted({entry["step"]: entry for entry in gates + strength}.items()):
         matches = entry["baselines"] if isinstance(entry.get("baselines"), dict) else {}
         for opponent, match in matches.items():
-            for unit, x in ((STEPS, entry["step"]), (CPU, entry.get("cpu_seconds"))):
+            for unit, x in ((STEPS, entry["step"]), (CPU, entry["cpu_seconds"])):
                 if _is_match(match) and is_finite_number(x):
                     rows.setdefault((WINS + opponent, unit), []).append((x, *_wins(match)))
-    if gates := list(filter(_is_match, gates)):
-        rows[GATE] = [(gate["step"], *_wins(gate)) for gate in gates]
+    promotions = []
+    for gate in filter(_is_match, gates):
+        panel = (f"{WINS}{gate['opponent']} in gates", STEPS) if "opponent" in gate else GATE
+        rows.setdefault(panel, []).append((gate["step"], *_wins(gate)))
+        if panel == GATE:
+            promotions.append(bool(gate.get("promoted")))
     for entry in metrics:
         for key, value in entry.items():
             if key not in _NOT_CURVES and is_finite_number(value):
                 rows.setdefault((key, STEPS), []).append((entry["step"], value, np.nan, np.nan))
     curves = {key: np.array(points, float) for key, points in rows.items()}
-    return Subject(name, 1, curves, [bool(gate.get("promoted")) for gate in gates])
+    return Subject(name, 1, curves, promotions)
 
 
 def _is_match(match: object) -> bool:

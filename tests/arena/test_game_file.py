@@ -76,3 +76,17 @@ def test_a_result_saves_what_was_saved_as_it_was_played(tmp_path):
     result = nocross.match("random", "random", 30, rules=Rules(n=6), save=tmp_path / "a.jsonl")
     games = [game.moves for game in result.games]
     assert saved(result.saved_to) == saved(result.save(tmp_path / "b.jsonl")) == games
+
+
+def test_a_full_disk_leaves_the_games_that_were_to_be_replaced(tmp_path):
+    resource = pytest.importorskip("resource")
+    result = nocross.match("random", "random", 2)
+    path = result.save(tmp_path / "games.jsonl")
+    before, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10, limits[1]))
+    try:
+        with pytest.raises((OSError, nocross.NocrossError)):
+            nocross.match("random", "random", 2, seed=1, save=path, overwrite=True)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == {path.name: before}

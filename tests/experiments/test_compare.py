@@ -32,12 +32,12 @@ def played(monkeypatch, tmp_path):
     """The benchmarks that were played, in a working folder that has the group `base`."""
     calls = []
 
-    def benchmark(policy, effort, seed):
+    def benchmark(policy, effort, seed, rules=None):
         calls.append((policy.parent.name, effort, seed))
         rating = float(policy.read_text())
         return SimpleNamespace(rating=rating, interval=(rating - 35, rating + 35))
 
-    monkeypatch.setattr("nocross.experiments.rated_runs.benchmark", benchmark)
+    monkeypatch.setattr("nocross.experiments.ratings.benchmark", benchmark)
     monkeypatch.setattr("nocross.support.workers.launch.available_cores", lambda: 1)
     monkeypatch.chdir(tmp_path)
     make_group(Path("base"), BASE)
@@ -104,7 +104,7 @@ def test_each_seed_plays_its_own_openings_once(played):
 def test_another_benchmark_version_is_named_and_played_again(played, monkeypatch):
     make_group(Path("old"), BETTER, benchmark=0)
     with monkeypatch.context() as patch:
-        patch.setattr("nocross.experiments.rated_runs.VERSION", 0)
+        patch.setattr("nocross.experiments.ratings.VERSION", 0)
         nocross.compare("old")
     result = nocross.compare("base", "old")
     assert len(played) == 15
@@ -188,6 +188,36 @@ def test_ctrl_c_in_the_middle_of_a_rating_is_a_plain_stop(played, cli, monkeypat
     def stopped(*_, **__):
         raise nocross.Interrupted("a part of one run's benchmark")
 
-    monkeypatch.setattr("nocross.experiments.rated_runs.benchmark", stopped)
+    monkeypatch.setattr("nocross.experiments.ratings.benchmark", stopped)
     outcome = cli("compare", "base", "--workers", 1)
     assert (outcome.code, outcome.out) == (130, "")
+
+
+def test_a_setting_that_the_first_group_lacks_is_shown(played):
+    shaped = [
+        make_group(Path(str(pressure)), BASE, reward_weights={"pressure": pressure})
+        for pressure in (0.5, 0.9)
+    ]
+    groups = nocross.compare("base", *shaped).groups
+    assert [group.settings.get("reward_weights.pressure") for group in groups] == [None, 0.5, 0.9]
+
+
+def test_learning_against_a_rung_is_said(played):
+    make_group(Path("rung"), BETTER, baseline="Lookahead:4")
+    make_group(Path("other"), BETTER, baseline="lookahead:3")
+    (note,) = nocross.compare("base", "rung", "other").notes
+    assert note.startswith("rung learnt against lookahead:4, a rung of the benchmark")
+
+
+def test_what_has_no_effect_is_no_difference(played):
+    make_group(Path("a"), BASE, encoding="compact", learning_rate=0.006 * 0.1)
+    idle = {"filters": 0, "device": "cpu", "pool_size": 3, "pool_share": 0}
+    make_group(Path("b"), BASE, encoding="compact", learning_rate=0.0006, **idle)
+    assert nocross.compare("a", "b").groups[1].settings == {}
+
+
+def test_a_notebook_shows_the_table_and_names_stay_text(played):
+    make_group(Path("a&b"), BETTER, width=96)
+    html = nocross.compare("base", "a&b")._repr_html_()
+    for part in (">width</td>", ">914</td>", "<p>The difference is real: a&amp;b is stronger.</p>"):
+        assert part in html

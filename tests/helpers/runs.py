@@ -43,6 +43,19 @@ TINY_ALPHAZERO = {
     "report_games": 10,
     "checkpoint_every": 1,
 }
+# The least that a run can be. Most of its time is then the export and the card.
+BRIEF = {
+    "n": 4,
+    "encoding": "compact",
+    "steps": 2 * UPDATE,
+    "n_envs": 32,
+    "n_steps": 8,
+    "batch_size": 128,
+    "gate_every": 10**6,
+    "gate_games": 10,
+    "strength_games": 2,
+    "report_games": 2,
+}
 _CLOCKED = ("seconds", "steps_per_second", "games_per_core_hour")  # the endings of such keys
 
 
@@ -51,6 +64,20 @@ def write_config(folder, base=TINY, **changes):
     lines = (f"{key} = {json.dumps(value)}\n" for key, value in (base | changes).items())
     path.write_text("".join(lines).replace('": ', '" = '))  # as TOML's tables have it
     return path
+
+
+def for_own_network(settings):
+    """Without those that shape only nocross's networks."""
+    return {name: value for name, value in settings.items() if name not in ("width", "blocks")}
+
+
+def stop_at(steps):
+    """An `on_progress`."""
+    return lambda progress: progress.steps < steps
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def weights(path):

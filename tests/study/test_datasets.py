@@ -282,3 +282,10 @@ def test_the_stored_sample_loads_and_goes_on(tmp_path):
     folder = shutil.copytree(SAMPLE, tmp_path / "more")
     result = selfplay(f"{MODEL.with_stem('planes')}:8", folder, 7, shard_games=3, workers=1)
     assert (result.games, result.new_games) == (7, 2)
+
+
+@pytest.mark.parametrize("number", [2, 5, 9])
+def test_a_copy_of_a_shard_is_not_more_games(copy, number):
+    stray = shutil.copy(copy / FIRST, copy / f"shard-{number:07}.npz")
+    with pytest.raises(NocrossError, match=f"{stray.name} repeats games of {FIRST}"):
+        load_dataset(copy, allow_missing=True)

@@ -16,7 +16,7 @@ from nocross.support.workers.protocol import Workers
 from nocross.train import train
 from nocross.train.run import Run
 
-from runs import TINY, TINY_ALPHAZERO, UPDATE, log, weights, write_config
+from runs import TINY, TINY_ALPHAZERO, UPDATE, for_own_network, log, weights, write_config
 
 SHORT = TINY | {"steps": 2 * UPDATE}
 
@@ -49,7 +49,7 @@ def test_a_groups_run_is_the_seed_run_alone(settings, tmp_path):
 def test_each_run_trains_its_own_copy_of_a_module(tmp_path):
     from own_networks import PointNetwork
 
-    settings = SHORT | {"encoding": "compact", "network": PointNetwork()}
+    settings = for_own_network(SHORT) | {"encoding": "compact", "network": PointNetwork()}
     group = train(seeds=2, workers=1, out=tmp_path / "group", **settings)
     alone = train(seed=1, out=tmp_path / "alone", **settings)
     assert log(group.runs[1].folder) == log(alone.folder)

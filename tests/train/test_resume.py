@@ -83,7 +83,9 @@ def assert_resumes_as_if_unbroken(cli, run, unbroken):
     return outcome.out
 
 
-@pytest.mark.parametrize(("number", "update"), [(signal.SIGINT, 1), (signal.SIGTERM, 5)])
+@pytest.mark.parametrize(
+    ("number", "update"), [(signal.SIGINT, 1), (signal.SIGTERM, 5), (signal.SIGUSR1, 7)]
+)
 def test_a_signal_saves_and_exits(cli, tmp_path, tiny_run, number, update):
     assert train_in_child(tmp_path, during_update(update, send(number))) == 130
     said = assert_resumes_as_if_unbroken(cli, tmp_path / "run", tiny_run)
@@ -178,5 +180,5 @@ def test_two_processes_cannot_share_a_folder(unfinished, tmp_path):
 
 def test_a_newer_run_format_is_refused(cli, unfinished):
     config = unfinished / "config.json"
-    config.write_text(config.read_text().replace('"version": 2', '"version": 3'))
+    config.write_text(config.read_text().replace('"version": 3', '"version": 4'))
     assert "newer nocross" in cli("train", "--resume", unfinished).error

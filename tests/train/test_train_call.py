@@ -15,12 +15,14 @@ from nocross.networks.model_file import load_model
 from nocross.train import PpoConfig, train
 
 from own_networks import Changed, PointNetwork
-from runs import TINY, TINY_ALPHAZERO, UPDATE, log, weights, write_config
+from runs import TINY, TINY_ALPHAZERO, UPDATE, for_own_network, log, weights, write_config
 
 BRIEF = {"encoding": "compact", "gate_games": 10, "report_games": 2}
 OWN = {
-    "ppo": TINY | BRIEF | {"steps": 3 * UPDATE},
-    "alphazero": TINY_ALPHAZERO | BRIEF | {"steps": 120, "generation_games": 8, "workers": 1},
+    "ppo": for_own_network(TINY) | BRIEF | {"steps": 3 * UPDATE},
+    "alphazero": for_own_network(TINY_ALPHAZERO)
+    | BRIEF
+    | {"steps": 120, "generation_games": 8, "workers": 1},
 }
 
 
@@ -163,7 +165,7 @@ def test_a_run_whose_time_ends_between_gates_still_ends_with_one(tmp_path, monke
 
     clock = [0.0]
     ticks = count()
-    fake_time = SimpleNamespace(monotonic=lambda: clock[-1] + next(ticks), process_time=float)
+    fake_time = SimpleNamespace(monotonic=lambda: clock[-1] + next(ticks))
     monkeypatch.setattr("nocross.train.run.time", fake_time)
     monkeypatch.setattr("nocross.train.run.match", slow_match)
     train(out=tmp_path, **TINY | {"steps": None, "minutes": 1, "strength_every": 1})
@@ -177,7 +179,7 @@ def test_a_run_whose_time_ends_between_gates_still_ends_with_one(tmp_path, monke
         ({"config": "missing.toml"}, "cannot read missing.toml"),
         ({"config": PointNetwork()}, "a network goes in network="),
         ({"step": 5}, "did you mean steps"),
-        ({"resume": "run", "steps": 5}, "takes only"),
+        ({"resume": "run", "width": 8}, "takes only"),
         ({"workers": 0}, "workers must be"),
         ({"out": "x" * 300}, "cannot write"),
         ({"resume": "x" * 300}, "not a run folder"),

@@ -13,19 +13,30 @@ import pytest
 from nocross.support.shell import command_line
 from nocross.train import train
 
-from runs import TINY, write_config
+from runs import BRIEF, TINY, write_config
 
 ONE_UPDATE = TINY | {"steps": 1, "gate_games": 10, "report_games": 2}
 
 
-def test_a_file_system_without_locks_and_a_narrow_output(tmp_path, monkeypatch):
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS])
+def test_a_file_system_without_locks_and_a_narrow_output(tmp_path, monkeypatch, number):
     def no_locks(*_):
-        raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
+        raise OSError(number, os.strerror(number))
 
     monkeypatch.setattr(fcntl, "flock", no_locks)
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
     assert train(out=tmp_path / "模型", verbose=True, **ONE_UPDATE).finished
     assert rb"\u6a21\u578b is on a file system without locks" in sys.stdout.buffer.getvalue()
+
+
+def test_without_locks_another_hosts_marker_does_not_shut_a_run(tmp_path, monkeypatch):
+    def no_locks(*_):
+        raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
+
+    train(out=tmp_path, on_progress=lambda _: False, **BRIEF)
+    (tmp_path / ".lock").write_text("1\nanother-host\n")
+    monkeypatch.setattr(fcntl, "flock", no_locks)
+    assert train(resume=tmp_path).finished
 
 
 def test_a_closed_pipe_does_not_end_the_run(cli, tmp_path, monkeypatch):

@@ -145,7 +145,7 @@ def test_init_starts_from_the_parent_and_records_it(cli, tmp_path, tiny_run, sou
 def test_nothing_is_overwritten(cli, tmp_path, tiny_run):
     assert "--resume" in cli("train", "--out", tiny_run).error
     assert "has finished" in cli("train", "--resume", tiny_run).out
-    assert "--init" in cli("train", "--resume", tiny_run, "--steps", 9).error
+    assert "--init" in cli("train", "--resume", tiny_run, "--n", 9).error
     assert "not empty" in cli("train", "--out", write_config(tmp_path).parent).error
     assert "not a run folder" in cli("train", "--resume", tmp_path).error
 

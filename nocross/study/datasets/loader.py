@@ -15,7 +15,7 @@ from nocross.game.lines import replayed
 from nocross.game.rules import Rules
 from nocross.search.self_play.experience import Experience
 from nocross.study.datasets.folder import Recipe, read_recipe, require_every_shard, shard_paths
-from nocross.study.datasets.shard import read_shard, shard_size
+from nocross.study.datasets.shard import read_shard, require_no_copies, shard_size
 from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike
@@ -123,10 +123,13 @@ class Dataset:
 def load_dataset(folder: PathLike, *, allow_missing: bool = False) -> Dataset:
     """Open what `selfplay` wrote, or is still writing. A shard is checked each time it is read.
 
-    A folder that lacks some of its shards is refused, unless you `allow_missing`.
+    A folder that lacks some of its shards is refused, unless you `allow_missing`. So is one with a
+    copy of a shard under another's name, whose games would count twice.
     """
     folder = Path(folder)
-    (recipe, written), paths = read_recipe(folder), shard_paths(folder)
+    recipe, written = read_recipe(folder)
+    paths = shard_paths(folder)
+    require_no_copies(paths, recipe.rules, recipe.shard_games)
     if not allow_missing:
         require_every_shard(folder, paths, written)
     return Dataset(folder, recipe, tuple(paths))

@@ -3,6 +3,8 @@
 import zipfile
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any, NamedTuple, Self
@@ -89,6 +91,22 @@ def shard_size(path: Path, rules: Rules, most_games: int) -> tuple[int, int]:
     """Its games and its positions, without reading the rest."""
     winners, plies = _read_arrays(path, ("winners", "plies"), rules, most_games)
     return winners.size, plies.size
+
+
+def require_no_copies(paths: Sequence[Path], rules: Rules, most_games: int) -> None:
+    """Refuse a shard that has the games of another. Each game's number is in one shard alone."""
+    spans = []
+    for path in paths:
+        # A damaged shard is named when it is read, and the others are of use until then.
+        with suppress(NocrossError):
+            (numbers,) = _read_arrays(path, ("numbers",), rules, most_games)
+            if numbers.size and numbers.dtype.kind == "i":
+                spans.append((numbers.min(), numbers.max(), path))
+    for (_, last, earlier), (first, _, later) in pairwise(sorted(spans)):
+        if first <= last:
+            raise NocrossError(
+                f"{later} repeats games of {earlier.name}: delete whichever of them is the copy"
+            )
 
 
 def damaged(path: Path, fault: object) -> NocrossError:

@@ -1,5 +1,6 @@
 """Running independent jobs on several processes."""
 
+import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -12,12 +13,16 @@ from nocross.support.workers.protocol import Job, Result, Workers
 
 @contextmanager
 def started_workers(count: int | None, ray: str | None = None) -> Iterator[Workers]:
-    """One worker is this process, and None is every core. `ray` is a cluster's address."""
+    """One worker is this process, and None is every core. `ray` is a cluster's address.
+
+    A worker of a `multiprocessing.Pool` may start no processes, so it does the jobs itself.
+    """
+    may_start_processes = not multiprocessing.current_process().daemon
     if ray is not None:
         require_extra("ray")
         with RayWorkers(ray, count) as workers:
             yield workers
-    elif (count := count or available_cores()) == 1:
+    elif (count := count or available_cores()) == 1 or not may_start_processes:
         yield Workers()
     else:
         with ProcessWorkers(count) as processes:

@@ -19,10 +19,8 @@ from typing import Self
 from loky.process_executor import ProcessPoolExecutor, TerminatedWorkerError
 
 from nocross.support.errors import NocrossError
+from nocross.support.signals import STOP_SIGNALS
 from nocross.support.workers.protocol import RETRIES, Job, Result, Workers
-
-# A terminal or a batch scheduler sends these to the whole group. The parent decides what they mean.
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class ProcessWorkers(Workers):
@@ -85,16 +83,19 @@ def _block_stop_signals() -> None:
     """In this thread, and so in a process that it starts, from that one's first instruction."""
     if os.name == "posix":
         resource_tracker.ensure_running()  # starting it later would unblock them
-        signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
 
 
 def _follow_parent(lifeline: Connection) -> None:
-    """Make this worker ignore requests to stop, and end the moment its parent does."""
+    """Make this worker ignore requests to stop, and end the moment its parent does.
+
+    A terminal or a scheduler sends them to the whole group, and the parent decides what they mean.
+    """
 
     def end_with_parent() -> None:
         wait([lifeline])
         os._exit(1)
 
-    for number in _STOP_SIGNALS:
+    for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()

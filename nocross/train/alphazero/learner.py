@@ -57,6 +57,7 @@ class AlphaZeroLearner:
         self.generation += 1
         games = self._take_in(played)
         self._under_way = None
+        self._next_player = None
         if config.overlap and self.steps < (config.steps or math.inf):
             self._next_player = self._player()
             self._under_way = self._begin_generation()
@@ -98,7 +99,6 @@ class AlphaZeroLearner:
             group["lr"] = rate
         count = math.ceil(config.replays * len(self.window.generations[-1]) / config.batch_size)
         batches = self.window.batches(count, config.batch_size, np.random.default_rng(seed))
-        torch.manual_seed(seed)  # for a user's dropout, so that a resumed run is the same
         self.network.train()
         means: list[float] = torch.stack([self._learn(batch) for batch in batches]).mean(0).tolist()
         self.network.eval()

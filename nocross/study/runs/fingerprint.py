@@ -1,0 +1,48 @@
+"""Telling models, players and the user's code apart where their names cannot."""
+
+import hashlib
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """A name for people, with digests for comparing. A digest that is None is unknown.
+
+    `content` is of a model's weights, a network's shapes or a function's answers. `code` is of the
+    bytecode, and means something only under the same `runtime`.
+    """
+
+    name: str
+    content: str | None = None
+    code: str | None = None
+    runtime: str | None = None
+
+    @property
+    def is_known(self) -> bool:
+        return self.content is not None or self.code is not None
+
+    def has_content_of(self, other: "Fingerprint") -> bool:
+        return self.content is not None and self.content == other.content
+
+    def agrees_with(self, other: "Fingerprint") -> bool:
+        """Whether nothing shows them to differ. The names decide only where no digest can."""
+        pairs = [(self.content, other.content)]
+        if self.runtime == other.runtime:
+            pairs.append((self.code, other.code))
+        comparable = [(ours, theirs) for ours, theirs in pairs if ours and theirs]
+        if not comparable:
+            return self.name == other.name
+        return all(ours == theirs for ours, theirs in comparable)
+
+    def __str__(self) -> str:
+        if not self.is_known:
+            return f"{self.name} (content unknown)"
+        if self.content == self.name.lower():  # a spec such as uct:1000 says all there is to say
+            return self.name
+        mark = digest_of(self.content, self.code) if self.code else self.content
+        return f"{self.name} #{mark:.6}"
+
+
+def digest_of(*parts: object) -> str:
+    """The SHA-256 of plain values, such as numbers, text, bytes and tuples of them."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()

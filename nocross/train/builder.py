@@ -1,0 +1,113 @@
+"""Building a run's networks and learners, with the user's own code where there is any."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
+
+import torch
+from torch import nn
+
+from nocross.export.checks import require_contract
+from nocross.game.sampling import derived_seeds
+from nocross.networks.draws import OwnDraws
+from nocross.networks.model_file import Model, new_network, weight_shapes, with_weights
+from nocross.networks.network import Network
+from nocross.networks.own_network import OwnNetwork, own_module
+from nocross.study.runs.fingerprint import Fingerprint
+from nocross.study.runs.record import opponent_roles
+from nocross.support.errors import NocrossError
+from nocross.support.workers.protocol import Workers
+from nocross.train import fingerprints
+from nocross.train.learner import Learner
+from nocross.train.own_code import OwnCode
+from nocross.train.randomness import lent_generators
+from nocross.train.settings import AlphaZeroConfig, PpoConfig, Settings
+
+_DRAWS = 2  # sets these seeds apart from the others that are derived from a run's seed and step
+
+
+@dataclass(frozen=True)
+class CodeFacts:
+    """What a run records of the user's code."""
+
+    network: Fingerprint | None
+    shapes: dict[str, list[int]] | None  # of that network
+    functions: dict[str, Fingerprint]
+
+
+class Builder:
+    """The user's code for one call of `train`, loaded once. `own` is their network, if any."""
+
+    def __init__(self, code: OwnCode, seed: int, copies: bool = False) -> None:
+        """`seed` is for first weights. With `copies`, the user's module itself stays as it is."""
+        self.own: nn.Module | None = None
+        self._facts: CodeFacts | None = None
+        if code.network is not None:
+            with lent_generators(seed), OwnDraws(seed):
+                module = own_module(code.network)
+            self.own = deepcopy(module) if copies else module
+
+    def facts(self, config: Settings) -> CodeFacts:
+        """The code is tried under the rules of `config`, and refused if it does not work."""
+        if self._facts is None:
+            network, shapes = None, None
+            if self.own is not None:
+                wrapped = self._own_network(config)
+                network = fingerprints.of_own_network(wrapped.module)
+                shapes = fingerprints.shapes_of(wrapped.module)
+            self._facts = CodeFacts(network, shapes, {})
+        return self._facts
+
+    def network(self, config: Settings, source: Model | None) -> Network:
+        """It has the layers and the weights of `source`, if there is one."""
+        network: Network
+        if self.own is None:
+            design = source.network.design if source else config.design
+            weight_shapes(design, config.rules)  # which refuses one that is too large to export
+            with OwnDraws(config.seed):
+                network = new_network(design, config.rules)
+        else:
+            network = self._own_network(config)
+        if source is not None:
+            with_weights(network, source.network.state_dict(), config.init)
+        return network.eval()
+
+    def _own_network(self, config: Settings) -> OwnNetwork:
+        assert self.own is not None
+        network = OwnNetwork(self.own, config.encoding).eval()
+        with lent_generators(config.seed), OwnDraws(config.seed):  # lazy layers draw their weights
+            require_contract(network, config.rules)
+        if not any(parameter.requires_grad for parameter in network.parameters()):
+            raise NocrossError(f"{network.design.own} has no weights to train")
+        return network
+
+    def learner(self, config: Settings, network: Network, workers: Workers) -> Learner:
+        if isinstance(config, AlphaZeroConfig):
+            from nocross.train.alphazero.learner import AlphaZeroLearner
+
+            return AlphaZeroLearner(config, network, workers)
+        from nocross.train.ppo.learner import PpoLearner
+
+        assert isinstance(config, PpoConfig)
+        with self.draws(config, network.device, 0), OwnDraws(config.seed):
+            return PpoLearner(config, network)
+
+    @contextmanager
+    def draws(self, config: Settings, device: torch.device, step: int) -> Iterator[None]:
+        """What the user's code draws in the block depends only on the run's seed and on `step`.
+
+        So a checkpoint needs no state of theirs. nocross's own code has generators of its own.
+        """
+        seed = derived_seeds(1, config.seed, step, _DRAWS)[0]
+        with ExitStack() as stack:
+            if self.own is not None or _has_own_players(config) or config.algorithm == "ppo":
+                stack.enter_context(lent_generators(seed, device))
+            if self.own is not None:
+                stack.enter_context(OwnDraws(seed + 1))
+            yield
+
+
+def _has_own_players(config: Settings) -> bool:
+    players = [getattr(config, role) for role in opponent_roles(vars(config))]
+    return not all(isinstance(player, str) for player in players)

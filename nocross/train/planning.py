@@ -1,0 +1,83 @@
+"""Planning a new run. All that can be refused is refused here, and nothing is written."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from nocross.agents.players import Player, as_agent, require_board, try_engines
+from nocross.export.onnx_export import checked_onnx
+from nocross.networks.model_file import Model
+from nocross.study.runs.record import Opponent, Record, opponent_roles
+from nocross.study.runs.traits import OUR_NETWORK
+from nocross.support.errors import NocrossError
+from nocross.support.workers.protocol import Workers
+from nocross.train import fingerprints
+from nocross.train.builder import Builder
+from nocross.train.devices import chosen_device
+from nocross.train.parent import read_parent, stage_settings
+from nocross.train.randomness import lent_generators
+from nocross.train.settings import Settings
+from nocross.train.sources import new_settings
+
+
+class Plan(NamedTuple):
+    stages: list[Settings]  # as they are to be trained, with the user's own players
+    record: Record
+    notes: Sequence[str] = ()  # for the user to read
+
+
+def new_plan(given: Sequence[Mapping[str, Any]], builder: Builder) -> Plan:
+    """`given` is what the user has set for each stage."""
+    if builder.own is not None:
+        _require_no_size(given)
+    init = new_settings(given[0]).init
+    model, parent = (None, None) if init is None else read_parent(init, builder.own)
+    stages = stage_settings(given, model)
+    first = stages[0]
+    opponents = [
+        {
+            role: tried_opponent(config, getattr(config, role))
+            for role in opponent_roles(vars(config))
+        }
+        for config in stages
+    ]
+    code = builder.facts(first)
+    network = builder.network(first, model)
+    if builder.own is not None:
+        with lent_generators(first.seed):
+            checked_onnx(Model(network, first.rules, "shaped", {}))  # now, not after the work
+    device = chosen_device(first, network)
+    builder.learner(first, network, Workers())  # which refuses what does not fit in memory
+    shapes = code.shapes or fingerprints.shapes_of(network)
+    record = Record(
+        [config.model_dump() for config in stages],
+        opponents,
+        own_network=code.network,
+        functions={keyword: [function] for keyword, function in code.functions.items()},
+        weights=weights_in(shapes),
+        shapes=shapes,
+        parent=parent,
+        devices=[device.type],
+    )
+    return Plan(stages, record)
+
+
+def weights_in(shapes: Mapping[str, Sequence[int]]) -> int:
+    return sum(map(math.prod, shapes.values()))
+
+
+def tried_opponent(config: Settings, player: Player) -> Opponent:
+    """Refuse now one that a later stage would otherwise fail on, after the work before it."""
+    agent = as_agent(player)
+    require_board(config.rules, agent)
+    try_engines(config.rules, agent)
+    return fingerprints.of_opponent(player)
+
+
+def _require_no_size(given: Sequence[Mapping[str, Any]]) -> None:
+    for name in OUR_NETWORK:
+        if any(name in stage for stage in given):
+            raise NocrossError(
+                f"{name} shapes nocross's own networks, and would do nothing to yours: leave it "
+                f"out, or pass it to your class, as in network=partial(Net, {name}=...)"
+            )
