@@ -8,8 +8,9 @@ import typer
 import nocross
 from nocross.cli import options
 from nocross.cli.long_work import measure
-from nocross.cli.reporting import Plot, print_table, span
+from nocross.cli.reporting import Plot, print_table
 from nocross.support.errors import NocrossError
+from nocross.support.tables import span
 
 if TYPE_CHECKING:
     from nocross.arena.exam import Exam

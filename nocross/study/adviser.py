@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from nocross.agents.guided import GuidedAgent
-from nocross.agents.players import Player, as_agent, require_board
+from nocross.agents.players import Player, require_board
 from nocross.agents.policy import evaluate
 from nocross.agents.protocol import Agent, model_of
 from nocross.game.game import Game
@@ -80,11 +80,8 @@ class Advisers:
     threads: int = 1
 
     def agents(self) -> list[Agent]:
-        """Those that were named. Their rules serve for a game that has none."""
-        agents = [self.model.agent] if self.model else []
-        if self.judge is not None:
-            agents.append(as_agent(self.judge))
-        return agents
+        """The model, if there is one. Its rules serve for a game that has none."""
+        return [self.model.agent] if self.model else []
 
     def search(self, rules: Rules) -> GuidedAgent:
         """A new search that the judge guides."""

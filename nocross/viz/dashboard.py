@@ -287,8 +287,8 @@ def _belief_text(model: Adviser, advice: Advice, mistake: Mistake | None, n: int
         return f"{name}{whose}: the played {played}, and the better {better}."
     labels = [f"{point_name(move, n)} {label}" for move, label in advice.candidates.items()]
     if model.searches:
-        return f"Purple: {name}'s visits. Its chances: {', '.join(labels)}"
-    return f"Purple: {name}'s probabilities. {', '.join(labels)}"
+        return f"Search: chances {', '.join(labels)} ({name}'s visits are purple)"
+    return f"Policy: {', '.join(labels)} ({name}'s probabilities are purple)"
 
 
 def _share_text(share: float) -> str:
