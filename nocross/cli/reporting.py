@@ -9,7 +9,6 @@ import typer
 
 from nocross.support.counts import MAX_WORKERS
 from nocross.support.tables import Table
-from nocross.support.tables import span as span
 
 if TYPE_CHECKING:
     from nocross.arena.match import MatchResult
