@@ -39,6 +39,14 @@ def train(
         typer.Option(metavar="MODULE:ATTR", help="Your own torch module, or its class."),
     ] = None,
     reward: Annotated[str | None, typer.Option(help="shaped or sparse.")] = None,
+    reward_fn: Annotated[
+        str | None,
+        typer.Option(metavar="MODULE:ATTR", help="Your function of a game, added to the reward."),
+    ] = None,
+    features: Annotated[
+        str | None,
+        typer.Option(metavar="MODULE:ATTR", help="Your function of a game that gives more planes."),
+    ] = None,
     checkpoint_every: Annotated[
         int | None, typer.Option(metavar="STEPS", help="Steps between checkpoints.")
     ] = None,
@@ -73,7 +81,8 @@ def train(
     settings |= {
         key: options.typed_player(str(settings[key])) for key in settings.keys() & OPPONENTS
     }
-    settings |= {"network": network, "out": out, "resume": resume, "seeds": seeds}
+    settings |= {"network": network, "reward_fn": reward_fn, "features": features}
+    settings |= {"out": out, "resume": resume, "seeds": seeds}
     result: object = train_policy(config, verbose=True, workers=workers, ray=ray, **settings)
     if isinstance(result, GroupResult) and result.failures:
         raise typer.Exit(1)

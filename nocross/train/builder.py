@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import nn
 
+from nocross.encoding.features import Features, with_features
+from nocross.encoding.observation import Encoding
 from nocross.export.checks import require_contract
 from nocross.game.sampling import derived_seeds
 from nocross.networks.draws import OwnDraws
@@ -37,11 +39,15 @@ class CodeFacts:
 
 
 class Builder:
-    """The user's code for one call of `train`, loaded once. `own` is their network, if any."""
+    """The user's code for one call of `train`, loaded once.
+
+    `own` is their network, if any, and `functions` are theirs by the keywords of `train`.
+    """
 
     def __init__(self, code: OwnCode, seed: int, copies: bool = False) -> None:
         """`seed` is for first weights. With `copies`, the user's module itself stays as it is."""
         self.own: nn.Module | None = None
+        self.functions = code.loaded_functions()
         self._facts: CodeFacts | None = None
         if code.network is not None:
             with lent_generators(seed), OwnDraws(seed):
@@ -56,7 +62,11 @@ class Builder:
                 wrapped = self._own_network(config)
                 network = fingerprints.of_own_network(wrapped.module)
                 shapes = fingerprints.shapes_of(wrapped.module)
-            self._facts = CodeFacts(network, shapes, {})
+            with lent_generators(0):  # the same for every seed of a group
+                functions = fingerprints.of_functions(
+                    self.functions, self._features(config), config.rules
+                )
+            self._facts = CodeFacts(network, shapes, functions)
         return self._facts
 
     def network(self, config: Settings, source: Model | None) -> Network:
@@ -64,18 +74,27 @@ class Builder:
         network: Network
         if self.own is None:
             design = source.network.design if source else config.design
+            design = replace(design, features=self._features(config))
             weight_shapes(design, config.rules)  # which refuses one that is too large to export
             with OwnDraws(config.seed):
                 network = new_network(design, config.rules)
         else:
             network = self._own_network(config)
         if source is not None:
-            with_weights(network, source.network.state_dict(), config.init)
+            with_weights(network, source.network.state_dict(), config.init or "the run")
         return network.eval()
+
+    def _features(self, config: Settings) -> Features | None:
+        if "features" not in self.functions:
+            return None
+        with lent_generators(0):
+            features = Features.of(self.functions["features"], config.rules)
+        with_features(Encoding(config.encoding), features)  # which refuses one without planes
+        return features
 
     def _own_network(self, config: Settings) -> OwnNetwork:
         assert self.own is not None
-        network = OwnNetwork(self.own, config.encoding).eval()
+        network = OwnNetwork(self.own, config.encoding, self._features(config)).eval()
         with lent_generators(config.seed), OwnDraws(config.seed):  # lazy layers draw their weights
             require_contract(network, config.rules)
         if not any(parameter.requires_grad for parameter in network.parameters()):
@@ -91,7 +110,7 @@ class Builder:
 
         assert isinstance(config, PpoConfig)
         with self.draws(config, network.device, 0), OwnDraws(config.seed):
-            return PpoLearner(config, network)
+            return PpoLearner(config, network, **self.functions)
 
     @contextmanager
     def draws(self, config: Settings, device: torch.device, step: int) -> Iterator[None]:
@@ -101,7 +120,12 @@ class Builder:
         """
         seed = derived_seeds(1, config.seed, step, _DRAWS)[0]
         with ExitStack() as stack:
-            if self.own is not None or _has_own_players(config) or config.algorithm == "ppo":
+            if (
+                self.own is not None
+                or self.functions
+                or _has_own_players(config)
+                or config.algorithm == "ppo"
+            ):
                 stack.enter_context(lent_generators(seed, device))
             if self.own is not None:
                 stack.enter_context(OwnDraws(seed + 1))

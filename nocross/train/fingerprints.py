@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from types import CodeType
@@ -12,12 +12,17 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
 
 from nocross.agents.players import Player, as_agent, player_name
 from nocross.agents.protocol import FunctionAgent, model_of
 from nocross.agents.shipped import shipped_model
-from nocross.game.game import Game
+from nocross.encoding.features import Features
+from nocross.encoding.own_functions import GameFunction, function_name
+from nocross.envs.own_reward import checked_reward
+from nocross.game.game import Game, stacked
+from nocross.game.rules import Rules
 from nocross.inference.card import digest
 from nocross.study.runs.fingerprint import Fingerprint, digest_of
 from nocross.study.runs.record import Opponent
@@ -26,7 +31,10 @@ from nocross.support.files import file_identity
 _PYTHON = f"Python {sys.version_info.major}.{sys.version_info.minor}"
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]+")
 _BUDGET_AND_TEMPERATURE = re.compile(r"(:t?[\d.]+s?)*$")
-_REPEATED_POSITIONS = 20
+_TRIAL_POSITIONS = 200
+_REPEATED_POSITIONS = 40
+
+Answers = NDArray[np.float32]
 
 
 def of_weights(name: str, network: nn.Module) -> Fingerprint:
@@ -56,23 +64,54 @@ def _is_torchs(kind: type[nn.Module]) -> bool:
     return kind.__module__.startswith("torch.")
 
 
-def of_function(
-    name: str, function: Callable[..., Any], answer: Callable[[Game], Any], games: Sequence[Game]
-) -> Fingerprint:
-    """Its code, and its answers for these games, which show what it takes from elsewhere.
+def of_functions(
+    functions: Mapping[str, GameFunction], features: Features | None, rules: Rules
+) -> dict[str, Fingerprint]:
+    """By their keywords. Each is tried, and one that fails is refused with the position."""
+    games = _trial_games(rules) if functions else []
+    found = {}
+    if reward_fn := functions.get("reward_fn"):
 
-    `answer` calls it with the usual checks. A function that gives other answers the second time,
-    since it is random or has a memory, is known by its code alone.
+        def rewards(games: Sequence[Game]) -> Answers:
+            return np.array([checked_reward(reward_fn, game) for game in games], np.float32)
+
+        found["reward_fn"] = _of_function(reward_fn, rewards, games)
+    if features is not None:
+
+        def planes(games: Sequence[Game]) -> Answers:
+            return features.planes_at(stacked(games))
+
+        found["features"] = _of_function(functions["features"], planes, games)
+    return found
+
+
+def _of_function(
+    function: GameFunction, answers_for: Callable[[Sequence[Game]], Answers], games: Sequence[Game]
+) -> Fingerprint:
+    """Its code, and its answers, which show what it takes from arguments, globals and helpers.
+
+    A function that gives other answers the second time, since it is random or has a memory, is
+    known by its code alone.
     """
-    answers = [np.asarray(answer(game), np.float32) for game in games]
-    again = [np.asarray(answer(game), np.float32) for game in games[-_REPEATED_POSITIONS:]]
-    repeats = all(map(np.array_equal, answers[-_REPEATED_POSITIONS:], again))
-    # Machines differ in the last bits, so only the sign, the exponent and ten more are kept.
-    coarse = [
-        ((each + 0.0).view(np.uint32) >> 13).tobytes() for each in map(np.atleast_1d, answers)
-    ]
-    content = hashlib.sha256(b"".join(coarse)).hexdigest() if repeats else None
-    return Fingerprint(name, content, digest_of(_code_of(function)), _PYTHON)
+    answers = answers_for(games)
+    again = answers_for(games[:_REPEATED_POSITIONS])
+    content = None
+    if np.array_equal(answers[:_REPEATED_POSITIONS], again):
+        # Machines differ in the last bits, so only the sign, the exponent and ten more count.
+        coarse = (answers + np.float32(0)).view(np.uint32) >> 13
+        content = hashlib.sha256(coarse.tobytes()).hexdigest()
+    return Fingerprint(function_name(function), content, digest_of(_code_of(function)), _PYTHON)
+
+
+def _trial_games(rules: Rules) -> list[Game]:
+    """The positions after each move of some whole games. Stored fingerprints depend on them."""
+    games, game = [], Game(rules)
+    for number in range(_TRIAL_POSITIONS):
+        game = Game(rules) if game.is_over else game.copy()
+        moves = game.legal_moves()
+        game.push(moves[int(digest_of(number), 16) % len(moves)])
+        games.append(game)
+    return games
 
 
 def of_opponent(player: Player) -> Opponent:

@@ -14,6 +14,7 @@ from nocross.support.workers.protocol import Workers
 from nocross.train import fingerprints
 from nocross.train.builder import Builder
 from nocross.train.devices import chosen_device
+from nocross.train.own_code import missing_function
 from nocross.train.parent import read_parent, stage_settings
 from nocross.train.randomness import lent_generators
 from nocross.train.settings import Settings
@@ -34,6 +35,9 @@ def new_plan(given: Sequence[Mapping[str, Any]], builder: Builder) -> Plan:
     model, parent = (None, None) if init is None else read_parent(init, builder.own)
     stages = stage_settings(given, model)
     first = stages[0]
+    _require_use_for_functions(stages, builder)
+    if model is not None:
+        _require_features_of(model, str(init), builder)
     opponents = [
         {
             role: tried_opponent(config, getattr(config, role))
@@ -72,6 +76,25 @@ def tried_opponent(config: Settings, player: Player) -> Opponent:
     require_board(config.rules, agent)
     try_engines(config.rules, agent)
     return fingerprints.of_opponent(player)
+
+
+def _require_use_for_functions(stages: Sequence[Settings], builder: Builder) -> None:
+    algorithms = {config.algorithm for config in stages}
+    if "reward_fn" in builder.functions and "ppo" not in algorithms:
+        raise NocrossError("reward_fn is for PPO: AlphaZero learns from its search and the result")
+    if "features" in builder.functions and "alphazero" in algorithms:
+        raise NocrossError("features are for PPO: AlphaZero's self-play cannot call a function")
+
+
+def _require_features_of(parent: Model, name: str, builder: Builder) -> None:
+    """A network's first layer has weights for the planes that it began with."""
+    function = builder.functions.get("features")
+    known = parent.network.design.features
+    if known is None and function is not None:
+        raise NocrossError(f"{name} learnt without features, so it cannot be fine-tuned with them")
+    if known is not None and function is None:
+        raise missing_function(name, "features", known.name)
+    parent.network.give_features(function, parent.rules, name)
 
 
 def _require_no_size(given: Sequence[Mapping[str, Any]]) -> None:

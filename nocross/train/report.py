@@ -1,5 +1,6 @@
 """The end of a run: the exported policy, its strength, its card and the curves."""
 
+from nocross.agents.spec import make_agent
 from nocross.arena.benchmark import LEAST_EFFORT, SHORT, benchmark
 from nocross.export.card import write_card
 from nocross.networks.model_file import write_zip
@@ -22,7 +23,9 @@ def finish(run: Run, display: Display) -> None:
         source = f"the best model, of step {run.state.best_step:,}"
     display.say(f"\nWrote {folder.policy} from {source}. With no search it wins:")
     effort = max(SHORT * run.config.report_games / _SHORT_REPORT_GAMES, LEAST_EFFORT)
-    result = benchmark(folder.policy, effort=effort)
+    features = model.network.design.features
+    player = make_agent(folder.policy, features=features.function if features else None)
+    result = benchmark(player, effort=effort)
     for name, games in result.matches.items():
         display.say(f"  against {name:<12} {games}")
     display.say(f"Its rating on {result.scale} is {result}.")

@@ -14,7 +14,7 @@ from nocross.study.runs.record import History, Opponent, Record, opponent_roles
 from nocross.study.runs.traits import FUNCTIONS, differing, shown, traits_of
 from nocross.support.errors import NocrossError
 from nocross.train.builder import Builder, CodeFacts
-from nocross.train.own_code import option_for
+from nocross.train.own_code import missing_function
 from nocross.train.planning import Plan, tried_opponent, weights_in
 from nocross.train.presets import layered
 from nocross.train.run import newest_checkpoint
@@ -97,7 +97,13 @@ def resumed_plan(
         for name in record.retired
     ]
     require_same_maker(folder.path, record.own_network and record.own_network.name, builder.own)
+    before = record.functions
     record = _with_code(folder, record, builder.facts(stages[0]), mends)
+    for keyword, used in record.functions.items():
+        if len(used) > len(before[keyword]):
+            notes.append(_change_of(keyword, used))
+    if mends:
+        _require_fitting_weights(folder, stages, builder)
     if _has_new_budget(record, stages[-1]):
         record = _with_budget(folder, record, stages[-1], builder)
     plan = Plan(stages, replace(record, own_code_failed=False, retired=[]), notes)
@@ -106,6 +112,13 @@ def resumed_plan(
             for role in opponent_roles(vars(stages[index])):
                 plan = _with_opponent(plan, stage, index, role, role in changes[index])
     return plan
+
+
+def _require_fitting_weights(folder: RunFolder, stages: list[Settings], builder: Builder) -> None:
+    """Mended features may have other values than before, but not another number of planes."""
+    first = folder.stages(len(stages))[0]
+    if first.checkpoints():
+        builder.network(stages[0], newest_checkpoint(first, builder.own).model)
 
 
 def _has_new_budget(record: Record, config: Settings) -> bool:
@@ -180,17 +193,13 @@ def _require_same_function(
     folder: RunFolder, keyword: str, used: History, present: Fingerprint | None, mends: bool
 ) -> None:
     if used and present is None:
-        option = option_for(keyword)
-        raise NocrossError(
-            f"{folder.path} has {keyword} of your own ({used[-1].name}), and no code is ever "
-            f"loaded from a run: name it again, with {option} module:attr or {keyword}="
-        )
+        raise missing_function(folder.path, keyword, used[-1].name)
     if present and not used:
-        raise NocrossError(f"{folder.path} began without {keyword}: to add it, use --init")
+        raise NocrossError(f"{folder.path} began without {keyword}, which cannot be added now")
     if present and not mends and not used[-1].agrees_with(present):
         raise NocrossError(
             f"{folder.path} has the {keyword} {used[-1]}, and {present} is another function: "
-            "give the one that it began with, or fine-tune it with --init"
+            "give the one that it began with, or start a new run"
         )
 
 
@@ -200,6 +209,10 @@ def _followed_by(history: History, present: Fingerprint, has_learnt: bool) -> Hi
     last = history[-1]
     is_same = last.agrees_with(present) or (not last.is_known and last.name == present.name)
     return history if is_same else [*history, present]
+
+
+def _change_of(name: str, history: History) -> str:
+    return f"The {name} was {history[-2]}, and from now on it is {history[-1]}"
 
 
 def _with_opponent(plan: Plan, stage: RunFolder, index: int, role: str, is_given: bool) -> Plan:
@@ -220,7 +233,7 @@ def _with_opponent(plan: Plan, stage: RunFolder, index: int, role: str, is_given
     opponents[index] = opponents[index] | {role: Opponent(met, present.anywhere)}
     notes = list(plan.notes)
     if len(met) > len(known.met):
-        notes.append(f"The {role} was {known.met[-1]}, and from now on it is {met[-1]}")
+        notes.append(_change_of(role, met))
     return Plan(stages, replace(record, stages=settings, opponents=opponents), notes)
 
 

@@ -277,7 +277,10 @@ class Run:
         network = self.learner.network
         own = network.module if isinstance(network, OwnNetwork) else None
         best = {key.removeprefix(_BEST): entries[key] for key in entries if key.startswith(_BEST)}
-        self._best, self._best_entries = model_in(best, name, own) if best else None, best
+        self._best_entries = best
+        self._best = model_in(best, name, own) if best else None
+        if self._best is not None:
+            self._best.network.design = network.design  # which has the user's features function
         try:
             self.state = RunState(**json.loads(entries[_RUN_STATE]))
             self.learner.restore(entries)

@@ -10,7 +10,7 @@ from nocross.support.counts import require_count, require_workers
 from nocross.support.errors import NocrossError, require_extra
 from nocross.support.plotting import import_matplotlib
 from nocross.train.call import Call
-from nocross.train.own_code import OwnCode
+from nocross.train.own_code import FunctionSource, OwnCode
 from nocross.train.presets import layered
 from nocross.train.results import GroupResult, OnProgress, TrainResult
 from nocross.train.run_folder import RunFolder
@@ -33,6 +33,8 @@ def train(
     config: Config | None = None,
     *,
     network: "NetworkSource | None" = None,
+    reward_fn: FunctionSource | None = None,
+    features: FunctionSource | None = None,
     out: str | PathLike[str] | None = None,
     resume: str | PathLike[str] | None = None,
     seeds: int | None = None,
@@ -48,6 +50,9 @@ def train(
     go over it. `stages=` is a list of dicts of settings: each stage fine-tunes the one before.
     `network` is a torch module whose `forward(obs, action_mask)` gives logits and values,
     something to call for one, or "module:attr" for either. It is trained in place.
+
+    `reward_fn(game)` gives what to add to the reward of the move that was just made, and
+    `features(game)` gives further planes `[n, n, k]`. Both are for PPO, and may be "module:attr".
 
     `seeds` makes `out` a group of so many runs, with the seeds from `seed` up. Each trains a copy
     of `network`. One that fails is in the result's `failures`, and the others go on. If `init` is
@@ -83,7 +88,7 @@ def train(
     stages = stages_given(file, overrides)
     for given in stages:
         new_settings(given, file=file)
-    call = Call(OwnCode(network), on_progress, verbose, workers, ray)
+    call = Call(OwnCode(network, reward_fn, features), on_progress, verbose, workers, ray)
     if resume is not None:
         return _resume(call, Path(resume), overrides, seeds)
     return _start(call, stages, None if out is None else Path(out), seeds)

@@ -6,9 +6,9 @@ from torch import nn
 class PointNetwork(nn.Module):
     """On `compact`. It leaves the masking to us, and behaves differently in training."""
 
-    def __init__(self, width=8):
+    def __init__(self, width=8, planes=20):
         super().__init__()
-        self.points = nn.Sequential(nn.Linear(20, width), nn.ReLU(), nn.Dropout(0.1))
+        self.points = nn.Sequential(nn.Linear(planes, width), nn.ReLU(), nn.Dropout(0.1))
         self.logit, self.norm, self.value = (
             nn.Linear(width, 1),
             nn.BatchNorm1d(width),
