@@ -1,4 +1,4 @@
-"""Draw the validator's pictures in docs/images: game.gif, ending.png and review.png."""
+"""Draw the validator's pictures in docs/images: game.gif and ending.png."""
 
 from pathlib import Path
 
@@ -10,7 +10,6 @@ IMAGES = Path(__file__).parents[1] / "docs" / "images"
 def main() -> None:
     view(seed=1, save=IMAGES / "game.gif")
     view(seed=17, last=4, save=IMAGES / "ending.png")
-    view(second="uct:300", seed=9, review=True, move=40, save=IMAGES / "review.png")
 
 
 if __name__ == "__main__":

@@ -8,15 +8,13 @@ import typer
 import nocross
 from nocross.cli import options, position
 from nocross.cli.long_work import measure
-from nocross.cli.reporting import Plot, Workers, print_table
+from nocross.cli.reporting import Plot, Workers, print_report
 from nocross.support.errors import NocrossError
 from nocross.support.shell import command_line
 
 if TYPE_CHECKING:
     from nocross.study.review import Review
-    from nocross.study.review_summary import FaultCount, PlayerSummary, ReviewSummary
-
-_LONGEST_NAME = 200
+    from nocross.study.review_summary import ReviewSummary
 
 
 def review(
@@ -72,34 +70,6 @@ def _describe_game(result: "Review") -> None:
 
 
 def _describe_games(file: str, result: "ReviewSummary") -> None:
-    from nocross.render.text import name_text
-
-    print(result.title)
-    for name, player in result.players.items():
-        lost = f"lost {len(player.lost):,} of {player.games:,}"
-        print(f"\n{name_text(name, _LONGEST_NAME)} {lost}")
-        _print_faults(player)
-    stages = ", ".join(f"{stage} {moves}" for stage, moves in result.stage_moves().items())
-    print(f"\nStages by move number: {stages}. Depth is the plies that the win needs.")
+    print_report(result.report())
     print("To look at game G, where M goes from mistake to mistake:")
     print(f"  {command_line('view', file, '--review', '--game', 'G')}")
-
-
-def _print_faults(player: "PlayerSummary") -> None:
-    from nocross.study.faults import STAGES
-    from nocross.study.review_summary import DEPTH_BANDS, kind_text
-
-    shallowest, *deeper = DEPTH_BANDS
-    header = ["", "count", "of", *STAGES, f"depth {shallowest}", *deeper, "clearest (game:move)"]
-    rows = [[kind_text(kind), *_cells(count)] for kind, count in player.faults.items()]
-    print_table(header, rows)
-
-
-def _cells(count: "FaultCount") -> list[str]:
-    parts = [*count.by_stage.values(), *count.by_depth_band().values()]
-    return [
-        f"{count.count:,}",
-        f"{count.occasions:,}",
-        *(f"{part:,}" if part else "-" for part in parts),
-        " ".join(f"{fault.game}:{fault.move}" for fault in count.examples),
-    ]

@@ -7,12 +7,15 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from nocross.game.rules import Rules
+from nocross.render.text import name_text
 from nocross.study.faults import DECIDING_MOVE, KINDS, STAGES, Fault, stage_length
 from nocross.study.review import Review
+from nocross.support.tables import Table, html_report
 
 DEPTH_BANDS = ("1–3", "4–7", "8–11", "12+", "?")  # the last is for a depth that is not known
 _BAND_WIDTH = 4
 _EXAMPLES = 3
+_LONGEST_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,7 @@ class ReviewSummary:
     """The reviews of several games: `players["mine"].faults["thrown_win"].by_depth`, and so on."""
 
     players: dict[str, PlayerSummary]  # by name, in the order in which they first play
-    games: list[ReviewedGame] = field(repr=False)
+    games: list[ReviewedGame]
     rules: Rules
     judge: str  # the network that guided the search
     partial: bool = False
@@ -111,6 +114,22 @@ class ReviewSummary:
         length = stage_length(self.rules)
         spans = f"0–{length - 1}", f"{length}–{2 * length - 1}", f"{2 * length}+"
         return dict(zip(STAGES, spans, strict=True))
+
+    def report(self) -> list[Table | str]:
+        """What `nocross review` prints for several games."""
+        parts: list[Table | str] = [self.title]
+        for name, player in self.players.items():
+            lost = f"lost {len(player.lost):,} of {player.games:,}"
+            parts += ["", f"{name_text(name, _LONGEST_NAME)} {lost}", _fault_table(player)]
+        stages = ", ".join(f"{stage} {moves}" for stage, moves in self.stage_moves().items())
+        parts += ["", f"Stages by move number: {stages}. Depth is the plies that the win needs."]
+        return parts
+
+    def _repr_html_(self) -> str:
+        return html_report(*self.report())
+
+    def __repr__(self) -> str:
+        return f"<ReviewSummary: {self.title}>"
 
     def summary(self) -> dict[str, Any]:
         """What `nocross review --json` prints for several games."""
@@ -157,6 +176,18 @@ def _sum_up(seats: list[tuple[ReviewedGame, int]]) -> PlayerSummary:
     }
     lost = [game.number for game, seat in seats if game.review.game.winner == 1 - seat]
     return PlayerSummary(len(seats), lost, counts)
+
+
+def _fault_table(player: PlayerSummary) -> Table:
+    shallowest, *deeper = DEPTH_BANDS
+    header = ["", "count", "of", *STAGES, f"depth {shallowest}", *deeper, "see game:move"]
+    rows = []
+    for kind, count in player.faults.items():
+        parts = [*count.by_stage.values(), *count.by_depth_band().values()]
+        cells = [f"{part:,}" if part else "-" for part in parts]
+        examples = " ".join(f"{fault.game}:{fault.move}" for fault in count.examples)
+        rows.append([kind_text(kind), f"{count.count:,}", f"{count.occasions:,}", *cells, examples])
+    return Table(header, rows)
 
 
 def _shallowest_first(depth: int | None) -> float:

@@ -77,7 +77,8 @@ class Viewer(Stepper):
         if line := self._line_on_show():
             return f"{line.text} R returns to the record."
         if self._mistake_here():
-            return "L plays out the line that shows why. M goes to the next mistake."
+            rest = " The earlier moves are still being reviewed…" if self._is_reviewing else ""
+            return f"L plays out the line that shows why, and M goes to the next mistake.{rest}"
         if self._is_reviewing and self._branch_index is None:
             return _REVIEWING
         return super()._guidance()

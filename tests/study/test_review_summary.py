@@ -27,8 +27,11 @@ def summary(played):
     return nocross.review(played)
 
 
-def test_each_players_counts_are_the_exact_solvers(summary):
-    prover, expected = Prover(SMALL), Counter()
+@pytest.mark.parametrize(("n", "games"), [(4, 12), pytest.param(5, 200, marks=pytest.mark.slow)])
+def test_each_players_counts_are_the_exact_solvers(n, games):
+    rules = Rules(n=n)
+    summary = nocross.review(nocross.match("random", "lookahead:1", games, rules=rules))
+    prover, expected = Prover(rules), Counter()
     for reviewed in summary.games:
         faults = exact_faults(reviewed.review.game, prover)
         assert listed_faults(reviewed) == faults
