@@ -68,9 +68,3 @@ def only_rows(info: Info, rows: Flags) -> Info:
             kept[key] = np.zeros_like(value)
             kept[key][rows] = value[rows]
     return kept
-
-
-def row_info(info: Info, row: int) -> Info:
-    """What a single env would have given."""
-    keys = [key for key in info if not key.startswith("_") and info[f"_{key}"][row]]
-    return {k: row_info(info[k], row) if isinstance(info[k], dict) else info[k][row] for k in keys}

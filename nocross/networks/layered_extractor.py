@@ -58,7 +58,8 @@ class LayeredExtractor(nn.Module):
         board = self.stack.board
         by_point = obs.flatten(1, 2)
         legal = by_point[..., board.legal] > 0
-        inputs = Inputs(legal, obs, obs if self.windows is None else self._window(by_point))
+        window = by_point[:, :0, 0] if self.windows is None else self._window(by_point)
+        inputs = Inputs(legal, obs, window)
         inputs.by_move = inputs.moves.rows(by_point)[:, board.planes - board.move_planes :]
         return inputs
 
@@ -116,5 +117,7 @@ class LayeredExtractor(nn.Module):
         else:  # the product goes on top of what is added, which saves two passes
             out = values[layer.plus] + (0 if bias is None else bias)
             is_alike = self.stack.shapes[layer.plus] == self.stack.shapes[layer.name]
-            out = (out if is_alike else moves.spread(out)).addmm_(source, weight.T)
+            out = out.to(source.dtype)  # autocast leaves alone what is done in place
+            out = out if is_alike else moves.spread(out)
+            out = out.addmm_(source, weight.T.to(source.dtype))
         return out.relu_() if layer.relu else out

@@ -1,6 +1,7 @@
 """What every network in a run or a model file can do."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from nocross.inference.evaluator import Evaluator
 from nocross.inference.program import Tensors
 from nocross.inference.torch_evaluator import TorchEvaluator
 from nocross.networks.moves import Inputs
+from nocross.support.errors import NocrossError
 
 
 class Network(nn.Module):
@@ -56,6 +58,14 @@ class Network(nn.Module):
             torch.as_tensor(by_move, device=self.device),
             torch.as_tensor(by_position, device=self.device),
         )
+
+    def gather(self, obs: Any, mask: Tensor | None) -> Inputs:
+        """What `read` gives, from observations on the network's device."""
+        if mask is None:
+            raise NocrossError("this network needs the action masks")
+        legal = mask.cpu().clone()
+        legal[:, 0] |= ~legal.any(1)
+        return Inputs(legal, obs.new_empty((int(legal.sum()), 0)), obs)
 
     def on_moves(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """A logit for each legal move, and a value for each position."""

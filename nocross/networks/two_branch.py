@@ -88,6 +88,21 @@ class TwoBranchNetwork(Network):
             self.action_net = nn.Sequential(Columns(0, layout.actions))
             self.value_net = nn.Sequential(Columns(layout.actions, end), head)
 
+    def gather(self, obs: Observation, mask: Tensor | None) -> Inputs:
+        box, mask = self.layout.inputs(obs, mask)
+        if self.design.kind != LAYERS:
+            return super().gather(box, mask)
+        inputs: Inputs = self.features_extractor.gather(box)
+        is_finished = ~inputs.legal.any(1)
+        if is_finished.any():  # it gets one idle move, as in `read`
+            box = box.clone()
+            box[is_finished, 0, 0, self.design.stack.board.legal] = 1
+            return self.gather(box, mask | is_finished[:, None])
+        if not mask.equal(inputs.legal):
+            inputs.allowed = mask
+        inputs.legal = inputs.legal.cpu()
+        return inputs
+
     def on_moves(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         if self.design.kind != LAYERS:
             return super().on_moves(inputs)

@@ -1,6 +1,7 @@
 """MaskablePPO for an env in which the learner makes both players' moves."""
 
-from collections import deque
+from collections import Counter, deque
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,39 +12,109 @@ from sb3_contrib.common.maskable.buffers import MaskableDictRolloutBuffer, Maska
 from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.policies import BasePolicy
-from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
+from stable_baselines3.common.utils import explained_variance
+from stable_baselines3.common.vec_env import VecEnv
 
 from nocross.agents.policy import PolicyAgent
 from nocross.arena.head_to_head import match
-from nocross.networks.network import Network, quickest_evaluator
+from nocross.encoding.observation import Masks
+from nocross.game.rules import is_finite_number
+from nocross.networks.devices import fastest_device
+from nocross.networks.moves import Inputs
+from nocross.networks.network import quickest_evaluator
+from nocross.sb3 import lessons, ppo
 from nocross.sb3.buffer import SignedBuffer, SignedDictRolloutBuffer, SignedRolloutBuffer
+from nocross.sb3.callbacks import UpdateCallback, update_callbacks
+from nocross.sb3.overrides import reads_observations, reason_for_stock_update
 from nocross.sb3.policy import NetworkPolicy, TwoBranchPolicy
-from nocross.sb3.rollout import OnDemand, Rollout, Tactics
+from nocross.sb3.rollout import Rollout, Sharing, minibatches
+from nocross.sb3.sources import (
+    KernelSource,
+    ObservedSource,
+    PolicySource,
+    Source,
+    gathered_from_buffer,
+)
 from nocross.sb3.vec_env import NativeVecEnv
+from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
 
-_YARDSTICK, _YARDSTICK_GAMES, _YARDSTICK_STEPS = "lookahead:2", 100, 20_000
+_YARDSTICK = "lookahead:2"
+_YARDSTICK_GAMES = 100
+_YARDSTICK_STEPS = 20_000
+
+# Each of an update's figures, and the key under which SB3 logs it.
+_LOGGED_AS = {
+    "policy_loss": "train/policy_gradient_loss",
+    "value_loss": "train/value_loss",
+    "loss": "train/loss",
+    "approx_kl": "train/approx_kl",
+    "clip_fraction": "train/clip_fraction",
+    "explained_variance": "train/explained_variance",
+}
 
 
 class SelfPlayPPO(MaskablePPO):
     """MaskablePPO with the signed GAE: what is good for the next mover is bad for this one.
 
-    It takes MaskablePPO's arguments and any of its policies. Against an opponent that replies
-    inside the env, the mover never changes and it learns as MaskablePPO does.
+    It takes MaskablePPO's arguments and any of its policies, and its callbacks, buffer and log are
+    MaskablePPO's. Against an opponent that replies inside the env, the mover never changes and it
+    learns as MaskablePPO does. With `TwoBranchPolicy` it computes only the legal moves, unless an
+    override or a hook needs SB3's own update.
 
-    With `TwoBranchPolicy` on an unwrapped env of our `make_vec_env`, it computes and stores only
-    the legal moves, which is several times as fast.
+    Args:
+        tactics_coef: The weight of a loss that teaches the policy to take a proven win and to
+            avoid a proven loss. It judges all of a position's moves, and needs `TwoBranchPolicy`.
+        tactics_plies: How far those proofs look, from 2 to 6. 2 sees kills and blunders.
+        pressure_bonus: How much of a move's `pressure` is added to its advantage. It steers the
+            policy, and the value does not learn it.
+        threads: The cores that share the work on the legal moves. The result is the same on any
+            number. Leave torch itself one thread if you give more.
+        generator: A torch generator on the CPU, which then draws the moves and the minibatches in
+            place of the global ones.
     """
 
     policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = {
         **MaskablePPO.policy_aliases,
         "TwoBranchPolicy": TwoBranchPolicy,
     }
-    _rollout: Rollout | None = None
-    _tactics = Tactics()  # the trainer's to set
-    _plays_both_seats = False
-    _measured_at = -_YARDSTICK_STEPS
+
+    def __init__(
+        self,
+        *arguments: Any,
+        tactics_coef: float = 0.0,
+        tactics_plies: int = 2,
+        pressure_bonus: float = 0.0,
+        threads: int = 1,
+        generator: torch.Generator | None = None,
+        device: torch.device | str = "auto",
+        **keywords: Any,
+    ) -> None:
+        for name, weight in (("tactics_coef", tactics_coef), ("pressure_bonus", pressure_bonus)):
+            if not is_finite_number(weight) or weight < 0:
+                raise NocrossError(f"{name} must be a number of at least 0, not {weight!r}")
+        require_count("tactics_plies", tactics_plies, 2, 6)
+        require_count("threads", threads, 1)
+        self.tactics_coef = tactics_coef
+        self.tactics_plies = tactics_plies
+        self.pressure_bonus = pressure_bonus
+        self.threads = threads
+        self.generator = generator
+        self._chooses_device = device == "auto"
+        self._has_named_stock_update = False
+        self._measured_at = -_YARDSTICK_STEPS
+        # What the latest rollout left beside the buffer.
+        self._kernel_inputs: list[list[Inputs]] = []
+        self._sound_actions: list[Masks] = []
+        self._game_figures: dict[str, float] = {}
+        self._listeners: list[UpdateCallback] = []
+        self._was_told_to_stop = False
+        super().__init__(*arguments, device=device, **keywords)  # type: ignore[misc]
+
+    def _excluded_save_params(self) -> list[str]:
+        of_this_process = ["threads", "generator", "_chooses_device", "_has_named_stock_update"]
+        of_the_rollout = ["_kernel_inputs", "_sound_actions", "_listeners", "_was_told_to_stop"]
+        return [*super()._excluded_save_params(), *of_this_process, *of_the_rollout]
 
     def _setup_model(self) -> None:
         chosen = self.rollout_buffer_class
@@ -52,17 +123,39 @@ class SelfPlayPPO(MaskablePPO):
             self.rollout_buffer_class = SignedDictRolloutBuffer if is_dict else SignedRolloutBuffer
         elif chosen is not None and not issubclass(chosen, SignedBuffer):
             raise NocrossError(f"{chosen.__name__} has no signs, so leave rollout_buffer_class out")
+        policy_class = self.policy_class
+        is_ours = isinstance(policy_class, type) and issubclass(policy_class, NetworkPolicy)
+        times_devices = self._chooses_device and is_ours
+        if times_devices:
+            self.device = torch.device("cpu")
         super()._setup_model()
+        if is_ours and self.env is not None and self.env.has_attr("game"):
+            self._give_features(self.env)
+            if times_devices:
+                self._move_to_fastest_device(self.env)
 
-    def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "_rollout", "_tactics"]
+    def _give_features(self, env: VecEnv) -> None:
+        if isinstance(self.policy, NetworkPolicy):
+            options = lessons.options_of(env)
+            self.policy.network.give_features(options.features, options.rules, "the model")
 
-    def _network_on_moves(self) -> Network | None:
-        """None where a wrapper or a subclass of the user's has to see whole observations."""
-        policy, parts = self.policy, (self.policy, self.rollout_buffer, self.env)
-        is_ours = all(type(part).__module__.startswith("nocross.") for part in parts)
-        is_plain = is_ours and type(self).train is SelfPlayPPO.train
-        return policy.network if is_plain and isinstance(policy, NetworkPolicy) else None
+    def _move_to_fastest_device(self, env: VecEnv) -> None:
+        rules = lessons.options_of(env).rules
+        batch_size = self.batch_size or self.n_envs * self.n_steps
+        self.device = fastest_device(self._sharing.network, rules, batch_size, self.threads)
+        self.policy.to(self.device)
+        self.rollout_buffer.device = self.device
+
+    @property
+    def _sharing(self) -> Sharing:
+        assert isinstance(self.policy, NetworkPolicy)
+        return Sharing(self.policy.network, self.threads)
+
+    def _setup_learn(self, *arguments: Any, **keywords: Any) -> tuple[int, BaseCallback]:
+        total_timesteps, callback = super()._setup_learn(*arguments, **keywords)
+        self._listeners = list(update_callbacks(callback))
+        self._was_told_to_stop = False
+        return total_timesteps, callback
 
     def collect_rollouts(
         self,
@@ -72,79 +165,235 @@ class SelfPlayPPO(MaskablePPO):
         n_rollout_steps: int,
         use_masking: bool = True,
     ) -> bool:
+        """Play so many steps in every env and fill the buffer, unless a callback says stop."""
         assert isinstance(rollout_buffer, SignedBuffer)
+        assert self._last_episode_starts is not None
+        if self._was_told_to_stop:
+            return False
         if not env.has_attr("game"):
             raise NocrossError("SelfPlayPPO needs a nocross env, which tells whose move it is")
-        self._plays_both_seats = env.get_attr("options", 0)[0].opponent is None
-        network, self._rollout = self._network_on_moves(), None
-        if network is None or not use_masking or not isinstance(env, NativeVecEnv):
-            if isinstance(self._last_obs, OnDemand):
-                self._last_obs = self._last_obs.get()
-            recorder = _SignRecorder(env, rollout_buffer, self)
-            return super().collect_rollouts(
-                recorder, callback, rollout_buffer, n_rollout_steps, use_masking
-            )
         self.policy.set_training_mode(False)
+        self._give_features(env)
+        self._kernel_inputs = []
+        self._sound_actions = []
+        games_before = _whole_games(env)
         rollout_buffer.reset()
+        is_observed = self._is_observed(env, callback, n_rollout_steps, use_masking)
+        if is_observed and self._last_obs is None:
+            self._last_obs = env.unwrapped.observations()  # type: ignore[attr-defined]
         callback.on_rollout_start()
-        self._rollout = Rollout(self, network, rollout_buffer, self._tactics)
-        if goes_on := self._rollout.collect(env, callback):
-            callback.on_rollout_end()
-        return goes_on
+        source = self._source(env, is_observed, use_masking)
+
+        for n_steps in range(n_rollout_steps):
+            choice = source.act(self._last_obs)
+            if self.tactics_coef:
+                sound = lessons.sound_actions(env, self.tactics_plies, self.threads)
+                self._sound_actions.append(sound)
+            if self.pressure_bonus:
+                pressures = lessons.pressures(env, choice.actions)
+                rollout_buffer.bonuses[n_steps] = self.pressure_bonus * pressures
+            step = source.step(choice.actions)
+            self.num_timesteps += env.num_envs
+
+            callback.update_locals(
+                {
+                    "self": self,
+                    "env": env,
+                    "callback": callback,
+                    "rollout_buffer": rollout_buffer,
+                    "n_rollout_steps": n_rollout_steps,
+                    "use_masking": use_masking,
+                    "n_steps": n_steps,
+                    "rewards": step.rewards,
+                    "dones": step.dones,
+                    **choice._asdict(),
+                    **source.observed(step),
+                }
+            )
+            if not callback.on_step():
+                return False
+            self._update_info_buffer(step.infos, step.dones)
+
+            # A game that was cut short is worth its last position, which may be the other player's.
+            step.rewards[:] += self.gamma * step.signs * source.values_where_cut_short(step)
+            rollout_buffer.signs[n_steps] = step.signs
+            source.store(rollout_buffer, self._last_obs, self._last_episode_starts, choice, step)
+            self._last_obs = step.new_obs
+            self._last_episode_starts = step.dones
+
+        last_values = source.values(self._last_obs)
+        rollout_buffer.compute_returns_and_advantage(last_values, self._last_episode_starts)
+        self._log_whole_games(_whole_games(env) - games_before)
+        callback.on_rollout_end()
+        return True
+
+    def _is_observed(
+        self, env: VecEnv, callback: BaseCallback, n_rollout_steps: int, use_masking: bool
+    ) -> bool:
+        """Whether anything could look at this rollout's observations.
+
+        The last rollout counts too, since the caller can read the buffer after `learn`.
+        """
+        is_last = self.num_timesteps + n_rollout_steps * env.num_envs >= self._total_timesteps
+        has_only_our_classes = (
+            type(self) is SelfPlayPPO
+            and type(env) is NativeVecEnv
+            and type(self.rollout_buffer) in (SignedRolloutBuffer, SignedDictRolloutBuffer)
+        )
+        return (
+            is_last
+            or not use_masking
+            or not has_only_our_classes
+            or reads_observations(callback)
+            or self._needs_stock_update()
+        )
+
+    def _source(self, env: VecEnv, is_observed: bool, use_masking: bool) -> Source:
+        if self._needs_stock_update():
+            return PolicySource(env, self.policy, use_masking)
+        assert isinstance(self.policy, NetworkPolicy)
+        if is_observed:
+            return ObservedSource(env, self.policy, use_masking, self._sharing, self.generator)
+        assert isinstance(env, NativeVecEnv)
+        source = KernelSource(env, self._sharing, self.generator)
+        self._kernel_inputs = source.inputs
+        return source
+
+    def _needs_stock_update(self) -> bool:
+        reason = reason_for_stock_update(self.policy, self.rollout_buffer)
+        if reason is None:
+            return False
+        if self.tactics_coef:
+            raise NocrossError(f"tactics_coef is not part of SB3's own update, and {reason}")
+        if isinstance(self.policy, NetworkPolicy) and not self._has_named_stock_update:
+            self.logger.info(f"Using SB3's own update, which is slower, since {reason}.")
+            self._has_named_stock_update = True
+        return True
 
     def train(self) -> None:
-        if self._rollout is None:
-            return super().train()
+        """Learn from the latest rollout, and tell each `UpdateCallback`."""
+        if not self._kernel_inputs and self._needs_stock_update():
+            super().train()
+            figures = self._logged_figures()
+        else:
+            figures = self._learn_from_legal_moves()
+        figures["learning_rate"] = self.lr_schedule(self._current_progress_remaining)
+        verdicts = [each.on_update(figures | self._game_figures) for each in self._listeners]
+        self._was_told_to_stop = not all(verdicts)
+
+    def _learn_from_legal_moves(self) -> dict[str, float]:
+        buffer = self.rollout_buffer
+        assert isinstance(buffer, SignedBuffer)
+        assert buffer.full, "there is no whole rollout to learn from"
         self.policy.set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)
-        ranges: Any = self.clip_range, self.clip_range_vf
-        self._rollout.learn(*(each and each(self._current_progress_remaining) for each in ranges))
-        return None
+        settings = self._hyperparameters()
+        sharing = self._sharing
+        rollout = self._rollout()
+
+        def one_epoch() -> Iterator[ppo.Minibatch]:
+            size = self.batch_size
+            return minibatches(rollout, size, self.normalize_advantage, sharing, self.generator)
+
+        metrics = ppo.update(
+            sharing.network, self.policy.optimizer, one_epoch, settings, self.threads
+        )
+        self._n_updates += metrics.epochs
+        if not self._kernel_inputs:
+            buffer.flatten()
+        return self._log_update(metrics, settings)
+
+    def _hyperparameters(self) -> ppo.Hyperparameters:
+        remaining = self._current_progress_remaining
+        clip_range: Any = self.clip_range  # SB3 has made schedules of both
+        clip_range_vf: Any = self.clip_range_vf
+        return ppo.Hyperparameters(
+            n_epochs=self.n_epochs,
+            clip_range=clip_range(remaining),
+            clip_range_vf=None if clip_range_vf is None else clip_range_vf(remaining),
+            ent_coef=self.ent_coef,
+            vf_coef=self.vf_coef,
+            tactics_coef=self.tactics_coef,
+            max_grad_norm=self.max_grad_norm,
+            target_kl=self.target_kl,
+        )
+
+    def _rollout(self) -> Rollout:
+        buffer = self.rollout_buffer
+        assert isinstance(buffer, SignedBuffer)
+        assert isinstance(self.policy, NetworkPolicy)
+
+        def column(array: Any) -> torch.Tensor:
+            return torch.tensor(buffer.by_step(array).ravel(), device=self.device)
+
+        sound = None
+        if len(self._sound_actions) == buffer.buffer_size:
+            sound = torch.as_tensor(np.concatenate(self._sound_actions), device=self.device)
+        return Rollout(
+            inputs=self._kernel_inputs or gathered_from_buffer(self.policy, buffer, self._sharing),
+            actions=column(buffer.actions).long(),
+            log_probs=column(buffer.log_probs),
+            values=column(buffer.values),
+            advantages=column(buffer.advantages),
+            returns=column(buffer.returns),
+            sound=sound,
+        )
+
+    def _log_update(self, metrics: ppo.Metrics, settings: ppo.Hyperparameters) -> dict[str, float]:
+        """Log what MaskablePPO logs, and return an `UpdateCallback`'s figures."""
+        buffer = self.rollout_buffer
+        explained = explained_variance(buffer.values.ravel(), buffer.returns.ravel())
+        measured = metrics._asdict() | {"explained_variance": explained}
+        figures = {name: float(measured[name]) for name in _LOGGED_AS}
+        for name, key in _LOGGED_AS.items():
+            self.logger.record(key, figures[name])
+        self.logger.record("train/entropy_loss", -metrics.entropy)
+        self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
+        self.logger.record("train/clip_range", settings.clip_range)
+        if settings.clip_range_vf is not None:
+            self.logger.record("train/clip_range_vf", settings.clip_range_vf)
+        if metrics.stopping_kl is not None and self.verbose >= 1:
+            print(f"Stopping in epoch {metrics.epochs - 1}, at a KL of {metrics.stopping_kl:.2f}")
+        return figures | {"entropy": metrics.entropy}
+
+    def _logged_figures(self) -> dict[str, float]:
+        """The figures of SB3's own update, which it gives only to the logger."""
+        logged = self.logger.name_to_value
+        figures = {name: float(logged[key]) for name, key in _LOGGED_AS.items()}
+        return figures | {"entropy": -float(logged["train/entropy_loss"])}
+
+    def _log_whole_games(self, games: Counter[str]) -> None:
+        self._game_figures = {}
+        if games["count"]:
+            self._game_figures["game_length"] = games["moves"] / games["count"]
+            self._game_figures["first_player_wins"] = games["first_player_wins"] / games["count"]
+        for name, figure in self._game_figures.items():
+            self.logger.record(f"rollout/{name}", figure)
 
     def dump_logs(self, iteration: int = 0) -> None:
         """The sum of both players' rewards shows no progress, so a win rate takes its place."""
-        if not self._plays_both_seats:
-            return super().dump_logs(iteration)
-        episodes, self.ep_info_buffer = self.ep_info_buffer, deque()
+        if self.env is None or lessons.options_of(self.env).opponent is not None:
+            super().dump_logs(iteration)
+            return
+        episodes = self.ep_info_buffer
         if episodes:
             self.logger.record("rollout/ep_len_mean", np.mean([entry["l"] for entry in episodes]))
-        is_due = abs(self.num_timesteps - self._measured_at) >= _YARDSTICK_STEPS
-        if is_due and isinstance(self.policy, TwoBranchPolicy) and self.logger.output_formats:
-            rules = self.env.get_attr("options", 0)[0].rules  # type: ignore[union-attr]
-            agent = PolicyAgent(quickest_evaluator(self.policy.network, rules))
-            rate = match(agent, _YARDSTICK, _YARDSTICK_GAMES, seed=self.num_timesteps).win_rate
-            self.logger.record("rollout/win_rate_against_lookahead_2", rate)
-            self._measured_at = self.num_timesteps
+        self._log_win_rate(self.env)
+        self.ep_info_buffer = deque()  # or SB3 would log their rewards
         super().dump_logs(iteration)
         self.ep_info_buffer = episodes
-        return None
+
+    def _log_win_rate(self, env: VecEnv) -> None:
+        is_due = abs(self.num_timesteps - self._measured_at) >= _YARDSTICK_STEPS
+        if is_due and isinstance(self.policy, TwoBranchPolicy) and self.logger.output_formats:
+            rules = lessons.options_of(env).rules
+            agent = PolicyAgent(quickest_evaluator(self.policy.network, rules))
+            played = match(agent, _YARDSTICK, _YARDSTICK_GAMES, seed=self.num_timesteps)
+            self.logger.record("rollout/win_rate_against_lookahead_2", played.win_rate)
+            self._measured_at = self.num_timesteps
 
 
-class _SignRecorder(VecEnvWrapper):
-    """The buffer's `add` sees no infos, so the signs go round it."""
-
-    def __init__(self, env: VecEnv, buffer: SignedBuffer, model: MaskablePPO) -> None:
-        super().__init__(env)
-        self._buffer, self._model = buffer, model
-        self._movers = np.array([game.to_move for game in env.get_attr("game")])
-
-    def reset(self) -> VecEnvObs:
-        return self.venv.reset()
-
-    def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, dones, infos = self.venv.step_wait()
-        movers = np.array([info["to_move"] for info in infos])
-        changed = movers != self._movers
-        self._buffer.signs[self._buffer.pos] = np.where(changed, -1, 1)
-        for row in np.flatnonzero(dones):
-            movers[row] = self.unwrapped.reset_infos[row]["to_move"]
-            if changed[row] and infos[row].get("TimeLimit.truncated"):
-                # SB3 is about to add the other player's value, which has to count against.
-                rewards[row] -= 2 * self._model.gamma * self._value(infos[row])
-        self._movers = movers
-        return observations, rewards, dones, infos
-
-    @torch.no_grad()
-    def _value(self, info: dict[str, Any]) -> float:
-        policy = self._model.policy
-        return policy.predict_values(policy.obs_to_tensor(info["terminal_observation"])[0]).item()
+def _whole_games(env: VecEnv) -> Counter[str]:
+    """Only our own batch keeps this tally."""
+    is_native = isinstance(env.unwrapped, NativeVecEnv)
+    return Counter(env.unwrapped.whole_games) if is_native else Counter()  # type: ignore[attr-defined]

@@ -1,5 +1,6 @@
 """Rollout buffers for two players in one trajectory."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,25 +9,68 @@ from numpy.typing import NDArray
 from sb3_contrib.common.maskable.buffers import MaskableDictRolloutBuffer, MaskableRolloutBuffer
 from stable_baselines3.common.buffers import RolloutBuffer
 
+from nocross.sb3.ppo import signed_gae
 from nocross.support.errors import NocrossError
 
 
 class SignedBuffer(RolloutBuffer):
-    """Values are the mover's, so what follows a change of mover counts against the step before.
+    """SB3's buffer with two more arrays of [steps, envs], which `SelfPlayPPO` fills.
 
-    `signs[t]` is -1 where step t hands the move to the other player, and +1 where the same player
-    acts again: at the opening, or after an opponent that replies inside the env. It is 0 until
-    `SelfPlayPPO` records it.
-
-    With `values_results`, the returns count only who wins. The rest of a step's reward, which must
-    be less than a win's, goes to that step's advantage alone.
+    `signs` is -1 where a step hands the move to the other player, and +1 where the same player acts
+    again: at the opening, or after an opponent that replies inside the env. `bonuses` go to their
+    own step's advantage and not to the returns, so they steer the policy and leave the value alone.
     """
 
-    values_results = False
+    action_masks: NDArray[np.float32]
 
     def reset(self) -> None:
         super().reset()
+        self._change_observations(self._laid_out_by_env)
         self.signs = np.zeros((self.buffer_size, self.n_envs), np.float32)
+        self.bonuses = np.zeros((self.buffer_size, self.n_envs), np.float32)
+
+    def _change_observations(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> None:
+        stored: Any = self.observations
+        if isinstance(stored, dict):
+            stored.update({key: change(array) for key, array in stored.items()})
+        else:
+            self.observations = change(stored)
+
+    def _laid_out_by_env(self, zeros: NDArray[Any]) -> NDArray[Any]:
+        """The same shape with each env's steps together in memory, so that flattening is free."""
+        return zeros.reshape(self.n_envs, self.buffer_size, *zeros.shape[2:]).swapaxes(0, 1)
+
+    def flatten(self) -> None:
+        """Give the arrays one row for each sample, as SB3's update leaves them."""
+        if self.generator_ready:
+            return
+        self._change_observations(self.swap_and_flatten)
+        for name in ("actions", "values", "log_probs", "advantages", "returns", "action_masks"):
+            setattr(self, name, self.swap_and_flatten(getattr(self, name)))
+        self.generator_ready = True
+
+    def add_unobserved(
+        self,
+        actions: NDArray[np.int64],
+        rewards: NDArray[np.float32],
+        episode_starts: NDArray[np.bool_],
+        values: torch.Tensor,
+        log_probs: torch.Tensor,
+    ) -> None:
+        """Do as `add` does, for a step whose observations and masks nobody will read."""
+        self.actions[self.pos, :, 0] = actions
+        self.rewards[self.pos] = rewards
+        self.episode_starts[self.pos] = episode_starts
+        self.values[self.pos] = values.numpy().ravel()
+        self.log_probs[self.pos] = log_probs.numpy()
+        self.pos += 1
+        self.full = self.pos == self.buffer_size
+
+    def by_step(self, array: NDArray[Any]) -> NDArray[Any]:
+        """One of the buffer's arrays as [steps, envs, ...], also once it is flattened."""
+        if not self.generator_ready:
+            return array
+        return array.reshape(self.n_envs, self.buffer_size, *array.shape[1:]).swapaxes(0, 1)
 
     def compute_returns_and_advantage(self, last_values: torch.Tensor, dones: NDArray[Any]) -> None:
         if not self.signs.all():
@@ -34,18 +78,17 @@ class SignedBuffer(RolloutBuffer):
                 "this model learned by self-play, and MaskablePPO cannot tell whose move each "
                 "step is; load it with nocross.sb3.SelfPlayPPO.load"
             )
-        rewards = self.rewards
-        if self.values_results:
-            rewards = np.sign(rewards) * np.vstack([self.episode_starts[1:], dones])
-        next_values, next_starts = last_values.cpu().numpy().flatten(), dones
-        advantages = np.zeros(self.n_envs, np.float32)
-        for step in reversed(range(self.buffer_size)):
-            discount = self.gamma * self.signs[step] * (1 - next_starts.astype(np.float32))
-            delta = rewards[step] + discount * next_values - self.values[step]
-            self.advantages[step] = advantages = delta + discount * self.gae_lambda * advantages
-            next_values, next_starts = self.values[step], self.episode_starts[step]
-        self.returns = self.advantages + self.values
-        self.advantages += self.rewards - rewards
+        advantages = signed_gae(
+            rewards=self.rewards,
+            values=self.values,
+            signs=self.signs,
+            dones=np.vstack([self.episode_starts[1:], dones], dtype=np.float32),
+            last_values=last_values.cpu().numpy().ravel(),
+            gamma=self.gamma,
+            gae_lambda=self.gae_lambda,
+        )
+        self.returns = advantages + self.values
+        self.advantages = advantages + self.bonuses
 
 
 class SignedDictRolloutBuffer(SignedBuffer, MaskableDictRolloutBuffer):

@@ -15,6 +15,7 @@ from torch import Tensor
 from nocross.encoding.observation import Masks
 from nocross.inference.design import BLOCKS, WIDTH, Design, first_design
 from nocross.networks.layout import Layout, Observation
+from nocross.networks.moves import Inputs
 from nocross.networks.network import Network
 from nocross.networks.two_branch import TwoBranchNetwork, features_of, new_extractor
 from nocross.sb3.distribution import LeanCategorical
@@ -55,11 +56,19 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     def _adopt(self, network: Network) -> None:
         self.network = network
 
-    def _outputs(self, obs: PyTorchObs, masks: AnyMasks) -> tuple[LeanCategorical, Tensor]:
+    def _arguments_for(self, obs: PyTorchObs, masks: AnyMasks) -> tuple[Any, Tensor | None]:
+        """The observations and the masks as the network takes them."""
         if masks is not None:
             masks = torch.as_tensor(masks, dtype=torch.bool, device=self.device)
             masks = masks.reshape(-1, masks.shape[-1])
-        logits, values = self.network(preprocess_obs(obs, self.observation_space), masks)
+        return preprocess_obs(obs, self.observation_space), masks
+
+    def gather(self, obs: PyTorchObs, masks: AnyMasks) -> Inputs:
+        """What the network reads of these observations: the rows of their legal moves."""
+        return self.network.gather(*self._arguments_for(obs, masks))
+
+    def _outputs(self, obs: PyTorchObs, masks: AnyMasks) -> tuple[LeanCategorical, Tensor]:
+        logits, values = self.network(*self._arguments_for(obs, masks))
         if not logits.sum().isfinite():
             raise FloatingPointError("the logits are not finite; try a lower learning_rate")
         return LeanCategorical(logits), values
@@ -134,10 +143,10 @@ class TwoBranchPolicy(NetworkPolicy):
         for name, part in network.named_children():
             setattr(self, name, part)
 
-    def _outputs(self, obs: PyTorchObs, masks: AnyMasks) -> tuple[LeanCategorical, Tensor]:
+    def _arguments_for(self, obs: PyTorchObs, masks: AnyMasks) -> tuple[Any, Tensor | None]:
         self.network.layout.require_unscaled(obs)
         # Without masking, the buffer has all-true masks for actions that were chosen with none.
-        return super()._outputs(obs, None if masks is None or masks.all() else masks)
+        return super()._arguments_for(obs, None if masks is None or masks.all() else masks)
 
     def extract_features(self, obs: PyTorchObs, features_extractor: Any = None) -> Tensor:
         return self.network.features(preprocess_obs(obs, self.observation_space))

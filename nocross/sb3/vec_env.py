@@ -1,7 +1,8 @@
 """A batch of games behind SB3's `VecEnv`."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -11,11 +12,14 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from nocross.agents.players import Player
 from nocross.encoding.observation import Masks
-from nocross.envs.stepping import NOBODY
+from nocross.envs.options import EnvOptions
+from nocross.envs.stepping import NOBODY, OBSERVE
 from nocross.envs.vector import NoCrossLinesVectorEnv
-from nocross.envs.vector_info import Flags, Info, row_info
-from nocross.game.lines import Lengths, Paths, lines_of, replayed
+from nocross.envs.vector_info import Flags, Info
+from nocross.game.engine import Positions
+from nocross.game.game import Game
 from nocross.support.errors import NocrossError
 
 
@@ -45,30 +49,43 @@ class _Games(NoCrossLinesVectorEnv):
     observes = False
 
 
-class Step(NamedTuple):
-    """One step of the batch. What only some learners read is made when it is called for."""
+class Played(NamedTuple):
+    """One step of the batch, without observations."""
 
     rewards: NDArray[np.float32]
     dones: Flags
-    cut_short: Flags
+    cut_short: Flags  # by the time limit
     handed_over: Flags  # the move, to the other player
-    lines: tuple[Paths, Lengths]  # before finished games began anew
-    observations: Callable[[], Any]
-    infos: Callable[[], list[Info]]
-    episodes: dict[int, Info]  # by row, as SB3's Monitor reports them
-    whole_games: list[tuple[int, int]]  # length and winner, where both seats played from the start
+    positions_cut_short: Positions  # as those games ended
+    episodes: list[Info]  # the `episode` of each finished game, as SB3's Monitor reports it
 
 
 class NativeVecEnv(VecEnv):
-    """SB3 addresses single envs, and there are none: the batch answers for every row at once."""
+    """SB3 addresses single envs, and there are none: the batch answers for every row at once.
+
+    `whole_games` tallies the games that both seats played from the start: their `count`, their
+    `moves` and the `first_player_wins`.
+    """
 
     def __init__(self, n_envs: int, **options: Any) -> None:
         self.games = _Games(n_envs, "Disabled", **options)
-        self.options, self.render_mode = self.games.options, self.games.render_mode
+        self.render_mode = self.games.render_mode
         self.rules = self.options.rules
+        self.whole_games: Counter[str] = Counter()
         self._next_reset: dict[str, Any] = {}
-        self._returns, self._began = np.zeros(n_envs), time.time()
+        self._games_to_resume: list[dict[str, Any]] | None = None
+        self._returns = np.zeros(n_envs)
+        self._began = time.time()
         super().__init__(n_envs, self.options.observation_space(), self.options.action_space())
+
+    @property
+    def options(self) -> EnvOptions:
+        return self.games.options
+
+    @property
+    def positions(self) -> Positions:
+        """The games themselves, and no copy."""
+        return self.games.batch.positions
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         seeds = super().seed(seed)
@@ -80,58 +97,125 @@ class NativeVecEnv(VecEnv):
             raise NocrossError("a batch takes one dict of options for all its envs, not a list")
         self._next_reset["options"] = options
 
+    def set_opponent(self, opponent: Player | None, seat: int | str | None = None) -> None:
+        """Give each env another opponent from its next game on, as the vector env does."""
+        self.games.set_opponent(opponent, seat)
+
     def reset(self) -> Any:
-        arguments, self._next_reset, self._returns[:] = self._next_reset, {}, 0
-        info = self.games.reset(**arguments)[1]
-        self.reset_infos = [row_info(info, row) for row in range(self.num_envs)]
-        return self._observed(*lines_of(self.games.batch.positions), info["action_mask"])
+        info = self.games.reset(**self._next_reset)[1]
+        self.reset_infos = _infos_by_row(info, np.arange(self.num_envs))
+        self._next_reset = {}
+        self._returns[:] = 0
+        if self._games_to_resume is not None:
+            self._put_back(self._games_to_resume)
+            self._games_to_resume = None
+        return self.observations()
+
+    def saved_games(self) -> list[dict[str, Any]]:
+        """Each env's game, seat and random state, as JSON can hold them."""
+        if self._games_to_resume is not None:
+            return self._games_to_resume
+        saved = []
+        for row, episode in enumerate(self.games.batch.episodes):
+            moves = self.games.batch.game(row).moves
+            saved.append(
+                {
+                    "moves": moves,
+                    "seat": int(episode["seat"]),
+                    "rng": int(episode["rng"][0]),
+                    "whole": bool(episode["steps"] >= len(moves) - 1),
+                }
+            )
+        return saved
+
+    def resume_games(self, saved: list[dict[str, Any]]) -> None:
+        """Go back to what `saved_games` gave. The next `reset` keeps those games too."""
+        self._put_back(saved)
+        self._games_to_resume = saved
+
+    def _put_back(self, saved: list[dict[str, Any]]) -> None:
+        batch = self.games.batch
+        for row, stored in zip(range(self.num_envs), saved, strict=True):
+            game = Game.from_moves(stored["moves"], self.rules)
+            batch.place(row, game)
+            episode = batch.episodes[row]
+            episode["seat"] = stored["seat"]
+            episode["rng"] = stored["rng"]
+            episode["steps"] = len(game.moves) if stored["whole"] else 0
+            episode["winner"] = NOBODY if game.winner is None else game.winner
+        batch.step(np.full(self.num_envs, OBSERVE))
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        step = self.advance(self._actions)
-        return step.observations(), step.rewards, step.dones, step.infos()
+        played, info = self._play(self._actions)
+        infos = _infos_by_row(info, np.arange(self.num_envs))
+        finished = np.flatnonzero(played.dones)
+        if len(finished):
+            masks = info["action_mask"][finished]
+            last = self.options.layout.observe(self.rules, self.positions.take(finished))[0]
+            first_infos = _infos_by_row(self._restart(played.dones), finished)
+            for index, row in enumerate(finished):
+                infos[row] |= played.episodes[index]
+                infos[row]["terminal_observation"] = self.options.packed(last[index], masks[index])
+                infos[row]["TimeLimit.truncated"] = bool(played.cut_short[row])
+                self.reset_infos[row] = first_infos[index]
+        return self.observations(), played.rewards, played.dones, infos
 
-    def advance(self, actions: NDArray[Any]) -> Step:
-        batch = self.games.batch
-        movers = batch.episodes["to_move"].copy()
+    def step_unobserved(self, actions: NDArray[Any]) -> Played:
+        """Step for a learner that reads `positions` itself."""
+        played, _ = self._play(actions)
+        if played.dones.any():
+            self._restart(played.dones)
+        return played
+
+    def _play(self, actions: NDArray[Any]) -> tuple[Played, Info]:
+        """Make the moves, and leave the finished games standing."""
+        movers = self.games.batch.episodes["to_move"].copy()
         _, rewards, terminated, truncated, info = self.games.step(actions)
-        dones, steps = terminated | truncated, batch.episodes["steps"]
-        lines = lines_of(batch.positions)
-        rows, self._returns = np.flatnonzero(dones).tolist(), self._returns + rewards
+        dones = terminated | truncated
+        cut_short = dones & ~terminated
+        self._returns += rewards
+        self._tally_whole_games(terminated)
+        played = Played(
+            rewards=rewards.astype(np.float32),
+            dones=dones,
+            cut_short=cut_short,
+            handed_over=info["to_move"] != movers,
+            positions_cut_short=self.positions.take(np.flatnonzero(cut_short)),
+            episodes=self._episode_infos(dones),
+        )
+        return played, info
+
+    def _episode_infos(self, dones: Flags) -> list[Info]:
+        steps = self.games.batch.episodes["steps"]
         seconds = round(time.time() - self._began, 6)
-        episodes = {r: {"r": self._returns[r], "l": int(steps[r]), "t": seconds} for r in rows}
-        is_whole = terminated & (batch.episodes["seat"] == NOBODY) & (steps >= lines[1] - 1)
-        whole = [*zip(lines[1][is_whole].tolist(), info["winner"][is_whole].tolist(), strict=True)]
-        self._returns[dones], first, after = 0, info, lines
-        if rows:
-            first = self.games.reset(options={"reset_mask": dones})[1]
-            after = lines_of(batch.positions)
+        return [
+            {"episode": {"r": self._returns[row], "l": int(steps[row]), "t": seconds}}
+            for row in np.flatnonzero(dones)
+        ]
 
-        def infos() -> list[Info]:
-            by_row = [row_info(info, row) for row in range(self.num_envs)]
-            last = self._observed(lines[0][rows], lines[1][rows], info["action_mask"][rows])
-            for index, row in enumerate(rows):
-                self.reset_infos[row] = row_info(first, row)
-                seen = (
-                    {k: v[index] for k, v in last.items()}
-                    if isinstance(last, dict)
-                    else last[index]
-                )
-                by_row[row] |= {"terminal_observation": seen, "episode": episodes[row]}
-                by_row[row]["TimeLimit.truncated"] = not terminated[row]
-            return by_row
+    def _tally_whole_games(self, terminated: Flags) -> None:
+        episodes = self.games.batch.episodes
+        lengths = self.positions["length"]
+        has_both_seats = episodes["seat"] == NOBODY
+        is_from_the_start = episodes["steps"] >= lengths - 1
+        whole = terminated & has_both_seats & is_from_the_start
+        self.whole_games.update(
+            count=int(whole.sum()),
+            moves=int(lengths[whole].sum()),
+            first_player_wins=int((episodes["winner"][whole] == 0).sum()),
+        )
 
-        def observations() -> Any:
-            return self._observed(*after, first["action_mask"])
+    def _restart(self, rows: Flags) -> Info:
+        self._returns[rows] = 0
+        return self.games.reset(options={"reset_mask": rows})[1]
 
-        outcome = rewards.astype(np.float32), dones, dones & ~terminated, info["to_move"] != movers
-        return Step(*outcome, lines, observations, infos, episodes, whole)
-
-    def _observed(self, paths: Paths, lengths: Lengths, masks: NDArray[np.int8]) -> Any:
-        positions = replayed(self.rules, paths, lengths)
-        return self.options.packed(self.options.layout.observe(self.rules, positions)[0], masks)
+    def observations(self) -> Any:
+        """The observations of the games as they stand."""
+        observations, _ = self.options.layout.observe(self.rules, self.positions)
+        return self.options.packed(observations, self.action_masks().view(np.int8))
 
     def action_masks(self) -> Masks:
         return self.games.action_masks()
@@ -139,9 +223,15 @@ class NativeVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name != "action_masks":
-            raise NocrossError(f"the rows of a batch have action_masks, and no {method_name}")
-        return list(self.action_masks()[[*self._get_indices(indices)]])
+        if method_name == "action_masks":
+            return list(self.action_masks()[[*self._get_indices(indices)]])
+        if method_name == "set_opponent" and indices is None:
+            self.set_opponent(*args, **kwargs)
+            return [None] * self.num_envs
+        raise NocrossError(
+            f"the rows of a batch have action_masks and, all at once, set_opponent, "
+            f"but no {method_name}"
+        )
 
     def has_attr(self, attr_name: str) -> bool:
         return attr_name == "game" or hasattr(self, attr_name)
@@ -163,3 +253,20 @@ class NativeVecEnv(VecEnv):
 
     def close(self) -> None:
         self.games.close()
+
+
+def _infos_by_row(info: Info, rows: NDArray[np.int64]) -> list[Info]:
+    """What those single envs would have given. In `info`, `_key` marks the rows that have `key`."""
+    infos: list[Info] = [{} for _ in rows]
+    for key, column in info.items():
+        if key.startswith("_"):
+            continue
+        if isinstance(column, dict):
+            values = _infos_by_row(column, rows)
+        else:
+            values = column[rows].tolist() if column.ndim == 1 else list(column[rows])
+        marks = info[f"_{key}"][rows].tolist()
+        for row_info, value, is_marked in zip(infos, values, marks, strict=True):
+            if is_marked:
+                row_info[key] = value
+    return infos

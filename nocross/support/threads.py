@@ -5,12 +5,14 @@ fed by bare queues, because an executor's futures cost a tenth of a batched step
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any
+from typing import Any, TypeVar
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 Outcomes = SimpleQueue[Exception | None]
 Job = tuple[Callable[..., None], tuple[Any, ...], Outcomes]
 
@@ -56,3 +58,18 @@ def run_in_slices(kernel: Callable[..., None], rows: int, threads: int, *args: A
         errors = [outcomes.get() for _ in range(1, threads)]
     for error in filter(None, errors):
         raise error
+
+
+def map_on_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> list[Result]:
+    """The function's result for each item, in order. A thread that is free takes the next item."""
+    results: dict[int, Result] = {}
+    waiting = iter(range(len(items)))
+
+    def work(_start: int, _stop: int) -> None:
+        for index in waiting:
+            results[index] = function(items[index])
+
+    run_in_slices(work, len(items), max(1, min(threads, len(items))))
+    return [results[index] for index in range(len(items))]

@@ -101,7 +101,9 @@ class Builder:
             raise NocrossError(f"{network.design.own} has no weights to train")
         return network
 
-    def learner(self, config: Settings, network: Network, workers: Workers) -> Learner:
+    def learner(
+        self, config: Settings, network: Network, workers: Workers, cores: int = 1
+    ) -> Learner:
         if isinstance(config, AlphaZeroConfig):
             from nocross.train.alphazero.learner import AlphaZeroLearner
 
@@ -110,7 +112,7 @@ class Builder:
 
         assert isinstance(config, PpoConfig)
         with self.draws(config, network.device, 0), OwnDraws(config.seed):
-            return PpoLearner(config, network, **self.functions)
+            return PpoLearner(config, network, cores=cores, **self.functions)
 
     @contextmanager
     def draws(self, config: Settings, device: torch.device, step: int) -> Iterator[None]:
@@ -120,12 +122,7 @@ class Builder:
         """
         seed = derived_seeds(1, config.seed, step, _DRAWS)[0]
         with ExitStack() as stack:
-            if (
-                self.own is not None
-                or self.functions
-                or _has_own_players(config)
-                or config.algorithm == "ppo"
-            ):
+            if self.own is not None or self.functions or _has_own_players(config):
                 stack.enter_context(lent_generators(seed, device))
             if self.own is not None:
                 stack.enter_context(OwnDraws(seed + 1))

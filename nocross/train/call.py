@@ -13,3 +13,4 @@ class Call:
     verbose: bool = False
     workers: int | None = 1
     ray: str | None = None
+    runs_at_once: int = 1  # of a group, which share the machine's cores

@@ -5,6 +5,7 @@ Workers tell their progress, and are told to stop, by files in the group's folde
 """
 
 import shutil
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager, nullcontext, suppress
@@ -52,6 +53,7 @@ class _Member:
     changes: Changes
     code: OwnCode
     working_folder: Path  # which a cluster's workers do not start in
+    runs_at_once: int = 1
 
     @property
     def seed(self) -> int:
@@ -88,7 +90,8 @@ class _Member:
         is_elsewhere = Path.cwd() != self.working_folder
         with chdir(self.working_folder) if is_elsewhere else nullcontext():
             if not stop.exists():
-                with Launch(Call(self.code, report), in_group=True) as launch:
+                call = Call(self.code, report, runs_at_once=self.runs_at_once)
+                with Launch(call, in_group=True) as launch:
                     launch.resume(self.folder, self.changes)
 
 
@@ -207,7 +210,8 @@ class Group:
                 for member in due:
                     self._ended(member, self._run_here(member))
             else:
-                self._run_on(pool, count, due)
+                sharers = sys.maxsize if ray else count  # Ray reserves one core for a run
+                self._run_on(pool, count, [replace(run, runs_at_once=sharers) for run in due])
 
     def _run_on(self, pool: Workers, count: int, due: list[_Member]) -> None:
         """A thread waits for each run, so that a worker's death is the failure of one alone."""

@@ -10,6 +10,7 @@ from typing import Any, Self
 import torch
 
 from nocross.export.onnx_export import stored_model
+from nocross.networks.devices import repeatable
 from nocross.networks.model_file import Model
 from nocross.study.runs.record import Record, has_record
 from nocross.support.errors import NocrossError
@@ -18,13 +19,13 @@ from nocross.support.workers.launch import started_workers
 from nocross.train.builder import Builder
 from nocross.train.call import Call
 from nocross.train.clock import counted_as_running
-from nocross.train.devices import chosen_device, repeatable
+from nocross.train.devices import chosen_device, cores_for
 from nocross.train.display import Display
 from nocross.train.learner import DivergedError
 from nocross.train.parent import recorded_parent
 from nocross.train.planning import Plan, new_plan
 from nocross.train.report import finish
-from nocross.train.results import TrainResult, asks_to_stop
+from nocross.train.results import Progress, TrainResult, asks_to_stop
 from nocross.train.resuming import (
     Changes,
     changes_to_repeat,
@@ -50,6 +51,7 @@ class Launch:
 
     def __enter__(self) -> Self:
         self._held.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(1)
         self._held.enter_context(counted_as_running())
         self._held.push(self._stage)
         return self
@@ -60,7 +62,6 @@ class Launch:
     def start(self, given: Sequence[Mapping[str, Any]], out: Path | None) -> TrainResult:
         """Begin a run in `out`, or go on with the very same run if it is there already."""
         first = new_settings(given[0])
-        _use_threads(first)
         self._builder = Builder(self._call.code, first.seed)
         plan = new_plan(given, self._builder)
         self._require_use_for_workers(plan.stages)
@@ -92,7 +93,6 @@ class Launch:
             self._display.already_finished(folder.path, stages[-1])
             return folder.result(stages[-1])
         self._require_use_for_workers(stages)
-        _use_threads(stages[0])
         plan = resumed_plan(folder, record, changes, self._builder, record.own_code_failed)
         return self._train_stages(plan)
 
@@ -148,7 +148,7 @@ class Launch:
 
     def _new_run(self, folder: RunFolder, plan: Plan, index: int, source: Model | None) -> Run:
         config, builder, call = plan.stages[index], self._builder, self._call
-        _use_threads(config)
+        torch.set_num_threads(1)  # so that the first weights do not depend on the cores
         network = builder.network(config, source)
         used = self._folder.read_record().devices
         device = chosen_device(config, network, used[-1] if used else None)
@@ -159,7 +159,10 @@ class Launch:
         self._stage.enter_context(repeatable(device))
         plays_on_workers = config.algorithm == "alphazero"
         pool = started_workers(call.workers, call.ray) if plays_on_workers else started_workers(1)
-        learner = builder.learner(config, network.to(device), self._stage.enter_context(pool))
+        workers = self._stage.enter_context(pool)
+        cores = cores_for(config, call.runs_at_once)
+        learner = builder.learner(config, network.to(device), workers, cores)
+        torch.set_num_threads(1 if learner.shares_out_its_work else cores)
         names = {role: its.met[-1].name for role, its in plan.record.opponents[index].items()}
         return Run(folder, config, learner, names, partial(builder.draws, config, device))
 
@@ -192,21 +195,25 @@ class Launch:
 
     def _update_until_stopped(self, run: Run, signals: list[bool]) -> None:
         on_progress = self._call.on_progress
+        callers_errors: list[BaseException] = []
+
+        def goes_on(progress: Progress) -> bool:
+            self._display.show(progress)
+            try:
+                is_told_to_stop = on_progress is not None and asks_to_stop(on_progress(progress))
+            except BaseException as error:  # it goes back to the caller once the run is saved
+                callers_errors.append(error)
+                return False
+            return not (is_told_to_stop or signals)
+
         with self._working():
             run.keep_progress()
             self._stage.enter_context(run.logging())
-        while run.progress < 1 and not signals:
-            with self._working():
-                progress = run.advance()
-            self._display.show(progress)
-            try:
-                if on_progress is not None and asks_to_stop(on_progress(progress)):
-                    break
-            except BaseException:
-                run.keep_progress()
-                raise
-        with self._working():
+            if run.progress < 1 and not signals:
+                run.learn(goes_on)
             run.keep_progress()
+        if callers_errors:
+            raise callers_errors[0]
 
     @contextmanager
     def _working(self) -> Iterator[None]:
@@ -225,11 +232,6 @@ class Launch:
 
     def _to_go_on(self) -> str:
         return f"To go on: {self._display.train_command('--resume', self._folder.path)}"
-
-
-def _use_threads(config: Settings) -> None:
-    if config.threads:
-        torch.set_num_threads(config.threads)
 
 
 def _record_of_stage(record: Record, index: int, folder: RunFolder) -> Record:

@@ -8,6 +8,8 @@ from nocross.support.errors import NocrossError
 
 ADAM_EPS = 1e-5
 
+Metrics = dict[str, float | None]  # an update's figures; None where one has no value
+
 
 class DivergedError(NocrossError):
     def __init__(self) -> None:
@@ -17,9 +19,21 @@ class DivergedError(NocrossError):
         )
 
 
+class Supervisor(Protocol):
+    """The run, as its learner sees it."""
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is used, from 0 to 1."""
+
+    def after_update(self, metrics: Metrics) -> bool:
+        """Log, gate and save as is due, and say whether to go on."""
+
+
 class Learner(Protocol):
     network: Network
     worker_seconds: float  # of CPU, spent so far in other processes
+    shares_out_its_work: bool  # among threads of its own, which torch's would only hinder
 
     @property
     def steps(self) -> int: ...
@@ -27,8 +41,8 @@ class Learner(Protocol):
     @property
     def value_kind(self) -> str: ...
 
-    def update(self, progress: float) -> dict[str, float | None]:
-        """Gather experience and learn from it once. `progress` runs from 0 to 1."""
+    def learn(self, supervisor: Supervisor) -> None:
+        """Gather experience and learn from it, again and again, until the supervisor says stop."""
 
     def note_promotion(self, best: Network) -> None: ...
 

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -38,7 +38,7 @@ from nocross.support.errors import NocrossError
 from nocross.support.files import read_log
 from nocross.train.clock import cpu_clock
 from nocross.train.event_log import EventLog
-from nocross.train.learner import DivergedError, Learner
+from nocross.train.learner import DivergedError, Learner, Metrics
 from nocross.train.results import Progress
 from nocross.train.run_folder import RunFolder, append_to_log
 from nocross.train.settings import PpoConfig, Settings
@@ -75,6 +75,7 @@ class Run:
         self.state = RunState()
         self._best: Model | None = None
         self._best_entries: Entries = {}
+        self._timing_an_update = ExitStack()  # it ends inside a call from the learner
 
     @property
     def progress(self) -> float:
@@ -102,7 +103,7 @@ class Run:
 
     @contextmanager
     def logging(self) -> Iterator[None]:
-        """Open the logs for `advance`. A new run's begin with its strength before training."""
+        """Open the logs for `learn`. A new run's begin with its strength before training."""
         steps = self.learner.steps
         self._write_best()
         with closing(EventLog(self.folder.tensorboard, steps + 1, self.config)) as self.events:
@@ -112,16 +113,31 @@ class Run:
             self._looked_at = self.progress
             yield
 
-    def advance(self) -> Progress:
-        """One update, with the games and the checkpoint that are then due."""
-        before, started = self.learner.steps, self.state.seconds
-        with self._on_the_clock():
-            metrics = self.learner.update(self.progress)
+    def learn(self, goes_on: Callable[[Progress], bool]) -> None:
+        """Learn until the budget is spent, or until `goes_on`, asked after each update, says no."""
+        self._goes_on = goes_on
+        with self._timing_an_update:
+            self._begin_update()
+            self.learner.learn(self)
+
+    def _begin_update(self) -> None:
+        self._update_began_at_step = self.learner.steps
+        self._timing_an_update.enter_context(self._on_the_clock())
+
+    def after_update(self, metrics: Metrics) -> bool:
+        """The learner's call: play the games and save the checkpoint that are due."""
+        before = self._update_began_at_step
+        started = self.state.seconds
+        self._timing_an_update.close()
         seconds = max(self.state.seconds - started, 1e-9)  # Windows' clock ticks every 16 ms
         metrics["steps_per_second"] = (self.learner.steps - before) / seconds
-        return self._after_update(before, metrics)
+        progress = self._do_what_is_due(before, metrics)
+        if not self._goes_on(progress) or self.progress == 1:
+            return False
+        self._begin_update()
+        return True
 
-    def _after_update(self, before: int, metrics: dict[str, float | None]) -> Progress:
+    def _do_what_is_due(self, before: int, metrics: Metrics) -> Progress:
         """`before` is the step at which the update began."""
         config, steps, state = self.config, self.learner.steps, self.state
         if not is_finite(self.learner.network):

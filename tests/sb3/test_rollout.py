@@ -5,9 +5,8 @@ import pytest
 import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
-from stable_baselines3.common.callbacks import BaseCallback
 
-from nocross.sb3 import SelfPlayPPO, TwoBranchPolicy, make_vec_env
+from nocross.sb3 import SelfPlayPPO, TwoBranchPolicy, UpdateCallback, make_vec_env
 from nocross.sb3.buffer import SignedRolloutBuffer
 from nocross.sb3.distribution import LeanCategorical
 
@@ -43,16 +42,9 @@ def test_the_lean_distribution_is_sb3_contribs():
     assert torch.allclose(ours.distribution.probs, theirs.distribution.probs, atol=1e-6)
 
 
-class WholeObservations(BaseCallback):
-    """Keeps what the stock rollout would have stored."""
-
-    def _on_rollout_start(self):
-        self.observations, self.masks = [self.model._last_obs[:]], []
-
-    def _on_step(self):
-        self.observations.append(self.locals["new_obs"][:])
-        self.masks.append(self.locals["action_masks"])
-        return True
+class FirstUpdateOnly(UpdateCallback):
+    def on_update(self, figures):
+        return False
 
 
 def new_model(encoding, **settings):
@@ -68,20 +60,16 @@ def test_the_gradients_are_those_of_maskable_ppo_on_whole_observations(encoding)
     """Plain SGD over three passes, so that the later ones have ratios to clip."""
     sgd = {"optimizer_class": torch.optim.SGD, "width": 16}
     settings = {"n_epochs": 3, "ent_coef": 0.1, "clip_range": 0.02, "clip_range_vf": 0.1}
-    fast, dense = (
-        new_model(encoding, learning_rate=0.03, policy_kwargs=sgd, **settings) for _ in "ab"
-    )
-    before = dense.policy.parameters_to_vector()
-    fast.learn(64, seen := WholeObservations())
-    assert fast.rollout_buffer.observations.get.cache_info().misses == 0  # they were never made
+    settings |= {"learning_rate": 0.03, "policy_kwargs": sgd}
+    fast = new_model(encoding, **settings)
+    before = fast.policy.parameters_to_vector()
+    fast.learn(640, FirstUpdateOnly())
+    assert not fast.rollout_buffer.observations.any()  # they were never made
 
-    dense.learn(0)
-    buffer = dense.rollout_buffer
-    for name in ("actions", "values", "log_probs", "advantages", "returns"):
-        getattr(buffer, name)[:] = getattr(fast.rollout_buffer, name)
-    buffer.observations[:], buffer.action_masks[:] = seen.observations[:-1], seen.masks
-    buffer.full = True
-    MaskablePPO.train(dense)
+    dense = new_model(encoding, **settings)
+    dense.train = lambda: MaskablePPO.train(dense)
+    dense.learn(64)
+    assert dense.rollout_buffer.observations.any()
 
     found, wanted = (model.policy.parameters_to_vector() - before for model in (fast, dense))
     assert np.abs(wanted).max() > 1e-3
@@ -109,27 +97,3 @@ def test_without_masking_the_ratios_begin_at_one(algorithm, encoding):
     env = make_vec_env("NoCrossLines-v0", 4, seed=0, n=5, encoding=encoding)
     model = algorithm(TwoBranchPolicy, env, 0, 8, 32, 1).learn(32, use_masking=False)
     assert model.logger.name_to_value["train/approx_kl"] == pytest.approx(0, abs=1e-8)
-
-
-@pytest.mark.parametrize("dict_obs", [None, "rllib"])
-def test_a_callback_can_read_the_buffer_as_under_maskable_ppo(dict_obs):
-    def board(obs):
-        return obs["observations"] if dict_obs else obs
-
-    class Reader(WholeObservations):
-        def _on_rollout_start(self):
-            self.observations, self.masks = [board(self.model._last_obs)], []
-
-        def _on_step(self):
-            buffer = self.locals["rollout_buffer"]
-            assert np.array_equal(board(buffer.observations)[buffer.pos], self.observations[-1])
-            self.observations.append(board(self.locals["new_obs"]) * 1)
-            self.masks.append(self.locals["action_masks"])
-            return True
-
-    env = make_vec_env("NoCrossLines-v0", 2, seed=0, n=3, encoding="compact", dict_obs=dict_obs)
-    buffer = (
-        SelfPlayPPO(TwoBranchPolicy, env, 0, 8, 16, 1).learn(32, seen := Reader()).rollout_buffer
-    )
-    assert np.array_equal(board(buffer.observations), seen.observations[:-1])
-    assert np.array_equal(buffer.action_masks, seen.masks)

@@ -43,8 +43,7 @@ def test_a_seed_gives_the_same_weights_beside_other_threads(tmp_path, kind):
         return {name: value.tolist() for name, value in network.state_dict().items()}
 
     def draw():
-        # PPO itself still samples from torch's global generator.
-        while kind in ("alphazero", "dropout") and not done.wait(0.001):
+        while not done.wait(0.001):
             torch.rand(1)
 
     alone, done = final_weights(0, "alone"), threading.Event()

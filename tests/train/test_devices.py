@@ -7,9 +7,12 @@ import torch
 
 from nocross.game.game import stacked
 from nocross.game.samples import sample_games
+from nocross.networks import devices
 from nocross.networks.model_file import new_network
 from nocross.networks.moves import Inputs
-from nocross.train import PpoConfig, devices
+from nocross.sb3 import SelfPlayPPO, TwoBranchPolicy, make_vec_env
+from nocross.train import PpoConfig
+from nocross.train.devices import chosen_device
 
 
 def network_of(config):
@@ -18,7 +21,7 @@ def network_of(config):
 
 def chosen(device="auto", earlier=None):
     config = PpoConfig(n=4, device=device)
-    return devices.chosen_device(config, network_of(config), earlier).type
+    return chosen_device(config, network_of(config), earlier).type
 
 
 @pytest.fixture
@@ -28,7 +31,7 @@ def with_gpus(monkeypatch):
     monkeypatch.setattr(torch, "ones", lambda size, device: torch.zeros(size))
 
     def set_seconds(**seconds):
-        monkeypatch.setattr(devices, "step_seconds", lambda network, config, name: seconds[name])
+        monkeypatch.setattr(devices, "step_seconds", lambda *arguments: seconds[arguments[-1]])
 
     return set_seconds
 
@@ -41,6 +44,16 @@ def test_auto_takes_a_device_that_is_clearly_faster(with_gpus, cuda, mps, device
     with_gpus(cpu=1, cuda=cuda, mps=mps)
     assert chosen() == device
     assert chosen(earlier="cuda") == chosen("cuda:0") == "cuda"
+
+
+@pytest.mark.parametrize(("cuda", "device"), [(0.5, "cuda"), (2, "cpu")])
+def test_self_play_ppo_chooses_as_the_trainer_does(with_gpus, monkeypatch, cuda, device):
+    with_gpus(cpu=1, cuda=cuda, mps=math.inf)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)  # all that SB3 itself asks
+    moves = []
+    monkeypatch.setattr(TwoBranchPolicy, "to", lambda policy, to: moves.append(to.type) or policy)
+    model = SelfPlayPPO(TwoBranchPolicy, make_vec_env("NoCrossLines-v0", n=4), n_steps=8)
+    assert moves[-1] == model.device.type == model.rollout_buffer.device.type == device
 
 
 def test_a_gpu_is_taken_only_if_torch_has_kernels_for_it(with_gpus, monkeypatch):
@@ -56,8 +69,8 @@ def test_a_gpu_is_taken_only_if_torch_has_kernels_for_it(with_gpus, monkeypatch)
 def test_timing_leaves_the_network_and_the_random_state_alone():
     network = network_of(config := PpoConfig(n=4))
     state = torch.get_rng_state()
-    assert devices.step_seconds(network, config, "cpu") < math.inf
-    assert devices.step_seconds(network, config, "meta") == math.inf
+    assert devices.step_seconds(network, config.rules, 8, "cpu") < math.inf
+    assert devices.step_seconds(network, config.rules, 8, "meta") == math.inf
     assert torch.equal(state, torch.get_rng_state())
     assert all(weight.grad is None for weight in network.parameters())
 

@@ -1,8 +1,7 @@
 """PPO as a run's learner: its opponents, its schedules and its presets."""
 
-import gc
-import weakref
 from copy import deepcopy
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,16 +14,25 @@ from nocross.game.game import stacked
 from nocross.networks.model_file import new_network
 from nocross.networks.network import TorchEvaluator, quickest_evaluator
 from nocross.networks.own_network import OwnNetwork
+from nocross.sb3 import SelfPlayPPO
+from nocross.sb3.vec_env import NativeVecEnv
 from nocross.search.sound_moves import sound_moves
-from nocross.train import PpoConfig
+from nocross.train import PpoConfig, train
 from nocross.train.ppo.learner import PpoLearner
 
 from common import random_positions
-from runs import TINY
+from runs import TINY, UPDATE
 
 
 def tiny(**changes):
     return PpoConfig(**TINY | changes)
+
+
+def update(learner, progress):
+    """One update at this share of the budget, and its figures."""
+    heard = []
+    learner.learn(SimpleNamespace(progress=progress, after_update=heard.append))
+    return heard[0]
 
 
 def learner_of(config):
@@ -35,7 +43,7 @@ def learner_of(config):
 def test_against_an_opponent_the_learner_keeps_its_seat_and_loses_with_minus_one():
     learner = learner_of(tiny(pool_share=0.5, baseline_share=0.5, pressure_bonus=0))
     learner.note_promotion(deepcopy(learner.network))
-    learner.update(0)
+    update(learner, 0)
     buffer = learner.model.rollout_buffer
     assert (buffer.signs[:-1][buffer.episode_starts[1:] == 0] == 1).all()
     for rows in (slice(16), slice(16, 32)):
@@ -52,7 +60,7 @@ def test_exact_tactics_teach_what_the_reward_does_not(encoding):
         settings = {"n": 5, "encoding": encoding, "n_envs": 64, "batch_size": 64, "gamma": 0}
         learner = learner_of(PpoConfig(**settings, reward="sparse", tactics_coef=weight))
         for _ in range(12):
-            learner.update(0)
+            update(learner, 0)
         moves = PolicyAgent(quickest_evaluator(learner.network, Rules(5))).select_moves(games)
         return np.count_nonzero(~sound[np.arange(len(games)), moves])
 
@@ -61,14 +69,14 @@ def test_exact_tactics_teach_what_the_reward_does_not(encoding):
 
 def test_the_pressure_bonus_reaches_the_advantages_and_not_the_values():
     def rollout(bonus):
-        (learner := learner_of(tiny(pressure_bonus=bonus))).update(0)
+        learner = learner_of(tiny(pressure_bonus=bonus))
+        update(learner, 0)
         return learner.model.rollout_buffer
 
-    plain, paid = rollout(0), rollout(0.5)
+    plain = rollout(0)
+    paid = rollout(0.5)
     assert np.array_equal(paid.returns, plain.returns)
-    assert (paid.rewards - plain.rewards).max() == pytest.approx(0.5)
-    gains = paid.advantages - plain.advantages
-    np.testing.assert_allclose(gains, paid.rewards - plain.rewards, atol=1e-6)
+    assert (paid.advantages - plain.advantages).max() == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +99,7 @@ def test_a_value_is_called_a_result_only_if_it_is_one(changes, bias, kind):
 def change_after_update(progress, **changes):
     learner = learner_of(tiny(**changes))
     before = torch.nn.utils.parameters_to_vector(learner.network.parameters()).detach()
-    learner.update(progress)
+    update(learner, progress)
     return torch.nn.utils.parameters_to_vector(learner.network.parameters()).detach() - before
 
 
@@ -110,12 +118,12 @@ def test_schedules_reach_the_update():
 def test_a_restored_learner_goes_on_as_if_unbroken(encoding, baseline):
     first, second = (learner_of(tiny(encoding=encoding, baseline=baseline)) for _ in range(2))
     first.note_promotion(deepcopy(first.network))
-    first.update(0)
+    update(first, 0)
     entries = first.model_entries() | first.state_entries()
     second.network.load_state_dict(first.network.state_dict())
-    expected = first.update(0.5)
+    expected = update(first, 0.5)
     second.restore(entries)
-    assert second.update(0.5) == expected
+    assert update(second, 0.5) == expected
 
 
 def test_a_users_network_always_gets_the_true_mask():
@@ -126,30 +134,31 @@ def test_a_users_network_always_gets_the_true_mask():
 
     own = OwnNetwork(Checking(16, 17), "planes")
     before = own.module.weight.detach().clone()
-    PpoLearner(tiny(), own).update(0)
+    update(PpoLearner(tiny(), own), 0)
     assert not torch.equal(own.module.weight, before)
 
 
 @pytest.mark.slow
 def test_the_flat_preset_learns_the_full_board():
     learner = learner_of(PpoConfig(preset="flat", n_envs=128))
-    for update in range(30):
-        learner.update(update / 30)
+    for number in range(30):
+        update(learner, number / 30)
     agent = PolicyAgent(TorchEvaluator(learner.network))
     assert match(agent, "random", 400, seed=0).win_rate > 0.65  # a dense head stays at 0.55
 
 
-def test_updates_leave_no_observations_for_the_garbage_collector():
-    learner = learner_of(tiny())
-    gc.disable()
-    try:
-        learner.update(0)
-        observations = weakref.ref(learner.model._last_obs)
-        for _ in range(2):
-            learner.update(0)
-        assert observations() is None
-    finally:
-        gc.enable()
+def test_a_run_makes_no_observation_and_is_one_call_of_learn(monkeypatch, tmp_path):
+    calls = []
+    learn = SelfPlayPPO.learn
+
+    def counted(model, *arguments, **keywords):
+        calls.append(model)
+        return learn(model, *arguments, **keywords)
+
+    monkeypatch.setattr(SelfPlayPPO, "learn", counted)
+    monkeypatch.setattr(NativeVecEnv, "step_wait", None)
+    assert train(tiny(steps=3 * UPDATE), out=tmp_path).steps == 3 * UPDATE
+    assert len(calls) == 1
 
 
 @pytest.mark.slow
@@ -171,7 +180,7 @@ def test_the_large_preset_has_its_specified_network_and_learns():
     ]
     first = learner.network.features_extractor.cnn[0].weight
     before = first.detach().clone()
-    metrics = [learner.update(progress) for progress in (0, 1)]
+    metrics = [update(learner, progress) for progress in (0, 1)]
     assert [m["learning_rate"] for m in metrics] == pytest.approx([1e-4, 1e-6])
     assert [m["ent_coef"] for m in metrics] == pytest.approx([0.2, 0.1])
     assert learner.model.policy.optimizer.defaults["eps"] == 1e-5

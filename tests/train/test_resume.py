@@ -51,7 +51,10 @@ def before_call(owner, method, when, act):
 
 def during_update(number, act):
     return lambda: before_call(
-        PpoLearner, "update", lambda learner, _: learner.steps == (number - 1) * UPDATE, act
+        PpoLearner,
+        "prepare_rollout",
+        lambda learner, _: learner.steps == (number - 1) * UPDATE,
+        act,
     )
 
 

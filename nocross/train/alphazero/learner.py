@@ -26,7 +26,7 @@ from nocross.support.workers.protocol import Workers
 from nocross.train.alphazero.replay import Batch, ReplayWindow
 from nocross.train.alphazero.self_play import generation_jobs, run_job
 from nocross.train.devices import require_memory
-from nocross.train.learner import ADAM_EPS, DivergedError, between
+from nocross.train.learner import ADAM_EPS, DivergedError, Metrics, Supervisor, between
 from nocross.train.settings import AlphaZeroConfig
 
 GRADED_POSITIONS = 300
@@ -40,9 +40,10 @@ _WINDOW = "window/{}.npz"
 
 class AlphaZeroLearner:
     value_kind = "result"
+    shares_out_its_work = False
 
     def __init__(self, config: AlphaZeroConfig, network: Network, workers: Workers) -> None:
-        require_memory(config, config.batch_size, "a batch of batch_size")
+        require_memory(config, network, config.batch_size, "a batch of batch_size")
         self.config, self.network, self._workers = config, network, workers
         self.optimizer = new_optimizer(network, config.learning_rate, config.optimizer)
         self.window = ReplayWindow(config.rules, config.window)
@@ -51,7 +52,14 @@ class AlphaZeroLearner:
         self._under_way: Iterator[Played] | None = None
         self._graded: list[CriticalPosition] | None = None
 
-    def update(self, progress: float) -> dict[str, float | None]:
+    def learn(self, supervisor: Supervisor) -> None:
+        goes_on = True
+        while goes_on:
+            metrics = self.update(supervisor.progress)
+            goes_on = supervisor.after_update(metrics)
+
+    def update(self, progress: float) -> Metrics:
+        """Play a generation of games, and learn from the window."""
         config = self.config
         played = list(self._under_way or self._begin_generation())
         self.generation += 1

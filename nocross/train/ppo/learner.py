@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import sys
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import asdict
@@ -10,16 +11,13 @@ from typing import Any, cast
 
 import numpy as np
 import torch
-from stable_baselines3.common.callbacks import CallbackList
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent, select_moves
 from nocross.agents.spec import make_agent
-from nocross.encoding.rewards import SHAPED
-from nocross.envs.batch import Batch
-from nocross.envs.stepping import NOBODY, OBSERVE
+from nocross.encoding.own_functions import GameFunction
 from nocross.export.checks import values_are_zero_sum
 from nocross.game.game import Game
 from nocross.game.sampling import derived_seeds
@@ -36,33 +34,46 @@ from nocross.networks.model_file import (
 from nocross.networks.network import Network, quickest_evaluator
 from nocross.networks.own_network import OwnNetwork
 from nocross.networks.soap import Soap
-from nocross.sb3 import SelfPlayPPO, TwoBranchPolicy, make_vec_env
-from nocross.sb3.buffer import SignedBuffer
+from nocross.sb3 import SelfPlayPPO, TwoBranchPolicy, UpdateCallback, make_vec_env
 from nocross.sb3.policy import NetworkPolicy
-from nocross.sb3.rollout import Tactics
+from nocross.sb3.rollout import takes_parts
+from nocross.sb3.vec_env import NativeVecEnv
 from nocross.train.devices import require_memory
-from nocross.train.learner import ADAM_EPS, DivergedError, between
+from nocross.train.learner import ADAM_EPS, DivergedError, Metrics, Supervisor, between
 from nocross.train.settings import PpoConfig
 
 _OPTIMIZER = "policy.optimizer.pth"
 _STATE = "learner.json"
 _TENSORS = "learner.pth"
+_ENVS_PER_THREAD = 256  # with fewer, handing a step to another thread costs more than it saves
 _ENV_SETTINGS = {"encoding", "reward", "reward_weights", "random_starts", "endgame_starts"}
-_SB3_SETTINGS = {
-    *("n_steps", "batch_size", "n_epochs", "learning_rate", "ent_coef", "clip_range", "vf_coef"),
-    *("max_grad_norm", "target_kl", "gamma", "gae_lambda"),
+_MODEL_SETTINGS = {
+    "n_steps",
+    "batch_size",
+    "n_epochs",
+    "learning_rate",
+    "ent_coef",
+    "clip_range",
+    "vf_coef",
+    "max_grad_norm",
+    "target_kl",
+    "gamma",
+    "gae_lambda",
+    "tactics_coef",
+    "tactics_plies",
 }
-_METRICS = {
-    "policy_loss": "train/policy_gradient_loss",
-    "value_loss": "train/value_loss",
-    "entropy": "train/entropy_loss",
-    "approx_kl": "train/approx_kl",
-    "clip_fraction": "train/clip_fraction",
-    "explained_variance": "train/explained_variance",
-    "learning_rate": "train/learning_rate",
-    "game_length": "rollout/game_length",
-    "first_player_wins": "rollout/first_player_wins",
-}
+_METRICS = (
+    "policy_loss",
+    "value_loss",
+    "entropy",
+    "approx_kl",
+    "clip_fraction",
+    "explained_variance",
+    "learning_rate",
+    "game_length",
+    "first_player_wins",
+    "ent_coef",
+)
 
 
 class _Pool:
@@ -86,46 +97,92 @@ class _Pool:
         return select_moves(self._agent, games)
 
 
+class _RunCallback(UpdateCallback):
+    """Sets the schedules before each rollout, and hands each update's figures to the run."""
+
+    def __init__(self, learner: "PpoLearner", supervisor: Supervisor) -> None:
+        super().__init__()
+        self._learner = learner
+        self._supervisor = supervisor
+
+    def _on_rollout_start(self) -> None:
+        self._learner.prepare_rollout(self._supervisor.progress)
+
+    def on_update(self, figures: dict[str, float]) -> bool:
+        if not math.isfinite(figures["loss"]):
+            raise DivergedError
+        self.model.policy.set_training_mode(False)
+        figures = figures | {"ent_coef": self._learner.model.ent_coef}
+        metrics: Metrics = {}
+        for name in _METRICS:
+            figure = figures.get(name, math.nan)
+            metrics[name] = figure if math.isfinite(figure) else None
+        return self._supervisor.after_update(metrics)
+
+
 class PpoLearner:
+    """It draws only from random generators of its own, so runs can share a process."""
+
     worker_seconds = 0.0
 
-    def __init__(self, config: PpoConfig, network: Network) -> None:
-        require_memory(config, config.n_envs * config.n_steps, "a rollout of n_envs × n_steps")
-        self.config, self._pool = config, _Pool(config)
-        options = asdict(config.rules) | config.model_dump(include=_ENV_SETTINGS)
-        if has_bonus := config.reward == "sparse" and config.pressure_bonus > 0:
-            weights = dict.fromkeys(SHAPED, 0.0) | {"win": 1, "pressure": config.pressure_bonus}
-            options |= {"reward": "shaped", "reward_weights": weights}
-        opponents = [config.baseline] * round(config.n_envs * config.baseline_share)
-        if opponents := opponents + [self._pool] * round(config.n_envs * config.pool_share):
-            rows = (opponents + [None] * config.n_envs)[: config.n_envs]
-            options |= {"opponent": rows, "seat": "random"}
-        env = make_vec_env("NoCrossLines-v0", config.n_envs, reward_terms=False, **options)
-        self._batch: Batch = env.games.batch
+    def __init__(
+        self,
+        config: PpoConfig,
+        network: Network,
+        reward_fn: GameFunction | None = None,
+        features: GameFunction | None = None,
+        cores: int = 1,
+    ) -> None:
+        rollout_size = config.n_envs * config.n_steps
+        require_memory(config, network, rollout_size, "a rollout of n_envs × n_steps")
+        self.config = config
+        self._pool = _Pool(config)
         self._is_own = isinstance(network, OwnNetwork)
-        spec = Model(network, config.rules, "", {}).fields()["network"]
-        keywords: dict[str, Any] = {"network": network} if self._is_own else {"spec": spec}
-        if config.optimizer == "soap":
-            keywords["optimizer_class"] = Soap
-        else:
-            keywords["optimizer_kwargs"] = {"eps": ADAM_EPS, "fused": True}
+        self._has_own_reward = reward_fn is not None
+        env_seed, model_seed = derived_seeds(2, config.seed)
+        self._generator = torch.Generator().manual_seed(model_seed)
+        self._env = self._new_env(env_seed % 2**31, reward_fn, features, cores)
         self.model = SelfPlayPPO(
             NetworkPolicy if self._is_own else TwoBranchPolicy,
-            env,
-            policy_kwargs=keywords,
+            self._env,
+            policy_kwargs=self._policy_keywords(network),
             device=network.device,
-            # SB3 gives env `i` the seed plus `i`, so that neighbouring seeds would share games.
-            seed=derived_seeds(1, config.seed)[0] % 2**31,
-            **config.model_dump(include=_SB3_SETTINGS),
+            pressure_bonus=config.pressure_bonus if config.reward == "sparse" else 0.0,
+            threads=cores,
+            generator=self._generator,
+            **config.model_dump(include=_MODEL_SETTINGS),
         )
+        self.model.set_logger(Logger(None, []))
         self.network = cast(NetworkPolicy, self.model.policy).network
         self.network.load_state_dict(network.state_dict())
-        cast(SignedBuffer, self.model.rollout_buffer).values_results = has_bonus
-        self.model._tactics = Tactics(config.tactics_coef, config.tactics_plies)
-        self.model.set_logger(Logger(None, []))
-        # A callback holds a rollout's last observations in a reference cycle, so make only one.
-        self._callback = CallbackList([])
-        self.model.learn(0, self._callback)  # which starts the games
+        self.shares_out_its_work = self.network.device.type != "cpu" or takes_parts(self.network)
+
+    def _new_env(
+        self, seed: int, reward_fn: GameFunction | None, features: GameFunction | None, cores: int
+    ) -> NativeVecEnv:
+        """Its games have begun, so that a checkpoint can hold them before the first step."""
+        config = self.config
+        options = asdict(config.rules) | config.model_dump(include=_ENV_SETTINGS)
+        options |= {"reward_fn": reward_fn, "features": features, "reward_terms": False}
+        opponents = [config.baseline] * round(config.n_envs * config.baseline_share)
+        opponents += [self._pool] * round(config.n_envs * config.pool_share)
+        if opponents:
+            self_play = [None] * config.n_envs
+            options |= {"opponent": (opponents + self_play)[: config.n_envs], "seat": "random"}
+        threads = min(cores, -(-config.n_envs // _ENVS_PER_THREAD))
+        env = make_vec_env("NoCrossLines-v0", config.n_envs, seed, threads=threads, **options)
+        env.reset()
+        return env
+
+    def _policy_keywords(self, network: Network) -> dict[str, Any]:
+        keywords: dict[str, Any]
+        if self._is_own:
+            keywords = {"network": network}
+        else:
+            keywords = {"spec": Model(network, self.config.rules, "", {}).fields()["network"]}
+        if self.config.optimizer == "soap":
+            return keywords | {"optimizer_class": Soap}
+        return keywords | {"optimizer_kwargs": {"eps": ADAM_EPS, "fused": True}}
 
     @property
     def steps(self) -> int:
@@ -135,33 +192,34 @@ class PpoLearner:
     def value_kind(self) -> str:
         """Against a weaker baseline, a network learns to think well of both players."""
         config = self.config
+        if self._has_own_reward:
+            return "shaped"
         kind = value_kind_of(config.baseline_share < 1, config.reward, config.gamma)
         is_doubtful = kind == "result" and config.baseline_share > 0
         is_biased = is_doubtful and not values_are_zero_sum(self.network, config.rules)
         return "shaped" if is_biased else kind
 
-    def update(self, progress: float) -> dict[str, float | None]:
-        config, model = self.config, self.model
-        # Each `learn` call is one update, so the schedules are ours to set.
-        rate = between(config.learning_rate, config.final_learning_rate, progress)
-        model.lr_schedule = ConstantSchedule(rate)
-        model.ent_coef = between(config.ent_coef, config.final_ent_coef, progress)
-        # Opponents' own random states are not in a checkpoint, so each update draws them anew.
-        pool_seed, seed = derived_seeds(2, config.seed, self.steps, 1)
-        self._pool.draw(pool_seed)
-        for opponent in dict.fromkeys(self._batch.opponents.values()):
-            opponent.reseed(np.random.default_rng(seed))
-        (logged := model.logger.name_to_value).clear()
+    def learn(self, supervisor: Supervisor) -> None:
+        """One call of SB3's `learn`, which the run's callback ends."""
+        self._env.resume_games(self._env.saved_games())  # since `learn` begins with a reset
+        self.model.set_env(self._env)
+        callback = _RunCallback(self, supervisor)
         try:
-            model.learn(1, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+            self.model.learn(sys.maxsize, callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         except FloatingPointError:
             raise DivergedError from None
-        model.policy.set_training_mode(False)
-        if not math.isfinite(logged["train/loss"]):
-            raise DivergedError
-        metrics = {name: float(logged.get(key, math.nan)) for name, key in _METRICS.items()}
-        metrics |= {"entropy": -metrics["entropy"], "ent_coef": model.ent_coef}
-        return {name: x if math.isfinite(x) else None for name, x in metrics.items()}
+
+    def prepare_rollout(self, progress: float) -> None:
+        """Set the schedules, which follow the run's budget, and draw the opponents."""
+        config = self.config
+        rate = between(config.learning_rate, config.final_learning_rate, progress)
+        self.model.lr_schedule = ConstantSchedule(rate)
+        self.model.ent_coef = between(config.ent_coef, config.final_ent_coef, progress)
+        # Opponents' own random states are not in a checkpoint, so each rollout draws them anew.
+        pool_seed, opponent_seed = derived_seeds(2, config.seed, self.steps, 1)
+        self._pool.draw(pool_seed)
+        for opponent in dict.fromkeys(self._env.games.batch.opponents.values()):
+            opponent.reseed(np.random.default_rng(opponent_seed))
 
     def note_promotion(self, best: Network) -> None:
         if self.config.pool_share:
@@ -178,36 +236,18 @@ class PpoLearner:
         return unzipped(archive.getvalue(), "the model")
 
     def state_entries(self) -> Entries:
-        rows = [
-            {
-                "moves": (moves := self._batch.game(row).moves),
-                "seat": int(episode["seat"]),
-                "rng": int(episode["rng"][0]),
-                "whole": bool(episode["steps"] >= len(moves) - 1),
-            }
-            for row, episode in enumerate(self._batch.episodes)
-        ]
+        state = {"steps": self.steps, "env": {"rows": self._env.saved_games()}}
         pool = [member.state_dict() for member in self._pool.members]
-        tensors = {"pool": pool, "rng": torch.get_rng_state()}
-        if self.model.device.type == "cuda":
-            tensors["cuda_rng"] = torch.cuda.get_rng_state(self.model.device)
-        state = {"steps": self.steps, "env": {"rows": rows}}
+        tensors = {"pool": pool, "rng": self._generator.get_state()}
         return {_STATE: json.dumps(state).encode(), _TENSORS: tensor_bytes(tensors)}
 
     def restore(self, entries: Entries) -> None:
-        model, batch, state = self.model, self._batch, json.loads(entries[_STATE])
-        optimizer, tensors = (tensors_from(entries[name], name) for name in (_OPTIMIZER, _TENSORS))
-        model.policy.optimizer.load_state_dict(optimizer)
-        model.num_timesteps = state["steps"]
-        for row, saved in zip(range(batch.size), state["env"]["rows"], strict=True):
-            batch.place(row, game := Game.from_moves(saved["moves"], batch.rules))
-            episode = batch.episodes[row]
-            episode["seat"], episode["rng"] = saved["seat"], saved["rng"]
-            episode["steps"] = len(game.moves) * saved["whole"]
-            episode["winner"] = NOBODY if game.winner is None else game.winner
-        batch.step(np.full(batch.size, OBSERVE))
-        members = tensors["pool"]
-        self._pool.members = [with_weights(deepcopy(self.network), m, _TENSORS) for m in members]
-        torch.set_rng_state(tensors["rng"])
-        if model.device.type == "cuda" and "cuda_rng" in tensors:
-            torch.cuda.set_rng_state(tensors["cuda_rng"], model.device)
+        state = json.loads(entries[_STATE])
+        tensors = tensors_from(entries[_TENSORS], _TENSORS)
+        self.model.policy.optimizer.load_state_dict(tensors_from(entries[_OPTIMIZER], _OPTIMIZER))
+        self.model.num_timesteps = state["steps"]
+        self._env.resume_games(state["env"]["rows"])
+        self._generator.set_state(tensors["rng"])
+        self._pool.members = [
+            with_weights(deepcopy(self.network), weights, _TENSORS) for weights in tensors["pool"]
+        ]
