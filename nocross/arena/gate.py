@@ -57,7 +57,8 @@ def run_gate_against(
     theirs = _played(best, new_opponent(), rules, seed, games)
     leads = {}  # by the four games of an opening, so that a repeat of them counts once
     for start in range(0, games, 2):
-        our_pair, their_pair = ours.games[start : start + 2], theirs.games[start : start + 2]
+        our_pair = ours.games[start : start + 2]
+        their_pair = theirs.games[start : start + 2]
         our_wins = sum(game.won for game in our_pair)
         leads[our_pair, their_pair] = our_wins - sum(game.won for game in their_pair)
     won = sum(lead > 0 for lead in leads.values())

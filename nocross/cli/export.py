@@ -29,7 +29,8 @@ def export(
     from nocross.export import export_onnx
     from nocross.networks.model_file import model_path
 
-    path, output = model_path(source), output or unused_path("policy", ".onnx")
+    path = model_path(source)
+    output = output or unused_path("policy", ".onnx")
     with noting_replacement(output):
         written = export_onnx(path, output, opset=opset, network=network)
     agreement = f"opset {written.opset}, within {written.difference:.1e} of torch"

@@ -7,7 +7,7 @@ from typing import Any
 
 from nocross.arena.benchmark import require_effort, scale_name
 from nocross.encoding.own_functions import GameFunction, require_function
-from nocross.experiments.ratings import Job, RatedRun
+from nocross.experiments.rated_runs import Job, RatedRun
 from nocross.experiments.results import Comparison, Group
 from nocross.experiments.sides import Players, Side, read_side
 from nocross.game.rules import Rules
@@ -93,7 +93,8 @@ def _rated(jobs: list[Job], workers: int | None, on_progress: Progress) -> list[
     """In the jobs' order. A run that is named twice plays once."""
     keys = [job.member.folder or place for place, job in enumerate(jobs)]
     distinct = dict(zip(keys, jobs, strict=True))
-    rated = {key: kept for key, job in distinct.items() if (kept := job.kept())}
+    stored = {key: job.kept() for key, job in distinct.items()}
+    rated = {key: run for key, run in stored.items() if run is not None}
     due = [key for key in distinct if key not in rated]
     sent = [key for key in due if distinct[key].can_be_sent]
     here = [key for key in due if not distinct[key].can_be_sent]

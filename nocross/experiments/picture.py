@@ -14,7 +14,8 @@ _NAME_LENGTH = 18
 
 
 def save_comparison(comparison: Comparison, path: Path) -> None:
-    figure, groups = offscreen_figure(), comparison.groups
+    figure = offscreen_figure()
+    groups = comparison.groups
     folders = [group.folder for group in groups if group.folder is not None]
     if folders:
         (axes,) = draw_curves(figure, folders, wins_only=True, spare=1)

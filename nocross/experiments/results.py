@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from nocross.arena.match import Z_95
-from nocross.experiments.ratings import RatedRun
+from nocross.experiments.rated_runs import RatedRun
 from nocross.experiments.statistics import (
     ERROR_RATE,
     MOST_SEEDS,
@@ -203,7 +203,8 @@ def _span(interval: tuple[float, float], sign: str) -> str:
 
 
 def _difference(first: Group, other: Group, error_rate: float) -> Difference:
-    a, b = first.sample, other.sample
+    a = first.sample
+    b = other.sample
     gap = b.mean - a.mean
     margin = difference_margin(a, b, error_rate)
     fewest = min(a.size, b.size)
@@ -211,7 +212,8 @@ def _difference(first: Group, other: Group, error_rate: float) -> Difference:
     if is_against_parent:  # the question is about that very model, and not about its seed
         parent, children = (first, b) if first.is_parent else (other, a)
         margin = margin_from_fixed(children, parent.noise, error_rate)
-    is_real, needed = abs(gap) > margin, None
+    is_real = abs(gap) > margin
+    needed = None
     if is_real:
         verdict = f"The difference is real: {other.name} is {'stronger' if gap > 0 else 'weaker'}."
     elif is_against_parent:

@@ -16,7 +16,7 @@ from nocross.agents.spec import looks_like_spec
 from nocross.arena.rungs import RUNGS, VERSION
 from nocross.encoding.features import features_in
 from nocross.encoding.own_functions import GameFunction
-from nocross.experiments.ratings import Member
+from nocross.experiments.rated_runs import Member
 from nocross.game.rules import Rules
 from nocross.inference.card import digest, read_card
 from nocross.study.runs.cost import cost_of
@@ -176,7 +176,8 @@ def _of_runs(
 
 def _run_member(run: Path, record: Record, features: Sequence[GameFunction]) -> Member:
     """A fine-tune is rated as it ended, since its policy may be no more than its parent."""
-    model, kept_parent = run / model_files.POLICY, None
+    model = run / model_files.POLICY
+    kept_parent = None
     if record.settings["init"] is not None:
         kept_parent = not any(gate.get("promoted") for gate in read_log(run / model_files.GATES))
         model = _final_model(run, record)
@@ -187,7 +188,8 @@ def _run_member(run: Path, record: Record, features: Sequence[GameFunction]) -> 
 
 def _final_model(run: Path, record: Record) -> Path:
     """The zip of a user's network cannot play, so such a run has exported it."""
-    stored, exported = run / model_files.FINAL_MODEL, run / model_files.FINAL_POLICY
+    stored = run / model_files.FINAL_MODEL
+    exported = run / model_files.FINAL_POLICY
     if record.own_network is None:
         return stored
     if not exported.is_file():

@@ -36,7 +36,9 @@ def difference_margin(a: Sample, b: Sample, error_rate: float = ERROR_RATE) -> f
     """
     if min(a.size, b.size) < 2:
         return math.inf
-    of_a, of_b, freedom = a.variance / a.size, b.variance / b.size, a.size + b.size - 2
+    of_a = a.variance / a.size
+    of_b = b.variance / b.size
+    freedom = a.size + b.size - 2
     pooled = ((a.size - 1) * a.variance + (b.size - 1) * b.variance) / freedom
     welch = (of_a + of_b) ** 2 / (of_a**2 / (a.size - 1) + of_b**2 / (b.size - 1))
     return max(

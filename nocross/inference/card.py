@@ -22,7 +22,8 @@ def card_path(policy: Path) -> Path:
 
 def read_card(policy: Path) -> dict[str, Any]:
     """The card beside `policy`, if it is that very file's, or another export's of the model."""
-    text = read_text(path := card_path(policy), 2**24)
+    path = card_path(policy)
+    text = read_text(path, 2**24)
     try:
         card: dict[str, Any] = json.loads(text)
         FORMAT.require_readable(card["format"], card["version"], path)

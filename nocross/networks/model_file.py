@@ -102,8 +102,10 @@ def described_model(
     try:
         fields = json.loads(description)
         FORMAT.require_readable(fields.pop("format"), fields.pop("version"))
-        layout, value_kind = fields.pop("network"), fields.pop("value_kind")
-        rules, encoding = Rules(**layout["rules"]), Encoding(**layout["encoding"])
+        layout = fields.pop("network")
+        value_kind = fields.pop("value_kind")
+        rules = Rules(**layout["rules"])
+        encoding = Encoding(**layout["encoding"])
         design = Design.from_fields(layout, encoding.name)
         network = None if design.own else _network_for(weights, design, rules)
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:

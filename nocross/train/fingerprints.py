@@ -105,7 +105,8 @@ def _of_function(
 
 def _trial_games(rules: Rules) -> list[Game]:
     """The positions after each move of some whole games. Stored fingerprints depend on them."""
-    games, game = [], Game(rules)
+    games = []
+    game = Game(rules)
     for number in range(_TRIAL_POSITIONS):
         game = Game(rules) if game.is_over else game.copy()
         moves = game.legal_moves()
@@ -116,7 +117,8 @@ def _trial_games(rules: Rules) -> list[Game]:
 
 def of_opponent(player: Player) -> Opponent:
     """The player as a run that has met only it would record it."""
-    agent, name = as_agent(player), player_name(player)
+    agent = as_agent(player)
+    name = player_name(player)
     model = model_of(agent)
     file = model and (shipped_model(model.name) or Path(model.name))
     if file and file_identity(file):

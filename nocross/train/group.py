@@ -29,7 +29,6 @@ from nocross.train.builder import Builder
 from nocross.train.call import Call
 from nocross.train.display import Display
 from nocross.train.group_plan import first_plan, planned_group, stored_records
-from nocross.train.launch import Launch
 from nocross.train.own_code import OwnCode
 from nocross.train.results import GroupResult, Progress, asks_to_stop
 from nocross.train.resuming import Changes, changes_by_stage, changes_to_repeat, require_same_run
@@ -75,8 +74,11 @@ class _Member:
         return None
 
     def _train(self, watch: Watcher) -> None:
-        import_matplotlib()
-        stop, stages = self.note.with_name(_STOP), self.folder.stages(len(self.stages))
+        import_matplotlib()  # before anything else does, since this may be a new process
+        from nocross.train.launch import Launch
+
+        stop = self.note.with_name(_STOP)
+        stages = self.folder.stages(len(self.stages))
 
         def report(progress: Progress) -> bool:
             earlier = sum(stage.is_finished for stage in stages[:-1])
@@ -158,7 +160,8 @@ class Group:
         return self._folder.path / _NOTES
 
     def _train(self, members: list[_Member]) -> GroupResult:
-        path, display = self._folder.path, self._display
+        path = self._folder.path
+        display = self._display
         self._shares = {member.note: float(member.folder.is_finished) for member in members}
         due = [member for member in members if not self._shares[member.note]]
         go_on = f"To go on: {display.train_command('--resume', path)}"
@@ -181,7 +184,8 @@ class Group:
     @contextmanager
     def _stoppable(self, go_on: str) -> Iterator[None]:
         """The first signal has each run save and stop, and a later one ends them at once."""
-        signals, stopped = [], KeyboardInterrupt(f"Stopped. {go_on}")
+        signals = []
+        stopped = KeyboardInterrupt(f"Stopped. {go_on}")
 
         def request_stop() -> None:
             signals.append(True)
@@ -203,7 +207,8 @@ class Group:
             shutil.rmtree(self._notes, ignore_errors=True)
 
     def _run(self, due: list[_Member]) -> None:
-        workers, ray = self._call.workers, self._call.ray
+        workers = self._call.workers
+        ray = self._call.ray
         count = min(workers or (len(due) if ray else available_cores()), len(due))
         with started_workers(workers if ray else count, ray) as pool:
             if pool.in_this_process:
@@ -216,7 +221,8 @@ class Group:
     def _run_on(self, pool: Workers, count: int, due: list[_Member]) -> None:
         """A thread waits for each run, so that a worker's death is the failure of one alone."""
         ended: SimpleQueue[tuple[_Member, str | None]] = SimpleQueue()
-        unsent, running = iter(due), len(due)
+        unsent = iter(due)
+        running = len(due)
 
         def attend() -> None:
             for member in unsent:

@@ -31,7 +31,8 @@ _SEEDS = 2**32  # after the last one comes 0
 
 def first_plan(given: Sequence[Mapping[str, Any]], count: int, builder: Builder) -> Plan:
     """The plan of the first run of a new group of `count`."""
-    init, parent = new_settings(given[0]).init, None
+    init = new_settings(given[0]).init
+    parent = None
     if init is not None and group_named(init):
         parent = parents_by_seed(init, Path(init).expanduser(), count, builder.own)[0]
         given = [{**given[0], "init": parent.weights.name}, *given[1:]]

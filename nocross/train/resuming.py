@@ -170,7 +170,8 @@ def _with_code(folder: RunFolder, record: Record, code: CodeFacts, mends: bool) 
             record = replace(record, own_network=code.network, shapes=code.shapes, weights=weights)
     functions = {}
     for keyword in FUNCTIONS:
-        used, present = record.functions.get(keyword, []), code.functions.get(keyword)
+        used = record.functions.get(keyword, [])
+        present = code.functions.get(keyword)
         _require_same_function(folder, keyword, used, present, mends)
         if present:
             functions[keyword] = _followed_by(used, present, has_learnt)
@@ -217,8 +218,10 @@ def _change_of(name: str, history: History) -> str:
 
 def _with_opponent(plan: Plan, stage: RunFolder, index: int, role: str, is_given: bool) -> Plan:
     """An opponent that was given anew, or whose file has changed, joins those that were met."""
-    config, record = plan.stages[index], plan.record
-    known, player = record.opponents[index][role], getattr(config, role)
+    config = plan.stages[index]
+    record = plan.record
+    known = record.opponents[index][role]
+    player = getattr(config, role)
     if not is_given:
         player = _found_again(config, player, known)
     present = tried_opponent(config, player)
@@ -226,7 +229,9 @@ def _with_opponent(plan: Plan, stage: RunFolder, index: int, role: str, is_given
     if not is_given and known.met[-1].has_content_of(present.met[-1]):
         met = known.met  # under the name that the user gave it
 
-    stages, settings, opponents = list(plan.stages), list(record.stages), list(record.opponents)
+    stages = list(plan.stages)
+    settings = list(record.stages)
+    opponents = list(record.opponents)
     stages[index] = config.model_copy(update={role: player})
     if is_given:
         settings[index] = settings[index] | config.model_dump(include={role})

@@ -30,7 +30,8 @@ _STRING_OR_ODD_SPACE = re.compile(r"""("[^"\n]*+"|'[^'\n]*+')|[\u00a0\u3000]""")
 
 def stages_given(file: Path | None, overrides: Values) -> list[dict[str, Any]]:
     """What is set for each stage. Most runs have one."""
-    shared, overrides = _read_toml(file) if file else {}, dict(overrides)
+    shared = _read_toml(file) if file else {}
+    overrides = dict(overrides)
     stages = overrides.pop("stages", shared.pop("stages", [{}]))
     is_list = isinstance(stages, list | tuple) and 1 <= len(stages) <= MAX_STAGES
     if not is_list or not all(isinstance(stage, dict) for stage in stages):

@@ -22,7 +22,8 @@ Entry = dict[str, Any]
 Points = NDArray[np.float64]  # rows of x, the value, and the ends of its 95% interval or NaN
 Panel = tuple[str, str]  # a title, and what x counts
 
-STEPS, CPU = "steps", "CPU seconds"
+STEPS = "steps"
+CPU = "CPU seconds"
 WINS = "Wins against "
 GATE: Panel = ("Gate: wins against the best so far", STEPS)
 SMOOTH_TO = 60  # points on a smoothed curve
@@ -98,7 +99,8 @@ def _mean(curves: list[Points]) -> Points:
     curves = list(map(smoothed, curves))
     shortest = min(curves, key=lambda points: points[-1, 0])[:, 0]
     values = np.array([np.interp(shortest, *points.T[:2]) for points in curves])
-    mean, margin = values.mean(axis=0), np.nan
+    mean = values.mean(axis=0)
+    margin = np.nan
     if (count := len(curves)) > 1:
         margin = stdtrit(count - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(count)
     return np.column_stack([shortest, mean, mean - margin, mean + margin])

@@ -58,7 +58,8 @@ def _panels(figure: Figure, count: int, legend_rows: int) -> list[Axes]:
     rows = max(1, math.ceil(count / columns))
     # Fixed margins, in inches: a layout engine would take most of a short run's report.
     top = 0.45 + 0.23 * legend_rows
-    width, height = 3.3 * columns, 2.5 * rows + top
+    width = 3.3 * columns
+    height = 2.5 * rows + top
     figure.set_size_inches(width, height)
     figure.set_layout_engine("none")
     margins = {"left": 0.7 / width, "right": 1 - 0.15 / width}

@@ -37,7 +37,7 @@ def played(monkeypatch, tmp_path):
         rating = float(policy.read_text())
         return SimpleNamespace(rating=rating, interval=(rating - 35, rating + 35))
 
-    monkeypatch.setattr("nocross.experiments.ratings.benchmark", benchmark)
+    monkeypatch.setattr("nocross.experiments.rated_runs.benchmark", benchmark)
     monkeypatch.setattr("nocross.support.workers.launch.available_cores", lambda: 1)
     monkeypatch.chdir(tmp_path)
     make_group(Path("base"), BASE)
@@ -104,7 +104,7 @@ def test_each_seed_plays_its_own_openings_once(played):
 def test_another_benchmark_version_is_named_and_played_again(played, monkeypatch):
     make_group(Path("old"), BETTER, benchmark=0)
     with monkeypatch.context() as patch:
-        patch.setattr("nocross.experiments.ratings.VERSION", 0)
+        patch.setattr("nocross.experiments.rated_runs.VERSION", 0)
         nocross.compare("old")
     result = nocross.compare("base", "old")
     assert len(played) == 15
@@ -188,7 +188,7 @@ def test_ctrl_c_in_the_middle_of_a_rating_is_a_plain_stop(played, cli, monkeypat
     def stopped(*_, **__):
         raise nocross.Interrupted("a part of one run's benchmark")
 
-    monkeypatch.setattr("nocross.experiments.ratings.benchmark", stopped)
+    monkeypatch.setattr("nocross.experiments.rated_runs.benchmark", stopped)
     outcome = cli("compare", "base", "--workers", 1)
     assert (outcome.code, outcome.out) == (130, "")
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from nocross.experiments.ratings import RatedRun
+from nocross.experiments.rated_runs import RatedRun
 from nocross.experiments.results import Comparison, Group
 from nocross.experiments.statistics import Sample, difference_margin, sample_of, seeds_needed
 

@@ -164,6 +164,21 @@ def test_runs_of_earlier_releases_compare_and_show_what_they_lack(cli):
     assert "0.0006 " in printed
 
 
+def test_a_group_of_an_earlier_release_resumes_grows_and_compares(compare):
+    """One of its runs has finished, one was stopped, and one has not begun."""
+    shutil.copytree(STORED / "v2/group", "group")
+    parent = shutil.copy(STORED / "v2/run/stage-1/policy.onnx", "parent.onnx")
+    finished = compare("group").groups[0].runs[0]
+    assert (finished.steps, finished.kept_parent) == (2 * UPDATE, True)
+    assert finished.cpu_seconds > 0
+    with pytest.warns(UserWarning, match="seed-1/policy-2.onnx"):
+        group = train(resume="group", seeds=4, steps=3 * UPDATE, workers=1)
+    assert [(run.finished, run.steps) for run in group.runs] == [(True, 3 * UPDATE)] * 4
+    shutil.copytree(STORED / "v2/run/stage-1", "plain")
+    inits = [side.settings["init"] for side in compare(group, "plain").groups]
+    assert inits == [f"{parent} (content unknown)", None]
+
+
 def test_a_stored_run_has_a_value_for_every_setting_of_today():
     """A default may change, so a new setting needs an entry in `study/runs/upgrade.py`."""
     from nocross.study.runs.record import read_record

@@ -39,7 +39,8 @@ class Recipe:
             object.__setattr__(self, name, int(getattr(self, name)))
 
     def differences(self, other: "Recipe") -> list[str]:
-        ours, theirs = self._choices(), other._choices()
+        ours = self._choices()
+        theirs = other._choices()
         found = [
             f"{name} {ours.get(name)}, not {value}"
             for name, value in theirs.items()

@@ -91,7 +91,8 @@ class Dataset:
         if not self.shards:
             raise NocrossError(f"{self.folder} has no shards yet")
         paths = list(self.shards[shards])
-        layout, rng = Encoding(encoding, version), np.random.default_rng(seed)
+        layout = Encoding(encoding, version)
+        rng = np.random.default_rng(seed)
         maps = symmetry.symmetries(self.rules.n).astype(np.int16)[: None if symmetries else 1]
         if shuffle:
             paths = [paths[index] for index in rng.permutation(len(paths))]
@@ -147,7 +148,8 @@ def _encoded(
     numbers = np.broadcast_to(np.arange(masks.shape[1], dtype=np.float32), masks.shape)
     action_at = encoding.by_point(rules, positions, numbers).astype(np.int64)
     by_point = rows.policies.astype(np.float32)
-    policies, (row, point) = np.zeros(masks.shape, np.float32), by_point.nonzero()
+    policies = np.zeros(masks.shape, np.float32)
+    (row, point) = by_point.nonzero()
     policies[row, action_at[row, point]] = by_point[row, point] / by_point.sum(axis=1)[row]
     actions = action_at[every, rows.paths[every, rows.lengths]]
     return Batch(observations, masks, policies, rows.values, actions, results)

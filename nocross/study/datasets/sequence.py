@@ -28,16 +28,20 @@ class GameSequence:
     def play_job(self, job: int) -> list[SearchedGame]:
         (seed,) = derived_seeds(1, self.seed, job)
         played = play_games(self.network, self.rules, self.settings, _JOB_GAMES, seed)
-        data, games, start = played.experience, [], 0
+        data = played.experience
+        games = []
+        start = 0
         for index, (moves, winner) in enumerate(zip(played.games, played.winners, strict=True)):
             rows = slice(start, start + len(moves) - data.lengths[start])
             targets = data.lengths[rows].astype(np.int16), data.policies[rows], data.values[rows]
-            number, start = job * _JOB_GAMES + index, rows.stop
+            number = job * _JOB_GAMES + index
+            start = rows.stop
             games.append(SearchedGame(number, np.array(moves, np.int16), winner, *targets))
         return games
 
     def games(self, workers: Workers, first: int, wanted: int) -> Iterator[SearchedGame]:
         """From the number `first` on: at least one game, and as a rule `wanted` or a few more."""
-        start, stop = first // _JOB_GAMES, math.ceil((first + wanted) / _JOB_GAMES)
+        start = first // _JOB_GAMES
+        stop = math.ceil((first + wanted) / _JOB_GAMES)
         for games in workers.map(self.play_job, range(start, stop)[:_MOST_JOBS]):
             yield from (game for game in games if game.number >= first)

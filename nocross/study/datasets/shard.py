@@ -134,7 +134,9 @@ def _read_arrays(
 
 
 def _fault_of_form(shard: Shard, rules: Rules) -> str | None:
-    games, rows, points = shard.winners.size, shard.plies.size, rules.points
+    games = shard.winners.size
+    rows = shard.plies.size
+    points = rules.points
     shapes = [(games, points), (games,), (games,), (rows,), (rows,), (rows, points), (rows,)]
     for name, dtype, shape in zip(Shard._fields, _DTYPES, shapes, strict=True):
         array = getattr(shard, name)
@@ -150,7 +152,8 @@ def _fault_of_form(shard: Shard, rules: Rules) -> str | None:
 
 
 def _fault_of_content(shard: Shard, rules: Rules) -> str | None:
-    legal, moves = np.zeros(shard.policies.shape, np.bool_), np.ascontiguousarray(shard.moves)
+    legal = np.zeros(shard.policies.shape, np.bool_)
+    moves = np.ascontiguousarray(shard.moves)
     games, rows = _replay_while_legal(
         geometry(rules.n),
         new_positions(rules),
@@ -180,7 +183,8 @@ def _replay_while_legal(
     masks: NDArray[np.bool_],
 ) -> tuple[int, int]:
     """Mark the searched positions' legal moves. Returns the games and positions found sound."""
-    pos, row = positions[0], 0
+    pos = positions[0]
+    row = 0
     for game in range(len(moves)):
         pos.length = 0
         for ply in range(moves.shape[1]):

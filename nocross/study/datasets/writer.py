@@ -73,9 +73,11 @@ def selfplay(
     require_count("games", games, 1, MAX_GAMES)
     require_workers(workers)
     network, simulations = _network_and_budget(player)
-    chosen, search = chosen_rules(rules, network.rules), _checked_settings(simulations, settings)
+    chosen = chosen_rules(rules, network.rules)
+    search = _checked_settings(simulations, settings)
     network.require_board(chosen)
-    folder, model = Path(out), shipped_model(network.name) or Path(network.name)
+    folder = Path(out)
+    model = shipped_model(network.name) or Path(network.name)
     is_zip = model.suffix.lower() == ".zip"
     digest = hashlib.sha256(model.read_bytes() if is_zip else read_model(model)).hexdigest()
     recipe = Recipe(chosen, model.name, digest, seed, shard_games, asdict(search))
@@ -120,8 +122,12 @@ class _Writer:
     def __init__(
         self, folder: Path, recipe: Recipe, sequence: GameSequence, pool: Workers, seen: SeenGames
     ) -> None:
-        self._folder, self._recipe, self._sequence = folder, recipe, sequence
-        self._pool, self._seen, self._shards = pool, seen, prepare(folder, recipe)
+        self._folder = folder
+        self._recipe = recipe
+        self._sequence = sequence
+        self._pool = pool
+        self._seen = seen
+        self._shards = prepare(folder, recipe)
         self._coming: Iterator[SearchedGame] = iter(())
         self._next_number = self._new_games = self._repeats = 0
 
@@ -131,7 +137,8 @@ class _Writer:
         for index, before in enumerate(range(0, total, size)):
             path = shard_path(self._folder, index)
             games = self._stored(path) if path.exists() else []
-            stored, end = len(games), min(before + size, total)
+            stored = len(games)
+            end = min(before + size, total)
             # Playing ahead is of no use where the next shard is there already.
             goal = end if shard_path(self._folder, index + 1).exists() else total
             try:
@@ -155,7 +162,8 @@ class _Writer:
         games = read_shard(path, self._recipe.rules, self._recipe.shard_games).split()
         if not all(self._seen.add(game.moves) for game in games):
             raise damaged(path, "it repeats an earlier game")
-        self._coming, self._next_number = iter(()), games[-1].number + 1
+        self._coming = iter(())
+        self._next_number = games[-1].number + 1
         return games
 
     def _next_distinct(self, wanted: int) -> SearchedGame:

@@ -152,7 +152,9 @@ def _from_facts(facts: Values, stages: list[Values]) -> Record:
 
 def _from_settings_alone(run: Path, content: Values, stages: list[Values]) -> Record:
     """Formats 1 and 2 have only names. A finished run's card adds a little."""
-    own_name, device, init = content.get("own_network"), content.get("device"), stages[0]["init"]
+    own_name = content.get("own_network")
+    device = content.get("device")
+    init = stages[0]["init"]
     card = _card_of(run)
     return Record(
         stages,

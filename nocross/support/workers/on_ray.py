@@ -27,7 +27,8 @@ class RayWorkers(Workers):
     in_this_process = False
 
     def __init__(self, address: str, most: int | None) -> None:
-        self._address, self._most = address, most
+        self._address = address
+        self._most = most
 
     def __enter__(self) -> Self:
         # Ray reads these as it is imported.
@@ -65,7 +66,8 @@ class RayWorkers(Workers):
         import ray
 
         task = ray.remote(max_retries=RETRIES)(_run)
-        send, first = partial(task.remote, function), self._most or len(jobs)
+        send = partial(task.remote, function)
+        first = self._most or len(jobs)
         return _in_order([send(job) for job in jobs[:first]], jobs[first:], send)
 
 
@@ -105,7 +107,8 @@ def _home_of_a_local_cluster(home: Path) -> Iterator[None]:
     running. Only a cluster config in its home folder stops that.
     """
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-    variable, usual = "USERPROFILE" if os.name == "nt" else "HOME", Path.home()
+    variable = "USERPROFILE" if os.name == "nt" else "HOME"
+    usual = Path.home()
     (home / _TOKEN).parent.mkdir()  # Ray refuses a link here
     _copy_token(usual, home)
     for entry in usual.glob("*"):

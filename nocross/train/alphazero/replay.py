@@ -27,7 +27,8 @@ class ReplayWindow:
 
     def batches(self, count: int, size: int, rng: np.random.Generator) -> Iterator[Batch]:
         """Positions are kept as paths, to be encoded anew: an encoding need not be symmetric."""
-        rules, stored = self._rules, Experience.joined(self.generations)
+        rules = self._rules
+        stored = Experience.joined(self.generations)
         maps = symmetries(rules.n).astype(np.int16)
         order = np.resize(rng.permutation(len(stored)), (count, size))
         for rows in order:

@@ -29,7 +29,8 @@ def run_job(job: Job) -> Played:
 
 def generation_jobs(config: AlphaZeroConfig, policy: bytes, seed: int) -> list[Job]:
     names = {field.name for field in fields(SelfPlaySettings)}
-    settings, games = SelfPlaySettings(**config.model_dump(include=names)), config.generation_games
+    settings = SelfPlaySettings(**config.model_dump(include=names))
+    games = config.generation_games
     sizes = [min(config.n_envs, games - start) for start in range(0, games, config.n_envs)]
     effort = config.quick_simulations, config.prover_nodes
     return [
