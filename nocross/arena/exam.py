@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from nocross.arena import critical
 from nocross.arena.calibration import Beliefs, ValueScore, ask_value
 from nocross.arena.critical import CriticalPosition
 from nocross.arena.game_file import GameFile
-from nocross.arena.grading import Answer, Grade, mark_answers, won_games
+from nocross.arena.grading import Answer, Grade, Score, mark_answers, won_games
 from nocross.arena.match import MatchResult, PlayedGame
 from nocross.game.record import Record
 from nocross.game.rule_choice import RuleChoice, require_as_chosen
@@ -26,6 +26,7 @@ from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike
 from nocross.support.progress import Progress, handing_over, no_progress
+from nocross.support.tables import Table, html_report, span
 
 DEFAULT_POSITIONS = 300
 
@@ -44,10 +45,44 @@ class Exam(Grade):
     partial: bool = False
     value_kind: str | None = None  # "result" or "shaped", for a player that has a network
     value: ValueScore | None = None  # where that is "result", so that the value is a chance
+    value_by_depth: dict[int, ValueScore] = field(default_factory=dict, repr=False)
 
     def save(self, path: PathLike, overwrite: bool = False) -> Path:
         """Write the positions to a .jsonl file, a record a line."""
         return GameFile(path, overwrite).add(*(Record.of(item.game) for item in self.positions))
+
+    def report(self) -> list[Table | str]:
+        """What `nocross grade` prints."""
+        title = f"{self.player} on solver-labelled critical positions ({self.rules})"
+        parts: list[Table | str] = [title, self._table()]
+        if any(self.left_out.values()):
+            parts.append(f"Left out: {_reasons_text(self.left_out)}")
+        if value := self.value:
+            low, high = value.interval
+            parts.append(
+                f"Its value's Brier score is {value.brier:.3f} (95%: {low:.3f} to {high:.3f}) "
+                f"on {value.positions:,} positions, "
+                f"against {value.even_brier:.3f} for always saying 50%."
+            )
+        elif self.value_kind == "shaped":
+            parts.append("Its value is not scored, since it is a shaped return and not a chance.")
+        if won := self.won_games:
+            parts.append(f"Won games lost to perfect: {len(won.games) - won.wins}; it wins {won}")
+        return parts
+
+    def _table(self) -> Table:
+        header = ["depth", "positions", "correct", "95%", "by chance"]
+        rows = [_row(str(depth), score) for depth, score in self.by_depth.items()]
+        rows.append(_row("all", self.overall))
+        if self.value:
+            header.append("value's Brier")
+            values = [*map(self.value_by_depth.get, self.by_depth), self.value]
+            for row, value in zip(rows, values, strict=True):
+                row.append(f"{value.brier:.3f}" if value else "-")
+        return Table(header, rows)
+
+    def _repr_html_(self) -> str:
+        return html_report(*self.report())
 
     def summary(self) -> dict[str, Any]:
         """What `nocross grade --json` prints."""
@@ -59,6 +94,10 @@ class Exam(Grade):
             "left_out": self.left_out,
             "won_games": self.won_games.summary() if self.won_games else None,
             "value": self.value.summary() if self.value else None,
+            "brier_by_depth": [
+                {"depth": depth, "brier": score.brier}
+                for depth, score in self.value_by_depth.items()
+            ],
             "partial": self.partial,
         }
 
@@ -103,7 +142,7 @@ def grade(
     left_out = dict.fromkeys(critical.REASONS, 0)
     model = model_of(agent)
     forecaster = model if model and model.value_kind == "result" else None
-    beliefs: list[Beliefs] = []
+    beliefs: dict[int, list[Beliefs]] = {}  # by the critical position's depth
     rng = np.random.default_rng(positions_seed)
 
     def result(partial: bool = True) -> Exam:
@@ -120,7 +159,8 @@ def grade(
             saved_to=file.path if file else None,
             partial=partial,
             value_kind=model.value_kind if model else None,
-            value=ValueScore(beliefs) if beliefs else None,
+            value=ValueScore(list(chain(*beliefs.values()))) if beliefs else None,
+            value_by_depth={depth: ValueScore(beliefs[depth]) for depth in sorted(beliefs)},
         )
 
     with handing_over(lambda: result() if answers else None):
@@ -131,12 +171,12 @@ def grade(
             else:
                 answers.append((label, checked_move(agent, label.game, name)))
                 if forecaster and (pair := ask_value(forecaster, label, rng)):
-                    beliefs.append(pair)
+                    beliefs.setdefault(label.depth, []).append(pair)
                 if file:
                     file.add(Record.of(label.game))
             on_progress("Grading", done, total)
         if not answers:
-            raise NocrossError(f"{positions} has no position to grade: {reasons_text(left_out)}")
+            raise NocrossError(f"{positions} has no position to grade: {_reasons_text(left_out)}")
         if games and played_under.n <= critical.SMALL_BOARD:
             on_progress("Playing perfect", 0, games)
             with closing(won_games(agent, games, played_under, games_seed, name)) as batches:
@@ -146,5 +186,10 @@ def grade(
     return result(partial=False)
 
 
-def reasons_text(left_out: dict[str, int]) -> str:
+def _row(name: str, score: Score) -> list[str]:
+    share, chance = f"{score.share:.1%}", f"{score.chance:.1%}"
+    return [name, f"{score.positions:,}", share, span(score.interval), chance]
+
+
+def _reasons_text(left_out: dict[str, int]) -> str:
     return ", ".join(f"{count} {why.replace('_', ' ')}" for why, count in left_out.items() if count)

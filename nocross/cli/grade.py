@@ -1,19 +1,15 @@
 """`nocross grade`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 import nocross
 from nocross.cli import options
 from nocross.cli.long_work import measure
-from nocross.cli.reporting import Plot, print_table
+from nocross.cli.reporting import Plot, print_report
 from nocross.support.errors import NocrossError
-from nocross.support.tables import span
-
-if TYPE_CHECKING:
-    from nocross.arena.exam import Exam
 
 
 def grade(
@@ -41,35 +37,4 @@ def grade(
         raise NocrossError("--positions is for generated positions: leave it out with --file")
     keywords = dict(locals())
     keywords["positions"] = keywords.pop("file") or positions
-    measure(nocross.grade, _describe, keywords)
-
-
-def _describe(result: "Exam") -> None:
-    from nocross.arena.exam import reasons_text
-
-    print(f"{result.player} on solver-labelled critical positions ({result.rules})")
-    scores = {str(depth): score for depth, score in result.by_depth.items()}
-    rows = [
-        [
-            name,
-            f"{score.positions:,}",
-            f"{score.share:.1%}",
-            span(score.interval),
-            f"{score.chance:.1%}",
-        ]
-        for name, score in (scores | {"all": result.overall}).items()
-    ]
-    print_table(["depth", "positions", "correct", "95%", "by chance"], rows)
-    if any(result.left_out.values()):
-        print(f"Left out: {reasons_text(result.left_out)}")
-    if value := result.value:
-        low, high = value.interval
-        print(
-            f"Its value on {value.positions:,} positions, half of them won: "
-            f"Brier score {value.brier:.3f} (95%: {low:.3f} to {high:.3f}), "
-            f"against {value.even_brier:.3f} for always saying 50%"
-        )
-    elif result.value_kind == "shaped":
-        print("Its value is not scored: that is a shaped return, and not a chance of winning.")
-    if won := result.won_games:
-        print(f"Won games lost to perfect: {len(won.games) - won.wins}; it wins {won}")
+    measure(nocross.grade, lambda exam: print_report(exam.report()), keywords)

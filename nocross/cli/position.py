@@ -1,7 +1,7 @@
 """The position that `solve`, `analyse` and `review` are given."""
 
 import os
-from itertools import islice
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,6 +10,7 @@ from nocross.cli.options import GivenRules, typed_player
 
 if TYPE_CHECKING:
     from nocross.game.game import Game
+    from nocross.game.record import Record
     from nocross.game.rules import Rules
 
 Moves = Annotated[
@@ -52,11 +53,11 @@ def typed_file(moves: list[str] | None) -> str | None:
     return None
 
 
-def holds_several_games(file: str, rules: GivenRules, model: str | None) -> bool:
+def typed_records(file: str, rules: GivenRules, model: str | None) -> Iterator["Record"]:
+    """All the games of a file."""
     from nocross.game.records.selection import chosen_records
 
-    records = chosen_records(file, None, rules, _usual_rules(model))
-    return len(list(islice(records, 2))) > 1
+    return chosen_records(file, None, rules, _usual_rules(model))
 
 
 def _usual_rules(model: str | None) -> "Rules":

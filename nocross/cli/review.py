@@ -1,6 +1,7 @@
 """`nocross review`."""
 
 from functools import partial
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -54,12 +55,17 @@ def review(
         "as_json": as_json,
     }
     file = position.typed_file(moves)
-    if file and game is None and position.holds_several_games(file, rules, model):
-        review_games = partial(nocross.review, file, rules=rules)
-        measure(review_games, partial(_describe_games, file), keywords)
+    if file and game is None:
+        records = position.typed_records(file, rules, model)  # read once, since it may be a pipe
+        first, *others = islice(records, 2)
+        if others:
+            review_games = partial(nocross.review, chain([first], others, records))
+            measure(review_games, partial(_describe_games, file), keywords)
+            return
+        played = first.game()
     else:
         played = position.typed_position(moves, game, None, rules, model)
-        measure(partial(nocross.review, played), _describe_game, keywords)
+    measure(partial(nocross.review, played), _describe_game, keywords)
 
 
 def _describe_game(result: "Review") -> None:

@@ -45,7 +45,8 @@ def draw_faults(figure: Figure, summary: ReviewSummary) -> None:
         _draw_bars(panels[f"{row} depth"], f"{title} by depth", list(DEPTH_BANDS), players, counts)
         panels[f"{row} depth"].set_xlabel(f"Plies that {whose} needs")
         counts = [list(player.faults[kind].by_stage.values()) for player in players]
-        _draw_bars(panels[f"{row} stage"], f"{title} by move number", stages, players, counts)
+        _draw_bars(panels[f"{row} stage"], f"{title} by stage", stages, players, counts)
+        panels[f"{row} stage"].set_xlabel("Move numbers")
     handles = [Patch(color=colour) for colour in _COLOURS[: len(names)]]
     labels = [
         f"{name_text(name)}: lost {len(player.lost):,} of {player.games:,}"
@@ -66,7 +67,7 @@ def _draw_bars(
     axes.set_xticks(range(len(labels)), labels, fontsize=9)
     axes.set_title(title, fontsize=11)
     axes.set_ylim(0, max(axes.get_ylim()[1], 1))
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     axes.grid(axis="y", color="0.9")
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)

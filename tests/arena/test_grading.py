@@ -135,7 +135,9 @@ class Oracle(StubNetwork):
 @pytest.mark.parametrize(("sureness", "brier"), [(1, 0), (0.5, 1 / 16), (0, 1 / 4), (-1, 1)])
 def test_a_value_is_scored_on_as_many_lost_positions_as_won_ones(sureness, brier):
     rules = Rules(n=3, m=1, alpha=0)  # under which some start points lose
-    value = nocross.grade(Oracle(rules, sureness), 8, games=0).value
+    exam = nocross.grade(Oracle(rules, sureness), 8, games=0)
+    value = exam.value
+    assert {score.brier for score in exam.value_by_depth.values()} == {brier}
     assert (value.brier, value.even_brier) == (brier, 0.25)
     assert sum(part.positions * part.won for part in value.calibration) == value.positions / 2
     if sureness == 0.5:
