@@ -113,9 +113,11 @@ def ask_value(
     after_winning = following[int(rng.choice(winning))]
     after_losing = following[int(rng.choice(losing))]
     if after_winning.to_move == game.to_move:  # as after the start point
-        won, lost = after_winning, after_losing
+        won = after_winning
+        lost = after_losing
     else:
-        won, lost = after_losing, after_winning
+        won = after_losing
+        lost = after_winning
     values = evaluate(model, [won, lost])[1]
     if np.isnan(values).any():
         return None

@@ -66,7 +66,8 @@ def critical_positions(rules: Rules, seed: int = 0) -> Iterator[CriticalPosition
 
     A game gives one position, so that they are independent: that of the rarest depth so far.
     """
-    player, prover = LookaheadAgent(2, seed), Prover(rules)
+    player = LookaheadAgent(2, seed)
+    prover = Prover(rules)
     found: set[tuple[int, ...]] = set()
     depths: Counter[int] = Counter()
     barren = 0
@@ -109,7 +110,8 @@ def read_games(path: Path, rules: Rules) -> list[Game]:
 
 def label_games(games: list[Game]) -> Iterator[CriticalPosition | str]:
     """Each game's critical position, or the reason to leave it out. They share their rules."""
-    prover, seen = Prover(games[0].rules), set()
+    prover = Prover(games[0].rules)
+    seen = set()
     for game in games:
         if (moves := tuple(game.moves)) in seen:
             yield "repeated"

@@ -125,12 +125,15 @@ def grade(
     require_count("seed", seed, 0)
     file = GameFile(save, overwrite) if save else None
     agent_seed, positions_seed, games_seed = derived_seeds(3, seed)
-    agent, name = as_agent(player, agent_seed, threads), player_name(player)
+    agent = as_agent(player, agent_seed, threads)
+    name = player_name(player)
     played_under = rules_for(rules, agent)
     labels: Iterator[CriticalPosition | str]
     if isinstance(positions, str | os.PathLike):
         read = critical.read_games(Path(positions), played_under)
-        played_under, total, labels = read[0].rules, len(read), critical.label_games(read)
+        played_under = read[0].rules
+        total = len(read)
+        labels = critical.label_games(read)
         require_as_chosen(rules, played_under, positions)
     else:
         require_count("positions", positions, 1, critical.MAX_POSITIONS)
@@ -187,7 +190,8 @@ def grade(
 
 
 def _row(name: str, score: Score) -> list[str]:
-    share, chance = f"{score.share:.1%}", f"{score.chance:.1%}"
+    share = f"{score.share:.1%}"
+    chance = f"{score.chance:.1%}"
     return [name, f"{score.positions:,}", share, span(score.interval), chance]
 
 

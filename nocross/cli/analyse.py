@@ -77,7 +77,8 @@ def _live(text: Callable[["Analysis"], str]) -> Iterator[Callable[["Analysis"], 
 
 
 def _table(game: "Game", analysis: "Analysis", model: str, top: int) -> str:
-    n, tied = game.rules.n, analysis.tied
+    n = game.rules.n
+    tied = analysis.tied
     verdict = analysis.proof or f"an estimated {analysis.chance:.1%}"
     lines = [
         f"{path_text(game.moves, n) or 'The empty board'} ({game.rules})",

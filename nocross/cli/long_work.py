@@ -29,7 +29,9 @@ def measure(
     the call's default, except `workers`, for which that means every core.
     """
     given = {key: value for key, value in options.items() if value is not None or key == "workers"}
-    as_json, plot, save = given.pop("as_json"), given.pop("plot", None), given.get("save")
+    as_json = given.pop("as_json")
+    plot = given.pop("plot", None)
+    save = given.get("save")
     if csv := given.pop("csv", None):
         require_writable(csv)
 

@@ -17,7 +17,9 @@ class Hint(NamedTuple):
 def hint(game: Game) -> Hint:
     search = analyst(game.rules)
     analysis = search.analyse(game)
-    action, labels, proof = analysis.best, candidate_labels(analysis), analysis.proof
+    action = analysis.best
+    labels = candidate_labels(analysis)
+    proof = analysis.proof
     if proof is None:
         reason = f"is not proven to win or to lose, and its chance is about {analysis.chance:.0%}"
     elif proof.wins:
@@ -28,7 +30,10 @@ def hint(game: Game) -> Hint:
     if proof is None and game.rules.n < search.evaluator.rules.n:
         solution = quick_solution(game)
         if solution.verdict == "win":
-            action, labels, reason = solution.line[0], {solution.line[0]: "win"}, "forces a win"
+            action = solution.line[0]
+            labels = {solution.line[0]: "win"}
+            reason = "forces a win"
         elif solution.verdict == "loss":
-            labels, reason = {action: "loss"}, "holds out, but loses to best play"
+            labels = {action: "loss"}
+            reason = "holds out, but loses to best play"
     return Hint(action, f"Hint: {point_name(action, game.rules.n)} {reason}.", labels)

@@ -33,12 +33,15 @@ class PlayWindow(Window):
     def redraw(self) -> None:
         board.wipe(self.board)
         board.draw_position(self.board, self.duel.game)
-        energies, seat = self.duel.game.energies, self.duel.seat
-        own, other = energies[seat], energies[1 - seat]
+        energies = self.duel.game.energies
+        seat = self.duel.seat
+        own = energies[seat]
+        other = energies[1 - seat]
         self.board.set_title(f"Your energy: {own:z.2f}    Opponent's: {other:z.2f}", fontsize=11)
 
     def _go_on(self, news: str = "") -> None:
-        duel, game = self.duel, self.duel.game.copy()
+        duel = self.duel
+        game = self.duel.game.copy()
         self._worker.cancel()
         self.redraw()
         if duel.awaits_opponent:

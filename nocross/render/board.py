@@ -65,7 +65,9 @@ def draw_position(axes: Axes, game: Game, marked: dict[str, list[int]] | None = 
 
     `marked` gives some legal points another kind of mark.
     """
-    n, path, cell = game.rules.n, game.path, _cell(axes)
+    n = game.rules.n
+    path = game.path
+    cell = _cell(axes)
     special = {action for actions in (marked or {}).values() for action in actions}
     draw_marks(axes, n, "point", range(n * n))
     draw_marks(axes, n, "legal", set(game.legal_moves()) - special)
@@ -73,7 +75,8 @@ def draw_position(axes: Axes, game: Game, marked: dict[str, list[int]] | None = 
         draw_marks(axes, n, kind, actions)
     if not path:
         return
-    colour, radius = PLAYER_COLOURS[game.to_move], min(game.energies[game.to_move], 2 * n)
+    colour = PLAYER_COLOURS[game.to_move]
+    radius = min(game.energies[game.to_move], 2 * n)
     axes.add_patch(Circle(path[-1], radius, fc=(colour, 0.08), ec=colour, ls="--", lw=1))
     draw_line(axes, game, width=max(1.2, cell / 13))
     draw_marks(axes, n, "pen", game.moves[-1:])

@@ -77,7 +77,9 @@ class Renderer:
             from matplotlib import pyplot
 
             pyplot.close(self._figure)
-        self._figure, self._notebook, self._is_open = None, None, False
+        self._figure = None
+        self._notebook = None
+        self._is_open = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Renderer, (self._mode,)

@@ -22,7 +22,8 @@ def board_svg(game: Game) -> str:
     n = game.rules.n
     side = n - 1 + 2 * _RIM
     cell = min(48, max(20, 420 // side))  # in pixels
-    width, height = max(side * cell + 2 * _MARGIN, _LEAST_WIDTH), side * cell + 2 * _MARGIN
+    width = max(side * cell + 2 * _MARGIN, _LEAST_WIDTH)
+    height = side * cell + 2 * _MARGIN
     left = (width - side * cell) / 2
     frame = f'x="{left:g}" y="{_MARGIN}" width="{side * cell:g}" height="{side * cell:g}"'
     parts = [
@@ -45,7 +46,8 @@ def _position(game: Game) -> Iterator[str]:
     n = game.rules.n
     path = [(x, n - 1 - y) for x, y in game.path]  # SVG counts rows from the top
     if path and not game.is_over:
-        colour, radius = PLAYER_COLOURS[game.to_move], min(game.energies[game.to_move], 2 * n)
+        colour = PLAYER_COLOURS[game.to_move]
+        radius = min(game.energies[game.to_move], 2 * n)
         style = f'fill="{colour}" fill-opacity="0.08" stroke="{colour}" stroke-dasharray="0.15"'
         yield _circle(*path[-1], radius, style)
     for action, is_legal in enumerate(game.legal_mask()):

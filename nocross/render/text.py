@@ -8,7 +8,8 @@ from nocross.game.game import Game
 from nocross.game.notation import path_text
 
 BRAILLE = 0x2800
-_COLUMNS, _ROWS = 4, 2  # characters from one point to the next, which is about square
+_COLUMNS = 4  # characters from one point to the next
+_ROWS = 2  # and lines, which makes the board about square
 _DOT_BITS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))  # by a dot's row and column
 _DOTS = 8  # from one point to the next, either way
 _MARGIN = 2  # characters left of the first points, for their labels
@@ -49,7 +50,8 @@ def energy_text(game: Game) -> str:
 
 def _point_labels(game: Game) -> list[str]:
     """The vertices numbered from the start point (0), the pen in brackets, legal points as `+`."""
-    moves, labels = game.moves, ["+" if legal else "." for legal in game.legal_mask()]
+    moves = game.moves
+    labels = ["+" if legal else "." for legal in game.legal_mask()]
     for number, action in enumerate(moves):
         labels[action] = str(number)
     if moves:
@@ -63,7 +65,8 @@ def _caption_lines(game: Game, players: tuple[str, str] | None) -> list[str]:
 
 
 def board_text(game: Game, players: tuple[str, str] | None = None) -> str:
-    n, cells = game.rules.n, _point_labels(game)
+    n = game.rules.n
+    cells = _point_labels(game)
     width = max(4, *map(len, cells))
     rows = [(str(y + 1), cells[y * n : (y + 1) * n]) for y in reversed(range(n))]
     lines = [
@@ -83,7 +86,8 @@ def drawn_board_text(
         canvas[row][column] = chr(BRAILLE + bits) if braille else "*"
     for action, label in enumerate(_point_labels(game)):
         y, x = divmod(action, n)
-        cells, start = canvas[_ROWS * (n - 1 - y)], _MARGIN + _COLUMNS * x - (len(label) - 1) // 2
+        cells = canvas[_ROWS * (n - 1 - y)]
+        start = _MARGIN + _COLUMNS * x - (len(label) - 1) // 2
         if label != "." or cells[start] == " ":
             cells[start : start + len(label)] = label
     lines = [

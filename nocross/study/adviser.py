@@ -30,7 +30,8 @@ class Advice:
 
 def candidate_labels(analysis: Analysis) -> dict[int, str]:
     """The best moves' chances. Those that the search hardly tried say little, and are left out."""
-    best, labels = analysis.moves[0], {}
+    best = analysis.moves[0]
+    labels = {}
     for move in analysis.moves[:CANDIDATES]:
         if best.proof:
             if move.proof and move.proof.wins == best.proof.wins:
@@ -59,7 +60,8 @@ class Adviser:
             least = LEAST_SHARE * shares.max()
             labels = {move: f"{shares[move]:.0%}" for move in likeliest if shares[move] >= least}
             return Advice(shares, likeliest[0], labels)
-        analysis, shares = self.agent.analyse(game), np.zeros(game.rules.points, np.float32)
+        analysis = self.agent.analyse(game)
+        shares = np.zeros(game.rules.points, np.float32)
         for move in () if analysis.proof else analysis.moves:
             shares[[move.move, *move.mirrors]] = move.visits / (1 + len(move.mirrors))
         shares[analysis.best] = shares[analysis.best] or 1

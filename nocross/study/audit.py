@@ -45,7 +45,8 @@ class Auditor:
 
     def trace(self, moves: Sequence[int]) -> list[Step]:
         """A step for the empty board, and one after each move."""
-        game, reference = Game(self.rules), Reference(self.rules)
+        game = Game(self.rules)
+        reference = Reference(self.rules)
         observation, info = self._env.reset(seed=0)
         steps = [self._compare(game.copy(), reference, reference, observation, 0.0, False, info)]
         for action in moves:
@@ -77,8 +78,11 @@ class Auditor:
         ended: bool,
         info: dict[str, Any],
     ) -> Step:
-        n, mask, terms = self.rules.n, info["action_mask"].astype(bool), info["reward_terms"]
-        energies, expected = self._env.game.energies, reference.reward_terms(before)
+        n = self.rules.n
+        mask = info["action_mask"].astype(bool)
+        terms = info["reward_terms"]
+        energies = self._env.game.energies
+        expected = reference.reward_terms(before)
         plane = segment_plane_in(observation, n)
         winner = None if reference.legal else 1 - reference.to_move
         numbers = [
@@ -116,7 +120,8 @@ def disagreements(steps: Sequence[Step]) -> list[str]:
 
 def _mask_disagreements(mask: NDArray[np.bool_], reference: Reference) -> Iterator[str]:
     n = reference.rules.n
-    allowed, legal = set(np.flatnonzero(mask).tolist()), {y * n + x for x, y in reference.legal}
+    allowed = set(np.flatnonzero(mask).tolist())
+    legal = {y * n + x for x, y in reference.legal}
     for points, fault in ((allowed - legal, "allows illegal"), (legal - allowed, "lacks legal")):
         if points:
             names = path_text(sorted(points)[:8], n) + (" ..." if len(points) > 8 else "")

@@ -39,7 +39,8 @@ class Mistake:
     after: float  # and with the one that was played
 
     def text(self, n: int) -> str:
-        played, better = point_name(self.played, n), point_name(self.better, n)
+        played = point_name(self.played, n)
+        better = point_name(self.better, n)
         move = f"Move {self.number}, {played} by player {self.player},"
         if self.proven:
             return f"{move} threw away a proven win: {better} wins."
@@ -62,7 +63,8 @@ class Review:
     @property
     def decided_from(self) -> int | None:
         """The number of the first move from which on one player is proven to win throughout."""
-        winner, number = self.winners[-1], len(self.winners) - 1
+        winner = self.winners[-1]
+        number = len(self.winners) - 1
         while number > 0 and self.winners[number - 1] == winner:
             number -= 1
         return None if winner is None else number
@@ -189,7 +191,8 @@ class _Reviewer:
 
     def assess(self, number: int) -> None:
         """Once the position after it has been assessed."""
-        game, is_last = self._positions[number], number == len(self._moves)
+        game = self._positions[number]
+        is_last = number == len(self._moves)
         if number in self._decided:
             return
         if not is_last and self._winner(number + 1) == game.to_move:
@@ -234,7 +237,8 @@ class _Reviewer:
 
     def _chance_with(self, game: Game, move: int, budgets: int = 1) -> float:
         """The mover's, by a search of its own after that move."""
-        after, usual = _after(game, move), self._search.limit
+        after = _after(game, move)
+        usual = self._search.limit
         simulations = usual.simulations and min(budgets * usual.simulations, MAX_SIMULATIONS)
         limit = Limit(simulations, usual.seconds and budgets * usual.seconds, usual.stop)
         chance = 0.0 if after.is_over else self._search.analyse(after, limit).chance
@@ -259,7 +263,7 @@ class _Reviewer:
         """What is known so far. It searches nothing, so it changes no later result."""
         numbers = range(len(self._positions))
         chances = [self._chance(number, self._positions[number].to_move) for number in numbers]
-        mistakes = [mistake for number in numbers[:-1] if (mistake := self._mistake(number))]
+        mistakes = list(filter(None, map(self._mistake, numbers[:-1])))
         return Review(self._game, chances, list(map(self._winner, numbers)), mistakes, partial)
 
     def _carry_proofs_forward(self) -> None:
@@ -272,8 +276,10 @@ class _Reviewer:
                     self._decided[number + 1] = found or Decided(known.winner)
 
     def _mistake(self, number: int) -> Mistake | None:
-        player, known = self._positions[number].to_move, self._decided.get(number)
-        before, after = self._chance(number, player), self._chance(number + 1, player)
+        player = self._positions[number].to_move
+        known = self._decided.get(number)
+        before = self._chance(number, player)
+        after = self._chance(number + 1, player)
         better = known.winning_move if known else self._better.get(number)
         if better is None or not before - after >= MISTAKE_COST:
             return None

@@ -40,12 +40,15 @@ def win_depth(prover: Prover, game: Game, nodes: int) -> int | None:
 def decide_backwards(prover: Prover, positions: Sequence[Game], nodes: int) -> dict[int, Decided]:
     """The proven positions by their index. Each may use half of the nodes that are left."""
     decided: dict[int, Decided] = {}
-    failures, last_node = 0, prover.nodes_searched + nodes
+    failures = 0
+    last_node = prover.nodes_searched + nodes
     for index, game in reversed(list(enumerate(positions))):
         if (after := decided.get(index + 1)) and after.winner == game.to_move:
             decided[index] = Decided(game.to_move, positions[index + 1].moves[-1])
         elif found := decide(prover, game, (last_node - prover.nodes_searched) / 2):
             decided[index] = found
-        elif (failures := failures + 1) == FAILURES:
-            break
+        else:
+            failures += 1
+            if failures == FAILURES:
+                break
     return decided

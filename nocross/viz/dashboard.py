@@ -95,7 +95,8 @@ class Dashboard:
 
     def draw_still(self, index: int, forced_wins: bool) -> Figure:
         """Draw a step of the record as a picture, which has no message line for an illegal move."""
-        steps, illegal = self.checked.steps, self.checked.illegal_move
+        steps = self.checked.steps
+        illegal = self.checked.illegal_move
         self.draw(steps, index)
         game = steps[index].game
         if illegal and index == len(steps) - 1:
@@ -106,7 +107,8 @@ class Dashboard:
 
     def draw_solution(self, game: Game, solution: Solution) -> None:
         board.draw_marks(self.board, game.rules.n, "forces a win", solution.winning_moves)
-        wins, open_ = len(solution.winning_moves), len(solution.undecided_moves)
+        wins = len(solution.winning_moves)
+        open_ = len(solution.undecided_moves)
         texts = {
             "win": f"player {game.to_move} forces a win (proven moves: {wins}, unknown: {open_})",
             "loss": f"player {game.to_move} loses whatever they play",
@@ -129,7 +131,8 @@ class Dashboard:
 
     def _arrange(self) -> None:
         """Place and label the panels, if the game, the figure's size or the charts have changed."""
-        places, large = self.layout, self._large_charts()
+        places = self.layout
+        large = self._large_charts()
         if self._arranged_for == (places, large):
             return
         self._arranged_for = places, large
@@ -167,7 +170,8 @@ class Dashboard:
             self._note(_ENV_ROW, f"The env agrees with the rules ({step.game.rules})")
 
     def _draw_maps(self, step: Step) -> None:
-        n, reachable = step.game.rules.n, step.reference.reachable()
+        n = step.game.rules.n
+        reachable = step.reference.reachable()
         area = [[(x, y) in reachable for x in range(n)] for y in range(n)]
         axes = self.maps["reachable"]
         _draw_map(axes, f"Reachable points: {len(reachable)}", area, _REACHABLE_COLOURS)
@@ -178,7 +182,8 @@ class Dashboard:
 
     def _draw_advice(self, game: Game, marked: dict[str, list[int]], review: Review | None) -> None:
         """The board shows a model's probabilities, or else the chances that the judge gives."""
-        number, n = len(game.moves), game.rules.n
+        number = len(game.moves)
+        n = game.rules.n
         mistake = review.mistake_at(number) if review else None
         is_deciding = review is not None and number == review.deciding_move
         if mistake:
@@ -219,7 +224,8 @@ class Dashboard:
 
     def _draw_chances(self, steps: Sequence[Step], index: int, shared: int) -> str:
         """Draw the review's chances and the model's in one chart, and return its title."""
-        axes, model = self.charts["chance"], self._advisers.model
+        axes = self.charts["chance"]
+        model = self._advisers.model
         curves = {}
         if self.review:
             curves["review (grey)"] = charts.draw_review(axes, self.review, shared)

@@ -23,15 +23,21 @@ from nocross.viz.window import WARNING_COLOUR
 
 MAX_PANELS = 12
 _COLUMNS = 4
-_PANEL_WIDTH, _PANEL_HEIGHT, _HEADER = 3.5, 5.8, 0.7  # inches
+_PANEL_WIDTH = 3.5  # inches
+_PANEL_HEIGHT = 5.8  # inches
+_HEADER = 0.7  # inches
 
 
 def draw_ending(figure: Figure, steps: list[Step], count: int, players: Players) -> None:
-    shown, rules = (steps[1:] or steps)[-count:], steps[0].game.rules
-    columns, rows = min(len(shown), _COLUMNS), math.ceil(len(shown) / _COLUMNS)
-    width, height = max(columns, 3) * _PANEL_WIDTH, rows * _PANEL_HEIGHT + _HEADER
+    shown = (steps[1:] or steps)[-count:]
+    rules = steps[0].game.rules
+    columns = min(len(shown), _COLUMNS)
+    rows = math.ceil(len(shown) / _COLUMNS)
+    width = max(columns, 3) * _PANEL_WIDTH
+    height = rows * _PANEL_HEIGHT + _HEADER
     figure.set_size_inches(width, height, forward=True)
-    auditor, side = Auditor(rules), _PANEL_WIDTH - 0.4
+    auditor = Auditor(rules)
+    side = _PANEL_WIDTH - 0.4
     for index, step in enumerate(shown):
         row, column = divmod(index, columns)
         left = width / 2 + (column - columns / 2) * _PANEL_WIDTH + 0.3

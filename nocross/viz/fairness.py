@@ -25,7 +25,8 @@ def draw_fairness(figure: Figure, result: Fairness) -> None:
 
 
 def _draw_starts(axes: Axes, result: Fairness) -> None:
-    n, shares = result.rules.n, result.pooled_shares()
+    n = result.rules.n
+    shares = result.pooled_shares()
     colours = [PLAYER_COLOURS[1], "white", PLAYER_COLOURS[0]]
     scale = LinearSegmentedColormap.from_list("seats", colours).with_extremes(bad="0.75")
     noise = min(_MARGINS_TO_FULL_COLOUR * result.pooled_noise, 0.5)

@@ -29,7 +29,8 @@ def draw_grade(figure: Figure, exam: Exam) -> None:
 
 
 def _draw_moves(axes: Axes, exam: Exam) -> None:
-    depths, scores = list(exam.by_depth), exam.by_depth.values()
+    depths = list(exam.by_depth)
+    scores = exam.by_depth.values()
     shares = [score.share for score in scores]
     _draw_points(axes, depths, shares, [score.interval for score in scores], "the player")
     axes.plot(depths, [score.chance for score in scores], "--", color="0.5", label="a random move")

@@ -7,9 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 # All in inches. At 100 pixels to the inch, the window fits a screen of 1280×720.
-WIDTH, HEIGHT = 12.0, 6.5
+WIDTH = 12.0
+HEIGHT = 6.5
 FACTS_HEIGHT = 2.05
-_LEAST_WIDTH, _LEAST_HEIGHT = 9.0, 5.5  # below which the whole layout shrinks alike
+_LEAST_WIDTH = 9.0  # below which the whole layout shrinks alike
+_LEAST_HEIGHT = 5.5
 _MARGIN = 0.2
 _LEGEND = 0.35
 _TITLE = 0.27
@@ -42,8 +44,10 @@ class Layout:
         return cls(max(width, _LEAST_WIDTH), max(height, _LEAST_HEIGHT), has_controls)
 
     def place(self, axes: Axes, box: Box) -> None:
-        left, width = box.left / self.width, box.width / self.width
-        bottom, height = box.bottom / self.height, box.height / self.height
+        left = box.left / self.width
+        width = box.width / self.width
+        bottom = box.bottom / self.height
+        height = box.height / self.height
         axes.set_position((left, bottom, width, height))
 
     @property
@@ -74,7 +78,8 @@ class Layout:
     def charts(self, count: int) -> list[Box]:
         facts = self.facts
         pitch = facts.width / count
-        bottom, height = self._charts_bottom, self._row_height
+        bottom = self._charts_bottom
+        height = self._row_height
         lefts = [facts.left + index * pitch + _TICK_LABELS for index in range(count)]
         return [Box(left, bottom, pitch - _TICK_LABELS, height) for left in lefts]
 

@@ -23,7 +23,8 @@ _LEGEND_SIZE = 9
 
 def move_text(step: Step) -> str:
     """`Move 2: h9–j8, length 2.24`."""
-    moves, n = step.game.moves, step.game.rules.n
+    moves = step.game.moves
+    n = step.game.rules.n
     names = "–".join(point_name(action, n) for action in moves[-2:])
     if step.number < 1:
         return f"Move 0: start at {names}" if moves else "The empty board"

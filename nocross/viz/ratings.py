@@ -34,10 +34,12 @@ def draw_ratings(figure: Figure, ladder: RoundRobin) -> None:
 
 
 def _draw_ratings(axes: Axes, ladder: RoundRobin) -> None:
-    ratings, colour = ladder.ratings.values(), PLAYER_COLOURS[0]
+    ratings = ladder.ratings.values()
+    colour = PLAYER_COLOURS[0]
     values = [x for r in ratings for x in (r.low, r.elo, r.high) if math.isfinite(x)]
     margin = 0.1 * (max(values) - min(values)) + 10
-    left, right = min(values) - margin, max(values) + margin
+    left = min(values) - margin
+    right = max(values) + margin
     for row, rating in enumerate(ratings):
         for end in (rating.low, rating.high):
             shown = min(max(end, left), right)

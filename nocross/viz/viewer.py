@@ -174,7 +174,8 @@ class Viewer(Stepper):
     def _play_best_line(self) -> None:
         """At a mistake, the lines of its two moves take turns, and a proven one comes first."""
         self._take_control()
-        review, line = self.dashboard.review, self._line_on_show()
+        review = self.dashboard.review
+        line = self._line_on_show()
         if review and line and line.other:
             self._play_mistakes_line(review, *line.other)
         elif review and (mistake := self._mistake_here()):

@@ -25,7 +25,9 @@ Result = TypeVar("Result")
 
 _POLL_MILLISECONDS = 40
 # In inches from the window's bottom, so that a larger window gives its room to the board.
-_BUTTON_BOTTOM, _BUTTON_HEIGHT, _MESSAGE_MIDDLE = 0.06, 0.28, 0.47
+_BUTTON_BOTTOM = 0.06
+_BUTTON_HEIGHT = 0.28
+_MESSAGE_MIDDLE = 0.47
 _MARGIN = 0.015  # at each side, as a share of the window's width
 
 
@@ -114,7 +116,8 @@ class Window:
         """Side by side, each as wide as its label needs."""
         height = self.figure.get_figheight()
         needs = {label: len(label) + 3 for label in self.buttons}
-        left, gap = _MARGIN, 0.004
+        left = _MARGIN
+        gap = 0.004
         for label, button in self.buttons.items():
             width = (1 - 2 * _MARGIN) * needs[label] / sum(needs.values()) - gap
             button.ax.set_position((left, _BUTTON_BOTTOM / height, width, _BUTTON_HEIGHT / height))
