@@ -17,6 +17,7 @@ nav:
   - Tasks:
       - training.md
       - experiments.md
+      - ideas.md
       - integrations.md
       - alphazero.md
       - datasets.md

@@ -15,6 +15,7 @@ from nocross.envs.options import EnvOptions
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+QUICK_PAGES = [page for page in PAGES if page.name != "ideas.md"]  # it has a test of its own
 CODE_BLOCK = re.compile(r"^```([^\n]*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -83,7 +84,7 @@ def test_an_excerpt_with_code_after_a_return_is_noticed():
     assert not is_excerpt("def make():\n    return 1\n\n    run(make)\n", source)
 
 
-@pages
+@pytest.mark.parametrize("page", QUICK_PAGES, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "manual"}
