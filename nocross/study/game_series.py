@@ -2,6 +2,7 @@
 
 import os
 import reprlib
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 
@@ -58,10 +59,15 @@ def new_games(
         yield Record.of(game, names)
 
 
+def name_key(name: str) -> str:
+    """What the spellings of one name share. A shell, for one, ends a run's folder with a slash."""
+    return os.path.normpath(unicodedata.normalize("NFKC", name).strip())
+
+
 def seats_of(player: str, players: tuple[str, str] | None) -> list[int]:
     """The seats of the player with this name. Where nobody has the name, 0 or 1 is that seat."""
-    wanted = os.path.normpath(player.strip())  # a shell completes a run's folder with a slash
-    names = [os.path.normpath(name.strip()) for name in seat_names(players)]
+    wanted = name_key(player)
+    names = map(name_key, seat_names(players))
     seats = [seat for seat, name in enumerate(names) if name == wanted]
     if not seats and wanted in _SEATS:
         return [int(wanted)]

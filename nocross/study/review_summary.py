@@ -9,6 +9,7 @@ from typing import Any
 from nocross.game.rules import Rules
 from nocross.render.text import name_text
 from nocross.study.faults import DECIDING_MOVE, KINDS, STAGES, Fault, stage_length
+from nocross.study.game_series import name_key
 from nocross.study.review import Review
 from nocross.support.tables import Table, html_report
 
@@ -150,8 +151,10 @@ def kind_text(kind: str) -> str:
 
 def sum_up_players(games: Sequence[ReviewedGame]) -> dict[str, PlayerSummary]:
     seats: dict[str, list[tuple[ReviewedGame, int]]] = {}
+    first_spellings: dict[str, str] = {}
     for game in games:
-        for seat, name in enumerate(game.players):
+        for seat, spelling in enumerate(game.players):
+            name = first_spellings.setdefault(name_key(spelling), spelling)
             seats.setdefault(name, []).append((game, seat))
     return {name: _sum_up(taken) for name, taken in seats.items()}
 

@@ -109,6 +109,12 @@ def test_games_without_names_or_an_end_are_summed_up_by_seat():
     assert not any(player.faults["deciding_move"].count for player in players.values())
 
 
+def test_the_spellings_of_a_name_are_one_player():
+    names = [("runs/zoé", "other"), (" other", "runs/zoe\u0301/")]
+    players = nocross.review([Record(SMALL, ((0, 0),), pair) for pair in names]).players
+    assert {name: player.games for name, player in players.items()} == {"runs/zoé": 2, "other": 2}
+
+
 @pytest.mark.parametrize(
     ("second", "cause"),
     [
