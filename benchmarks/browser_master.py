@@ -3,7 +3,8 @@
     python benchmarks/browser_master.py OTHER_SITE results.jsonl
 
 Each runs in a Node.js of its own, whose clock counts CPU time, so that both get the same 0.25 s a
-move on a busy machine too. Every pair of games goes to the results, and a second run carries on.
+move on a busy machine too. `--slowness 5` makes that clock run five times as fast, as a slower
+device would. Every pair of games goes to the results, and a second run carries on.
 """
 
 import argparse
@@ -29,28 +30,30 @@ import { loadNetwork } from "./engine/networks.js";
 import { Position } from "./game/position.js";
 import { Searcher } from "./search/searcher.js";
 
-performance.now = () => {
+function cpuSeconds() {
   const { user, system } = process.cpuUsage();
-  return (user + system) / 1000;
-};
+  return (user + system) / 1e6;
+}
+const slowness = Number(process.argv[1]);
+performance.now = () => 1000 * slowness * cpuSeconds();
 const files = Object.fromEntries(filesOf(MODELS).map((name) => [name, readFileSync(name)]));
 const network = await loadNetwork(MODELS[0], files);
 let searcher;
 for await (const line of createInterface({ input: process.stdin })) {
   const { rules, moves } = JSON.parse(line);
   searcher ??= new Searcher(rules, network, Math.random);
-  const began = performance.now();
+  const began = cpuSeconds();
   const move = await chooseMove("master", new Position(rules, moves), searcher);
-  console.log(JSON.stringify([move, (performance.now() - began) / 1000]));
+  console.log(JSON.stringify([move, cpuSeconds() - began]));
 }
 """
 
 
 class Master:
-    def __init__(self, site: Path) -> None:
+    def __init__(self, site: Path, slowness: float) -> None:
         self.seconds: list[float] = []
         self._node = subprocess.Popen(
-            ["node", "--input-type=module", "--eval", MASTER],
+            ["node", "--input-type=module", "--eval", MASTER, str(slowness)],
             cwd=site,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -102,10 +105,12 @@ if __name__ == "__main__":
     parser.add_argument("results", type=Path)
     parser.add_argument("--games", type=int, default=100)
     parser.add_argument("--seed", type=int, default=3700)
+    parser.add_argument("--slowness", type=float, default=1)
     options = parser.parse_args()
     options.results.touch()
     with tempfile.TemporaryDirectory() as folder:
         write_site(make_site(), folder)
-        masters = Master(Path(folder)), Master(options.other_site)
-        play_pairs(*masters, options.results, options.games // 2, options.seed)
+        ours = Master(Path(folder), options.slowness)
+        other = Master(options.other_site, options.slowness)
+        play_pairs(ours, other, options.results, options.games // 2, options.seed)
     report(read_pairs(options.results))

@@ -11,7 +11,6 @@ import json
 import sys
 from collections import Counter
 from dataclasses import asdict
-from itertools import count
 from pathlib import Path
 
 import nocross
@@ -42,11 +41,12 @@ PAGES_REVIEW = """async (position) => {
 }"""
 
 
-def strong_game(rules: Rules, first_seed: int) -> Game:
-    for seed in count(first_seed):
+def strong_game(rules: Rules, seed: int) -> Game:
+    while True:
         played = nocross.match(PLAYER, PLAYER, 1, seed=seed, rules=rules, opening_plies=2)
         if len(played.games[0].moves) >= LEAST_MOVES:
             return Game.from_moves(played.games[0].moves, rules)
+        seed += 1
 
 
 def save(rows: list[dict], results: Path) -> None:

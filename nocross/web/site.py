@@ -13,6 +13,7 @@ import numpy as np
 
 from nocross.agents.model_files import is_run, policy_file
 from nocross.agents.shipped import shipped_model
+from nocross.encoding.features import features_in
 from nocross.inference.onnx_file import read_model
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.inference.program import STEP
@@ -52,15 +53,24 @@ def make_site(
         del site["runtime/LICENSE.txt"]
     else:
         site |= runtime_files(None if runtime is None else Path(runtime), on_fetch)
-    # So that Node.js takes the scripts for modules. The top folder may have a user's own.
-    folders = sorted({name.split("/")[0] for name in site if "/" in name and name.endswith(".js")})
-    site |= {f"{folder}/package.json": b'{"type": "module"}\n' for folder in folders}
     _declare(site, "search/constants.js", "FROM_PYTHON", SHARED_CONSTANTS)
     described = {"models": [description for description, _ in models], "hasOwnModels": bool(given)}
     version = fingerprint(b"".join([*site.values(), json.dumps(described).encode()]))
     _declare(site, "engine/models.js", "SITE", described | {"version": version})
     files = {name: fingerprint(site[name]) for name in site if name != "service-worker.js"}
-    return site | {"files.json": json.dumps({"version": version, "files": files}).encode()}
+    site["files.json"] = json.dumps({"version": version, "files": files}).encode()
+    return site | _module_markers(site)
+
+
+def _module_markers(site: Site) -> Site:
+    """Return the files that make Node.js take the scripts for modules.
+
+    The top folder gets none, since it may have a user's own. They are no part of the offline copy,
+    because no browser needs them and some hosts refuse to serve them.
+    """
+    scripts = [name for name in site if "/" in name and name.endswith(".js")]
+    folders = sorted({name.split("/")[0] for name in scripts})
+    return {f"{folder}/package.json": b'{"type": "module"}\n' for folder in folders}
 
 
 def _names(specs: list[str]) -> dict[str, str]:
@@ -101,11 +111,16 @@ def prepare_model(spec: str, name: str) -> Model:
             f"{spec} uses the encoding {versioned}, and the browser has only "
             + ", ".join(BROWSER_ENCODINGS)
         )
+    if features := features_in(encoding):
+        raise NocrossError(
+            f"{spec} needs the features function {features.name}, which is Python and so cannot "
+            "run in a browser"
+        )
     if policy.is_compiled:
         program, content = _program_of(policy), policy.program.weights.astype("<f4").tobytes()
     else:
         program, content = None, graph
-        # The search sends batches, so a model that takes none is refused now.
+        # A graph that fails on a batch is refused now, and not in the middle of a search.
         policy(np.zeros((2, *encoding.shape(rules)), np.float32), np.ones((2, rules.points), bool))
     identity = fingerprint(os.fsencode(name) + graph)[:16]
     return {
@@ -115,6 +130,7 @@ def prepare_model(spec: str, name: str) -> Model:
         "rules": asdict(rules),
         "encoding": versioned,
         "valueIsResult": policy.value_kind == "result",
+        "fixedBatch": policy.fixed_batch,
         "program": program,
     }, content
 

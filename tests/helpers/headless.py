@@ -6,6 +6,7 @@ import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from email.utils import formatdate
 
 from playwright.sync_api import Browser, sync_playwright
 
@@ -14,6 +15,7 @@ from nocross.web.site import Site
 
 NO_BROWSER = "there is no Chromium or Chrome: put one on PATH, or name it in CHROMIUM"
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
+_LONG_AGO = 10**9  # seconds since 1970
 _QUIET = ("background-networking", "component-update", "sync", "quic", "gpu")
 
 
@@ -57,11 +59,31 @@ class _FileHost(_Handler):
             super().do_GET()
 
 
+class _TenMinuteHost(_FileHost):
+    """Lets a browser keep each file for ten minutes without asking, as GitHub Pages does."""
+
+    def send_header(self, keyword: str, value: str) -> None:
+        super().send_header(keyword, "max-age=600" if keyword == "Cache-Control" else value)
+
+
+class _DatingHost(_FileHost):
+    """Gives only an old date for each file, from which a browser infers that it may keep it."""
+
+    def send_header(self, keyword: str, value: str) -> None:
+        if keyword == "ETag":
+            super().send_header("Last-Modified", formatdate(_LONG_AGO, usegmt=True))
+        elif keyword != "Cache-Control":
+            super().send_header(keyword, value)
+
+
+CACHING = {"no-cache": _FileHost, "max-age": _TenMinuteHost, "last-modified": _DatingHost}
+
+
 @contextmanager
-def serving(site: Site) -> Iterator[str]:
+def serving(site: Site, caching: str = "no-cache") -> Iterator[str]:
     """The address of the site on loopback. Later changes to `site` are served too."""
     with SiteServer(site, "127.0.0.1", 0) as server:
-        server.RequestHandlerClass = _FileHost
+        server.RequestHandlerClass = CACHING[caching]
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield server.urls[0]

@@ -226,6 +226,19 @@ def test_a_graphs_outputs_agree_with_python_on_500_positions(open_site, runtime)
     np.testing.assert_allclose(rows[:, -1], values, atol=1e-3)
 
 
+def test_a_graph_with_a_fixed_batch_takes_any_number_of_positions(open_site, runtime, tmp_path):
+    source = TESTS / "stored/v1/flat.onnx"
+    model = onnx.load(source)
+    for port in (*model.graph.input, *model.graph.output):
+        port.type.tensor_type.shape.dim[0].dim_value = 3
+    onnx.save(model, tmp_path / "fixed.onnx")
+    evaluator = make_agent(source).evaluator
+    games = [game for game in random_positions(evaluator.rules, games=3) if not game.is_over][:7]
+    page = open_site(make_site(tmp_path / "fixed.onnx"), "null")
+    rows = np.array(json.loads(page.evaluate(RUN_GRAPH, json.dumps(list(map(case, games))))))
+    np.testing.assert_allclose(rows[:, -1], evaluate(evaluator, games)[1], atol=1e-3)
+
+
 def test_a_two_file_model_of_the_original_layout_plays_its_own_board(open_site, runtime, tmp_path):
     model, path = onnx.load(TESTS / "stored/v1/flat.onnx"), tmp_path / "own.onnx"
     del model.metadata_props[:]  # so that its values are not known to be results

@@ -1,7 +1,6 @@
 """The client's search and its levels."""
 
 import pytest
-from enclosure_search import enclosed, solved
 
 import nocross
 from nocross import Game, Rules
@@ -11,6 +10,7 @@ from nocross.web.constants import SHARED_CONSTANTS
 from nocross.web.site import DEFAULT_MODEL
 
 from common import ENCLOSED_WIN, WIN_BY_ENCLOSING, actions, named, random_positions, vectors
+from enclosure_search import enclosed, solved
 from hoarding import hoarding_positions
 from visitor import case
 

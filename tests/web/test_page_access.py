@@ -89,6 +89,13 @@ def screens(visitor):
     page.keyboard.press("Escape")
 
 
+def test_the_chinese_rules_say_once_that_the_opponent_is_the_computer(visit, site):
+    visitor = visit(site)
+    visitor.press("#rules-done", "#open-settings", "[value=zh]", "#settings-dialog header button")
+    visitor.press("#open-rules")
+    visitor.expect("#rules-opponent").to_contain_text("你的对手是电脑\uff1a休闲。")
+
+
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_axe_finds_nothing_serious_and_no_text_is_cut_off(visit, site, language):
     if not AXE.exists():

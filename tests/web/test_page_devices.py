@@ -1,6 +1,7 @@
 """Short screens, older browsers, the mouse and the keys."""
 
 import io
+import math
 
 import pytest
 from PIL import Image
@@ -22,6 +23,15 @@ LABEL_PIXELS = """(board) => {
   const label = board.querySelector(".axis");
   return parseFloat(getComputedStyle(label).fontSize) * label.getScreenCTM().a;
 }"""
+
+LABELS_IN_VIEW = """(board) => {
+  const frame = board.getBoundingClientRect();
+  return [...board.querySelectorAll(".axis")].filter((label) => {
+    const { left, right, top, bottom } = label.getBoundingClientRect();
+    return left > frame.left && right < frame.right && top > frame.top && bottom < frame.bottom;
+  }).map((label) => label.textContent);
+}"""
+TAG_BOX = "document.querySelector('.tag').getBoundingClientRect().toJSON()"
 
 
 def assert_all_in_reach(visitor):
@@ -66,8 +76,51 @@ def test_a_sideways_phone_at_twice_the_size_can_be_played_by_finger(visit, site)
     visitor.expect_moves("g7 h9 j8 k8")
 
 
+def test_a_sideways_phone_at_twice_the_size_shows_why_a_rule_is_refused(visit, site):
+    visitor = visit(site, GAME)
+    visitor.page.set_viewport_size({"width": 422, "height": 195})
+    visitor.press("#open-new", "summary")
+    for field in ("#rule-n", "#rule-Emax"):
+        visitor.page.fill(field, "0")
+        visitor.page.keyboard.press("Enter")
+        assert visitor.page.locator(f"#rule-refusal, {field}").evaluate_all(OUT_OF_REACH) == []
+        visitor.page.fill(field, "9")
+
+
 def spacing(visitor):
     return visitor.place(1)[0] - visitor.place(0)[0]
+
+
+def pinch_to_thrice_the_size(page, x, y):
+    touch = page.context.new_cdp_session(page)
+    for kind, offsets in (
+        ("Start", [-20]),
+        ("Start", [-20, 20]),
+        ("Move", [-60, 60]),
+        ("End", [60]),
+        ("Move", [-90]),
+        ("End", []),
+    ):
+        points = [{"x": x + dx, "y": y, "id": int(dx > 0)} for dx in offsets]
+        touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+
+
+def test_a_pinch_outlasts_moves_and_the_zoomed_board_has_labels(visit, site):
+    visitor = visit(site, "#moves=g7h7&v=1")
+    visitor.press("#game-notice .icon")
+    whole = spacing(visitor)
+    label_pixels = visitor.page.locator("#board").evaluate(LABEL_PIXELS)
+    pinch_to_thrice_the_size(visitor.page, *visitor.place(*named("h7")))
+    for move in ("i7", "j8", "k9", "l9"):  # which leads out of the first view
+        visitor.play(move)
+        assert spacing(visitor) == pytest.approx(3 * whole, rel=0.02)
+        assert set(move) <= set(visitor.page.locator("#board").evaluate(LABELS_IN_VIEW))
+    visitor.expect_moves("g7 h7 i7 j8 k9 l9")
+    assert visitor.page.locator("#board").evaluate(LABEL_PIXELS) == pytest.approx(
+        label_pixels, 0.01
+    )
+    visitor.press("#zoom")
+    assert spacing(visitor) == pytest.approx(whole)
 
 
 def test_the_largest_board_closes_in_on_the_pen_and_a_pinch_leaves_the_aim(visit, site):
@@ -83,21 +136,17 @@ def test_the_largest_board_closes_in_on_the_pen_and_a_pinch_leaves_the_aim(visit
 
     page.touchscreen.tap(*visitor.place(*named("p16", 26)))
     visitor.expect("#headline").to_contain_text("p16 costs")
-    touch = page.context.new_cdp_session(page)
     x, y = visitor.place(*named("p13", 26))
-    for kind, offsets in (
-        ("Start", [-20]),
-        ("Start", [-20, 20]),
-        ("Move", [-60, 60]),
-        ("End", [60]),
-        ("Move", [-90]),
-        ("End", []),
-    ):
-        points = [{"x": x + dx, "y": y, "id": int(dx > 0)} for dx in offsets]
-        touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    pinch_to_thrice_the_size(page, x, y)
     assert 28 < spacing(visitor) < 33
     assert visitor.place(*named("p13", 26)) == pytest.approx([x, y], abs=2)
     visitor.expect("#headline").to_contain_text("p16 costs")
+
+
+def distance(box, x, y):
+    across = max(box["left"] - x, x - box["right"], 0)
+    along = max(box["top"] - y, y - box["bottom"], 0)
+    return math.hypot(across, along)
 
 
 def test_the_label_is_never_under_the_finger_or_the_hand(visit, site):
@@ -105,13 +154,21 @@ def test_the_label_is_never_under_the_finger_or_the_hand(visit, site):
     for point in named("h11 h14 f12 h7 a14"):
         x, y = visitor.place(point)
         visitor.page.touchscreen.tap(x, y)
-        box = visitor.page.evaluate(
-            "document.querySelector('.tag').getBoundingClientRect().toJSON()"
-        )
-        is_above = box["y"] + box["height"] < y - 30
-        is_beside = abs(box["x"] + box["width"] / 2 - x) > box["width"] / 2 + 30
-        assert is_above or (is_beside and box["y"] < y), point
-        assert box["y"] > visitor.page.locator("#board").bounding_box()["y"]
+        box = visitor.page.evaluate(TAG_BOX)
+        assert distance(box, x, y) > 30, point
+        assert box["top"] < y, point
+        assert box["top"] > visitor.page.locator("#board").bounding_box()["y"]
+
+
+def test_after_a_touch_on_an_illegal_point_the_label_stands_by_the_move_that_it_names(visit, site):
+    visitor = visit(site, "#moves=g7h7&v=1")
+    for touched, snapped in (("h1", "h4"), ("h12", "h10"), ("n7", "k7"), ("h11", "h10")):
+        visitor.page.touchscreen.tap(*visitor.place(*named(touched)))
+        visitor.expect("#board .tag").to_contain_text(snapped)
+        box = visitor.page.evaluate(TAG_BOX)
+        from_touched = distance(box, *visitor.place(*named(touched)))
+        from_snapped = distance(box, *visitor.place(*named(snapped)))
+        assert from_snapped < min(from_touched, 40), touched
 
 
 def test_the_page_can_be_installed(visit, site):

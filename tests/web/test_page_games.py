@@ -34,6 +34,10 @@ LATE_HINT = """async () => {
   const { Engine } = await import("./engine/client.js");
   Engine.prototype.analyse = () => new Promise((resolve) => { window.giveHint = resolve; });
 }"""
+LATE_MOVE = """async () => {
+  const { Engine } = await import("./engine/client.js");
+  Engine.prototype.move = () => new Promise((resolve) => { window.giveMove = resolve; });
+}"""
 NO_STORAGE = """for (const use of ["getItem", "setItem"]) {
   Storage.prototype[use] = () => { throw Error("turned off"); };
 }
@@ -53,7 +57,7 @@ def unfinished(*last_moves, n=14):
 def test_links_files_and_new_games_leave_each_game_to_back_and_to_the_list(visit, site):
     visitor = visit(site, EMPTY)
     page = visitor.page
-    visitor.play("g7 h9")
+    visitor.play("g7 h8")
     visitor.follow(SHARED)
     page.reload()
     visitor.play("h6")
@@ -64,7 +68,7 @@ def test_links_files_and_new_games_leave_each_game_to_back_and_to_the_list(visit
     visitor.expect_moves("a1 b2 c2 d2 e2")
     visitor.start("people")
     visitor.expect_moves("")
-    for moves in ("a1 b2 c2 d2 e2", "g7 h9 j8", "c3 e4 f6 h6", "g7 h9"):
+    for moves in ("a1 b2 c2 d2 e2", "g7 h9 j8", "c3 e4 f6 h6", "g7 h8"):
         page.go_back()
         visitor.expect_moves(moves)
 
@@ -84,6 +88,60 @@ def test_a_deleted_game_is_gone_unless_it_is_restored(visit, site):
     visitor.page.reload()
     visitor.expect_moves("")
     assert visitor.listed_games() == ["Orange wins · 14×14 · move 4"]
+
+
+def test_a_game_is_deleted_although_the_computer_moved_behind_the_list(visit, site):
+    visitor = visit(site, MINE)
+    visitor.press("#open-new", "[value=gentle]", "#keep-position")
+    visitor.page.evaluate(LATE_MOVE)
+    visitor.play("k8")
+    visitor.press("#open-games")
+    visitor.page.evaluate("(move) => giveMove(move)", *named("k10"))
+    visitor.expect_moves("g7 h9 j8 k8 k10")
+    visitor.press("[data-icon=delete]", "#games-dialog header button")
+    visitor.expect_moves("")
+    assert visitor.listed_games() == []
+
+
+def test_a_game_that_another_tab_has_taken_further_is_not_deleted_and_says_so(visit, site):
+    first = visit(site, MINE)
+    second = first.new_tab()
+    first.press("#open-games", "[data-icon=delete]")
+    second.play("k8")
+    first.expect_moves("g7 h9 j8 k8")
+    first.press("#games-dialog header button")
+    first.expect("#game-notice").to_contain_text("was not deleted")
+    assert first.listed_games() == unfinished(3)
+
+
+def test_back_to_my_game_leads_to_one_that_was_played_here(visit, site):
+    visitor = visit(site, SHARED)
+    second = visitor.new_tab(TRAPPED)
+    second.expect("#game-notice").to_be_visible()
+    second.expect("#game-notice .action").to_have_count(0)
+
+    visitor.follow(MINE)
+    visitor.play("k8")
+    visitor.new_tab("#moves=a1b2&v=1").expect_moves("a1 b2")
+    last = visitor.new_tab("#moves=n1m2&v=1")
+    last.press("#game-notice .action")
+    last.expect_moves("g7 h9 j8 k8")
+
+
+def test_a_game_played_by_post_has_one_row(visit, site):
+    visitor = visit(site, "#moves=g7h9&v=1")
+    visitor.play("j8")
+    later = visitor.new_tab("#moves=g7h9j8k8&v=1")
+    later.play("k10")
+    later.follow("#moves=g7h9j8k8k10l11&v=1")
+    later.expect_moves("g7 h9 j8 k8 k10 l11")
+    assert later.listed_games() == unfinished(5)
+
+    later.follow("#moves=g7h9j8k8&v=1")  # an earlier letter, opened again
+    later.expect_moves("g7 h9 j8 k8")
+    later.press("#redo", "#redo")
+    later.expect_moves("g7 h9 j8 k8 k10 l11")
+    assert later.listed_games() == unfinished(5)
 
 
 def test_two_tabs_overwrite_neither_games_nor_settings(visit, site):
@@ -176,6 +234,23 @@ def test_redo_brings_back_a_move_with_the_computers_answer(visit, site):
     assert visitor.listed_games() == unfinished(4)
 
 
+@pytest.mark.parametrize(("width", "height"), [(360, 640), (320, 568), (422, 195), (1280, 800)])
+def test_taps_on_redo_beyond_the_games_end_press_nothing_else(visit, site, width, height):
+    visitor = visit(site, TRAPPED, on_desktop=False)
+    page = visitor.page
+    page.set_viewport_size({"width": width, "height": height})
+    visitor.press("#game-notice .icon", "#undo", "#undo")
+    for place in (0.1, 0.9):  # of the button's width
+        page.tap("#redo", trial=True)
+        box = page.locator("#redo").bounding_box()
+        page.evaluate(HOLD_TIMERS)
+        for _ in range(3):
+            page.touchscreen.tap(box["x"] + place * box["width"], box["y"] + box["height"] / 2)
+        page.evaluate("releaseTimers()")
+        assert page.text_content("#headline") == "Orange wins"
+        visitor.press("#undo", "#undo")
+
+
 def test_a_dialog_never_speaks_of_a_game_that_has_changed_behind_it(visit, site):
     first = visit(site, MINE)
     first.follow("#moves=f3h1e1&v=1")
@@ -247,7 +322,7 @@ def test_without_storage_a_reload_and_back_still_keep_the_games(visit, site):
     visitor.page.reload()
     visitor.follow(MINE)
     visitor.play("k8")
-    visitor.expect("#storage-notice").to_contain_text("Not saved")
+    visitor.expect("#storage-notice").to_contain_text("only until you leave this page")
     visitor.follow(SHARED)
     visitor.page.reload()
     visitor.page.go_back()

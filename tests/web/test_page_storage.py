@@ -9,7 +9,7 @@ import pytest
 
 from browsers import firefox, until, webkit
 from headless import serving
-from tabs import FILL, MAKE_ROOM, ChromiumTab, DrivenTab
+from tabs import FILL, MAKE_ROOM, STORED_LINES, ChromiumTab, DrivenTab
 from visitor import without
 
 STORED = Path(__file__).parents[1] / "stored/web"
@@ -87,6 +87,18 @@ def test_moves_that_found_no_room_are_marked_outlast_a_reload_and_are_stored_lat
     tab.expect_stored("e5 f6 g6 h4")
 
 
+def test_moves_that_found_no_room_outlast_a_visit_to_the_plain_address(open_tab):
+    tab = open_tab("")
+    tab.play("e5 f6")
+    tab.run(FILL)
+    tab.play("g6 h4")
+    assert "as long as this tab" in tab.notices()
+    root = tab.run("return location.origin")
+    tab.go(f"{root}/icon.svg")
+    tab.open(root)
+    assert (tab.moves(), listed(tab, MARKED_UNSAVED)) == ("e5 f6 g6 h4", ["Not saved"])
+
+
 def test_a_link_stays_in_the_address_until_its_game_is_stored(open_tab):
     tab = open_tab("e5 f6")
     tab.run(FILL)
@@ -136,7 +148,9 @@ def test_a_line_that_is_taken_back_in_one_of_two_tabs_stays(open_tab):
 
 
 def test_two_tabs_that_move_while_the_storage_is_full_both_keep_their_moves(open_tab):
-    first, second = open_tab("g7 h9"), open_tab()
+    first = open_tab("")
+    first.play("g7 h9")
+    second = open_tab()
     first.run(FILL)
     until(
         lambda: second.run("return localStorage.length") == first.run("return localStorage.length"),
@@ -165,6 +179,39 @@ def test_a_damaged_game_is_named_and_opens_up_to_its_last_good_move(open_tab):
         assert listed(tab, MARKED_UNSAVED) == ["Damaged after this move"]
     tab.play("j6")
     tab.expect_stored("g7 h9 j8 g7 k10", "g7 h9 j8 j6")
+
+
+def test_a_new_tab_says_so_if_the_last_games_text_is_cut(open_tab):
+    tab = open_tab("a1 b2")
+    tab.run("location.hash = arguments[0]", link(LINE))
+    tab.expect_stored("a1 b2", LINE)
+    stored = dict(tab.run("return Object.entries(localStorage)"))
+    key = max(stored, key=lambda name: len(stored[name]))
+    for share in (0.05, 0.5):
+        store(tab, stored | {key: stored[key][: int(share * len(stored[key]))]})
+        assert "damaged" in open_tab().notices()
+
+
+def test_a_cut_line_of_a_backup_costs_only_its_own_game(open_tab):
+    tab = open_tab("")
+    lines = (STORED / "v3/games.jsonl").read_text().splitlines()
+    for number in (0, 1):
+        cut = [*lines[:number], lines[number][:120], *lines[number + 1 :]]
+        store(tab, {})
+        tab.run("document.getElementById('notices').replaceChildren()")
+        tab.run(CHOOSE_FILE, "\n".join(cut))
+        until(lambda: "Games read back: 3. The rest cannot" in tab.notices(), "the notice")
+        assert f"line {number + 1}" in tab.notices()
+        assert len(tab.run(STORED_LINES)) == 3
+
+
+def test_save_all_says_how_many_games_it_left_out(open_tab):
+    tab = open_tab(LINE)
+    tab.run("localStorage['nocross:/ game 0'] = '{'")
+    tab.press("#open-games")
+    tab.run(SAVE_ALL)
+    assert until(lambda: tab.run("return window.saved"), "the file").count("\n") == 1
+    assert tab.texts("#left-out") == ["Games that cannot be read, and so are not in the file: 1."]
 
 
 def test_all_games_go_to_one_file_and_come_back_once(open_tab):

@@ -204,6 +204,18 @@ def test_only_encodings_that_the_client_has_are_taken(web, monkeypatch):
     assert "uses the encoding planes/1, and the browser has only flat/1" in refused.error
 
 
+def test_a_model_that_needs_a_features_function_is_refused():
+    with pytest.raises(NocrossError, match="needs the features function"):
+        make_site(TESTS / "stored/features/planes.onnx")
+
+
+def test_a_shipped_name_beside_a_run_of_that_name_says_which_was_taken(web, caplog):
+    Path("alphazero-v3").mkdir()
+    shutil.copy(TESTS / "stored/v1/planes.onnx", "alphazero-v3/policy.onnx")
+    done = web("--out", "site", "--model", "alphazero-v3")
+    assert "write ./alphazero-v3 for your folder" in done.err + caplog.text
+
+
 def test_models_are_named_by_as_much_of_their_path_as_tells_them_apart(web):
     given = ["a/seed-1", "b/seed-1/policy.onnx", "b/ppo.onnx", "ppo"]
     for file in ("a/seed-1/policy.onnx", *given[1:3]):

@@ -13,7 +13,8 @@ const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (
  */
 
 const LISTING = "files.json";
-const [SERVED, NEWEST] = [`${LISTING}?served`, `${LISTING}?newest`];
+const SERVED = `${LISTING}?served`;
+const NEWEST = `${LISTING}?newest`;
 // Hosts add to pages, shrink scripts and change line endings, but leave these alone.
 const NEVER_EDITED = /\.(bin|onnx|wasm)$/;
 // How long a visit waits, before it opens the older copy.
@@ -39,6 +40,15 @@ async function fingerprint(response) {
   return Array.from(new Uint8Array(hash), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
+/** A file did not arrive as the listing has it. */
+class Lacking extends Error {
+  /** @param {string} file */
+  constructor(file) {
+    super(`${file} is lacking`);
+    this.file = file;
+  }
+}
+
 /** It fails where the site may be in mid-upload. @param {string} file @param {string} wanted its hash @param {string} [former] its hash in the copy */
 async function fetchVersion(file, wanted, former) {
   let response = await fetch(file, { cache: "no-cache" });
@@ -49,7 +59,7 @@ async function fetchVersion(file, wanted, former) {
   if (response.ok && found === wanted) return { file, response };
   const isPage = Boolean(response.headers.get("Content-Type")?.startsWith("text/html"));
   const isMissing = !response.ok || (isPage && !file.endsWith(".html"));
-  if (isMissing || found === former || NEVER_EDITED.test(file)) throw new Error(file);
+  if (isMissing || found === former || NEVER_EDITED.test(file)) throw new Lacking(file);
   return { file, response, isEdited: true };
 }
 
@@ -90,7 +100,7 @@ async function update() {
     await navigator.locks.request(cacheName, () => copy(listing));
     return null;
   } catch (error) {
-    return error instanceof TypeError ? null : /** @type {Error} */ (error).message;
+    return error instanceof Lacking ? error.file : null;
   }
 }
 
@@ -114,7 +124,8 @@ async function serveNewest() {
 async function respond(event) {
   const { request } = event;
   const file = request.url.replace(/[?#].*/, "").slice(scope.length) || "index.html";
-  if (request.mode === "navigate" && file === "index.html" && (await stored(SERVED))) {
+  // Any page in the folder may use the site's scripts, such as a developer's own.
+  if (request.mode === "navigate" && (await stored(SERVED))) {
     const updated = update();
     event.waitUntil(updated);
     const patience = new Promise((resolve) => setTimeout(resolve, 1000 * UPDATE_SECONDS));
@@ -127,7 +138,15 @@ async function respond(event) {
   if (!found) return fetch(request);
   // Hosts may redirect index.html, which a page's response must not show, and a script's address
   // must be the one that was asked for.
-  return new Response(found.body, found);
+  return new Response(found.body, { headers: withoutCaching(found.headers) });
+}
+
+/** A browser that may keep a file by the host's headers would not ask here again. @param {Headers} hosts */
+function withoutCaching(hosts) {
+  const headers = new Headers(hosts);
+  for (const name of ["ETag", "Expires", "Last-Modified"]) headers.delete(name);
+  headers.set("Cache-Control", "no-cache");
+  return headers;
 }
 
 /** The first releases had a cache for each version. */

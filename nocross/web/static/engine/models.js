@@ -7,8 +7,9 @@
 /**
  * `id` changes with the name or the weights, and `rules` are those that it was trained under. Only
  * where `valueIsResult` do the values estimate who will win. With a `program` the client runs it
- * itself, on any board; without, `file` is an ONNX graph.
- * @typedef {{id: string, name: string, file: string, rules: Rules, encoding: Encoding, valueIsResult: boolean, program: Program | null}} Model
+ * itself, on any board; without, `file` is an ONNX graph. That takes exactly `fixedBatch` positions
+ * at a time, or any number if it is 0.
+ * @typedef {{id: string, name: string, file: string, rules: Rules, encoding: Encoding, valueIsResult: boolean, fixedBatch: number, program: Program | null}} Model
  */
 
 /** @type {{version: string, models: Model[], hasOwnModels: boolean}} */

@@ -26,6 +26,16 @@ function importRuntime() {
   });
 }
 
+/** The runtime takes one run at a time, of whichever model. This settles after the last. @type {Promise<unknown>} */
+let lastRun = Promise.resolve();
+
+/** @param {Inference} inference @param {object} inputs */
+function runInTurn(inference, inputs) {
+  const outputs = lastRun.then(() => inference.run(inputs));
+  lastRun = outputs.catch(() => {}); // only its own caller hears of a failure
+  return outputs;
+}
+
 export class OnnxNetwork {
   /** @param {Model} model @param {Uint8Array} graph @param {Uint8Array} binary the runtime's */
   static async load(model, graph, binary) {
@@ -47,15 +57,32 @@ export class OnnxNetwork {
   constructor(model, runtime, inference) {
     this.encoding = model.encoding;
     this.valueIsResult = model.valueIsResult;
+    this.fixedBatch = model.fixedBatch;
     this.runtime = runtime;
     this.inference = inference;
   }
 
   /** @param {Position[]} positions */
   async run(positions) {
+    const size = this.fixedBatch || positions.length;
+    const outputs = [];
+    for (let first = 0; first < positions.length; first += size) {
+      // The last position fills up a batch that would be short.
+      const last = positions.length - 1;
+      const batch = Array.from(
+        { length: size },
+        (_, row) => positions[Math.min(first + row, last)],
+      );
+      outputs.push(...(await this.#runBatch(batch)));
+    }
+    return outputs.slice(0, positions.length);
+  }
+
+  /** @param {Position[]} positions */
+  async #runBatch(positions) {
     const { observations, masks, shape } = encode(this.encoding, positions);
     const { points } = positions[0].geometry;
-    const { logits, values } = await this.inference.run({
+    const { logits, values } = await runInTurn(this.inference, {
       obs: new this.runtime.Tensor("float32", observations, shape),
       action_mask: new this.runtime.Tensor("bool", masks, [positions.length, points]),
     });

@@ -31,6 +31,20 @@ export function aimAt(position, x, y, means) {
   return { point, obstacle, target, means };
 }
 
+/**
+ * The legal point after or before another, in a ring that begins with the cheapest.
+ * @param {Position} position an unfinished game @param {number | null} from @param {1 | -1} step
+ */
+export function nextLegal(position, from, step) {
+  const { geometry, moves, pen } = position;
+  const legal = position.legalMoves();
+  if (moves.length > 0) {
+    legal.sort((a, b) => geometry.squaredLength(pen, a) - geometry.squaredLength(pen, b));
+  }
+  if (from === null) return legal[step > 0 ? 0 : legal.length - 1];
+  return legal[(legal.indexOf(from) + step + legal.length) % legal.length];
+}
+
 /** The cheapest point that only energy could forbid, if there is one. @param {Position} position */
 export function nearestInSight(position) {
   const { geometry, pen } = position;

@@ -7,17 +7,20 @@ import { readSaved, savedText } from "./saved.js";
 /** @import { Seating } from "./match.js" */
 /** @import { Entry } from "./library.js" */
 
-/** A damaged game goes in up to its last good move. @param {Entry[]} entries @param {(seating: Seating, moveCount: number) => string[] | null} namesOf */
-export function backupText(entries, namesOf) {
-  const lines = entries.flatMap(({ id, text }) => {
+/**
+ * A line for each game. A damaged one goes in up to its last good move, and one with none gets no line.
+ * @param {Entry[]} entries @param {(seating: Seating, moveCount: number) => string[] | null} namesOf
+ */
+export function backupLines(entries, namesOf) {
+  return entries.flatMap(({ id, text }) => {
     const saved = readSaved(text);
-    const { match, undone, branchOf, played, fault, players } = saved;
+    const { match, whole, fault, players } = saved;
     if (fault && match.position.moves.length === 0) return [];
-    const { game, ...about } = JSON.parse(savedText(match, undone, branchOf, played));
-    const kept = { ...about, id, players };
-    return `${JSON.stringify({ ...game, players: namesOf(match, saved.whole.position.moves.length) ?? undefined, kept })}\n`;
+    const { game, ...about } = JSON.parse(savedText(match, saved));
+    const names = namesOf(match, whole.position.moves.length) ?? undefined;
+    const record = { ...game, players: names, kept: { ...about, id, players } };
+    return `${JSON.stringify(record)}\n`;
   });
-  return lines.join("");
 }
 
 /** A game's id and text, if the record is a line of such a file. @param {unknown} data @returns {[string, string] | null} */

@@ -21,6 +21,7 @@ import { contains, readSaved, savedText, skimSaved } from "./saved.js";
 /** @typedef {{id: string, text: string, summary: Summary}} Entry */
 
 const GAME = "game ";
+const TELLING_MOVES = 2; // a start point alone does not say which game it is
 const VERSION_1 = { name: "", id: `${GAME}1` }; // of its only game, then and now
 
 /** Plain HTTP has no `crypto.randomUUID`. */
@@ -29,6 +30,9 @@ export const newGameId = () => GAME + crypto.getRandomValues(new Uint32Array(2))
 /** @param {Summary} summary */
 const signature = ({ rules, path, players, forfeit, computers, stints }) =>
   JSON.stringify([rules, path, players, forfeit, computers, stints]);
+
+/** @param {Summary} summary */
+const playersOf = ({ players, computers, stints }) => JSON.stringify([players, computers, stints]);
 
 export class Library {
   /** Texts by id. @type {Map<string, string>} */
@@ -66,6 +70,23 @@ export class Library {
     return this.list().find(isSame)?.id ?? newGameId();
   }
 
+  /**
+   * The same players' stored game of which this is the same, a later or an earlier stage, as are
+   * the links of a game played by post. Of several, it is the same stage, or else the longest.
+   * @param {string} text
+   */
+  otherStageOf(text) {
+    const wanted = skimSaved(text);
+    const stages = this.list().filter((entry) => {
+      if (playersOf(entry.summary) !== playersOf(wanted)) return false;
+      const lengths = [entry.summary.path.length, wanted.path.length];
+      const isTelling = lengths[0] === lengths[1] || Math.min(...lengths) >= TELLING_MOVES;
+      return isTelling && (contains(text, entry.text) || contains(entry.text, text));
+    });
+    stages.sort((a, b) => b.summary.path.length - a.summary.path.length);
+    return stages.find(({ summary }) => summary.path.length === wanted.path.length) ?? stages.at(0);
+  }
+
   /** @param {string} id @param {string} text @returns {string} the id that it got */
   keep(id, text) {
     this.#settle();
@@ -93,11 +114,12 @@ export class Library {
     }
   }
 
-  /** It stays if it has gained moves since it was `seen`. @param {string} id @param {string} seen its text */
+  /** Return whether it is gone: it stays if it has gained moves since it was `seen`. @param {string} id @param {string} seen its text */
   delete(id, seen) {
     if (contains(seen, this.unsaved.get(id) ?? seen)) this.unsaved.delete(id);
     if (contains(seen, this.#store.get(id) ?? seen)) this.#store.remove(id);
     this.deleted.add(id);
+    return this.text(id) === null;
   }
 
   /**

@@ -13,17 +13,31 @@ import { checkedPreferences } from "./preferences.js";
 const VERSION = 3;
 
 /**
- * The record has the whole line, and comes last, so that a text that is cut short loses only moves.
- * @param {Match} match
- * @param {number[]} [undone] the moves after the match's position
- * @param {string | null} [branchOf] the id of the line that was taken back to play this one
- * @param {number} [played] when, in milliseconds since 1970
+ * What is stored about a game, beside its match.
+ * @typedef {object} About
+ * @property {number[]} [undone] the moves after the match's position
+ * @property {string | null} [branchOf] the id of the line that was taken back to play this one
+ * @property {number} [played] when, in milliseconds since 1970
+ * @property {boolean} [isOnlyOpened] whether it came from a link or a file, and was not played here
  */
-export function savedText(match, undone = [], branchOf = null, played = Date.now()) {
+
+/**
+ * The record has the whole line, and comes last, so that a text that is cut short loses only moves.
+ * @param {Match} match @param {About} [about]
+ */
+export function savedText(match, about = {}) {
+  const { undone = [], branchOf = null, played = Date.now(), isOnlyOpened = false } = about;
   const { rules, moves } = match.position;
-  const game = recordToJson({ ...match, position: new Position(rules, [...moves, ...undone]) });
-  const about = { version: VERSION, played, undone: undone.length, branchOf };
-  return JSON.stringify({ ...about, ...seatingToJson(match), game });
+  const line = new Position(rules, [...moves, ...undone]);
+  return JSON.stringify({
+    version: VERSION,
+    played,
+    undone: undone.length,
+    branchOf,
+    ...(isOnlyOpened && { isOnlyOpened }),
+    ...seatingToJson(match),
+    game: recordToJson({ ...match, position: line }),
+  });
 }
 
 /** The same text, with no move taken back. @param {string} text */
@@ -46,6 +60,7 @@ export function skimSaved(text) {
     undone: Number.isInteger(data.undone) ? Math.max(data.undone, 0) : 0,
     branchOf: typeof data.branchOf === "string" ? String(data.branchOf) : null,
     played: new Date(Number(data.played)).getTime() || 0,
+    isOnlyOpened: data.isOnlyOpened === true,
     /** Only version 1 has them here. */
     preferences: checkedPreferences(data.preferences),
   };

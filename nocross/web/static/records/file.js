@@ -18,10 +18,12 @@ const MAX_DEPTH = 64;
 const CODE_FENCE = /^ *```\w* *$/gm;
 const COMMENT_LINE = /^ *(?:\/\/|#)[^{[\n]*$/gm;
 const JSON_START = /^[ \t[]*\{\s*(?:["'“}]|\w+\s*:|(?!\s*\S))/m;
+const RECORD_START = /^(?=\{)/m;
 const JSON_TOKEN = /("(?:[^"\\\n]|\\.)*"?)(\s*:)?|[[\]{}]/g;
 
 /**
- * Each game of the file, at least one, legal or not. A fault is thrown after the games before it.
+ * Each game of the file, at least one, legal or not. A record that cannot be read does not keep
+ * those on later lines from being read, and the first such fault is thrown after them.
  * @param {Blob} file @param {Rules} usual for a game that has no rules of its own
  * @returns {AsyncGenerator<FileGame>}
  */
@@ -31,7 +33,10 @@ export async function* readGames(file, usual) {
   /** @type {Record<string, number>} */
   const stated = {};
   const assumed = () => Object.keys(usual).filter((name) => !(name in stated));
-  let [line, count] = [0, 0];
+  /** @type {Refusal | null} */
+  let firstFault = null;
+  let line = 0;
+  let count = 0;
   for await (const piece of pieces) {
     line++;
     const text = piece.replace(/\r\n?/g, "\n").replace(CODE_FENCE, "");
@@ -43,15 +48,43 @@ export async function* readGames(file, usual) {
       return;
     }
     takeRules((text.match(COMMENT_LINE) ?? []).join("\n").toLowerCase(), stated);
-    for (const value of jsonValues(text.replace(COMMENT_LINE, ""), line)) {
-      for (const data of [value].flat()) {
-        const game = checkedRecord(data, { ...usual, ...stated });
-        count++;
-        yield { ...game, assumed: "rules" in Object(data) ? [] : assumed(), data };
-      }
+    const json = text.replace(COMMENT_LINE, "");
+    const { records, fault } = readableRecords(json, line, { ...usual, ...stated });
+    firstFault ??= fault;
+    count += records.length;
+    for (const record of records) {
+      yield { ...record, assumed: "rules" in Object(record.data) ? [] : assumed() };
     }
   }
+  if (firstFault) throw firstFault;
   if (count === 0) throw new Refusal("noMoves");
+}
+
+/**
+ * The records of a JSON text, and its first fault. Where it has one, each line that opens a record
+ * is read afresh, since a cut line leaves brackets open that would swallow the rest.
+ * @param {string} text @param {number} firstLine @param {Rules} rules for records that have none
+ */
+function readableRecords(text, firstLine, rules) {
+  const whole = recordsUntilFault(text, firstLine, rules);
+  if (!whole.fault) return whole;
+  const parts = text.split(RECORD_START);
+  const records = parts.flatMap((part) => recordsUntilFault(part, firstLine, rules).records);
+  return records.length > whole.records.length ? { records, fault: whole.fault } : whole;
+}
+
+/** @param {string} text @param {number} firstLine @param {Rules} rules */
+function recordsUntilFault(text, firstLine, rules) {
+  const records = [];
+  try {
+    for (const value of jsonValues(text, firstLine)) {
+      for (const data of [value].flat()) records.push({ ...checkedRecord(data, rules), data });
+    }
+    return { records, fault: null };
+  } catch (fault) {
+    if (!(fault instanceof Refusal)) throw fault;
+    return { records, fault };
+  }
 }
 
 /** @param {Blob} blob */

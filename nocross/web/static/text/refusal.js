@@ -27,5 +27,10 @@ export function excerpt(text) {
 
 /** A value as JSON spells it, so that "1" does not pass for 1. @param {unknown} value */
 export function spelled(value) {
-  return excerpt(String(typeof value === "number" ? value : JSON.stringify(value)));
+  if (typeof value === "number") return String(value);
+  try {
+    return excerpt(JSON.stringify(value) ?? typeof value);
+  } catch {
+    return typeof value; // JSON has no form for it
+  }
 }

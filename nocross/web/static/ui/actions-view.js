@@ -1,6 +1,7 @@
 // The buttons under the board, which differ from one stage of a game to the next.
 
 import { byId } from "./dom.js";
+import { shieldIfButtonLeft } from "./shield.js";
 
 /** @import { Play } from "../play/play.js" */
 
@@ -16,7 +17,8 @@ let settling;
 export function drawActions(play) {
   const { position, review, canUndo } = play;
   const stage = play.winner === null ? "playing" : review ? "reviewing" : "over";
-  if (shownStage && stage !== shownStage) {
+  const isNewStage = shownStage !== "" && stage !== shownStage;
+  if (isNewStage) {
     clearTimeout(settling);
     settling = setTimeout(() => {
       settling = undefined;
@@ -34,6 +36,7 @@ export function drawActions(play) {
     },
     over: {
       undo: canUndo,
+      redo: false, // it keeps its place, and so do the buttons beside it
       review: play.engine.state !== "dead" && !play.forfeit,
       again: isSettled,
     },
@@ -56,4 +59,5 @@ export function drawActions(play) {
   byId("moves").inert = stage === "over" && !isSettled; // a new row may lie where Confirm did
   byId("confirm").className = `primary player-${position.mover}`;
   byId("app").dataset.stage = stage === "playing" && !play.isPersonsTurn ? "waiting" : stage;
+  if (isNewStage) shieldIfButtonLeft();
 }

@@ -28,8 +28,6 @@ export class BoardLayout {
     this.unit = Math.min(this.step, LARGEST_UNIT);
     const { least, most } = LABEL_PIXELS;
     this.labelSize = Math.min(Math.max(0.36 * this.unit, least * labelPixel), most * labelPixel);
-    /** Where labels that can be read would touch, only some rows and columns get one. */
-    this.labelStride = Math.ceil((1.1 * this.labelSize) / this.step);
   }
 
   /** @param {number} point @returns {[number, number]} */

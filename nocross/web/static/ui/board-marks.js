@@ -2,7 +2,7 @@
 
 import { pointName } from "../game/notation.js";
 import { t } from "../text/translate.js";
-import { PICTURE_SIZE } from "./board-layout.js";
+import { aimTag } from "./board-tag.js";
 import { svg } from "./dom.js";
 import { estimatedPercent, mistakeClass } from "./review-status.js";
 
@@ -16,7 +16,6 @@ import { estimatedPercent, mistakeClass } from "./review-status.js";
 // The least radii, in pixels, that have room for "73" and for "73%".
 const FITS_NUMBER = 8.5;
 const FITS_PERCENT = 13;
-const FINGER = 36; // pixels that a fingertip may hide round where it touches
 
 /** @param {BoardLayout} layout @param {Review} review @param {Position} position before the move on show */
 export function reviewMarks(layout, review, { moves, pen, mover }) {
@@ -77,12 +76,6 @@ export function aimMarks(layout, view, { position, aim, hinted, choice }) {
     const name = pointName(choice, geometry.n);
     const isStart = moves.length === 0;
     const label = isStart ? name : `${name} · ${geometry.length(pen, choice).toFixed(1)}`;
-    const wouldCover = [pen, aim?.point ?? pen].some(
-      (point) =>
-        point !== choice &&
-        geometry.y[point] - geometry.y[choice] >=
-          Math.abs(geometry.x[point] - geometry.x[choice]) / 2,
-    );
     marks.push(
       svg(
         "g",
@@ -90,42 +83,9 @@ export function aimMarks(layout, view, { position, aim, hinted, choice }) {
         ...(isStart ? [] : [layout.stroke("planned", pen, choice)]),
         layout.circle("halo", choice, 0.4),
         layout.circle("target", choice, 0.2),
-        aim?.means === "touch"
-          ? tag(layout, view, aim.point, label, "finger")
-          : tag(layout, view, choice, label, wouldCover ? "below" : "above"),
+        aimTag(layout, view, label, { choice, pen: isStart ? choice : pen, aim }),
       ),
     );
   }
   return marks;
-}
-
-/**
- * A label of the same size at any zoom. A hand comes from below, so a label that is to clear a
- * finger goes well above it, or beside it at the top of the board.
- * @param {BoardLayout} layout @param {View} view @param {number} point @param {string} text
- * @param {"above" | "below" | "finger"} side
- */
-function tag(layout, view, point, text, side) {
-  const pixel = (layout.pixel * view.size) / PICTURE_SIZE;
-  const width = 16 + 7 * text.length;
-  const scale = Math.min(pixel * layout.textScale, (0.5 * view.size) / width);
-  const [halfWidth, halfHeight] = [(width / 2 + 2) * scale, 14 * scale];
-  const clearance = side === "finger" ? FINGER * pixel : 0.4 * layout.unit + 6 * pixel;
-  const lift = clearance + halfHeight;
-  let [x, y] = layout.place(point);
-  const fitsAbove = y - lift - halfHeight >= view.y;
-  const fitsBelow = y + lift + halfHeight <= view.y + view.size;
-  if (side === "finger" && !fitsAbove) {
-    x += (x < view.x + view.size / 2 ? 1 : -1) * (clearance + halfWidth);
-    y = view.y + halfHeight;
-  } else {
-    y += !fitsAbove || (side === "below" && fitsBelow) ? lift : -lift;
-  }
-  x = Math.min(Math.max(x, view.x + halfWidth), view.x + view.size - halfWidth);
-  return svg(
-    "g",
-    { class: "tag", transform: `translate(${x} ${y}) scale(${scale})` },
-    svg("rect", { x: -width / 2, y: -12, width, height: 24, rx: 12 }),
-    svg("text", {}, text),
-  );
 }

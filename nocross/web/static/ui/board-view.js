@@ -1,8 +1,8 @@
-// The board as SVG, in three layers: the lattice, the position, and marks that follow the pointer.
+// The board as SVG, in four layers: the lattice, the position, the axes, and marks that follow the pointer.
 
-import { columnName } from "../game/notation.js";
 import { actor } from "../game/position.js";
 import { nearestInSight } from "../play/aim.js";
+import { axisLabels } from "./board-axes.js";
 import { BoardLayout, PICTURE_SIZE } from "./board-layout.js";
 import { aimMarks, reviewMarks } from "./board-marks.js";
 import { BoardZoom } from "./board-zoom.js";
@@ -10,18 +10,29 @@ import { rem, svg } from "./dom.js";
 
 /** @import { Position } from "../game/position.js" */
 /** @import { Play } from "../play/play.js" */
+/** @import { View } from "./board-zoom.js" */
 
 const FAR_AWAY = 4 * PICTURE_SIZE;
 
 export class BoardView {
   #lattice = svg("g");
   #line = svg("g");
+  #axes = svg("g");
   #marks = svg("g");
-  #picture = svg("svg", { "aria-hidden": "true" }, this.#lattice, this.#line, this.#marks);
+  #picture = svg(
+    "svg",
+    { "aria-hidden": "true" },
+    this.#lattice,
+    this.#line,
+    this.#axes,
+    this.#marks,
+  );
   #layout = new BoardLayout(2, 0, 1);
   zoom = new BoardZoom(this.#picture);
   /** What the line layer shows. @type {{game: Position, length: number} | null} */
   #shown = null;
+  /** What the axes were drawn for. @type {{layout: BoardLayout, view: View} | null} */
+  #labelled = null;
 
   /** @param {HTMLElement} element */
   constructor(element) {
@@ -51,27 +62,24 @@ export class BoardView {
     this.element.classList.toggle("open", play.isPersonsTurn);
     const layout = this.#layout;
     this.zoom.follow(layout, play);
+    const { view } = this.zoom;
+    if (this.#labelled?.layout !== layout || this.#labelled.view !== view) {
+      this.#axes.replaceChildren(...axisLabels(layout, view));
+      this.#labelled = { layout, view };
+    }
     this.#marks.replaceChildren(
-      ...(review ? reviewMarks(layout, review, position) : aimMarks(layout, this.zoom.view, play)),
+      ...(review ? reviewMarks(layout, review, position) : aimMarks(layout, view, play)),
     );
   }
 
   #drawLattice() {
     const layout = this.#layout;
-    const { n, labelSize, labelInset, labelStride } = layout;
+    const { n } = layout;
     this.#picture.style.setProperty("--unit", `${layout.unit}px`);
     this.#lattice.replaceChildren();
     const radius = Math.max(0.055, (0.9 * layout.pixel) / layout.unit);
     for (let point = 0; point < n * n; point++) {
       this.#lattice.append(layout.circle("dot", point, radius));
-    }
-    const style = { class: "axis", "font-size": labelSize };
-    for (let index = 0; index < n; index += labelStride) {
-      const [x, y] = layout.place(index * n + index);
-      this.#lattice.append(
-        svg("text", { ...style, x, y: PICTURE_SIZE - labelInset }, columnName(index)),
-        svg("text", { ...style, x: labelInset, y }, String(index + 1)),
-      );
     }
   }
 

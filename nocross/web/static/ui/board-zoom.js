@@ -1,5 +1,6 @@
 // Which part of the board is in view. Where the points are too close for a finger, the view closes
-// in on the pen and its legal moves. A pinch or the zoom button overrules that.
+// in on the pen and its legal moves. The zoom button overrules that, and so does a pinch, whose
+// size then stays from move to move.
 
 import { PICTURE_SIZE } from "./board-layout.js";
 import { byId } from "./dom.js";
@@ -13,6 +14,7 @@ import { byId } from "./dom.js";
 /** Pixels between neighbouring points. */
 const SPACING = { cramped: 15, easy: 30 };
 const MOST_ZOOM = 6;
+const MIDDLE = 0.3; // of a pinched view, on each side of its centre
 const WHOLE = { x: 0, y: 0, size: PICTURE_SIZE };
 const usesFinger = matchMedia("(pointer: coarse)");
 
@@ -28,6 +30,7 @@ export class BoardZoom {
   /** What the view was chosen for. @type {{n: number, position: Position | null, wish: boolean}} */
   #framed = { n: 0, position: null, wish: false };
   #isClose = false;
+  #isPinched = false;
 
   /** @param {SVGSVGElement} picture */
   constructor(picture) {
@@ -42,6 +45,7 @@ export class BoardZoom {
 
   toggle() {
     this.#wish = !this.#isClose;
+    this.#isPinched = false;
   }
 
   /** What was between two fingers stays between them. @param {MouseEvent[]} before @param {MouseEvent[]} after */
@@ -58,16 +62,25 @@ export class BoardZoom {
     const size = clamp((old * from.span) / to.span, PICTURE_SIZE / MOST_ZOOM, PICTURE_SIZE);
     const ratio = size / old;
     this.#show({ x: from.x - (to.x - x) * ratio, y: from.y - (to.y - y) * ratio, size });
-    this.#wish = this.#framed.wish = size < PICTURE_SIZE;
+    this.#isPinched = size < PICTURE_SIZE;
+    this.#wish = this.#isPinched;
+    this.#framed.wish = this.#isPinched;
   }
 
   /** After each move, bring the next into view. @param {BoardLayout} layout @param {Play} play */
   follow(layout, { position, isPersonsTurn, aim, choice }) {
-    if (layout.n !== this.#framed.n) this.#wish = null;
+    const hasChanged = position !== this.#framed.position;
+    const isNewBoard = layout.n !== this.#framed.n;
+    if (isNewBoard || (this.#isPinched && hasChanged && position.moves.length === 0)) {
+      this.#wish = null;
+      this.#isPinched = false;
+    }
     const isCramped = layout.step / layout.pixel < SPACING.cramped;
     const isUnderWay = position.moves.length > 0 && position.winner === null;
     const wish = this.#wish ?? (isCramped && usesFinger.matches);
-    if (position !== this.#framed.position || wish !== this.#framed.wish) {
+    if (this.#isPinched) {
+      if (hasChanged) this.#panToPen(layout, position);
+    } else if (hasChanged || wish !== this.#framed.wish) {
       if (!wish || !isUnderWay) this.#show(WHOLE);
       else if (isPersonsTurn) this.#frame(layout, [position.pen, ...position.legalMoves()]);
     }
@@ -79,6 +92,14 @@ export class BoardZoom {
     this.#isClose = isZoomed || (wish && isUnderWay);
     byId("zoom").hidden = !isZoomed && !(isCramped && isUnderWay);
     byId("zoom").setAttribute("aria-pressed", String(this.#isClose));
+  }
+
+  /** Keep the view's size, and move it only if the pen is near its edge. @param {BoardLayout} layout @param {Position} position */
+  #panToPen(layout, { pen }) {
+    const [penX, penY] = layout.place(pen);
+    const { x, y, size } = this.view;
+    const offCentre = Math.max(Math.abs(x + size / 2 - penX), Math.abs(y + size / 2 - penY));
+    if (offCentre > MIDDLE * size) this.#show({ x: penX - size / 2, y: penY - size / 2, size });
   }
 
   /**

@@ -1,15 +1,17 @@
 // Playing by touch, mouse and keyboard.
 
 import { pairOf } from "../game/notation.js";
-import { aimAt } from "../play/aim.js";
+import { aimAt, nextLegal } from "../play/aim.js";
 import { byId, onClick } from "./dom.js";
 import { stepReview } from "./review-controls.js";
+import { speakPen } from "./speech.js";
 
 /** @import { Play } from "../play/play.js" */
 /** @import { BoardView } from "./board-view.js" */
 
 /** @type {Record<string, [number, number] | undefined>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+const PRESSING_KEYS = ["Enter", " "];
 /** The buttons that letters press. @type {Record<string, string | undefined>} */
 const SHORTCUTS = {
   u: "undo",
@@ -35,12 +37,21 @@ export function connectControls(play, board) {
   );
   // The board holds the focus for everyone, but shows it only to those who use keys.
   document.addEventListener("pointerdown", () => board.element.classList.remove("keyed"));
+  window.addEventListener("keydown", dropHeldPress, { capture: true });
   document.addEventListener("keydown", (event) => {
     board.element.classList.add("keyed");
     const isElsewhere =
       event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]");
-    if (!isElsewhere && pressKey(play, board.element, event.key)) event.preventDefault();
+    if (!isElsewhere && pressKey(play, board.element, event)) event.preventDefault();
   });
+}
+
+/** A held key presses once. Its repeats would press whatever took the focus next. @param {KeyboardEvent} event */
+function dropHeldPress(event) {
+  const isTyping = event.key === " " && event.target instanceof HTMLInputElement;
+  if (!event.repeat || !PRESSING_KEYS.includes(event.key) || isTyping) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 /** @param {Play} play */
@@ -107,10 +118,12 @@ function connectPointer(play, board) {
   });
 }
 
-/** Whether the key means something here. @param {Play} play @param {HTMLElement} board @param {string} key */
-function pressKey(play, board, key) {
+/** Whether the key means something here. @param {Play} play @param {HTMLElement} board @param {KeyboardEvent} event */
+function pressKey(play, board, { key, shiftKey }) {
   const arrow = ARROWS[key];
-  const button = SHORTCUTS[key.toLowerCase()];
+  const letter = key.toLowerCase();
+  const button = SHORTCUTS[letter];
+  const isOnButton = document.activeElement instanceof HTMLButtonElement;
   if (arrow) {
     board.focus({ preventScroll: true });
     if (play.position.winner === null) moveCursor(play, ...arrow);
@@ -118,10 +131,12 @@ function pressKey(play, board, key) {
   } else if (button) {
     board.focus({ preventScroll: true });
     byId(button).click();
-  } else if (
-    (key === "Enter" || key === " ") &&
-    !(document.activeElement instanceof HTMLButtonElement)
-  ) {
+  } else if (letter === "l") {
+    board.focus({ preventScroll: true });
+    stepThroughLegal(play, shiftKey ? -1 : 1);
+  } else if (letter === "w") {
+    speakPen(play);
+  } else if (PRESSING_KEYS.includes(key) && !isOnButton) {
     play.confirm();
   } else if (key === "Escape") {
     if (play.review) play.endReview();
@@ -130,6 +145,13 @@ function pressKey(play, board, key) {
     return false;
   }
   return true;
+}
+
+/** @param {Play} play @param {1 | -1} step */
+function stepThroughLegal(play, step) {
+  if (!play.isPersonsTurn) return;
+  const point = nextLegal(play.position, play.choice, step);
+  play.setAim({ point, obstacle: null, target: point, means: "keys" });
 }
 
 /** It sets out from the pen, or from the middle of an empty board. @param {Play} play @param {number} dx @param {number} dy */

@@ -7,6 +7,7 @@ import { iconButton } from "./labels.js";
 import { computerName } from "./names.js";
 import { shieldLastTap } from "./shield.js";
 
+/** @import { Seating } from "../play/match.js" */
 /** @import { Play } from "../play/play.js" */
 
 /** @typedef {{value: string, label: string, note?: string, disabled?: boolean}} Option */
@@ -76,20 +77,25 @@ export function fillChoices(id, name, options, chosen) {
   byId(id).replaceChildren(...labels);
 }
 
+/** @param {Seating} seating */
+function whoPlays(seating) {
+  const opponent = opponentIn(seating);
+  if (!opponent) return t("againstPerson");
+  if (isWatched(seating)) return t("watching");
+  // The sentence says that it is the computer, and in Chinese a level's full name does too.
+  const level = opponent.model?.name ? computerName(opponent) : t(opponent.level);
+  return t("againstComputer", { level });
+}
+
 /** @param {Play} play */
 export function connectRulesDialog(play) {
   const fill = () => {
     const { position } = play;
-    const opponent = opponentIn(play.seating);
     const { m, alpha, Emax } = position.rules;
     const values = { m, keep: Number((100 * alpha).toFixed(2)), cap: Emax };
     byId("rule-list").replaceChildren(...RULES.map((key) => html("li", {}, t(key, values))));
     byId("how-to-move").textContent = t(hasMouse.matches ? "moveByMouse" : "moveByTouch");
-    byId("rules-opponent").textContent = opponent
-      ? t(isWatched(play.seating) ? "watching" : "againstComputer", {
-          level: computerName(opponent),
-        })
-      : t("againstPerson");
+    byId("rules-opponent").textContent = whoPlays(play.seating);
   };
   const dialog = connectDialog("rules", fill);
   play.addEventListener("change", () => dialog.open && fill());

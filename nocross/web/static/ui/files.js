@@ -1,7 +1,7 @@
 // Games that leave and enter the page as files: one, several to choose from, or all of My games.
 
 import { replay } from "../game/legality.js";
-import { backedUp, backupText } from "../play/backup.js";
+import { backedUp, backupLines } from "../play/backup.js";
 import { PEOPLE } from "../play/match.js";
 import { readGames } from "../records/file.js";
 import { recordToJson } from "../records/record.js";
@@ -30,10 +30,7 @@ export function connectFiles(play, tab) {
     const record = recordToJson({ ...seating, players, forfeit });
     download("nocross-game.json", `${JSON.stringify(record)}\n`);
   });
-  onClick("save-all", () => {
-    const text = backupText(library.list(), namesIn);
-    download("nocross-games.jsonl", text);
-  });
+  onClick("save-all", saveAll);
   const picker = typedById("file", HTMLInputElement);
   const chooser = connectDialog("choose", () => {});
   for (const id of ["upload", "read-back"]) onClick(id, () => picker.click());
@@ -72,6 +69,14 @@ export function connectFiles(play, tab) {
   });
 }
 
+function saveAll() {
+  const games = library.list();
+  const lines = backupLines(games, namesIn);
+  const count = games.length - lines.length;
+  byId("left-out").textContent = count > 0 ? t("leftOut", { count }) : "";
+  if (lines.length > 0) download("nocross-games.jsonl", lines.join(""));
+}
+
 /** @param {Seating} seating @param {number} moveCount */
 function namesIn(seating, moveCount) {
   if (seating.stints.length === 0) return seating.players;
@@ -85,7 +90,7 @@ function download(name, text) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** Those before any fault are good. @param {File} file @param {Rules} rules */
+/** Those that can be read, and the first fault. @param {File} file @param {Rules} rules */
 async function gamesIn(file, rules) {
   /** @type {Game[]} */
   const games = [];

@@ -19,12 +19,12 @@ export function connectGamesDialog(tab) {
   const dialog = connectDialog("games", () => {
     const games = library.list();
     const left = takenBack(games, tab.id);
-    const [folded, shown] = [true, false].map((is) =>
-      games.filter(({ id }) => left.has(id) === is),
-    );
+    const folded = games.filter(({ id }) => left.has(id));
+    const shown = games.filter(({ id }) => !left.has(id));
     fillRows(byId("games"), shown, rowOf);
     fillRows(byId("old-lines"), folded, rowOf);
     byId("taken-back").hidden = folded.length === 0;
+    byId("left-out").textContent = "";
     byId("no-games").hidden = games.length > 0;
     byId("save-all").hidden = games.length === 0;
   });
@@ -33,9 +33,7 @@ export function connectGamesDialog(tab) {
     doomed.clear();
   };
   new MutationObserver(deleteDoomed).observe(dialog, { attributeFilter: ["open"] });
-  window.addEventListener("pagehide", () => {
-    for (const { id, text } of doomed) library.delete(id, text);
-  });
+  window.addEventListener("pagehide", deleteDoomed);
   tab.addEventListener("change", () => {
     for (const mark of dialog.querySelectorAll("[data-game]")) {
       mark.toggleAttribute("hidden", !library.unsaved.has(String(mark.getAttribute("data-game"))));

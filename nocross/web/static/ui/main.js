@@ -21,6 +21,7 @@ import { connectReview } from "./review-controls.js";
 import { connectSafekeeping } from "./safekeeping.js";
 import { Settings } from "./settings.js";
 import { connectSharing, openLink } from "./sharing.js";
+import { speakMoves } from "./speech.js";
 import { store } from "./storage.js";
 import { Tab } from "./tab.js";
 
@@ -35,6 +36,7 @@ const board = new BoardView(byId("board"));
 const settings = new Settings(draw);
 
 function draw() {
+  speakMoves(play);
   drawPanels(play, settings.preferences.estimate === "show");
   drawActions(play);
   drawMoves(play);
@@ -61,7 +63,7 @@ tab.restore();
 const isNewcomer = store.names().length === 0 && !link && !tab.hasMoves;
 if (link) openLink(link, tab);
 arrival.greet(isAskedFor);
-reportStandIns(play);
+reportStandIns(play, tab);
 
 byId("app").hidden = false;
 settings.apply();
@@ -75,4 +77,4 @@ if (isNewcomer) {
   byId("board").focus({ preventScroll: true }); // where the dialog will leave it
   byId("open-rules").click();
 }
-keepOfflineCopy(engine.loaded);
+keepOfflineCopy(engine);

@@ -8,6 +8,8 @@ import { dismiss, notify } from "./notices.js";
 import { store } from "./storage.js";
 
 /** @import { Play } from "../play/play.js" */
+/** @import { Message } from "../text/translate.js" */
+/** @import { Tab } from "./tab.js" */
 
 const LAST_SEEN = "models";
 
@@ -31,7 +33,8 @@ export class Arrival {
     const play = this.#play;
     const seen = store.get(LAST_SEEN);
     const [{ id, name }] = MODELS;
-    if (!HAS_OWN_MODELS || seen === id) return;
+    if (!HAS_OWN_MODELS) return store.remove(LAST_SEEN); // so that a model that returns is news
+    if (seen === id) return;
     store.set(LAST_SEEN, id);
     if (play.match.computers.some((computer) => modelOf(computer)?.id === id)) return;
     const begin = () => play.begin(firstMatch());
@@ -41,27 +44,38 @@ export class Arrival {
   }
 }
 
-/** Say so whenever another computer takes a seat. @param {Play} play */
-export function reportStandIns(play) {
-  let told = "";
+/**
+ * Say so whenever another computer takes a seat. Once it has moved the seat is its own, but the
+ * notice stays for as long as the same players go on with the same game.
+ * @param {Play} play @param {Tab} tab
+ */
+export function reportStandIns(play, tab) {
+  let reported = "";
   const report = () => {
-    const { computers } = play.seating;
-    const changes = play.match.computers.flatMap((wanted, seat) => {
-      const present = computers[seat];
-      if (!wanted || !present || isSameComputer(wanted, present)) return [];
-      const values = { wanted: computerName(wanted), present: computerName(present) };
-      // A game from before models were stored, whose level is still here.
-      return !wanted.model && values.wanted === values.present ? [] : [values];
-    });
-    if (JSON.stringify(changes) === told) return;
-    told = JSON.stringify(changes);
-    if (changes.length === 0) return dismiss("opponent");
-    const [values] = changes;
-    notify("opponent", {
-      key: values.wanted === values.present ? "newNetwork" : "standIn",
-      values,
-    });
+    const sitting = JSON.stringify([tab.id, play.seating.computers]);
+    if (sitting === reported) return;
+    reported = sitting;
+    const [first, second] = standIns(play);
+    if (second) notify("opponent", { key: "twoSentences", values: { first, second } });
+    else if (first) notify("opponent", first);
+    else dismiss("opponent");
   };
   play.addEventListener("change", report);
   report();
+}
+
+/** What there is to say of each seat that its own computer cannot take. @param {Play} play @returns {Message[]} */
+function standIns({ match, seating }) {
+  return match.computers.flatMap(
+    /** @returns {Message[]} */ (wanted, seat) => {
+      const present = seating.computers[seat];
+      if (!wanted || !present || isSameComputer(wanted, present)) return [];
+      const isToldAlready = seat === 1 && isSameComputer(wanted, match.computers[0]);
+      if (isToldAlready) return [];
+      const values = { wanted: computerName(wanted), present: computerName(present) };
+      if (values.wanted !== values.present) return [{ key: "standIn", values }];
+      // A game from before models were stored names none, and its level is still here.
+      return wanted.model ? [{ key: "newNetwork", values }] : [];
+    },
+  );
 }

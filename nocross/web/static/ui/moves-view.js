@@ -2,12 +2,16 @@
 
 import { pointName } from "../game/notation.js";
 import { actor } from "../game/position.js";
+import { t } from "../text/translate.js";
 import { connectDialog } from "./dialogs.js";
-import { byId, html, rem } from "./dom.js";
+import { byId, html, rem, setText } from "./dom.js";
 import { mistakeClass } from "./review-status.js";
+import { describeMove, UNSPOKEN } from "./speech.js";
 
 /** @import { Position } from "../game/position.js" */
+/** @import { Match } from "../play/match.js" */
 /** @import { Play } from "../play/play.js" */
+/** @import { Review } from "../play/review.js" */
 
 const LEAST_HEIGHT = 4.5; // rem, for two rows
 
@@ -29,7 +33,7 @@ export function connectMovesDialog(play) {
 
 /** @param {Play} play */
 export function drawMoves(play) {
-  const { position, review } = play;
+  const { position, review, seating } = play;
   const list = byId("moves");
   const hasRoom = byId("history").clientHeight > LEAST_HEIGHT * rem();
   byId("history").classList.toggle("cramped", !hasRoom);
@@ -38,9 +42,10 @@ export function drawMoves(play) {
     const isOver = position.winner !== null;
     const items = position.moves.map((move, index) => {
       const parts = [
-        html("small", {}, String(index)),
+        html("b", { class: "spoken" }),
+        html("small", UNSPOKEN, String(index)),
         html("i"),
-        html("span", {}, pointName(move, position.rules.n)),
+        html("span", UNSPOKEN, pointName(move, position.rules.n)),
       ];
       const button = html("button", { class: `player-${actor(index)}`, tabindex: -1 }, ...parts);
       button.disabled = !isOver;
@@ -50,11 +55,13 @@ export function drawMoves(play) {
     list.replaceChildren(...items);
     list.hidden = items.length === 0;
     byId("no-moves").hidden = items.length > 0;
-    [listed, scrolledFor] = [position, ""];
+    listed = position;
+    scrolledFor = "";
   }
   const shown = review?.index ?? position.moves.length - 1;
   for (const [index, button] of [...list.querySelectorAll("button")].entries()) {
     button.setAttribute("aria-current", String(index === shown));
+    setText(button.children[0], labelOf(seating, review, index));
     button.lastElementChild?.setAttribute("class", mistakeClass(review, index));
   }
   const view = `${shown} ${list.clientHeight}`;
@@ -63,4 +70,12 @@ export function drawMoves(play) {
     list.scrollTop = item.offsetTop - list.clientHeight / 2;
   }
   scrolledFor = view;
+}
+
+/** In words, what a row's colour and marks say. @param {Match} match @param {Review | null} review @param {number} index */
+function labelOf(match, review, index) {
+  const move = describeMove(match, index);
+  const mistake = review?.mistake(index);
+  if (!mistake) return move;
+  return t(mistake.proven ? "markedProven" : "markedEstimated", { move });
 }

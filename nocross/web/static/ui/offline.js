@@ -4,35 +4,75 @@
 import { SITE_VERSION } from "../engine/models.js";
 import { dismiss, notify } from "./notices.js";
 
-/** @param {Promise<unknown>} downloads those under way, which the offline copy should not repeat */
-export async function keepOfflineCopy(downloads) {
-  if (!("serviceWorker" in navigator)) return;
-  await downloads;
-  try {
-    const { scope } = await navigator.serviceWorker.register("service-worker.js");
-    document.addEventListener("visibilitychange", () => document.hidden || lookForUpdate());
-    await Promise.all([lookForUpdate(), learnRedirect(scope)]);
-  } catch {
-    // Offline, or a private window: the game works all the same.
+/** @import { Engine } from "../engine/client.js" */
+
+/**
+ * The version of the offline copy, if there is one, and the file that holds a newer one up.
+ * @typedef {{version?: string, lacking?: string | null}} Copy
+ */
+
+/** It waits for the engine's downloads, so as not to repeat them, and tries again after a Retry. @param {Engine} engine */
+export function keepOfflineCopy(engine) {
+  const look = () => {
+    if (engine.state !== "loading") lookForUpdate(engine);
+  };
+  engine.addEventListener("change", look);
+  document.addEventListener("visibilitychange", () => document.hidden || look());
+}
+
+/** The page never reloads unasked, since it may hold moves that could not be stored. @param {Engine} engine */
+async function lookForUpdate(engine) {
+  const copy = await updateCopy();
+  const version = copy.version ?? (await updateBrowsersCache());
+  if (version !== SITE_VERSION) {
+    notify("update", { key: "siteChanged" }, { label: "reload", run: () => location.reload() });
+  } else if (copy.lacking && copy.version) {
+    notify("update", { key: "siteIncomplete", values: { file: copy.lacking } });
+  } else if (copy.lacking && engine.state === "ready") {
+    const retry = { label: /** @type {const} */ ("retry"), run: () => lookForUpdate(engine) };
+    notify("update", { key: "notOffline", values: { file: copy.lacking } }, retry);
+  } else {
+    dismiss("update");
   }
 }
 
-/** The page never reloads unasked, since it may hold moves that could not be stored. */
-async function lookForUpdate() {
+/** @returns {Promise<Copy>} */
+async function updateCopy() {
+  try {
+    const { scope } = await navigator.serviceWorker.register("service-worker.js");
+    learnRedirect(scope).catch(() => {}); // offline
+  } catch {
+    // Plain HTTP, a private window, or offline with a service worker from an earlier visit.
+    if (!navigator.serviceWorker?.controller) return {};
+  }
   const { active } = await navigator.serviceWorker.ready;
   const { port1, port2 } = new MessageChannel();
-  port1.onmessage = ({ data: { version, lacking } }) => {
-    port1.close();
-    if (version && version !== SITE_VERSION) {
-      notify("update", { key: "siteChanged" }, { label: "reload", run: () => location.reload() });
-    } else if (version && lacking) {
-      notify("update", { key: "siteIncomplete", values: { file: lacking } });
-    } else {
-      dismiss("update");
-    }
-  };
   active?.postMessage("update", [port2]);
+  return new Promise((resolve) => {
+    port1.onmessage = ({ data }) => {
+      port1.close();
+      resolve(data);
+    };
+  });
 }
+
+/**
+ * Return the site's version. Without an offline copy, a reload takes the scripts from the browser's
+ * own cache for as long as the host allows, so those of another version are fetched into it.
+ * @returns {Promise<string>}
+ */
+async function updateBrowsersCache() {
+  try {
+    const { version, files } = await (await fetch("files.json", { cache: "no-store" })).json();
+    if (version !== SITE_VERSION) await Promise.all(Object.keys(files).map(fetchAfresh));
+    return version;
+  } catch {
+    return SITE_VERSION; // offline
+  }
+}
+
+const fetchAfresh = async (/** @type {string} */ file) =>
+  (await fetch(file, { cache: "reload" })).blob();
 
 /**
  * A service worker never sees its folder's address without the last slash. Hosts redirect that

@@ -36,10 +36,13 @@ const rivals = () => typedById("rival", HTMLSelectElement);
 
 export class OpponentFields {
   #engine;
+  /** The computer that was last chosen as the opponent. @type {Computer | null} */
+  #lastOpponent = null;
 
   /** @param {Engine} engine */
   constructor(engine) {
     this.#engine = engine;
+    byId("opponents").addEventListener("change", () => this.#swapIfRivalChosen());
   }
 
   get opponent() {
@@ -98,8 +101,16 @@ export class OpponentFields {
     this.showWhatApplies();
   }
 
+  /** When the one that moves second is chosen to move first, the two change sides. */
+  #swapIfRivalChosen() {
+    const rival = COMPUTERS[rivals().selectedIndex];
+    const former = COMPUTERS.findIndex((each) => isSameComputer(each, this.#lastOpponent));
+    if (cardOf(rival) === cardOf(this.opponent) && former >= 0) rivals().selectedIndex = former;
+  }
+
   showWhatApplies() {
     const { opponent } = this;
+    this.#lastOpponent = opponent ?? this.#lastOpponent;
     typedById("seat-field", HTMLFieldSetElement).disabled = !opponent;
     typedById("search-field", HTMLFieldSetElement).disabled = !opponent?.model;
     byId("search-field").hidden = !HAS_OWN_MODELS;

@@ -4,8 +4,9 @@ import { isPerson, winnerOf } from "../play/match.js";
 import { t } from "../text/translate.js";
 import { drawChart } from "./chart-view.js";
 import { byId, html, icon, setText } from "./dom.js";
-import { cardName } from "./names.js";
+import { cardName, playerName } from "./names.js";
 import { reviewSummary } from "./review-status.js";
+import { describeEnergy, UNSPOKEN } from "./speech.js";
 import { statusOf } from "./status.js";
 
 /** @import { Play } from "../play/play.js" */
@@ -17,13 +18,14 @@ const cards = [0, 1].map((player) => {
     energy: html("b"),
     whole: html("div"),
     kept: html("div"),
+    spoken: html("p", { class: "spoken" }),
   };
   const meter = html("div", { class: "meter" }, parts.whole, parts.kept);
   const rows = [
-    html("div", {}, html("i"), icon("computer"), parts.name, parts.energy),
-    html("div", {}, parts.label, meter),
+    html("div", UNSPOKEN, html("i"), icon("computer"), parts.name, parts.energy),
+    html("div", UNSPOKEN, parts.label, meter),
   ];
-  const card = html("div", { class: `player player-${player}` }, ...rows);
+  const card = html("div", { class: `player player-${player}` }, ...rows, parts.spoken);
   byId("players").append(card);
   return { card, ...parts };
 });
@@ -39,12 +41,13 @@ export function drawPanels(play, showsEstimate) {
 }
 
 /** @param {Play} play */
-function drawPlayers({ shownPosition: position, seating, choice, forfeit }) {
+function drawPlayers(play) {
+  const { shownPosition: position, seating, choice, forfeit } = play;
   const { rules, mover, moves, geometry } = position;
   const cost = choice !== null && moves.length > 0 ? geometry.length(position.pen, choice) : 0;
   // Energy that is never spent tends to m / (1 - alpha).
   const most = Math.min(rules.Emax, rules.m / (1 - rules.alpha));
-  for (const [player, { card, name, label, energy, whole, kept }] of cards.entries()) {
+  for (const [player, { card, name, label, energy, whole, kept, spoken }] of cards.entries()) {
     const amount = Math.max(position.energies[player], 0);
     card.setAttribute(
       "aria-current",
@@ -54,6 +57,7 @@ function drawPlayers({ shownPosition: position, seating, choice, forfeit }) {
     setText(name, cardName(seating, player));
     setText(label, t("energy"));
     setText(energy, amount.toFixed(1));
+    setText(spoken, describeEnergy(play, player));
     whole.style.width = `${(100 * amount) / most}%`;
     kept.style.width = `${(100 * Math.max(amount - (player === mover ? cost : 0), 0)) / most}%`;
   }
@@ -75,4 +79,11 @@ function drawOutlook({ engine, seating, winner, review, estimate }, showsEstimat
   byId("estimate-bar").style.setProperty("--chance", String(percent / 100));
   setText(byId("chance-0"), estimate === null ? "…" : `${percent}%`);
   setText(byId("chance-1"), estimate === null ? "…" : `${100 - percent}%`);
+  const chances = {
+    first: playerName(seating, 0),
+    firstPercent: percent,
+    second: playerName(seating, 1),
+    secondPercent: 100 - percent,
+  };
+  setText(byId("spoken-estimate"), estimate === null ? "" : t("estimateOf", chances));
 }

@@ -17,7 +17,10 @@ export function connectReview(play, tab) {
     const next = play.review?.nextMistake;
     if (next) play.reviewMove(next.number);
   });
-  onClick("play-from-here", () => play.review && tab.open(branchAt(play.match, play.review.index)));
+  onClick(
+    "play-from-here",
+    () => play.review && tab.branch(branchAt(play.match, play.review.index)),
+  );
   onClick("done", () => play.endReview());
   const chart = byId("chart");
   const scrub = (/** @type {PointerEvent} */ event) => {

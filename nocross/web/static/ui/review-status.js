@@ -4,6 +4,7 @@ import { pointName } from "../game/notation.js";
 import { actor } from "../game/position.js";
 import { t } from "../text/translate.js";
 import { moverName, playerName } from "./names.js";
+import { describeMove } from "./speech.js";
 
 /** @import { Match } from "../play/match.js" */
 /** @import { Review } from "../play/review.js" */
@@ -20,11 +21,10 @@ export function mistakeClass(review, index) {
 
 /** @param {Match} match @param {Review} review @returns {Remark & {headline: string}} */
 export function reviewStatus(match, review) {
-  const { game, index } = review;
-  const name = moverName(match, index);
-  const point = pointName(game.moves[index], game.rules.n);
-  const headline = t(index === 0 ? "reviewStart" : "reviewMove", { number: index, name, point });
-  return { headline, ...(blame(review, name) ?? { detail: outlook(match, review) }) };
+  const remark = blame(review, moverName(match, review.index)) ?? {
+    detail: outlook(match, review),
+  };
+  return { headline: describeMove(match, review.index), ...remark };
 }
 
 /** Where the game was lost, and how many mistakes each player made. @param {Match} match @param {Review} review */

@@ -10,21 +10,22 @@ import { library } from "./storage.js";
 
 /** @param {Play} play @param {Tab} tab */
 export function connectSafekeeping(play, tab) {
-  tab.addEventListener("change", reportUnsaved);
+  tab.addEventListener("change", () => reportUnsaved(tab));
   // Firefox asks the visitor, so this waits until there is a game to keep.
   play.addEventListener("move", () => navigator.storage?.persist?.(), { once: true });
   offerInstalling();
 }
 
-/** The mark on My games stays when the notice is closed. */
-function reportUnsaved() {
+/** The mark on My games stays when the notice is closed. @param {Tab} tab */
+function reportUnsaved(tab) {
   const button = byId("open-games");
   const label = library.unsaved.size > 0 ? "myGamesUnsaved" : "myGames";
   if (button.dataset.label === label) return;
   button.dataset.label = label;
   fillLabels(/** @type {HTMLElement} */ (button.parentElement));
-  if (label === "myGames") dismiss("storage");
-  else notify("storage", { key: "cannotSave" }, { label: "myGames", run: () => button.click() });
+  if (label === "myGames") return dismiss("storage");
+  const key = tab.keepsUnsaved ? "cannotSave" : "cannotSaveAtAll";
+  notify("storage", { key }, { label: "myGames", run: () => button.click() });
 }
 
 /** Only Chromium lets a page offer it. Other browsers have it in their own menus. */

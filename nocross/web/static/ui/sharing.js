@@ -56,8 +56,8 @@ export function openLink(fragment, tab, hasOwnEntry) {
  * @param {Tab} tab @param {GameRecord} record @param {Message} message @param {boolean} [hasOwnEntry]
  */
 export function openRecord(tab, record, message, hasOwnEntry) {
-  const { id, hasMoves } = tab;
+  const { ownGame } = tab;
   tab.open({ ...record, ...PEOPLE }, hasOwnEntry);
-  const wayBack = { label: /** @type {const} */ ("backToMine"), run: () => tab.reopen(id) };
-  notify("game", message, hasMoves && id !== tab.id ? wayBack : undefined);
+  if (ownGame === undefined || ownGame === tab.id) return notify("game", message);
+  notify("game", message, { label: "backToMine", run: () => tab.reopen(ownGame) });
 }

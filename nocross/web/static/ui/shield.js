@@ -29,6 +29,14 @@ window.addEventListener(
   { capture: true },
 );
 
+/** Cover the place of a tap whose button is no longer there. One that is may be tapped again. */
+export function shieldIfButtonLeft() {
+  if (!tap) return;
+  const pressed = tap.composedPath().find((target) => target instanceof HTMLButtonElement);
+  const underFinger = document.elementFromPoint(tap.clientX, tap.clientY);
+  if (pressed && !pressed.contains(underFinger)) shieldLastTap();
+}
+
 /** Cover the place of the tap that has just changed the page, if a tap did. */
 export function shieldLastTap() {
   if (!tap) return;

@@ -58,6 +58,15 @@ export const reviewPlaces = {
   set: (id, place) => ifAllowed(() => sessionStorage.setItem(keyOf(`review ${id}`), `${place}`)),
 };
 
+/** The games that the storage refused, as ids and texts. A tab has room of its own for them. */
+export const tabsGames = {
+  /** @returns {[string, string][]} */
+  get: () => ifAllowed(() => [...JSON.parse(`${sessionStorage.getItem(keyOf("unsaved"))}`)]) ?? [],
+  /** Return whether they will last as long as the tab. @param {[string, string][]} games */
+  set: (games) =>
+    ifAllowed(() => sessionStorage.setItem(keyOf("unsaved"), JSON.stringify(games))) !== null,
+};
+
 /** Call back whenever another tab may have stored something. @param {() => void} listener */
 export function onStoredElsewhere(listener) {
   window.addEventListener("storage", listener);

@@ -1,6 +1,6 @@
 // Which stored game this tab shows. Its id is in the history entry, so a reload keeps the game and
-// Back returns to the one before. So are the games that the storage refused, so that a reload keeps
-// those too.
+// Back returns to the one before. The games that the storage refused are in the tab's own storage,
+// or in the history entry too where that is off as well.
 
 import { Position } from "../game/position.js";
 import { newGameId } from "../play/library.js";
@@ -9,7 +9,7 @@ import { contains, readSaved, savedText, skimSaved, withAllRedone } from "../pla
 import { linkFragment } from "../records/link.js";
 import { faultMessage } from "./game-rows.js";
 import { dismiss, notify } from "./notices.js";
-import { library, onStoredElsewhere, store } from "./storage.js";
+import { library, onStoredElsewhere, store, tabsGames } from "./storage.js";
 
 /** @import { Match } from "../play/match.js" */
 /** @import { Play } from "../play/play.js" */
@@ -21,6 +21,10 @@ export class Tab extends EventTarget {
   id = newGameId();
   /** What was stored under `id` when this tab last read or wrote it. @type {string | null} */
   #known = null;
+  /** What this tab last wrote of each game, by its id. @type {Map<string, string>} */
+  #written = new Map();
+  /** Whether the games that are not saved outlast a visit to another address in this tab. */
+  keepsUnsaved = true;
   #play;
 
   /** @param {Play} play */
@@ -38,6 +42,8 @@ export class Tab extends EventTarget {
       this.#takeUpUnsaved();
       this.#show(state.game);
     });
+    // While this page lay in the browser's cache, a later one in this tab may have added to them.
+    window.addEventListener("pageshow", ({ persisted }) => persisted && this.#takeUpUnsaved());
     onStoredElsewhere(() => this.catchUp());
     // Nothing announces that there is room again.
     setInterval(() => library.unsaved.size > 0 && this.catchUp(), RETRY_MILLISECONDS);
@@ -46,6 +52,15 @@ export class Tab extends EventTarget {
 
   get hasMoves() {
     return this.#known !== null && skimSaved(this.#known).path.length > 0;
+  }
+
+  /** The id of the visitor's own game: the one on show, unless that was only opened here. */
+  get ownGame() {
+    if (this.#known === null || !skimSaved(this.#known).isOnlyOpened) {
+      return this.hasMoves ? this.id : undefined;
+    }
+    const own = library.list().filter(({ summary }) => !summary.isOnlyOpened);
+    return own.find(({ summary }) => summary.path.length > 0)?.id;
   }
 
   /** The link in the address, unless this tab put it there. */
@@ -61,9 +76,11 @@ export class Tab extends EventTarget {
     const games = library.list();
     const latest = games.find(({ summary }) => !summary.fault || summary.path.length > 0);
     this.#show(latest?.id ?? this.id);
-    // It has lost its date, so it may well be the last one.
+    // One that has lost its date may well be the last one too.
+    const shownDate = latest?.summary.played ?? 0;
+    const mayBeLater = (/** @type {number} */ played) => played === 0 || played >= shownDate;
     const lost = games.find(
-      (game) => game !== latest && game.summary.fault && !game.summary.played,
+      (game) => game !== latest && game.summary.fault && mayBeLater(game.summary.played),
     );
     if (lost) notify("damage", faultMessage(readSaved(lost.text), "isDamaged"));
   }
@@ -75,22 +92,39 @@ export class Tab extends EventTarget {
     this.#show(id);
   }
 
-  /**
-   * Show a game from outside, which is stored once however often it is opened.
-   * @param {Match} match @param {boolean} [hasOwnEntry] whether the browser has made a history entry
-   */
-  open(match, hasOwnEntry = false) {
+  /** Show a line to play on from, which is stored once however often it is asked for. @param {Match} match */
+  branch(match) {
     const text = savedText(match);
-    const id = library.keep(library.idFor(text), text);
-    if (!hasOwnEntry && id !== this.id) this.#leave();
-    this.#show(id);
+    this.#keepAndShow(library.idFor(text), text);
   }
 
-  /** @param {string} id @param {string} seen its text, as it was listed */
-  delete(id, seen) {
-    library.delete(id, seen);
+  /**
+   * Show a game from a link or a file. All the stages of one game are stored as one, and Redo leads
+   * from an earlier stage to the later ones.
+   * @param {Match} match @param {boolean} [hasOwnEntry] whether the browser has made a history entry
+   */
+  open(match, hasOwnEntry) {
+    const text = savedText(match, { isOnlyOpened: true });
+    const stored = library.otherStageOf(text);
+    if (!stored) return this.#keepAndShow(newGameId(), text, hasOwnEntry);
+    const { whole, branchOf, isOnlyOpened } = readSaved(stored.text);
+    const undone = whole.position.moves.slice(match.position.moves.length);
+    const forfeit = match.forfeit ?? whole.forfeit;
+    const merged = savedText({ ...match, forfeit }, { undone, branchOf, isOnlyOpened });
+    this.#keepAndShow(stored.id, merged, hasOwnEntry);
+  }
+
+  /**
+   * A game stays if another tab has added moves to it since it was listed. The computer's moves in
+   * this tab, behind the list, do not save it.
+   * @param {string} id @param {string} listed its text at that time
+   */
+  delete(id, listed) {
+    const written = this.#written.get(id) ?? listed;
+    const isGone = library.delete(id, contains(written, listed) ? written : listed);
     if (id === this.id) this.#show(id);
     this.catchUp();
+    if (!isGone) notify("game", { key: "notDeleted" });
   }
 
   /** Store what was refused, and take up what other tabs have stored. */
@@ -104,7 +138,9 @@ export class Tab extends EventTarget {
   /** Make the present history entry lead to the present game. */
   claimEntry() {
     const others = history.state?.game === this.id ? history.state : {};
-    const state = { ...others, game: this.id, unsaved: [...library.unsaved] };
+    const unsaved = [...library.unsaved];
+    this.keepsUnsaved = tabsGames.set(unsaved);
+    const state = { ...others, game: this.id, unsaved: this.keepsUnsaved ? [] : unsaved };
     // The address holds a game only while nothing else does: a bookmark of it would miss later moves.
     const link = library.unsaved.has(this.id) ? linkFragment(this.#play.position) : "";
     if (link !== location.hash || JSON.stringify(state) !== JSON.stringify(history.state)) {
@@ -113,9 +149,16 @@ export class Tab extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
+  /** @param {string} wantedId @param {string} text */
+  #keepAndShow(wantedId, text, hasOwnEntry = false) {
+    const id = library.keep(wantedId, text);
+    if (!hasOwnEntry && id !== this.id) this.#leave();
+    this.#show(id);
+  }
+
   #takeUpUnsaved() {
     /** @type {[string, string][]} */
-    const games = history.state?.unsaved ?? [];
+    const games = [...tabsGames.get(), ...(history.state?.unsaved ?? [])];
     library.merge(games.filter(([id]) => !library.deleted.has(id)));
   }
 
@@ -159,14 +202,16 @@ export class Tab extends EventTarget {
   #save() {
     dismiss("game");
     const { match, undone } = this.#play;
-    const [from, known] = [this.id, this.#known];
+    const from = this.id;
+    const known = this.#known;
     const isAsKnown = library.text(from) === known;
-    const branches = known !== null && !contains(savedText(match, undone), known);
+    const branches = known !== null && !contains(savedText(match, { undone }), known);
     const before = skimSaved(known ?? "");
-    const text = savedText(match, undone, branches ? from : before.branchOf);
+    const text = savedText(match, { undone, branchOf: branches ? from : before.branchOf });
     if (branches && isAsKnown && !before.fault) library.keep(from, withAllRedone(known));
     if (branches && before.isFinished) this.#leave();
     this.#point(library.keep(from, text), text);
+    this.#written.set(this.id, text);
     if (this.id !== from && !isAsKnown) notify("game", { key: "keptApart" });
     this.claimEntry();
   }
