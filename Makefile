@@ -19,7 +19,7 @@ define virtual_environment
 @test -x $(@D)/bin/pip || $(@D)/bin/python -m venv $(@D)
 endef
 
-.PHONY: train docs test lint lint-web test-integrations test-install test-lowest test-page test-slow bench
+.PHONY: train docs test lint lint-web test-integrations test-install test-lowest test-page test-slow test-gpu bench
 
 train: .venv/.train
 	$(BIN)/nocross train $(ARGS)
@@ -54,6 +54,9 @@ test-lowest: .venv-lowest/.ready
 
 test-slow: .venv/.dev
 	$(BIN)/pytest -n 2 --dist worksteal -m slow $(ARGS)
+
+test-gpu: .venv/.dev
+	$(BIN)/pytest tests/integration/test_gpu.py $(ARGS)
 
 bench: .venv/.bench
 	$(BIN)/python benchmarks/speed.py $(ARGS)

@@ -160,7 +160,8 @@ def settings(package: griffe.Module) -> str:
         rows.append([f"`{name}`", default(name, ppo), default(name, alphazero)])
         rows[-1].append(meaning(name, shared))
     text = (
-        "## Both algorithms\n\nThe defaults are those of the presets `quick` and `alphazero`.\n\n"
+        "## Both algorithms\n\nThe defaults are those of the presets `quick` and `alphazero` at "
+        "their own budgets. [A larger budget](training.md#the-budget) changes some.\n\n"
     )
     text += _table(rows)
     for title, schema in (("PPO", ppo), ("AlphaZero", alphazero)):

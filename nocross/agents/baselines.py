@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from nocross.agents.protocol import TrustedAgent, require_unfinished
-from nocross.game.game import Game
+from nocross.game.game import Game, compiled
 from nocross.game.sampling import new_random_state
 from nocross.search import uct
 from nocross.search.deep_lookahead import lookahead_choice
 from nocross.search.limit import Limit
+from nocross.search.tactical_move import tactical_moves
 
 
 class _Seeded(TrustedAgent):
@@ -33,6 +34,15 @@ class LookaheadAgent(_Seeded):
     def select_move(self, game: Game, limit: Limit | None = None) -> int:
         require_unfinished(game)
         return lookahead_choice(game, self.plies, self._rng, limit)
+
+
+class TacticsAgent(_Seeded):
+    """`tactics`: at random among the moves that short, forcing lines leave open."""
+
+    def select_move(self, game: Game, limit: Limit | None = None) -> int:
+        require_unfinished(game)
+        moves = tactical_moves(*compiled(game.copy()), np.zeros(1, np.int64), self._rng[None])
+        return int(moves[0])
 
 
 class UctAgent(_Seeded):

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from nocross.agents.baselines import LookaheadAgent, UctAgent
+from nocross.agents.baselines import LookaheadAgent, TacticsAgent, UctAgent
 from nocross.agents.guided import GuidedAgent
 from nocross.agents.model_files import SUFFIXES, is_run, stored_evaluator
 from nocross.agents.perfect import PerfectAgent
@@ -21,12 +21,12 @@ from nocross.search.lookahead import MAX_DEPTH
 from nocross.support.errors import NocrossError
 
 VALID_FORMS = (
-    "random, lookahead:D, uct:N, uct:0.5s, perfect, best, MODEL, MODEL:N, MODEL:0.5s, "
+    "random, lookahead:D, tactics, uct:N, uct:0.5s, perfect, best, MODEL, MODEL:N, MODEL:0.5s, "
     f"ugi:COMMAND, where MODEL is {', '.join(SHIPPED)}, FILE.onnx, FILE.zip or a run's folder, "
     "and a temperature such as :t0.5 may follow a model's spec"
 )
 BEST = "alphazero:0.4s"  # the rest of half a second is a margin for a busy machine
-_NAMES = ("random", "lookahead", "uct", "perfect", "best", "ugi", *SHIPPED)
+_NAMES = ("random", "lookahead", "tactics", "uct", "perfect", "best", "ugi", *SHIPPED)
 
 
 def make_agent(
@@ -62,6 +62,8 @@ def make_agent(
     match text.lower().split(":"):
         case ["random"]:
             return LookaheadAgent(0, seed)
+        case ["tactics"]:
+            return TacticsAgent(seed)
         case ["perfect"]:
             return PerfectAgent(seed)
         case ["lookahead", depth]:

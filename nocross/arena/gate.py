@@ -16,18 +16,23 @@ SIGNIFICANCE = 0.05
 @dataclass(frozen=True)
 class GateResult:
     match: MatchResult  # the candidate's
-    p_value: float
+    won: int  # the distinct openings on which the candidate did better
+    lost: int
     best_match: MatchResult | None = None  # the best's, where both have played a third
+
+    @property
+    def p_value(self) -> float:
+        return _p_value(self.won, self.lost)
 
     @property
     def promoted(self) -> bool:
         return self.p_value <= SIGNIFICANCE
 
     @property
-    def is_ahead(self) -> bool:
-        """Whether the candidate did better at all. Against a third, as well will do."""
+    def holds_its_own(self) -> bool:
+        """Whether the candidate is not shown to be worse. Against a third, it must win as often."""
         if self.best_match is None:
-            return self.match.win_rate > 0.5
+            return _p_value(self.lost, self.won) > SIGNIFICANCE
         return self.match.wins >= self.best_match.wins
 
 
@@ -35,7 +40,7 @@ def sign_test(match: MatchResult) -> GateResult:
     """An exact one-sided sign test on the distinct openings that one side won from both seats."""
     won = sum(all(game.won for game in pair) for pair in match.pairs)
     lost = sum(not any(game.won for game in pair) for pair in match.pairs)
-    return GateResult(match, _p_value(won, lost))
+    return GateResult(match, won, lost)
 
 
 def run_gate(
@@ -63,7 +68,7 @@ def run_gate_against(
         leads[our_pair, their_pair] = our_wins - sum(game.won for game in their_pair)
     won = sum(lead > 0 for lead in leads.values())
     lost = sum(lead < 0 for lead in leads.values())
-    return GateResult(ours, _p_value(won, lost), theirs)
+    return GateResult(ours, won, lost, theirs)
 
 
 def _played(first: Agent, second: Agent, rules: Rules, seed: int, games: int) -> MatchResult:

@@ -44,7 +44,7 @@ MOVE_PLANES = PLANES - FIRST_MOVE_PLANE
 
 Cells = Any  # a pointer to float32 [point, plane]
 
-_FEW_REPLIES = 12  # a win in three plies that leaves more is rare
+FEW_REPLIES = 12  # a win in three plies that leaves more is rare
 _NEAR = 2  # the squared distance of a point's eight neighbours
 
 
@@ -108,7 +108,7 @@ def survey_moves(geo: Geometry, pos: Position, backdrop: Backdrop, cells: Cells)
         cells[row + FAR] = SQUASHED[len(replies & ~disc(geo, move, _NEAR))]
         cells[row + NEW] = SQUASHED[len(replies & ~legal)]
         cells[row + SIGHT] = SQUASHED[len(seen & all_points(geo))]
-        cramping |= only_if(len(replies) <= _FEW_REPLIES, itself)
+        cramping |= only_if(len(replies) <= FEW_REPLIES, itself)
         if not replies:
             cells[row + KILL], kills = 1.0, kills | itself
         engine.push(pos, move)

@@ -219,7 +219,9 @@ class Batch:
             replies = np.full(self.size, SKIP)
             for opponent in dict.fromkeys(self.opponents[row] for row in waiting):
                 rows = [row for row in waiting if self.opponents[row] is opponent]
-                replies[rows] = opponent.moves(rows, [*map(self.game, rows)], self.episodes["rng"])
+                replies[rows] = opponent.moves(
+                    rows, self.positions, self.episodes["rng"], self.threads
+                )
             self._run_kernel(replies, flat_out, masks)
         starting = (actions < 0) & (actions != SKIP)
         self.episodes["terms"][starting] = self.episodes["reward"][starting] = 0

@@ -6,15 +6,18 @@ from os import PathLike
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.agents.baselines import LookaheadAgent
+from nocross.agents.baselines import LookaheadAgent, TacticsAgent
 from nocross.agents.module import ModuleAgent, is_torch_module
 from nocross.agents.players import Player, as_agent, require_board
 from nocross.agents.protocol import Agent, BatchedAgent, checked_move, select_moves
 from nocross.agents.spec import make_agent
 from nocross.agents.ugi.agent import UgiAgent
 from nocross.envs.options import EnvOptions
-from nocross.game.game import Game
+from nocross.game.engine import Positions
+from nocross.game.game import game_at
+from nocross.game.geometry import geometry
 from nocross.search.deep_lookahead import QUICK_PLIES, lookahead_choice
+from nocross.search.tactical_move import tactical_moves
 from nocross.support.errors import NocrossError
 
 _NAME = "the opponent"
@@ -23,7 +26,7 @@ _NAME = "the opponent"
 class Opponent:
     """One agent for all rows, unless it is a spec with a random state: then each row has its own.
 
-    `random` and `lookahead:D` need no agent at all, since they draw on the episode's random state.
+    `random`, `lookahead:D` and `tactics` need no agent, since they draw on the episode's own.
     """
 
     def __init__(self, player: Player, options: EnvOptions) -> None:
@@ -32,11 +35,14 @@ class Opponent:
         self._agent = self._new_agent(seed=0)
         require_board(options.rules, self._agent)
         self.plies: int | None = None
+        self._is_tactics = False
         self.spec: str | PathLike[str] | None = None  # what each row's agent is made from
         self.by_row: dict[int, Agent] = {}
         if isinstance(player, str | PathLike):
             if isinstance(self._agent, LookaheadAgent):
                 self.plies = self._agent.plies
+            elif isinstance(self._agent, TacticsAgent):
+                self._is_tactics = True
             elif not isinstance(self._agent, BatchedAgent | UgiAgent):  # not a process an episode
                 self.spec = player
 
@@ -67,9 +73,19 @@ class Opponent:
             self._agent = self._new_agent(int(rng.integers(2**63)))
 
     def moves(
-        self, rows: Sequence[int], games: Sequence[Game], random_states: NDArray[np.uint64]
+        self,
+        rows: Sequence[int],
+        positions: Positions,
+        random_states: NDArray[np.uint64],
+        threads: int,
     ) -> list[int]:
-        """A legal move for the game in each of these rows."""
+        """A legal move for the position in each of these rows of the batch."""
+        rules = self._options.rules
+        if self._is_tactics:
+            geo = geometry(rules.n)
+            chosen = tactical_moves(geo, positions, np.array(rows), random_states, threads)
+            return [*map(int, chosen)]
+        games = [game_at(rules, positions[row : row + 1]) for row in rows]
         pairs = zip(rows, games, strict=True)
         if self.plies is not None:
             return [lookahead_choice(game, self.plies, random_states[row]) for row, game in pairs]

@@ -108,6 +108,7 @@ class Inputs:
         self.by_move = by_move
         self.by_position = by_position
         self.allowed = allowed  # a mask of the user's, where it may leave out legal moves
+        self.padded: Inputs | None = None  # the form that mixed precision makes of them
 
     @cached_property
     def moves(self) -> Moves:

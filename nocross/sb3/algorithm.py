@@ -22,6 +22,7 @@ from nocross.game.rules import is_finite_number
 from nocross.networks.devices import fastest_device
 from nocross.networks.moves import Inputs
 from nocross.networks.network import quickest_evaluator
+from nocross.networks.precision import in_mixed_precision
 from nocross.sb3 import lessons, ppo
 from nocross.sb3.buffer import SignedBuffer, SignedDictRolloutBuffer, SignedRolloutBuffer
 from nocross.sb3.callbacks import UpdateCallback, update_callbacks
@@ -68,6 +69,8 @@ class SelfPlayPPO(MaskablePPO):
         tactics_plies: How far those proofs look, from 2 to 6. 2 sees kills and blunders.
         pressure_bonus: How much of a move's `pressure` is added to its advantage. It steers the
             policy, and the value does not learn it.
+        mixed_precision: Whether `TwoBranchPolicy` learns with products in bfloat16, if the
+            processor has instructions for them. The weights stay float32.
         threads: The cores that share the work on the legal moves. The result is the same on any
             number. Leave torch itself one thread if you give more.
         generator: A torch generator on the CPU, which then draws the moves and the minibatches in
@@ -85,6 +88,7 @@ class SelfPlayPPO(MaskablePPO):
         tactics_coef: float = 0.0,
         tactics_plies: int = 2,
         pressure_bonus: float = 0.0,
+        mixed_precision: bool = False,
         threads: int = 1,
         generator: torch.Generator | None = None,
         device: torch.device | str = "auto",
@@ -98,6 +102,7 @@ class SelfPlayPPO(MaskablePPO):
         self.tactics_coef = tactics_coef
         self.tactics_plies = tactics_plies
         self.pressure_bonus = pressure_bonus
+        self.mixed_precision = mixed_precision
         self.threads = threads
         self.generator = generator
         self._chooses_device = device == "auto"
@@ -140,16 +145,20 @@ class SelfPlayPPO(MaskablePPO):
             self.policy.network.give_features(options.features, options.rules, "the model")
 
     def _move_to_fastest_device(self, env: VecEnv) -> None:
+        assert isinstance(self.policy, NetworkPolicy)
         rules = lessons.options_of(env).rules
         batch_size = self.batch_size or self.n_envs * self.n_steps
-        self.device = fastest_device(self._sharing.network, rules, batch_size, self.threads)
+        self.device = fastest_device(self.policy.network, rules, batch_size, self.threads)
         self.policy.to(self.device)
         self.rollout_buffer.device = self.device
 
     @property
     def _sharing(self) -> Sharing:
         assert isinstance(self.policy, NetworkPolicy)
-        return Sharing(self.policy.network, self.threads)
+        network = self.policy.network
+        return Sharing(
+            in_mixed_precision(network) if self.mixed_precision else network, self.threads
+        )
 
     def _setup_learn(self, *arguments: Any, **keywords: Any) -> tuple[int, BaseCallback]:
         total_timesteps, callback = super()._setup_learn(*arguments, **keywords)

@@ -17,6 +17,8 @@ from nocross.networks.network import Network
 from nocross.sb3.ppo import Floats, Minibatch, Samples, policy_and_values
 from nocross.support.threads import map_on_threads
 
+Counts = NDArray[np.int64]
+
 PART_SIZE = 256  # positions, whose rows fit a core's cache and are worth a thread's while
 _LEAST_ENVS_IN_A_BATCH = 32  # with fewer, the same few games would make up every minibatch
 
@@ -36,21 +38,26 @@ class Sharing:
     network: Network
     threads: int
 
-    def parts(self, size: int) -> list[slice]:
-        """The parts in which the network takes so many positions."""
-        return _slices(size, -(-size // PART_SIZE) if takes_parts(self.network) else 1)
+    def parts(self, move_counts: Counts) -> list[slice]:
+        """The parts in which the network takes positions that have so many legal moves each."""
+        count = -(-len(move_counts) // PART_SIZE) if takes_parts(self.network) else 1
+        return _even_slices(move_counts, count)
 
-    def read(self, read_slice: Callable[[slice], Inputs], size: int) -> list[Inputs]:
+    def read(self, read_slice: Callable[[slice], Inputs], move_counts: Counts) -> list[Inputs]:
         """The inputs of each of `parts`. A whole batch is still read on all the threads."""
         calls_a_user = self.network.design.features is not None  # whose code may not be thread-safe
-        threads = 1 if calls_a_user else min(self.threads, size)
+        threads = 1 if calls_a_user else self.threads
         if takes_parts(self.network) or threads == 1:
-            return map_on_threads(read_slice, self.parts(size), threads)
-        return [Inputs.joined(map_on_threads(read_slice, _slices(size, threads), threads))]
+            return map_on_threads(read_slice, self.parts(move_counts), threads)
+        slices = _even_slices(move_counts, threads)
+        return [Inputs.joined(map_on_threads(read_slice, slices, threads))]
 
 
-def _slices(size: int, count: int) -> list[slice]:
-    bounds = [size * number // count for number in range(count + 1)]
+def _even_slices(move_counts: Counts, count: int) -> list[slice]:
+    """Up to so many slices with about the same number of moves, and so about the same work."""
+    moves_so_far = move_counts.cumsum()
+    cuts = moves_so_far.searchsorted(moves_so_far[-1] * np.arange(1, count) / count)
+    bounds = sorted({0, *cuts.tolist(), len(move_counts)})
     return [slice(start, stop) for start, stop in pairwise(bounds)]
 
 
@@ -141,9 +148,11 @@ def minibatches(
             rows = torch.arange(step * envs, (step + 1) * envs)
             yield _minibatch(rollout, rows, rollout.inputs[step], normalize_advantage)
     else:
+        move_counts = np.count_nonzero(rollout.all_inputs.legal, 1)
         rows_by_env = torch.arange(total).view(steps, envs).T.flatten()  # as SB3 numbers them
         for rows in rows_by_env[_shuffled(total, generator)].tensor_split(count):
-            parts = [rollout.all_inputs.taken(rows[part]) for part in sharing.parts(len(rows))]
+            slices = sharing.parts(move_counts[rows.numpy()])
+            parts = [rollout.all_inputs.taken(rows[part]) for part in slices]
             yield _minibatch(rollout, rows, parts, normalize_advantage)
 
 

@@ -17,6 +17,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
 from nocross.game.engine import Positions
+from nocross.game.game import legal_masks
 from nocross.networks.moves import Inputs
 from nocross.sb3.buffer import SignedBuffer
 from nocross.sb3.policy import NetworkPolicy
@@ -74,10 +75,12 @@ class KernelSource:
         self.inputs: list[list[Inputs]] = []  # for each step, in parts
 
     def _read(self, positions: Positions) -> list[Inputs]:
+        move_counts = np.count_nonzero(legal_masks(self._env.rules, positions), 1)
+
         def read_slice(envs: slice) -> Inputs:
             return self._sharing.network.read(self._env.rules, positions[envs])
 
-        return self._sharing.read(read_slice, len(positions))
+        return self._sharing.read(read_slice, move_counts)
 
     def act(self, obs: Any) -> Choice:
         self.inputs.append(self._read(self._env.positions))
@@ -198,7 +201,8 @@ def gathered(
         return policy.gather(part, None if masks is None else masks[envs])
 
     size = len(next(iter(obs.values())) if isinstance(obs, dict) else obs)
-    return sharing.read(gather_slice, size)
+    move_counts = np.ones(size, np.int64) if masks is None else np.count_nonzero(masks, 1)
+    return sharing.read(gather_slice, move_counts)
 
 
 def gathered_from_buffer(

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.encoding.compact import PLANES, survey_moves
+from nocross.encoding.compact import PLANES, TIGHT, survey_moves
 from nocross.game.backdrop import clear_backdrop, extend_backdrop, new_backdrop
 from nocross.game.bitboard import scratch
 from nocross.game.engine import MAX_POINTS, Positions
@@ -52,7 +52,9 @@ def _mark(
         if plies > 3 and best == _OPEN and pos.length > 0:
             best = -MAX_POINTS
             for move in legal & ~blunders:
-                lost = plies_to_lose(geo, pos, view, move)
+                # A forcing line begins with a tight reply, and the survey has counted those.
+                is_risky = cells[move * PLANES + TIGHT] > 0
+                lost = plies_to_lose(geo, pos, view, move) if is_risky else 0
                 merits[move] = lost - MAX_POINTS if 0 < lost <= plies else _OPEN
                 best = max(best, merits[move])
         for move in legal:

@@ -13,7 +13,10 @@ from statistics import fmean
 from rich import progress as bars
 from rich.console import Console
 
+from nocross.game.rules import Rules
+from nocross.networks.network import Network
 from nocross.support.shell import command_line
+from nocross.train.presets import preset_named
 from nocross.train.results import Progress
 from nocross.train.settings import Settings
 
@@ -85,26 +88,51 @@ class Display:
     def train_command(self, *args: object) -> str:
         return command_line("train", *args, *self._code_options)
 
+    def describe(self, config: Settings, network: Network, cores: int) -> None:
+        """Say what the run is made of, since most of that follows from its budget."""
+        weights = sum(weight.numel() for weight in network.parameters())
+        size = network.design.size
+        shape = f" (width {size['width']}, blocks {size['blocks']})" if size else ""
+        where = f"{cores} cores" if cores > 1 else "one core"
+        if network.device.type != "cpu":
+            where = f"{network.device} and {where}"
+        self.say(
+            f"{weights:,} weights{shape}, batches of {config.batch_size:,}, "
+            f"{config.optimizer} from a rate of {config.learning_rate:g}, on {where}"
+        )
+
     def already_finished(self, path: Path, config: Settings) -> None:
-        doubled = f"{2 * config.minutes:g}" if config.minutes else 2 * (config.steps or 0)
-        option = "--minutes" if config.minutes else "--steps"
-        further = self.train_command("--resume", path, option, doubled)
-        self.say(f"{path} has finished. To train it as long again: {further}")
+        self.say(f"{path} has finished. To train it as long again: {self._doubled(path, config)}")
+
+    def _doubled(self, path: Path, config: Settings) -> str:
+        if config.minutes:
+            return self.train_command("--resume", path, "--minutes", f"{2 * config.minutes:g}")
+        return self.train_command("--resume", path, "--steps", 2 * (config.steps or 0))
 
     def next_steps(self, path: Path, policy: Path, config: Settings) -> None:
+        self._say_what_more_time_brings(path, config)
+        if "--features" in self._code_options:  # such a model plays only from Python
+            return
         player = f"{policy}:200" if config.algorithm == "alphazero" else policy
         self.say("\nTry next:")
-        for args in (
-            ("play", "--vs", player),
-            ("view", "--first", policy, "--second", "lookahead:4", "--model", policy),
-            ("match", player, "uct:1000"),
-        ):
-            self.say(f"  {command_line(*args)}")
-        self.say(f"  {self._further(path, config)} --minutes 30")
+        self.say(f"  {command_line('play', '--vs', player)}")
+        players = ("--first", policy, "--second", "lookahead:4")
+        self.say(f"  {command_line('view', *players, '--lost-by', policy)}")
+        self.say(f"  {command_line('benchmark', policy)}")
 
-    def _further(self, path: Path, config: Settings) -> str:
-        preset = () if config.preset == "quick" else ("--preset", config.preset)
-        return self.train_command(*preset, "--init", path)
+    def _say_what_more_time_brings(self, path: Path, config: Settings) -> None:
+        """The ratings were measured on the default game, with our own network and reward."""
+        preset = preset_named(config.preset)
+        larger = preset.scales_beyond(config.steps, config.minutes)
+        is_as_measured = config.rules == Rules() and not self._code_options and not config.init
+        if not (larger and is_as_measured):
+            self.say(f"To train it as long again: {self._doubled(path, config)}")
+            return
+        self.say("A new run with more time gets a larger network. With the defaults on one core:")
+        options = () if config.preset == "quick" else ("--preset", config.preset)
+        for scale in larger:
+            command = self.train_command(*options, "--minutes", scale.measured_minutes)
+            self.say(f"  {command} rates about {scale.measured_rating}")
 
     def _time_left(self, fraction: float) -> timedelta:
         started, initial = self._start

@@ -176,6 +176,8 @@ class Launch:
                 raise KeyboardInterrupt
 
         with on_stop_signal(request_stop), display.training(folder.path, run.config, run.progress):
+            cores = cores_for(run.config, self._call.runs_at_once)
+            display.describe(run.config, run.learner.network, cores)
             self._update_until_stopped(run, signals)
         if signals or run.progress < 1:
             stopped = f"Stopped and saved at step {run.learner.steps:,}. {self._to_go_on()}"

@@ -16,6 +16,7 @@ from nocross.train.builder import Builder
 from nocross.train.devices import chosen_device
 from nocross.train.own_code import missing_function
 from nocross.train.parent import read_parent, stage_settings
+from nocross.train.presets import gpu_batches
 from nocross.train.randomness import lent_generators
 from nocross.train.settings import Settings
 from nocross.train.sources import new_settings
@@ -51,6 +52,9 @@ def new_plan(given: Sequence[Mapping[str, Any]], builder: Builder) -> Plan:
         with lent_generators(first.seed):
             checked_onnx(Model(network, first.rules, "shaped", {}))  # now, not after the work
     device = chosen_device(first, network)
+    if device.type != "cpu":
+        stages = stage_settings([*map(_with_gpu_batches, given, stages)], model)
+        first = stages[0]
     builder.learner(first, network, Workers())  # which refuses what does not fit in memory
     shapes = code.shapes or fingerprints.shapes_of(network)
     record = Record(
@@ -64,6 +68,12 @@ def new_plan(given: Sequence[Mapping[str, Any]], builder: Builder) -> Plan:
         devices=[device.type],
     )
     return Plan(stages, record)
+
+
+def _with_gpu_batches(given: Mapping[str, Any], config: Settings) -> Mapping[str, Any]:
+    """The sizes go together, so a user who sets one of them keeps the other as it is too."""
+    sizes = gpu_batches(config.preset, config.steps, config.minutes)
+    return given if sizes.keys() & given.keys() else {**sizes, **given}
 
 
 def weights_in(shapes: Mapping[str, Sequence[int]]) -> int:

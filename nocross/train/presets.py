@@ -1,32 +1,126 @@
-"""The presets, each as its differences from its algorithm's defaults."""
+"""The presets, each as its differences from its algorithm's defaults, and how they grow."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from nocross.support.errors import NocrossError
 
 
+class Scale(NamedTuple):
+    """Settings that go over a preset's once the budget reaches so many minutes or steps."""
+
+    minutes: float
+    steps: int
+    settings: dict[str, Any]
+    measured_minutes: float  # a budget at this scale, and the rating that it gave on one core
+    measured_rating: int
+
+    def is_reached_by(self, steps: int | None, minutes: float | None) -> bool:
+        """Of two budgets, the smaller one decides."""
+        return (steps or math.inf) >= self.steps and (minutes or math.inf) >= self.minutes
+
+
 class Preset(NamedTuple):
     algorithm: str
     purpose: str
     settings: dict[str, Any]
+    scales: tuple[Scale, ...] = ()  # from the smallest up
+
+    def scale_for(self, steps: int | None, minutes: float | None) -> Scale | None:
+        """The largest scale that the budget reaches."""
+        reached = [scale for scale in self.scales if scale.is_reached_by(steps, minutes)]
+        return reached[-1] if reached else None
+
+    def scales_beyond(self, steps: int | None, minutes: float | None) -> list[Scale]:
+        return [scale for scale in self.scales if not scale.is_reached_by(steps, minutes)]
+
+
+# Self-play alone soon stops teaching, since its games grow long and calm. Those against `tactics`
+# are short and are decided by traps, and exact tactics label every move of a position.
+_MINUTES = {
+    "threads": 0,
+    "mixed_precision": True,
+    "width": 96,
+    "blocks": 2,
+    "filters": None,
+    "n_envs": 512,
+    "batch_size": 512,
+    "learning_rate": 3e-3,
+    "final_learning_rate": 5e-5,
+    "gamma": 1.0,  # a discount pays for gambling on a quick win
+    "gae_lambda": 0.6,
+    "pressure_bonus": 0.02,
+    "tactics_coef": 0.3,
+    "tactics_plies": 6,
+    "baseline_share": 0.85,
+    "random_starts": 0.08,
+    "endgame_starts": 0.92,
+    "strength_opponent": "lookahead:4",
+    "checkpoint_every": 250_000,
+}
+_HALF_AN_HOUR = _MINUTES | {
+    "width": 128,
+    "n_envs": 1024,
+    "batch_size": 1024,
+    "learning_rate": 2e-3,
+    "final_learning_rate": 1e-5,
+    "gae_lambda": 0.7,
+    "baseline_share": 0.7,
+    "ent_coef": 0.007,
+    "final_ent_coef": 0.0005,
+    "checkpoint_every": 500_000,
+}
+
+_FLAT_MINUTES = {
+    "threads": 0,
+    "blocks": 2,
+    "n_envs": 512,
+    "batch_size": 512,
+    "learning_rate": 3e-3,
+    "final_learning_rate": 5e-5,
+    "final_ent_coef": 0.001,
+    "random_starts": 0.15,
+    "endgame_starts": 0.85,
+    "checkpoint_every": 250_000,
+}
+
+# A GPU idles on small batches. Only a long run makes enough updates with large ones.
+_GPU_BATCHES = {"n_envs": 4096, "batch_size": 4096}
+_GPU_MINUTES = 10
+_GPU_STEPS = 20_000_000
 
 
 PRESETS = {
-    "quick": Preset("ppo", "A small policy for any board, in seconds on one core", {}),
+    "quick": Preset(
+        "ppo",
+        "A policy for any board, which grows with the budget",
+        {},
+        (
+            Scale(1, 500_000, _MINUTES, measured_minutes=4, measured_rating=1083),
+            Scale(12, 5_000_000, _HALF_AN_HOUR, measured_minutes=30, measured_rating=1200),
+        ),
+    ),
     "flat": Preset(
         "ppo",
         "A policy that sees only the 592 values and the mask",
         {
             "steps": 524_288,
             "encoding": "flat",
-            # This network has to learn to see kills and blunders, and those lie near a game's end.
-            "random_starts": 0.03,
-            "endgame_starts": 0.96,
+            # This network has to learn to see kills and blunders, which exact tactics label for it.
+            "tactics_coef": 1.0,
+            "gamma": 1.0,
+            "pressure_bonus": 0.02,
+            "baseline": "lookahead:3",
+            "baseline_share": 0.5,
+            "random_starts": 0.1,
+            "endgame_starts": 0.9,
+            "mixed_precision": True,
+            "width": 64,
             "learning_rate": 4e-3,
-            "ent_coef": 0.03,
-            "final_ent_coef": 0.005,
+            "final_learning_rate": 1e-4,
         },
+        (Scale(3, 1_200_000, _FLAT_MINUTES, measured_minutes=4, measured_rating=600),),
     ),
     "large": Preset(
         "ppo",
@@ -36,6 +130,8 @@ PRESETS = {
             "threads": 0,
             "encoding": "flat",
             "width": 2048,
+            "optimizer": "adam",
+            "baseline_share": 0.0,
             "dense_head": True,
             "random_starts": 0.5,
             "endgame_starts": 0.0,
@@ -64,6 +160,12 @@ def preset_named(name: object) -> Preset:
     if (preset := PRESETS.get(str(name).strip().lower())) is None:
         raise NocrossError(f"unknown preset {str(name)!r}: the presets are {', '.join(PRESETS)}")
     return preset
+
+
+def gpu_batches(preset: str, steps: int | None, minutes: float | None) -> dict[str, int]:
+    """The sizes that a run takes if it has a GPU. A preset that does not grow keeps its own."""
+    is_long = (steps or math.inf) >= _GPU_STEPS and (minutes or math.inf) >= _GPU_MINUTES
+    return _GPU_BATCHES if is_long and preset_named(preset).scales else {}
 
 
 def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:

@@ -21,14 +21,13 @@ def finish(run: Run, display: Display) -> None:
         source = "the final model" + ", because none was promoted" * run.is_gated
     else:
         source = f"the best model, of step {run.state.best_step:,}"
-    display.say(f"\nWrote {folder.policy} from {source}. With no search it wins:")
+    display.say(f"\nWrote {folder.policy} from {source}.")
     effort = max(SHORT * run.config.report_games / _SHORT_REPORT_GAMES, LEAST_EFFORT)
     features = model.network.design.features
     player = make_agent(folder.policy, features=features.function if features else None)
     result = benchmark(player, effort=effort)
-    for name, games in result.matches.items():
-        display.say(f"  against {name:<12} {games}")
-    display.say(f"Its rating on {result.scale} is {result}.")
+    games = sum(len(match.games) for match in result.matches.values())
+    display.say(f"With no search it rates {result} on {result.scale}, from {games:,} games.")
     run.events.add(run.learner.steps, {"benchmark/rating": result.rating})
     save_curves([folder.path], folder.curves)
     write_card(folder.policy, model, result)

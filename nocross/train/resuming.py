@@ -16,7 +16,7 @@ from nocross.support.errors import NocrossError
 from nocross.train.builder import Builder, CodeFacts
 from nocross.train.own_code import missing_function
 from nocross.train.planning import Plan, tried_opponent, weights_in
-from nocross.train.presets import layered
+from nocross.train.presets import layered, preset_named
 from nocross.train.run import newest_checkpoint
 from nocross.train.run_folder import RunFolder
 from nocross.train.settings import BUDGET, OPPONENTS, Settings
@@ -105,6 +105,7 @@ def resumed_plan(
     if mends:
         _require_fitting_weights(folder, stages, builder)
     if _has_new_budget(record, stages[-1]):
+        notes += _notes_on_scale(record, stages[-1])
         record = _with_budget(folder, record, stages[-1], builder)
     plan = Plan(stages, replace(record, own_code_failed=False, retired=[]), notes)
     for index, stage in enumerate(folder.stages(len(stages))):
@@ -123,6 +124,17 @@ def _require_fitting_weights(folder: RunFolder, stages: list[Settings], builder:
 
 def _has_new_budget(record: Record, config: Settings) -> bool:
     return any(getattr(config, name) != record.settings[name] for name in BUDGET)
+
+
+def _notes_on_scale(record: Record, config: Settings) -> list[str]:
+    preset = preset_named(config.preset)
+    beyond_before = preset.scales_beyond(record.settings["steps"], record.settings["minutes"])
+    if len(preset.scales_beyond(config.steps, config.minutes)) >= len(beyond_before):
+        return []
+    return [
+        "This run keeps the network and the settings that it began with. A new run with this "
+        "budget would get a larger network, and is likely to end stronger"
+    ]
 
 
 def _with_budget(folder: RunFolder, record: Record, config: Settings, builder: Builder) -> Record:

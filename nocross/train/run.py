@@ -207,8 +207,8 @@ class Run:
         step, model = self.learner.steps, self._model()
         gate = self._play_gate(model)
         # A parent is presumed better until that is disproved. Later weights of a run that began
-        # with nothing are presumed no worse, so they need only come out ahead.
-        is_better = gate.promoted if self.state.parents else gate.is_ahead
+        # with nothing are presumed better too, or a few unlucky games would export older ones.
+        is_better = gate.promoted if self.state.parents else gate.holds_its_own
         entry: dict[str, Any] = {"step": step, "promoted": is_better, "p_value": gate.p_value}
         entry |= {"best_step": self.state.best_step, **gate.match.summary(), "baselines": baselines}
         if gate.best_match is None:

@@ -24,6 +24,7 @@ from nocross.agents.players import player_name
 from nocross.agents.spec import is_engine_spec
 from nocross.arena.jobs import MAX_GAMES
 from nocross.encoding.rewards import TERMS, term_weights
+from nocross.encoding.rows import BOARDS
 from nocross.game.rules import Rules
 from nocross.inference.design import SIZES, Design, new_design
 from nocross.train.presets import layered, preset_named
@@ -62,7 +63,7 @@ AnyPlayer = Annotated[Any, AfterValidator(_checked_player), PlainSerializer(_sto
 
 
 class Settings(BaseModel):
-    """What both algorithms have. The defaults are the `quick` preset's."""
+    """What both algorithms have. The defaults are the `quick` preset's at its own budget."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -72,7 +73,7 @@ class Settings(BaseModel):
     """It follows the preset."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     """With a budget in steps, a seed gives the same weights again on the same machine."""
-    steps: Count | None = 131_072
+    steps: Count | None = 163_840
     """The budget, rounded up to a whole update."""
     minutes: Positive | None = None
     """A budget by the clock. Either budget replaces the preset's; of two, the first to end wins."""
@@ -82,7 +83,8 @@ class Settings(BaseModel):
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
     """`cpu`, `cuda`, `cuda:N` or `mps`. `auto` times the network on each, and takes the fastest."""
     threads: Annotated[int, Field(ge=0, le=1024)] = 1
-    """torch's threads, or 0 for its own choice. One busy core stalls them all."""
+    """The cores to use, or 0 for all of them, which the runs of a group share. Only with a network
+    of your own, a dense head, `relative` or AlphaZero do the weights depend on the number."""
 
     n: int = Rules.n
     """The board's points a side."""
@@ -95,18 +97,19 @@ class Settings(BaseModel):
 
     encoding: Literal["flat", "planes", "compact", "relative"] = "planes"
     """What the network sees. Only PPO takes `relative`."""
-    width: Width = 48
+    width: Width = 32
     """The units in a layer."""
     blocks: Blocks = 1
     """The layers that each move passes through after its first."""
-    filters: int | None = None
-    """The CNN branch's filters, or 0 for no CNN. None means 8 on `planes`, and 0 on `compact`."""
+    filters: int | None = 0
+    """The CNN branch's filters on `planes` and `compact`, or 0 for no CNN. None means 8 on
+    `planes`, and 0 on `compact`."""
     dense_head: bool = False
     """On `flat`, whether each point has an output of its own, as in the `large` preset."""
 
-    random_starts: Share = 0.04
+    random_starts: Share = 0.02
     """The share of games from a random start point."""
-    endgame_starts: Share = 0.95
+    endgame_starts: Share = 0.98
     """The share from up to 12 plies before the end of a blunder-free random game. In the rest, the
     policy picks the start. Whole games are ten times as long, so a few give many steps. If you set
     one share, the other shrinks to fit."""
@@ -115,12 +118,12 @@ class Settings(BaseModel):
     """Games played side by side."""
     batch_size: Annotated[int, Field(ge=2)] = 256
     """Positions in a step of the optimizer, at most."""
-    learning_rate: Positive = 6e-3
+    learning_rate: Positive = 1e-2
     """At the start. It falls in a straight line over the budget."""
     final_learning_rate: NotNegative = 1e-4
     """At the end. Unless you set it, it keeps the preset's ratio to `learning_rate`."""
-    optimizer: Literal["adam", "soap"] = "adam"
-    """`soap` takes longer over a step and learns more from it, which pays in long runs."""
+    optimizer: Literal["adam", "soap"] = "soap"
+    """`soap` takes longer over a step than `adam`, and learns more from it."""
     vf_coef: NotNegative = 0.5
     """The weight of the value's loss."""
     max_grad_norm: Positive = 0.8
@@ -128,7 +131,7 @@ class Settings(BaseModel):
 
     gate_every: Count | None = None
     """Steps between gates. None means a quarter of the budget. A run also ends with one."""
-    gate_games: Annotated[int, Field(ge=10, le=MAX_GAMES)] = 100
+    gate_games: Annotated[int, Field(ge=10, le=MAX_GAMES)] = 60
     """Games in a gate. With `init` there are 400 unless you set it."""
     strength_opponent: AnyPlayer = "lookahead:2"
     """The fixed opponent of the learning curve, which is any player."""
@@ -185,8 +188,12 @@ class Settings(BaseModel):
         preset = preset_named(name := given.get("preset", defaults["preset"]))
         if preset.algorithm != defaults["algorithm"]:
             raise ValueError(f"{name} is not a preset of {defaults['algorithm']}")
-        base = layered(defaults, preset.settings, info.context or {})
+        parents = info.context or {}
+        base = layered(defaults, preset.settings, parents)
         self = build(layered(base, given))
+        if scale := preset.scale_for(self.steps, self.minutes):
+            base = layered(defaults, preset.settings, scale.settings, parents)
+            self = build(layered(base, given))
         self.model_fields_set.intersection_update(given)
         self._follow(base)
         self._check()
@@ -207,6 +214,8 @@ class Settings(BaseModel):
         if self.init is not None:  # the sign test needs them
             self._default("gate_games", max(self.gate_games, 400))
         self._default("dense_head", self.dense_head and self.encoding == "flat")
+        if self.encoding not in BOARDS:
+            self._default("filters", None)
         self._make_room("random_starts", "endgame_starts")
 
     def _make_room(self, one: str, other: str) -> None:
@@ -227,7 +236,8 @@ class PpoConfig(Settings):
     algorithm: Literal["ppo"] = "ppo"
     reward: Literal["shaped", "sparse"] = "sparse"
     """With `sparse`, the value estimates the game's result. It becomes `shaped` if you give
-    `reward_weights`, or the `flat` or `relative` encoding, which learn slowly without it."""
+    `reward_weights`, or the `flat` or `relative` encoding with no `tactics_coef`, since those
+    would learn slowly."""
     reward_weights: dict[str, float] | None = None
     """The shaped reward's weights by term, over those of the env with both seats. On `flat` and
     `relative` they go over those against an opponent, which do not punish a missed kill."""
@@ -239,9 +249,12 @@ class PpoConfig(Settings):
     It judges all of a position's moves, where a reward judges only the one that was played."""
     tactics_plies: Annotated[int, Field(ge=2, le=6)] = 2
     """How far those proofs look. 2 sees kills and blunders."""
-    baseline: AnyPlayer = "lookahead:4"
+    mixed_precision: bool = False
+    """Whether our networks learn with products in bfloat16, if the processor has instructions for
+    them. That is faster, and the weights stay float32."""
+    baseline: AnyPlayer = "tactics"
     """An opponent to learn against, which is any player."""
-    baseline_share: Share = 0.0
+    baseline_share: Share = 0.5
     """The share of envs that play it. Naming a `baseline` makes it a half. At 1, the gates judge
     by the games against it."""
     pool_size: Annotated[int, Field(ge=1, le=100)] = 8
@@ -273,7 +286,8 @@ class PpoConfig(Settings):
         if self.init is not None:
             self._default("ent_coef", self.final_ent_coef)
         is_blind = self.encoding in ("flat", "relative")
-        if (is_blind and self.init is None) or ("reward_weights" in given and self.reward_weights):
+        needs_shaping = is_blind and not self.tactics_coef and self.init is None
+        if needs_shaping or ("reward_weights" in given and self.reward_weights):
             self._default("reward", "shaped")
         if self.reward == "sparse":
             self._default("reward_weights", None)
@@ -281,7 +295,7 @@ class PpoConfig(Settings):
         if self.reward == "shaped":  # all of them, so that a stored run keeps its reward
             vars(self)["reward_weights"] = dict(zip(TERMS[:-1], weights, strict=False))
         if "baseline" in given:
-            self._default("baseline_share", self.baseline_share or 0.5)
+            self._default("baseline_share", 0.5)
         if "pool_size" in given:
             self._default("pool_share", self.pool_share or 0.25)
         self._make_room("baseline_share", "pool_share")
@@ -302,15 +316,18 @@ class AlphaZeroConfig(Settings):
     encoding: Literal["flat", "planes", "compact"] = "compact"
     width: Width = 32
     blocks: Blocks = 2
+    filters: int | None = None
     random_starts: Share = 0.8
     endgame_starts: Share = 0.1
     n_envs: Envs = 16
     """Games in a job, which one worker plays."""
     learning_rate: Positive = 4e-3
+    optimizer: Literal["adam", "soap"] = "adam"
     vf_coef: NotNegative = 3.0
     strength_opponent: AnyPlayer = "lookahead:4"
     max_grad_norm: Positive = 2.0
     checkpoint_every: Count = 10_000
+    gate_games: Annotated[int, Field(ge=10, le=MAX_GAMES)] = 100
 
     simulations: Annotated[int, Field(ge=2, le=10_000)] = 128
     """The search's budget for each move."""

@@ -54,6 +54,7 @@ def new_settings(given: Values, inherited: Values | None = None, file: object = 
     if (
         isinstance(config, PpoConfig)
         and config.reward == "shaped"
+        and "pressure_bonus" in given
         and config.pressure_bonus not in unset
     ):
         raise NocrossError(

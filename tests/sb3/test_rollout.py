@@ -6,9 +6,16 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 
+from nocross import Rules
+from nocross.game.game import stacked
+from nocross.game.samples import sample_games
+from nocross.inference.design import new_design
+from nocross.networks.model_file import new_network
+from nocross.networks.precision import MixedPrecision
 from nocross.sb3 import SelfPlayPPO, TwoBranchPolicy, UpdateCallback, make_vec_env
 from nocross.sb3.buffer import SignedRolloutBuffer
 from nocross.sb3.distribution import LeanCategorical
+from nocross.sb3.ppo import policy_and_values
 
 
 def test_advantages_of_a_hand_worked_game():
@@ -97,3 +104,25 @@ def test_without_masking_the_ratios_begin_at_one(algorithm, encoding):
     env = make_vec_env("NoCrossLines-v0", 4, seed=0, n=5, encoding=encoding)
     model = algorithm(TwoBranchPolicy, env, 0, 8, 32, 1).learn(32, use_masking=False)
     assert model.logger.name_to_value["train/approx_kl"] == pytest.approx(0, abs=1e-8)
+
+
+@pytest.mark.parametrize(("encoding", "n"), [("planes", 14), ("flat", 14), ("compact", 2)])
+def test_mixed_precision_gives_nearly_the_same_outputs_and_gradients(encoding, n):
+    torch.manual_seed(0)
+    rules = Rules(n)
+    network = new_network(new_design(encoding, 32), rules)
+    network.features_extractor.score.weight.data *= 50
+    inputs = network.read(rules, stacked(sample_games(rules, 16)))
+
+    def outputs_and_gradient(view):
+        log_probs, values = policy_and_values(view, inputs)
+        loss = log_probs[inputs.moves.starts].sum() + values.sum()
+        gradients = torch.autograd.grad(loss, [*network.parameters()])
+        return log_probs.detach(), values.detach(), torch.cat([g.ravel() for g in gradients])
+
+    exact = outputs_and_gradient(network)
+    rounded = outputs_and_gradient(MixedPrecision(network))
+    for found, wanted in zip(rounded, exact, strict=True):
+        assert found.dtype == torch.float32
+        assert 0 < (found - wanted).norm() < 0.1 * wanted.norm()
+    assert len(inputs.padded.by_move) % 256 == 0

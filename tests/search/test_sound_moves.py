@@ -1,8 +1,11 @@
+import gymnasium
 import numpy as np
 import pytest
 
-from nocross import Game, Rules
+from nocross import Game, Rules, make_agent
 from nocross.game.game import compiled, stacked
+from nocross.game.short_steps import TIGHT_ROOM
+from nocross.search.guided.short_wins import NARROW_REPLIES
 from nocross.search.lookahead import forced_within
 from nocross.search.sound_moves import sound_moves
 
@@ -49,3 +52,33 @@ def test_they_find_the_puzzles_wins_in_three():
 
 def test_every_start_is_sound_and_a_finished_game_has_no_move():
     assert sound_in([Game(), list(random_positions())[-1]], 6) == [set(range(196)), set()]
+
+
+def test_a_reply_that_the_survey_calls_tight_is_one_that_a_forcing_line_may_take():
+    assert NARROW_REPLIES <= TIGHT_ROOM
+
+
+@pytest.mark.parametrize("rules", [Rules(), Rules(5), Rules(6, m=1.5)], ids=str)
+def test_tactics_plays_every_sound_move_and_no_other(rules):
+    games = [game for game in random_positions(rules, games=4) if game.phase and not game.is_over]
+    agent = make_agent("tactics", seed=0)
+    for game, sound in zip(games, sound_in(games, 6), strict=True):
+        draws = 60 if len(sound) <= 4 else 5
+        played = {agent.select_move(game) for _ in range(draws)}
+        assert played == sound if len(sound) <= 4 else played <= sound
+
+
+def test_tactics_as_an_opponent_repeats_with_the_envs_seed_and_beats_random_moves():
+    def winners():
+        env = gymnasium.make_vec("NoCrossLinesVs-v0", 32, opponent="tactics", seat=0)
+        _, info = env.reset(seed=3)
+        rng = np.random.default_rng(0)
+        found = []
+        for _ in range(40):
+            masks = info["action_mask"]
+            *_, terminated, _, info = env.step((rng.random(masks.shape) * masks).argmax(1))
+            found += info["winner"][terminated].tolist()
+        return found
+
+    assert winners() == winners()
+    assert np.mean(winners()) > 0.9

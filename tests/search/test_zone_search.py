@@ -1,7 +1,6 @@
 """The enclosure's solver against the general one, with proofs carried from position to position."""
 
 import pytest
-from enclosure_search import enclosed, solved
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,6 +10,7 @@ from nocross.search.lookahead import forced_within
 from nocross.search.proof.zone_search import new_zone_space
 
 from common import ENCLOSED_WIN, named
+from enclosure_search import enclosed, solved
 
 
 def require_true(game, plies):

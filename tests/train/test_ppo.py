@@ -58,6 +58,7 @@ def test_exact_tactics_teach_what_the_reward_does_not(encoding):
 
     def unsound_moves(weight):
         settings = {"n": 5, "encoding": encoding, "n_envs": 64, "batch_size": 64, "gamma": 0}
+        settings |= {"baseline_share": 0, "optimizer": "adam", "learning_rate": 6e-3, "width": 48}
         learner = learner_of(PpoConfig(**settings, reward="sparse", tactics_coef=weight))
         for _ in range(12):
             update(learner, 0)

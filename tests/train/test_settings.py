@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from nocross.agents.shipped import NEWEST
+from nocross.arena.rungs import RUNGS
 from nocross.export.onnx_export import stored_model
 from nocross.train import AlphaZeroConfig, PpoConfig
 from nocross.train.parent import stage_settings
@@ -190,3 +191,35 @@ def test_a_recipe_starts_from_nothing_and_has_the_stages_on_the_card(name):
         assert stage.steps == pytest.approx(made["steps"], rel=0.01)
         differing = {key for key, value in stage if made["config"].get(key, value) != value}
         assert not [key for key in differing if not key.startswith(TEACH_NOTHING)]
+
+
+@pytest.mark.parametrize(
+    ("budget", "width"),
+    [
+        ({}, 32),
+        ({"minutes": 0.5}, 32),
+        ({"minutes": "4"}, 96),
+        ({"steps": 2_000_000}, 96),
+        ({"minutes": 30}, 128),
+        ({"steps": 10**9, "minutes": 4}, 96),
+        ({"minutes": 30, "width": 16}, 16),
+        ({"minutes": 30, "preset": "large"}, 2048),
+    ],
+    ids=str,
+)
+def test_the_size_follows_the_budget(budget, width):
+    assert PpoConfig(**budget).width == width
+
+
+@pytest.mark.parametrize("preset", ["quick", "flat", "large"])
+@pytest.mark.parametrize("minutes", [0.2, 4, 600])
+def test_no_default_learns_against_a_rung_of_the_benchmark(preset, minutes):
+    config = PpoConfig(preset=preset, minutes=minutes)
+    assert not config.baseline_share or config.baseline not in [rung.spec for rung in RUNGS[1:]]
+
+
+def test_a_long_fine_tune_keeps_its_parents_network_and_later_stages_the_firsts():
+    (config,) = stage_settings([{"init": "ppo-v2", "minutes": 30}], stored_model("ppo-v2"))
+    assert (config.width, config.n_envs) == (96, PpoConfig(minutes=30).n_envs)
+    stages = stage_settings(stages_given(None, {"stages": [{"steps": 9}, {"minutes": 30}]}), None)
+    assert [stage.design for stage in stages] == [PpoConfig().design] * 2

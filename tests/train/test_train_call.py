@@ -77,7 +77,7 @@ def test_the_commands_take_an_own_network_only_by_name(cli, tmp_path):
     named, run = ("--network", "own_networks:PointNetwork"), tmp_path / "run"
     config = write_config(tmp_path, OWN["ppo"], steps=1)
     said = cli("train", "--config", config, "--out", run, *named).out
-    assert f"--init {run} {' '.join(named)}" in said
+    assert f"--resume {run} --steps 2 {' '.join(named)}" in said
     assert "name it again" in cli("export", run, "-o", tmp_path / "p.onnx").error
     assert cli("export", run, "-o", tmp_path / "p.onnx", *named).code == 0
     assert (tmp_path / "p.onnx").read_bytes() == (run / "policy.onnx").read_bytes()

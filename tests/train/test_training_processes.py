@@ -66,4 +66,4 @@ def test_a_notebook_trains_a_network_of_its_own_and_prints_only_when_asked(tmp_p
     quiet, verbose = (cell.outputs for cell in notebook.cells)
     assert quiet == []
     assert {output.name for output in verbose} == {"stdout"}
-    assert "With no search it wins" in "".join(output.text for output in verbose)
+    assert "With no search it rates" in "".join(output.text for output in verbose)

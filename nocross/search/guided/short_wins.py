@@ -97,6 +97,22 @@ def plies_to_win(geo: Geometry, pos: Position, view: LeafView, move: int) -> int
 
 
 @inline
+def replies_to(geo: Geometry, pos: Position, view: LeafView, move: int) -> Board:
+    """The opponent's moves after this one."""
+    return _moves_after(geo, pos, view, move, _next_reach(pos))
+
+
+@inline
+def is_blunder(geo: Geometry, pos: Position, view: LeafView, move: int) -> bool:
+    """Whether a reply to the move ends the game."""
+    replies = replies_to(geo, pos, view, move)
+    engine.push(pos, move)
+    has_kill = _narrow_moves(geo, pos, view, replies)[0]
+    engine.pop(pos)
+    return has_kill
+
+
+@inline
 def plies_to_lose(geo: Geometry, pos: Position, view: LeafView, move: int) -> int:
     """4 or 6 if the move, which is no blunder, is seen to lose within so many plies, and else 0."""
     replies, plies = _moves_after(geo, pos, view, move, _next_reach(pos)), 0

@@ -6,7 +6,7 @@ Values = dict[str, Any]
 
 # A setting that a stored run lacks had this value, whatever its default is today.
 _LEFT_OUT: dict[str, Values] = {
-    "ppo": {"optimizer": "adam", "tactics_coef": 0.0, "tactics_plies": 2},
+    "ppo": {"optimizer": "adam", "tactics_coef": 0.0, "tactics_plies": 2, "mixed_precision": False},
     "alphazero": {"optimizer": "adam", "prover_nodes": 0},
 }
 

@@ -61,6 +61,7 @@ _MODEL_SETTINGS = {
     "gae_lambda",
     "tactics_coef",
     "tactics_plies",
+    "mixed_precision",
 }
 _METRICS = (
     "policy_loss",
