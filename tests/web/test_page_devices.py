@@ -119,8 +119,8 @@ def test_a_pinch_outlasts_moves_and_the_zoomed_board_has_labels(visit, site):
     assert visitor.page.locator("#board").evaluate(LABEL_PIXELS) == pytest.approx(
         label_pixels, 0.01
     )
-    visitor.press("#zoom")
-    assert spacing(visitor) == pytest.approx(whole)
+    visitor.follow(TRAPPED)
+    visitor.expect("#board > svg").to_have_attribute("viewBox", "0 0 600 600")
 
 
 def test_the_largest_board_closes_in_on_the_pen_and_a_pinch_leaves_the_aim(visit, site):

@@ -248,6 +248,8 @@ def test_taps_on_redo_beyond_the_games_end_press_nothing_else(visit, site, width
             page.touchscreen.tap(box["x"] + place * box["width"], box["y"] + box["height"] / 2)
         page.evaluate("releaseTimers()")
         assert page.text_content("#headline") == "Orange wins"
+        buttons = page.locator("#actions button:visible").all()
+        assert len({button.bounding_box()["y"] for button in buttons}) == 1
         visitor.press("#undo", "#undo")
 
 

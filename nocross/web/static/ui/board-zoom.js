@@ -21,6 +21,12 @@ const usesFinger = matchMedia("(pointer: coarse)");
 /** @param {number} value @param {number} least @param {number} most */
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
+/** Whether a position is a later or an earlier one of the same line, and has a pen. @param {Position | null} before @param {Position} now */
+function goesOnFrom(before, { moves }) {
+  const shared = before?.moves.slice(0, moves.length) ?? [];
+  return moves.length > 0 && shared.every((move, index) => move === moves[index]);
+}
+
 export class BoardZoom {
   /** @type {View} */
   view = WHOLE;
@@ -70,8 +76,8 @@ export class BoardZoom {
   /** After each move, bring the next into view. @param {BoardLayout} layout @param {Play} play */
   follow(layout, { position, isPersonsTurn, aim, choice }) {
     const hasChanged = position !== this.#framed.position;
-    const isNewBoard = layout.n !== this.#framed.n;
-    if (isNewBoard || (this.#isPinched && hasChanged && position.moves.length === 0)) {
+    const endsPinch = this.#isPinched && hasChanged && !goesOnFrom(this.#framed.position, position);
+    if (layout.n !== this.#framed.n || endsPinch) {
       this.#wish = null;
       this.#isPinched = false;
     }
