@@ -104,7 +104,8 @@ def prepare_model(spec: str, name: str) -> Model:
     """The description stands apart, since the browser's runtime cannot read ONNX metadata."""
     graph = _graph_of(spec)
     policy = OnnxPolicy(graph, spec)
-    rules, encoding = policy.rules, policy.encoding
+    rules = policy.rules
+    encoding = policy.encoding
     versioned = f"{encoding.name}/{encoding.version}"
     if versioned not in BROWSER_ENCODINGS:
         raise NocrossError(
@@ -117,9 +118,11 @@ def prepare_model(spec: str, name: str) -> Model:
             "run in a browser"
         )
     if policy.is_compiled:
-        program, content = _program_of(policy), policy.program.weights.astype("<f4").tobytes()
+        program = _program_of(policy)
+        content = policy.program.weights.astype("<f4").tobytes()
     else:
-        program, content = None, graph
+        program = None
+        content = graph
         # A graph that fails on a batch is refused now, and not in the middle of a search.
         policy(np.zeros((2, *encoding.shape(rules)), np.float32), np.ones((2, rules.points), bool))
     identity = fingerprint(os.fsencode(name) + graph)[:16]
