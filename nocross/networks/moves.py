@@ -30,7 +30,8 @@ class Moves:
     @property
     def _cells(self) -> Tensor:
         """Each row's place in the flattened mask."""
-        return self.owner * self.legal.shape[1] + self.action
+        cells: Tensor = self.owner * self.legal.shape[1] + self.action
+        return cells
 
     def rows(self, by_action: Tensor) -> Tensor:
         """[moves, ...] from [positions, actions, ...]."""

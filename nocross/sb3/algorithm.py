@@ -246,6 +246,7 @@ class SelfPlayPPO(MaskablePPO):
         is_last = self.num_timesteps + n_rollout_steps * env.num_envs >= self._total_timesteps
         has_only_our_classes = (
             type(self) is SelfPlayPPO
+            and "train" not in vars(self)
             and type(env) is NativeVecEnv
             and type(self.rollout_buffer) in (SignedRolloutBuffer, SignedDictRolloutBuffer)
         )

@@ -12,7 +12,14 @@ from nocross.sb3.buffer import SignedDictRolloutBuffer, SignedRolloutBuffer
 from nocross.sb3.callbacks import UpdateCallback
 from nocross.sb3.policy import NetworkPolicy, TwoBranchPolicy
 
-_POLICY_METHODS = ("__call__", "forward", "evaluate_actions", "predict_values", "_outputs")
+_POLICY_METHODS = (
+    "__call__",
+    "forward",
+    "evaluate_actions",
+    "predict_values",
+    "_outputs",
+    "gather",
+)
 _BUFFER_METHODS = ("get", "_get_samples", "to_torch")
 # torch has no public way to ask whether a module has hooks.
 _HOOKS = ("_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", "_backward_hooks")

@@ -207,15 +207,21 @@ def _set_gradients(
         gradients = torch.autograd.grad(share * losses.total, weights, allow_unused=True)
         return share * torch.stack(losses).detach(), gradients
 
-    (figures, gradients), *others = map_on_threads(contribution, minibatch, threads)
-    for weight, gradient in zip(weights, gradients, strict=True):
-        weight.grad = None if gradient is None else gradient.contiguous()
-    for more_figures, more_gradients in others:
-        figures += more_figures
-        for weight, gradient in zip(weights, more_gradients, strict=True):
-            if gradient is not None:
-                weight.grad = weight.grad + gradient
-    return Losses(*figures)
+    figures, gradients_by_part = zip(*map_on_threads(contribution, minibatch, threads), strict=True)
+    for weight, *gradients in zip(weights, *gradients_by_part, strict=True):
+        weight.grad = _total(gradients, like=weight)
+    return Losses(*torch.stack(figures).sum(0))
+
+
+def _total(gradients: Sequence[Tensor | None], like: Tensor) -> Tensor | None:
+    """A tensor of its own, since clipping changes it in place. None if the weight was not used."""
+    used = [gradient for gradient in gradients if gradient is not None]
+    if not used:
+        return None
+    total = torch.empty_like(like).copy_(used[0])
+    for gradient in used[1:]:
+        total += gradient
+    return total
 
 
 def _has_gone_too_far(losses: Losses, settings: Hyperparameters) -> bool:

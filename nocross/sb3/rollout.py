@@ -99,7 +99,8 @@ def _drawn_rows(
     stretch_ends = cumulative[last_rows]
     stretch_lengths = np.diff(stretch_ends, prepend=0)
     rows = cumulative.searchsorted(stretch_ends - uniforms * stretch_lengths)
-    return rows.clip(first_rows, last_rows)
+    within_stretches: NDArray[np.int64] = rows.clip(first_rows, last_rows)  # despite rounding
+    return within_stretches
 
 
 @torch.no_grad()
@@ -182,6 +183,6 @@ def _minibatch(
             sound=None if rollout.sound is None else inputs.moves.rows(rollout.sound[own_rows]),
         )
         for inputs, own_rows, own_advantages in zip(
-            parts, rows.split(sizes), advantages.split(sizes), strict=True
+            parts, torch.split(rows, sizes), torch.split(advantages, sizes), strict=True
         )
     ]
