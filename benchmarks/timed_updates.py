@@ -14,7 +14,7 @@ def seconds_per_step(learner: Learner, updates: int) -> float:
         marks.append((time.perf_counter(), learner.steps))
         return len(marks) <= updates
 
-    learner.learn(SimpleNamespace(progress=1.0, after_update=after_update))
+    learner.learn(SimpleNamespace(schedule_progress=1.0, after_update=after_update))
     started, first_step = marks[0]
     ended, last_step = marks[-1]
     return (ended - started) / (last_step - first_step)

@@ -133,5 +133,6 @@ def _for_seed(template: Record, seed: int, parent: Parent | None) -> Record:
         parent=parent,
         devices=template.devices[-1:],
         earlier_budgets=[],
+        restart=[],
         policy_sha256=None,
     )

@@ -36,6 +36,7 @@ from nocross.train.resuming import (
 )
 from nocross.train.run import Run, newest_checkpoint
 from nocross.train.run_folder import RunFolder, fresh_folder
+from nocross.train.schedule import Restart
 from nocross.train.settings import Settings
 from nocross.train.sources import new_settings
 
@@ -164,7 +165,8 @@ class Launch:
         learner = builder.learner(config, network.to(device), workers, cores)
         torch.set_num_threads(1 if learner.shares_out_its_work else cores)
         names = {role: its.met[-1].name for role, its in plan.record.opponents[index].items()}
-        return Run(folder, config, learner, names, partial(builder.draws, config, device))
+        restart = Restart(*plan.record.restart) if folder is self._folder else Restart()
+        return Run(folder, config, learner, names, partial(builder.draws, config, device), restart)
 
     def _train(self, run: Run) -> TrainResult:
         folder, display, signals = run.folder, self._display, []
@@ -244,6 +246,7 @@ def _record_of_stage(record: Record, index: int, folder: RunFolder) -> Record:
         opponents=[record.opponents[index]],
         parent=record.parent if index == 0 else None,
         earlier_budgets=[],
+        restart=[],
         group_seeds=[],
         policy_sha256=folder.read_record().policy_sha256 if has_record(folder.path) else None,
     )

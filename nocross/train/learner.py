@@ -23,8 +23,8 @@ class Supervisor(Protocol):
     """The run, as its learner sees it."""
 
     @property
-    def progress(self) -> float:
-        """The share of the budget that is used, from 0 to 1."""
+    def schedule_progress(self) -> float:
+        """How far the schedules have fallen, from 0 to 1: normally the budget's share used."""
 
     def after_update(self, metrics: Metrics) -> bool:
         """Log, gate and save as is due, and say whether to go on."""

@@ -13,12 +13,14 @@ from nocross.study.runs.fingerprint import Fingerprint
 from nocross.study.runs.record import History, Opponent, Record, opponent_roles
 from nocross.study.runs.traits import FUNCTIONS, differing, shown, traits_of
 from nocross.support.errors import NocrossError
+from nocross.support.files import read_log
 from nocross.train.builder import Builder, CodeFacts
 from nocross.train.own_code import missing_function
 from nocross.train.planning import Plan, tried_opponent, weights_in
 from nocross.train.presets import layered, preset_named
 from nocross.train.run import newest_checkpoint
 from nocross.train.run_folder import RunFolder
+from nocross.train.schedule import progress_of, restart_at
 from nocross.train.settings import BUDGET, OPPONENTS, Settings
 from nocross.train.sources import checked_settings, require_no_code
 
@@ -148,15 +150,19 @@ def _with_budget(folder: RunFolder, record: Record, config: Settings, builder: B
             f"{folder.path} has trained for {seconds / 60:.3g} minutes already, and --minutes is "
             "the new total"
         )
-    earlier_budgets = record.earlier_budgets
     if steps:
         if not folder.checkpoints():
             raise NocrossError(f"{folder.path} has no checkpoints left: fine-tune it with --init")
         newest_checkpoint(folder, builder.own)  # which refuses a run that could not go on
         earlier = {name: record.settings[name] for name in BUDGET} | {"until_step": steps}
-        earlier_budgets = [*earlier_budgets, earlier]
+        logged = [entry.get("learning_rate") for entry in read_log(folder.metrics)]
+        rates = [rate for rate in logged if rate is not None]
+        restart = restart_at(progress_of(config, steps, seconds), config, rates)
+        record = replace(
+            record, earlier_budgets=[*record.earlier_budgets, earlier], restart=list(restart)
+        )
     last = record.settings | {name: getattr(config, name) for name in BUDGET}
-    return replace(record, stages=[*record.stages[:-1], last], earlier_budgets=earlier_budgets)
+    return replace(record, stages=[*record.stages[:-1], last])
 
 
 def with_mended_code(record: Record, code: CodeFacts) -> Record:

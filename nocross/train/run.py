@@ -41,6 +41,7 @@ from nocross.train.event_log import EventLog
 from nocross.train.learner import DivergedError, Learner, Metrics
 from nocross.train.results import Progress
 from nocross.train.run_folder import RunFolder, append_to_log
+from nocross.train.schedule import Restart, progress_of
 from nocross.train.settings import PpoConfig, Settings
 
 _GATES = 4  # in a run that sets no interval
@@ -67,11 +68,13 @@ class Run:
         learner: Learner,
         opponent_names: Mapping[str, str],
         draws: Draws,
+        restart: Restart,
     ) -> None:
         """`opponent_names` are for the logs, by the settings that hold the players."""
         self.folder, self.config, self.learner = folder, config, learner
         self._opponent_names = opponent_names
         self._draws = draws
+        self._restart = restart
         self.state = RunState()
         self._best: Model | None = None
         self._best_entries: Entries = {}
@@ -79,10 +82,12 @@ class Run:
 
     @property
     def progress(self) -> float:
-        """The larger share used of the two budgets."""
-        steps, minutes = self.config.steps, self.config.minutes
-        by_steps = self.learner.steps / steps if steps else 0.0
-        return min(1.0, max(by_steps, self.state.seconds / (60 * minutes) if minutes else 0.0))
+        """The share used of the budget."""
+        return progress_of(self.config, self.learner.steps, self.state.seconds)
+
+    @property
+    def schedule_progress(self) -> float:
+        return self._restart.schedule_progress(self.progress)
 
     @property
     def is_gated(self) -> bool:

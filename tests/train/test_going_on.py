@@ -39,9 +39,20 @@ def test_a_finished_run_takes_a_new_total_twice(finished, cli):
     assert [entry["step"] for entry in log(finished)] == [UPDATE * k for k in range(1, 13)]
     rates = [entry["learning_rate"] for entry in log(finished)]
     start, end = run.config.learning_rate, run.config.final_learning_rate
-    assert rates[9] == pytest.approx(start + (end - start) * 9 / 12)
+    assert end < rates[8] <= end + (start - end) / 3  # a short extension starts low
+    assert start > rates[9] > rates[10] > rates[11] > end
     assert json.loads((finished / "policy.card.json").read_text())["sha256"]
     assert not list(finished.glob("policy-*"))
+
+
+def test_an_extended_run_has_as_much_learning_rate_in_all_as_an_unbroken_one():
+    def mean_rate(run):
+        return np.mean([entry["learning_rate"] for entry in log(run.folder)])
+
+    small = BRIEF | {"n_envs": 2, "n_steps": 1, "optimizer": "adam"}
+    whole = train(out="whole", **small | {"steps": 60})
+    extended = train(resume=train(out="run", **small | {"steps": 30}), steps=60)
+    assert mean_rate(extended) == pytest.approx(mean_rate(whole), rel=0.04)
 
 
 def test_a_stopped_run_takes_a_smaller_budget_or_one_by_the_clock():

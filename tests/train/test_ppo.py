@@ -31,7 +31,7 @@ def tiny(**changes):
 def update(learner, progress):
     """One update at this share of the budget, and its figures."""
     heard = []
-    learner.learn(SimpleNamespace(progress=progress, after_update=heard.append))
+    learner.learn(SimpleNamespace(schedule_progress=progress, after_update=heard.append))
     return heard[0]
 
 

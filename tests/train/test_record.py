@@ -184,7 +184,7 @@ def test_a_stored_run_has_a_value_for_every_setting_of_today():
     from nocross.study.runs.record import read_record
     from nocross.train.settings import SCHEMAS
 
-    for path in STORED.glob("v*/**/config.json"):
+    for path in STORED.rglob("config.json"):
         for stage in read_record(path.parent).stages:
             assert stage.keys() == SCHEMAS[stage["algorithm"]].model_fields.keys(), path
 
@@ -210,3 +210,14 @@ def test_with_one_opponent_the_gate_judges_by_it():
     promotions = [gate["promoted"] for gate in gates]
     assert promotions == [gate["win_rate"] >= gate["best_win_rate"] for gate in gates]
     assert set(promotions) == {True, False}
+
+
+def test_the_stored_record_of_an_extended_fine_tune_with_a_reward_resumes(compare):
+    run = shutil.copytree(STORED / "runs/v3", "run")
+    with pytest.raises(NocrossError, match="is another function"):
+        train(resume=run, reward_fn=lambda game: 0)
+    assert train(resume=run, reward_fn="own_functions:last_move").steps == 3 * UPDATE
+    other = shutil.copytree(STORED / "v2/run/stage-1", "other")
+    settings = compare(run, other).groups[0].settings
+    assert (settings["baseline"], settings["budget changes"]) == ("random", 1)
+    assert settings["init"].startswith("parent.onnx #")

@@ -62,6 +62,7 @@ class Record:
     parent: Parent | None = None
     devices: list[str] = field(default_factory=list)
     earlier_budgets: list[Values] = field(default_factory=list)  # each with the step of its change
+    restart: list[float] = field(default_factory=list)  # the schedule's progress and level then
     group_seeds: list[int] = field(default_factory=list)  # the first, and how many
     policy_sha256: str | None = None  # of the policy.onnx that the run itself last wrote
     own_code_failed: bool = False  # so that it may be mended

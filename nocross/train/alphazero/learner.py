@@ -55,7 +55,7 @@ class AlphaZeroLearner:
     def learn(self, supervisor: Supervisor) -> None:
         goes_on = True
         while goes_on:
-            metrics = self.update(supervisor.progress)
+            metrics = self.update(supervisor.schedule_progress)
             goes_on = supervisor.after_update(metrics)
 
     def update(self, progress: float) -> Metrics:

@@ -107,7 +107,7 @@ class _RunCallback(UpdateCallback):
         self._supervisor = supervisor
 
     def _on_rollout_start(self) -> None:
-        self._learner.prepare_rollout(self._supervisor.progress)
+        self._learner.prepare_rollout(self._supervisor.schedule_progress)
 
     def on_update(self, figures: dict[str, float]) -> bool:
         if not math.isfinite(figures["loss"]):
