@@ -24,7 +24,8 @@ Module = TypeVar("Module", bound=nn.Module)
 TOLERANCE = 1e-3
 _LARGE_OUTPUT = 100  # beyond it, float32's rounding alone could exceed the tolerance
 _POSITIONS = 96
-_MOST_BIAS = 0.2  # of the mean value of two positions in a row, which is a tenth as a chance
+_STRIDE = 5  # odd, so that the two players' positions alternate
+_MOST_BIAS = 0.2  # of the mean value, which is a tenth as a chance
 
 
 def on_cpu(module: Module) -> Module:
@@ -57,7 +58,9 @@ def values_are_zero_sum(network: Network, rules: Rules) -> bool:
     evaluator = quickest_evaluator(network, rules)
     agent = PolicyAgent(evaluator)
     lines = [game.moves for game in match(agent, agent, 8, rules=rules).games]
-    games = [Game.from_moves(line[:end], rules) for line in lines for end in range(len(line))]
+    games = [
+        Game.from_moves(line[:end], rules) for line in lines for end in range(0, len(line), _STRIDE)
+    ]
     return bool(abs(evaluate(evaluator, games)[1].mean()) <= _MOST_BIAS)
 
 

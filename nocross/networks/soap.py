@@ -1,5 +1,6 @@
 """The SOAP optimizer (Vyas et al., 2024): Adam along the main axes of a layer's gradients."""
 
+import inspect
 from typing import Any
 
 import torch
@@ -13,6 +14,12 @@ _EPS = 1e-6
 
 
 class Soap(torch.optim.Optimizer):
+    """It takes a learning rate, and a weight decay as AdamW's."""
+
+    # torch wraps these to hide them from its compiler, whose import takes a tenth of a short run.
+    add_param_group = inspect.unwrap(torch.optim.Optimizer.add_param_group)
+    state_dict = inspect.unwrap(torch.optim.Optimizer.state_dict)
+
     def __init__(self, params: ParamsT, lr: float, weight_decay: float = 0.0) -> None:
         super().__init__(params, {"lr": lr, "weight_decay": weight_decay})
 

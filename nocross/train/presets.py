@@ -56,6 +56,7 @@ _MINUTES = {
     "baseline_share": 0.85,
     "random_starts": 0.08,
     "endgame_starts": 0.92,
+    "gate_games": 100,
     "strength_opponent": "lookahead:4",
     "checkpoint_every": 250_000,
 }
@@ -73,6 +74,7 @@ _HALF_AN_HOUR = _MINUTES | {
 }
 
 _FLAT_MINUTES = {
+    "gate_games": 100,
     "threads": 0,
     "blocks": 2,
     "n_envs": 512,

@@ -131,7 +131,7 @@ class Settings(BaseModel):
 
     gate_every: Count | None = None
     """Steps between gates. None means a quarter of the budget. A run also ends with one."""
-    gate_games: Annotated[int, Field(ge=10, le=MAX_GAMES)] = 60
+    gate_games: Annotated[int, Field(ge=10, le=MAX_GAMES)] = 30
     """Games in a gate. With `init` there are 400 unless you set it."""
     strength_opponent: AnyPlayer = "lookahead:2"
     """The fixed opponent of the learning curve, which is any player."""

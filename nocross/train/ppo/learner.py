@@ -140,6 +140,7 @@ class PpoLearner:
         self._pool = _Pool(config)
         self._is_own = isinstance(network, OwnNetwork)
         self._has_own_reward = reward_fn is not None
+        self._value_kinds: dict[int, str] = {}  # by the step
         env_seed, model_seed = derived_seeds(2, config.seed)
         self._generator = torch.Generator().manual_seed(model_seed)
         self._env = self._new_env(env_seed % 2**31, reward_fn, features, cores)
@@ -191,6 +192,12 @@ class PpoLearner:
 
     @property
     def value_kind(self) -> str:
+        """Finding it out may take games, so the answer is kept until the next update."""
+        if self.steps not in self._value_kinds:
+            self._value_kinds = {self.steps: self._measured_value_kind()}
+        return self._value_kinds[self.steps]
+
+    def _measured_value_kind(self) -> str:
         """Against a weaker baseline, a network learns to think well of both players."""
         config = self.config
         if self._has_own_reward:
