@@ -8,8 +8,8 @@ from pathlib import Path
 from nocross.agents.model_files import is_run, runs_in
 
 # A plain name means our best of its kind. The weights under a versioned name never change.
-NEWEST = {"ppo": "ppo-v3", "alphazero": "alphazero-v3", "ppo-flat": "ppo-flat-v2"}
-VERSIONED = (*NEWEST.values(), "ppo-v2", "alphazero-v2")
+NEWEST = {"ppo": "ppo-v4", "alphazero": "alphazero-v3", "ppo-flat": "ppo-flat-v2"}
+VERSIONED = (*NEWEST.values(), "ppo-v3", "ppo-v2", "alphazero-v2")
 SHIPPED = (*NEWEST, *VERSIONED)
 
 _PACKAGE = Path(__file__).parent.parent

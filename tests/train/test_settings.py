@@ -188,7 +188,10 @@ def test_a_recipe_starts_from_nothing_and_has_the_stages_on_the_card(name):
     card = json.loads((ROOT / f"saved_models/{name}.card.json").read_text())
     assert stages[0].init is None
     for stage, made in zip(stages[::-1], [card, *card["parents"]], strict=True):
-        assert stage.steps == pytest.approx(made["steps"], rel=0.01)
+        if stage.steps is None:
+            assert 60 * stage.minutes == pytest.approx(made["cpu_seconds"], rel=0.02)
+        else:
+            assert stage.steps == pytest.approx(made["steps"], rel=0.01)
         differing = {key for key, value in stage if made["config"].get(key, value) != value}
         assert not [key for key in differing if not key.startswith(TEACH_NOTHING)]
 

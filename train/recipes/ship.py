@@ -1,6 +1,6 @@
 """Make a finished run's policy a shipped model, with a whole run of the benchmark on its card.
 
-python train/recipes/ship.py saved_models/ppo-v3
+python train/recipes/ship.py saved_models/ppo-v4
 """
 
 import shutil
