@@ -2,13 +2,15 @@
 
 python benchmarks/own_functions.py [ROUNDS]
 
-The three kinds of run take turns, so that a busy machine slows them alike. Times are of CPU.
+The three kinds of run take turns update by update, so that a busy machine slows them alike. Each
+has a thread, whose CPU time covers the whole call, with its gates, its export and its card.
 """
 
-import statistics
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Semaphore
 from typing import Any
 
 import numpy as np
@@ -31,24 +33,39 @@ def no_feature(game: Game) -> NDArray[np.float32]:
 KINDS = {"plain": {}, "reward_fn": {"reward_fn": no_reward}, "features": {"features": no_feature}}
 
 
-def cpu_seconds(steps: int, seed: int, **functions: Any) -> float:
-    """Of a whole call, with its gates, its export and its card."""
-    with tempfile.TemporaryDirectory() as folder:
-        began = time.process_time()
-        train(out=folder, steps=steps, seed=seed, device="cpu", **functions)
-        return time.process_time() - began
+def cpu_seconds(seed: int) -> list[float]:
+    """Of a run of each kind. They all have the same number of updates."""
+    turns = [Semaphore(0) for _ in KINDS]
+
+    def timed(place: int, functions: dict[str, Any]) -> float:
+        own_turn = turns[place]
+        next_turn = turns[(place + 1) % len(turns)]
+
+        def let_the_next_go_on(_: object) -> None:
+            next_turn.release()
+            own_turn.acquire()
+
+        settings = {"steps": STEPS, "seed": seed, "device": "cpu", "threads": 1}
+        with tempfile.TemporaryDirectory() as folder:
+            own_turn.acquire()
+            began = time.thread_time()
+            try:
+                train(out=folder, on_progress=let_the_next_go_on, **settings, **functions)
+            finally:
+                next_turn.release(STEPS)  # so that it never waits for this run again
+            return time.thread_time() - began
+
+    turns[0].release()
+    with ThreadPoolExecutor(len(KINDS)) as pool:
+        return list(pool.map(timed, range(len(KINDS)), KINDS.values()))
 
 
 if __name__ == "__main__":
     rounds = int(sys.argv[1]) if sys.argv[1:] else 3
-    cpu_seconds(4096, 0)  # which pays for the imports
-    seconds: dict[str, list[float]] = {kind: [] for kind in KINDS}
+    with tempfile.TemporaryDirectory() as warm_up:
+        train(out=warm_up, steps=4096, device="cpu")  # which pays for the imports
     for seed in range(rounds):
-        for kind, functions in KINDS.items():
-            seconds[kind].append(cpu_seconds(STEPS, seed, **functions))
-    for kind, times in seconds.items():
-        ratios = np.divide(times, seconds["plain"])
-        print(
-            f"{kind}: {statistics.median(times):.1f} s, {np.median(ratios):.2f} times a plain run "
-            f"({ratios.min():.2f} to {ratios.max():.2f})"
-        )
+        seconds = dict(zip(KINDS, cpu_seconds(seed), strict=True))
+        plain = seconds.pop("plain")
+        ratios = ", ".join(f"{kind} {each / plain:.2f}" for kind, each in seconds.items())
+        print(f"Seed {seed}: {plain:.1f} s for a plain run. Times that: {ratios}")
