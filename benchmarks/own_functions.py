@@ -11,7 +11,6 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Semaphore
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,11 +32,13 @@ def no_feature(game: Game) -> NDArray[np.float32]:
 KINDS = {"plain": {}, "reward_fn": {"reward_fn": no_reward}, "features": {"features": no_feature}}
 
 
-def cpu_seconds(seed: int) -> list[float]:
+def cpu_seconds(seed: int) -> dict[str, float]:
     """Of a run of each kind. They all have the same number of updates."""
+    # The first to reach any code pays for loading it, so each kind is the first in some round.
+    kinds = np.roll(list(KINDS), -seed).tolist()
     turns = [Semaphore(0) for _ in KINDS]
 
-    def timed(place: int, functions: dict[str, Any]) -> float:
+    def timed(place: int, kind: str) -> float:
         own_turn = turns[place]
         next_turn = turns[(place + 1) % len(turns)]
 
@@ -50,14 +51,14 @@ def cpu_seconds(seed: int) -> list[float]:
             own_turn.acquire()
             began = time.thread_time()
             try:
-                train(out=folder, on_progress=let_the_next_go_on, **settings, **functions)
+                train(out=folder, on_progress=let_the_next_go_on, **settings, **KINDS[kind])
             finally:
                 next_turn.release(STEPS)  # so that it never waits for this run again
             return time.thread_time() - began
 
     turns[0].release()
     with ThreadPoolExecutor(len(KINDS)) as pool:
-        return list(pool.map(timed, range(len(KINDS)), KINDS.values()))
+        return dict(zip(kinds, pool.map(timed, range(len(kinds)), kinds), strict=True))
 
 
 if __name__ == "__main__":
@@ -65,7 +66,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as warm_up:
         train(out=warm_up, steps=4096, device="cpu")  # which pays for the imports
     for seed in range(rounds):
-        seconds = dict(zip(KINDS, cpu_seconds(seed), strict=True))
+        seconds = cpu_seconds(seed)
         plain = seconds.pop("plain")
         ratios = ", ".join(f"{kind} {each / plain:.2f}" for kind, each in seconds.items())
         print(f"Seed {seed}: {plain:.1f} s for a plain run. Times that: {ratios}")
