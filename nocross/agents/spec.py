@@ -21,7 +21,7 @@ from nocross.search.lookahead import MAX_DEPTH
 from nocross.support.errors import NocrossError
 
 VALID_FORMS = (
-    "random, lookahead:D, tactics, uct:N, uct:0.5s, perfect, best, MODEL, MODEL:N, MODEL:0.5s, "
+    "random, lookahead:D, uct:N, uct:0.5s, tactics, perfect, best, MODEL, MODEL:N, MODEL:0.5s, "
     f"ugi:COMMAND, where MODEL is {', '.join(SHIPPED)}, FILE.onnx, FILE.zip or a run's folder, "
     "and a temperature such as :t0.5 may follow a model's spec"
 )

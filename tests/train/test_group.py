@@ -82,9 +82,14 @@ def test_a_stopped_group_resumes_and_grows_without_repeating_a_run(cli, tmp_path
 
 
 def test_a_failed_run_loses_no_other(cli, tmp_path, monkeypatch):
-    advance, out = Run.advance, tmp_path / "group"
+    learn = Run.learn
+    out = tmp_path / "group"
+
+    def failing_at_seed_0(run, goes_on):
+        return learn(run, goes_on) if run.config.seed else 1 / 0
+
     with monkeypatch.context() as patch:
-        patch.setattr(Run, "advance", lambda run: advance(run) if run.config.seed else 1 / 0)
+        patch.setattr(Run, "learn", failing_at_seed_0)
         with pytest.warns(UserWarning, match="seed 0 failed: ZeroDivisionError"):
             group = train(seeds=2, workers=1, out=out, **SHORT)
         assert list(group.failures) == [0]

@@ -1,6 +1,7 @@
 """A run records what happened, and groups, `compare` and `plot` believe only that."""
 
 import json
+import random
 import shutil
 from functools import partial
 from pathlib import Path
@@ -59,7 +60,14 @@ def test_a_fine_tune_is_rated_as_it_ended_and_costs_what_it_took(parent, compare
     printed = cli("compare", parent, "tuned", "--effort", 0.01, "--workers", 1).out
     assert row(printed, "gate kept the parent") == ["2", "of", "2"]
     assert "One seed cannot tell" not in printed
-    assert "The parent of tuned learnt against lookahead:4" in printed
+    assert "learnt against" not in printed
+
+
+def test_compare_says_when_a_parent_learnt_against_a_rung(compare):
+    taught = train(out="taught", **BRIEF | {"steps": 1, "baseline": "lookahead:4"})
+    shutil.copy(taught.policy, "parent.onnx")
+    train(seeds=1, out="tuned", **tuned())
+    assert "The parent of tuned learnt against lookahead:4" in str(compare("tuned"))
 
 
 def test_a_fine_tune_of_an_own_network_is_rated_as_it_ended(compare):
@@ -202,8 +210,9 @@ def test_a_damaged_record_is_named(tiny_run, cli, damage):
 
 
 def test_with_one_opponent_the_gate_judges_by_it():
-    baseline = SimpleNamespace(select_move=lambda game: game.legal_moves()[0])
-    settings = BRIEF | {"steps": 6 * UPDATE, "gate_every": UPDATE, "learning_rate": 0.05}
+    baseline = SimpleNamespace(select_move=lambda game: random.choice(game.legal_moves()))
+    settings = BRIEF | {"steps": 6 * UPDATE, "gate_every": UPDATE}
+    settings |= {"learning_rate": 1e-3}  # so low that luck often puts the newer weights behind
     run = train(out="run", baseline=baseline, baseline_share=1, **settings | {"gate_games": 20})
     gates = log(run.folder, "gates")
     assert {gate["opponent"] for gate in gates} == {"SimpleNamespace"}

@@ -109,8 +109,12 @@ def test_a_run_whose_function_failed_goes_on_with_the_mended_one(keyword, functi
 
 
 def test_a_mended_function_with_other_answers_is_recorded_and_never_joins_a_group():
+    def broken(game):
+        has_learnt = Path("group/seed-1/metrics.jsonl").exists()
+        return math.nan if has_learnt else thrift(game)
+
     with pytest.warns(UserWarning, match="seed 1 failed: reward_fn=broken returned nan"):
-        train(out="group", seeds=2, workers=1, reward_fn=failing(thrift, 1600), **BRIEF)
+        train(out="group", seeds=2, workers=1, reward_fn=broken, **BRIEF)
     other = partial(thrift, weight=0.2)
     with pytest.raises(NocrossError, match="not one group: they differ in reward_fn"):
         train(resume="group", workers=1, reward_fn=other)

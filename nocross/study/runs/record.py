@@ -24,7 +24,7 @@ from nocross.support.formats import Format, NewerFormatError
 FORMAT = Format("nocross-run", 3)
 MAX_BYTES = 2**24
 
-_NEEDS_NO_FILE = re.compile(r"random|perfect|lookahead:\d+|uct:[\d.]+s?")
+_NEEDS_NO_FILE = re.compile(r"random|tactics|perfect|lookahead:\d+|uct:[\d.]+s?")
 
 History = list[Fingerprint]  # what stood in one place in the course of a run, the earliest first
 
