@@ -62,10 +62,9 @@ def cpu_seconds(seed: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    rounds = int(sys.argv[1]) if sys.argv[1:] else 3
-    with tempfile.TemporaryDirectory() as warm_up:
-        train(out=warm_up, steps=4096, device="cpu")  # which pays for the imports
-    for seed in range(rounds):
+    rounds = int(sys.argv[1]) if sys.argv[1:] else 2
+    cpu_seconds(0)  # a whole round, since a short run leaves much to be loaded
+    for seed in range(1, rounds + 1):
         seconds = cpu_seconds(seed)
         plain = seconds.pop("plain")
         ratios = ", ".join(f"{kind} {each / plain:.2f}" for kind, each in seconds.items())
