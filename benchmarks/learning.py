@@ -1,4 +1,4 @@
-"""How well each way of training plays on 14×14, and the CPU time that it takes.
+"""How well the README's example and its stock twin play on 14×14, and the CPU time that each takes.
 
 Each run is a process of its own on one thread, timed from its start to its end. Its policy.onnx
 then plays greedily. Run it twice on a new machine, since the first run also compiles.
@@ -23,7 +23,6 @@ MATCH_SEED = 2001  # used for nothing else, like the default seeds below
 OPPONENTS = ("random", "lookahead:2")
 
 QUICKSTART = (Path(__file__).parents[1] / "examples/quickstart.py").read_text(encoding="utf-8")
-TRAIN = ("-m", "nocross", "train", "--out", "run", "--seed")
 # The README's example with a stock learner, which adds up both seats' rewards.
 BOTH_SEATS = (
     re.sub(
@@ -42,8 +41,6 @@ WAYS = {
         re.sub(r"learn\(\w+", "learn(700_000", BOTH_SEATS).replace("seed=0", f"seed={seed}"),
     ),
     "quickstart": lambda seed: ("-c", QUICKSTART.replace("seed=0", f"seed={seed}")),
-    "quick": lambda seed: (*TRAIN, str(seed)),
-    "flat": lambda seed: (*TRAIN, str(seed), "--preset", "flat"),
 }
 
 

@@ -23,7 +23,7 @@ from nocross.support.errors import NocrossError
 
 AnyMasks = Masks | Tensor | None
 
-_ADAM_DEFAULTS = {"eps": 1e-5}  # SB3's
+_ADAM_DEFAULTS = {"eps": 1e-5, "fused": True}  # SB3's, in one pass over each weight
 _SIZE_KEYWORDS = ("width", "blocks", "filters", "dense_head")
 
 

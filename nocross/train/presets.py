@@ -99,8 +99,8 @@ PRESETS = {
         "A policy for any board, which grows with the budget",
         {},
         (
-            Scale(1, 500_000, _MINUTES, measured_minutes=4, measured_rating=1083),
-            Scale(12, 5_000_000, _HALF_AN_HOUR, measured_minutes=30, measured_rating=1200),
+            Scale(1, 500_000, _MINUTES, measured_minutes=4, measured_rating=1050),
+            Scale(12, 5_000_000, _HALF_AN_HOUR, measured_minutes=30, measured_rating=1160),
         ),
     ),
     "flat": Preset(
@@ -122,7 +122,7 @@ PRESETS = {
             "learning_rate": 4e-3,
             "final_learning_rate": 1e-4,
         },
-        (Scale(3, 1_200_000, _FLAT_MINUTES, measured_minutes=4, measured_rating=600),),
+        (Scale(3, 1_200_000, _FLAT_MINUTES, measured_minutes=4, measured_rating=780),),
     ),
     "large": Preset(
         "ppo",

@@ -73,7 +73,7 @@ class Settings(BaseModel):
     """It follows the preset."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     """With a budget in steps, a seed gives the same weights again on the same machine."""
-    steps: Count | None = 163_840
+    steps: Count | None = 131_072
     """The budget, rounded up to a whole update."""
     minutes: Positive | None = None
     """A budget by the clock. Either budget replaces the preset's; of two, the first to end wins."""

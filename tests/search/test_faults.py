@@ -39,7 +39,7 @@ FAULTS = [
     (
         "test_priors_are_probabilities",
         "search/guided/expansion.py",
-        "max(math.exp((logits[edge.move] - highest) * scale), _LEAST_PRIOR)",
+        "max(math.exp((logits[edge.move] - highest) * scale), LEAST_PRIOR)",
         "logits[edge.move] - highest",
     ),
     (
@@ -74,7 +74,7 @@ FAULTS = [
     ),
     (
         "test_inference_tracks_no_gradients",
-        "networks/network.py",
+        "inference/torch_evaluator.py",
         "    @torch.no_grad()\n",
         "",
     ),

@@ -135,7 +135,7 @@ def test_the_script_chooses_the_preset_unless_it_resumes(run, tmp_path):
         return subprocess.run([sys.executable, path, *args], capture_output=True, text=True)
 
     assert "this run's algorithm is alphazero" in script("--reward", "sparse").stderr
-    assert "--preset alphazero --init" in script("--resume", run).stdout
+    assert f"--resume {run} --steps" in script("--resume", run).stdout
 
 
 @pytest.mark.parametrize(
