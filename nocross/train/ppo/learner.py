@@ -39,7 +39,7 @@ from nocross.sb3.policy import NetworkPolicy
 from nocross.sb3.rollout import takes_parts
 from nocross.sb3.vec_env import NativeVecEnv
 from nocross.train.devices import require_memory
-from nocross.train.learner import ADAM_EPS, DivergedError, Metrics, Supervisor, between
+from nocross.train.learner import DivergedError, Metrics, Supervisor, between
 from nocross.train.settings import PpoConfig
 
 _OPTIMIZER = "policy.optimizer.pth"
@@ -141,6 +141,7 @@ class PpoLearner:
         self._is_own = isinstance(network, OwnNetwork)
         self._has_own_reward = reward_fn is not None
         self._value_kinds: dict[int, str] = {}  # by the step
+        # Env `i` gets its seed plus `i`, so with the run's own, neighbours would share games.
         env_seed, model_seed = derived_seeds(2, config.seed)
         self._generator = torch.Generator().manual_seed(model_seed)
         self._env = self._new_env(env_seed % 2**31, reward_fn, features, cores)
@@ -183,8 +184,8 @@ class PpoLearner:
         else:
             keywords = {"spec": Model(network, self.config.rules, "", {}).fields()["network"]}
         if self.config.optimizer == "soap":
-            return keywords | {"optimizer_class": Soap}
-        return keywords | {"optimizer_kwargs": {"eps": ADAM_EPS, "fused": True}}
+            keywords["optimizer_class"] = Soap
+        return keywords
 
     @property
     def steps(self) -> int:
