@@ -15,7 +15,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import nocross
-from nocross.arena.match import MatchResult, PlayedGame
+from nocross.arena.games import MatchResult, PlayedGame
 from nocross.web.folder import write_site
 from nocross.web.site import make_site
 

@@ -11,7 +11,7 @@ from nocross import Game, Rules
 from nocross.encoding.observation import Encoding
 from nocross.game.bitboard import popcount
 from nocross.game.game import compiled
-from nocross.game.sampling import new_random_state, play_out, random_below
+from nocross.game.sampling import new_random_state, random_below, random_playout
 from nocross.search import uct
 from nocross.search.limit import Limit
 from nocross.support.jit import kernel
@@ -98,7 +98,7 @@ def play_games(geo, positions, rng, games):
     moves = 0
     for _ in range(games):
         positions[0].length = 0
-        play_out(geo, positions[0], rng)
+        random_playout(geo, positions[0], rng)
         moves += positions[0].length
     return moves
 

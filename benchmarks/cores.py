@@ -14,7 +14,7 @@ from statistics import median
 import torch
 from timed_updates import seconds_per_step
 
-from nocross.export.onnx_export import stored_model
+from nocross.export.onnx_writing import stored_model
 from nocross.sb3 import lessons, ppo, rollout
 from nocross.support.threads import map_on_threads
 from nocross.train import PpoConfig

@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 import nocross
-from nocross.arena.head_to_head import Match
+from nocross.arena.match import Match
 from nocross.encoding.planes import KILL
 
 GAMES = 1000

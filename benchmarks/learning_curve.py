@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 
 import nocross
 from nocross.arena.rungs import RUNGS
-from nocross.support.files import read_log
+from nocross.support.run_layout import read_log
 
 THREE_SEEDS = (101, 102, 103)
 # A preset, its minutes or None for its own budget, and the seeds.

@@ -5,7 +5,7 @@ from pathlib import Path
 from nocross import Game, Rules
 from nocross.game.notation import path_text
 from nocross.render.board import draw_board
-from nocross.search.solver import solve
+from nocross.search.solve import solve
 from nocross.viz.pictures import offscreen_figure, save_picture
 
 OPENING = Game.from_moves([1, 7], Rules(n=3))

@@ -13,7 +13,7 @@ from itertools import count, islice
 import nocross
 from nocross import Game, Rules
 from nocross.search.proof.prover import Prover
-from nocross.study.review import Review
+from nocross.study.game_review import Review
 from nocross.study.verdicts import decide
 
 SEED = 2005  # never use it for tuning

@@ -8,8 +8,8 @@ import torch
 from nocross import Rules, make_agent
 from nocross.agents.guided import GuidedAgent
 from nocross.arena.critical import generate_positions
-from nocross.arena.grading import grade_agent
-from nocross.export.onnx_export import stored_model
+from nocross.arena.marking import grade_agent
+from nocross.export.onnx_writing import stored_model
 from nocross.networks.model_file import new_network
 from nocross.networks.network import quickest_evaluator
 from nocross.search.limit import Limit

@@ -8,7 +8,7 @@ from nocross import Game, Rules
 from nocross.game.notation import path_text, point_name
 from nocross.search.proof.proof_number import PATIENCE
 from nocross.search.proof.prover import DEFAULT_SLOTS, Budget, Prover, symmetric_groups
-from nocross.search.solver import decide_moves
+from nocross.search.solve import decide_moves
 
 
 def solve_board(prover: Prover, seconds: float | None, first_win: bool) -> None:

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from nocross.support.files import read_log
+from nocross.support.run_layout import read_log
 from nocross.train import AlphaZeroConfig, train
 
 

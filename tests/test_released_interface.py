@@ -114,7 +114,7 @@ def test_records(tmp_path):
 
 
 def test_the_solver():
-    from nocross.search.solver import solve
+    from nocross.search.solve import solve
 
     game = nocross.Game.from_moves([0], nocross.Rules(n=4))
     for solution in (solve(game), solve(game=game, nodes=100_000), solve(game, seconds=600)):

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from nocross.agents.model_files import is_run
+from nocross.support.run_layout import is_run
 
 _NOTES = (".csv", ".json", ".md", ".txt")  # what nobody hands in as a model
 

@@ -1,7 +1,5 @@
 """The files that can stand for a model: an ONNX policy, a model's zip, or a run's folder."""
 
-import os
-import pkgutil
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,24 +9,9 @@ from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.support.errors import NocrossError, require_extra
 from nocross.support.files import file_identity
 from nocross.support.formats import NewerFormatError
+from nocross.support.run_layout import POLICY, is_run
 
 SUFFIXES = (".onnx", ".zip")
-RECORD = "config.json"
-METRICS = "metrics.jsonl"
-GATES = "gates.jsonl"
-STRENGTH = "strength.jsonl"
-POLICY = "policy.onnx"
-FINAL_POLICY = "final_policy.onnx"  # of a fine-tune of a user's network
-BEST_MODEL = "best_model.zip"
-FINAL_MODEL = "final_model.zip"
-MODEL_DESCRIPTION = "nocross.json"  # inside a model's zip
-CHECKPOINT = "checkpoints/step_{:0>12}.zip"
-SEED_FOLDER = "seed-{}"  # of a run in a group
-_TORCH_READER = "nocross.networks.player:stored_player"  # of a later layer, which needs torch
-
-
-def is_run(path: Path) -> bool:
-    return any(file_identity(path / name) for name in (RECORD, POLICY))
 
 
 def is_finished(run: Path) -> bool:
@@ -39,30 +22,6 @@ def is_finished(run: Path) -> bool:
         raise
     except NocrossError:
         return False
-
-
-def runs_in(group: Path) -> list[Path]:
-    """A group's runs, in the order of their seeds. Any other folder has none."""
-    if is_run(group) or not os.path.isdir(group):  # noqa: PTH112 (never raises)
-        return []
-    found = filter(is_run, group.glob(SEED_FOLDER.format("*")))
-    return sorted(found, key=lambda run: (len(run.name), run.name))
-
-
-def stages_of(run: Path, count: int) -> list[Path]:
-    """The last stage is the run's folder itself, and each earlier one is a run inside it."""
-    return [*(run / f"stage-{number}" for number in range(1, count)), run]
-
-
-def checkpoints_in(run: Path) -> list[Path]:
-    """Newest first."""
-    return sorted(run.glob(CHECKPOINT.format("[0-9]" * 12)), reverse=True)
-
-
-def snapshots_of(run: Path) -> dict[int, Path]:
-    """By their steps, in order."""
-    found = sorted(run.glob(f"snapshots/step_{'[0-9]' * 12}.zip"))
-    return {int(path.stem.removeprefix("step_")): path for path in found}
 
 
 def policy_file(path: Path) -> Path | None:
@@ -88,5 +47,6 @@ def _unchanged_model(path: Path, identity: object) -> Evaluator:
 
 
 def _torch_model(path: Path) -> Evaluator:
-    evaluator: Evaluator = pkgutil.resolve_name(_TORCH_READER)(path)
-    return evaluator
+    from nocross.networks.player import stored_player  # only here does an agent need torch
+
+    return stored_player(path)

@@ -10,7 +10,7 @@ from nocross.game.game import Game
 from nocross.search.limit import Clock, Limit
 from nocross.search.proof.prover import Budget, Outcome, Prover
 from nocross.search.proof.region import open_points
-from nocross.search.solver import longest_resistance
+from nocross.search.solve import longest_resistance
 from nocross.support.errors import NocrossError
 
 MOVE_NODES = 5_000_000

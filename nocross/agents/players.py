@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import SupportsIndex
 
+from nocross.agents.make_agent import make_agent
 from nocross.agents.module import ModuleAgent, is_torch_module
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent, FunctionAgent, agent_name, model_of
-from nocross.agents.spec import make_agent
 from nocross.agents.ugi.agent import UgiAgent
 from nocross.encoding.features import features_in
 from nocross.game.game import Game

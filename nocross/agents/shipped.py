@@ -5,7 +5,7 @@ import multiprocessing
 from functools import cache
 from pathlib import Path
 
-from nocross.agents.model_files import is_run, runs_in
+from nocross.support.run_layout import is_run, runs_in
 
 # A plain name means our best of its kind. The weights under a versioned name never change.
 NEWEST = {"ppo": "ppo-v4", "alphazero": "alphazero-v3", "ppo-flat": "ppo-flat-v2"}

@@ -7,11 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from nocross.agents.make_agent import make_agent
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
-from nocross.agents.spec import make_agent
 from nocross.arena.elo import Rating, rating_against
 from nocross.arena.game_file import GameFile
-from nocross.arena.match import MatchResult, PlayedGame, from_both_seats, played_games
+from nocross.arena.games import MatchResult, PlayedGame, from_both_seats, played_games
 from nocross.arena.rungs import (
     NETWORK_RUNG,
     RULES,
@@ -26,7 +26,7 @@ from nocross.game.rules import Rules, is_finite_number
 from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike
-from nocross.support.progress import Progress, handing_over, no_progress
+from nocross.support.progress import OnProgress, handing_over, no_progress
 from nocross.support.tables import Table, html_report, span
 
 SHORT = 0.125  # the effort of the rating on a run's card
@@ -121,7 +121,7 @@ def benchmark(
     threads: int = 1,
     save: PathLike | None = None,
     overwrite: bool = False,
-    on_progress: Progress = no_progress,
+    on_progress: OnProgress = no_progress,
 ) -> Benchmark:
     """Rate a player by fixed openings, from both seats, against rungs whose ratings are pinned.
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from nocross.agents.policy import evaluate
 from nocross.arena.critical import CriticalPosition
-from nocross.arena.match import Z_95
+from nocross.arena.games import Z_95
 from nocross.game.game import Game
 from nocross.inference.evaluator import Evaluator
 

@@ -11,7 +11,7 @@ from nocross.game.game import Game
 from nocross.game.records import read_records
 from nocross.game.rules import Rules
 from nocross.search.proof.prover import Budget, Prover
-from nocross.search.solver import decide_moves, fastest_win
+from nocross.search.solve import decide_moves, fastest_win
 from nocross.support.errors import NocrossError
 
 MAX_POSITIONS = 100_000

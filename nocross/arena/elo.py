@@ -10,7 +10,7 @@ from scipy.optimize import brentq, minimize
 from scipy.sparse.csgraph import shortest_path
 from scipy.special import expit
 
-from nocross.arena.match import Z_95, MatchResult
+from nocross.arena.games import Z_95, MatchResult
 
 Matrix = NDArray[np.float64]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from nocross.agents.folders import is_policy_folder, policies_in, strays_in
-from nocross.agents.model_files import snapshots_of
+from nocross.agents.make_agent import is_agent_name, run_named
 from nocross.agents.players import (
     ImportedPlayer,
     Player,
@@ -20,12 +20,12 @@ from nocross.agents.players import (
     try_engines,
 )
 from nocross.agents.protocol import Agent
-from nocross.agents.spec import is_agent_name, run_named
-from nocross.arena.trial import check_policy
+from nocross.arena.check_policy import check_policy
 from nocross.game.rule_choice import RuleChoice
 from nocross.game.rules import Rules
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike
+from nocross.support.run_layout import snapshots_of
 
 ANCHOR = "random"
 MAX_AGENTS = 40

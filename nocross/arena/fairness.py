@@ -13,25 +13,25 @@ from numpy.typing import NDArray
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
 from nocross.agents.ugi.agent import UgiAgent
 from nocross.arena.game_file import GameFile
-from nocross.arena.jobs import MAX_GAMES, job_slices
-from nocross.arena.match import (
+from nocross.arena.games import (
     Batches,
     MatchResult,
     PlayedGame,
     finish_games,
-    play_out,
+    play_all,
     wilson_interval,
 )
+from nocross.arena.jobs import MAX_GAMES, job_slices
 from nocross.arena.openings import Opening, Openings
 from nocross.game.game import Game
 from nocross.game.rule_choice import RuleChoice
 from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
-from nocross.game.symmetry import symmetries
+from nocross.game.symmetries import symmetries
 from nocross.support.counts import require_count, require_workers
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike
-from nocross.support.progress import Progress, gathered, no_progress
+from nocross.support.progress import OnProgress, gathered, no_progress
 from nocross.support.workers.launch import run_jobs
 
 # Weak players say little about a game. This one is strong, quick, and plays under any rules.
@@ -114,7 +114,7 @@ def _play_job(player: Player, rules: Rules, job: Job) -> list[PlayedGame]:
     first, second = (as_agent(player, seed) for seed in seeds)
     if isinstance(first, UgiAgent):
         starts = [(opening, 0) for opening in openings]
-        return list(play_out((first, second), starts, rules, (name, name)).games)
+        return list(play_all((first, second), starts, rules, (name, name)).games)
     boards = [Game.from_moves(opening, rules) for opening in openings]
     return finish_games((first, second), boards, [0] * len(boards), (name, name))
 
@@ -128,7 +128,7 @@ def fairness(
     workers: int | None = 1,
     save: PathLike | None = None,
     overwrite: bool = False,
-    on_progress: Progress = no_progress,
+    on_progress: OnProgress = no_progress,
 ) -> Fairness:
     """Self-play that goes round the start points in a random order, two games at each.
 

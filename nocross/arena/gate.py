@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from scipy.special import bdtrc
 
 from nocross.agents.protocol import Agent
-from nocross.arena.match import MatchResult, play_match
+from nocross.arena.games import MatchResult, play_match
 from nocross.game.rules import Rules
 
 GATE_GAMES = 400

@@ -14,7 +14,7 @@ from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent
 from nocross.game.game import Game
 from nocross.game.rules import Rules
-from nocross.game.symmetry import symmetries
+from nocross.game.symmetries import symmetries
 from nocross.support.errors import NocrossError
 
 Opening = tuple[int, ...]

@@ -15,7 +15,7 @@ from nocross.game.notation import path_text
 from nocross.support.errors import NocrossError
 
 if TYPE_CHECKING:
-    from nocross.study.bulk_check import CheckReport, RandomCheck
+    from nocross.study.check import CheckReport, RandomCheck
 
 
 def check(
@@ -39,7 +39,7 @@ def check(
     Given an ONNX file, say whether it will play. Exits with 1 on an illegal move, a disagreement or
     a policy that fails.
     """
-    from nocross.arena.trial import is_model_file
+    from nocross.arena.check_policy import is_model_file
 
     if bool(random) == bool(record) or (random and game):
         raise NocrossError("give either a record to check, or --random GAMES")

@@ -30,7 +30,7 @@ def compare(
     as_json: options.AsJson = False,
 ) -> None:
     """Rate groups of runs or players, and say whether they really differ."""
-    from nocross.experiments import comparison
+    from nocross.experiments.compare import compare as compare_sides
     from nocross.support.files import require_writable, write_csv
     from nocross.support.imports import import_named
 
@@ -56,7 +56,7 @@ def compare(
     sides = [options.typed_player(group) for group in groups]
     functions = [import_named(name) for name in features or []]
     run_and_report(
-        lambda bar: comparison.compare(
+        lambda bar: compare_sides(
             *sides, effort=effort, workers=workers, features=functions, on_progress=bar
         ),
         show,

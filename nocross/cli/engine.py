@@ -20,7 +20,7 @@ def engine(
     rules: options.GivenRules,
 ) -> None:
     """Speak UGI on standard input and output, for match runners and programs in any language."""
-    from nocross.agents.ugi_engine.server import serve_ugi
+    from nocross.agents.ugi_engine.serve_ugi import serve_ugi
 
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")

@@ -12,7 +12,7 @@ from nocross.cli.outputs import noting_replacement
 from nocross.cli.progress import progress_bar
 from nocross.cli.reporting import PARTIAL_NOTE
 from nocross.support.files import require_writable, write_csv
-from nocross.support.progress import Interrupted, Progress
+from nocross.support.progress import Interrupted, OnProgress
 from nocross.support.signals import on_stop_signal
 
 Result = TypeVar("Result")
@@ -56,7 +56,7 @@ def measure(
 
 
 def run_and_report(
-    work: Callable[[Progress], Result],
+    work: Callable[[OnProgress], Result],
     show: Callable[[Result], None],
     plot: Path | None = None,
 ) -> Result:

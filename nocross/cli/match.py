@@ -10,7 +10,7 @@ from nocross.cli.long_work import measure
 from nocross.cli.reporting import Save, print_forfeits
 
 if TYPE_CHECKING:
-    from nocross.arena.head_to_head import Match
+    from nocross.arena.match import Match
 
 
 def match(

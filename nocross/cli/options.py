@@ -92,7 +92,7 @@ def _with_csv_name(args: list[str]) -> list[str]:
 def with_ray_address(args: list[str]) -> list[str]:
     if "--ray" not in args:
         return args
-    from nocross.agents.spec import looks_like_spec
+    from nocross.agents.make_agent import looks_like_spec
     from nocross.support.workers.protocol import LOCAL_RAY
 
     def is_address(text: str) -> bool:
@@ -108,15 +108,15 @@ def typed_player(text: str) -> "Player":
     """A spec, or the user's own `module:attr`."""
     name = text.partition(":")[0]
     if name.isalpha() and os.path.isdir(name):  # noqa: PTH112 (never raises)
+        from nocross.agents.make_agent import is_agent_name
         from nocross.agents.shipped import note_hidden_run
-        from nocross.agents.spec import is_agent_name
 
         if is_agent_name(name):
             note_hidden_run(name)
     if not is_import_name(text):  # so that parsing seldom loads the engine
         return text
+    from nocross.agents.make_agent import looks_like_spec
     from nocross.agents.players import ImportedPlayer
-    from nocross.agents.spec import looks_like_spec
 
     return text if looks_like_spec(text) else ImportedPlayer(text)
 

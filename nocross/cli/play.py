@@ -31,7 +31,7 @@ def play(
     """Play against an agent, or go on with a saved game: in a window, else in the terminal."""
     keywords = dict(locals())  # the options are the call's keywords
     keywords["seat"] = int(seat) if seat in ("0", "1") else seat
-    from nocross.play import session
+    from nocross.play import play as play_game
 
     with noting_replacement(save):
-        session.play(**keywords)
+        play_game(**keywords)

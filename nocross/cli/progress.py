@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from nocross.support.progress import Progress, no_progress
+from nocross.support.progress import OnProgress, no_progress
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar() -> Iterator[OnProgress]:
     """Yield a call's `on_progress`. The bar is gone once a stage is done."""
     from rich import progress
     from rich.console import Console

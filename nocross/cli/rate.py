@@ -10,7 +10,7 @@ from nocross.cli.long_work import measure
 from nocross.cli.reporting import Csv, Plot, Workers, print_forfeits, print_report
 
 if TYPE_CHECKING:
-    from nocross.arena.round_robin import RoundRobin
+    from nocross.arena.rate import RoundRobin
 
 
 def rate(

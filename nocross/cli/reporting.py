@@ -11,7 +11,7 @@ from nocross.support.counts import MAX_WORKERS
 from nocross.support.tables import Table
 
 if TYPE_CHECKING:
-    from nocross.arena.match import MatchResult
+    from nocross.arena.games import MatchResult
 
 Workers = Annotated[
     int | None,

@@ -14,7 +14,7 @@ from nocross.support.errors import NocrossError
 from nocross.support.shell import command_line
 
 if TYPE_CHECKING:
-    from nocross.study.review import Review
+    from nocross.study.game_review import Review
     from nocross.study.review_summary import ReviewSummary
 
 

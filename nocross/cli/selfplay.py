@@ -11,7 +11,7 @@ from nocross.cli.long_work import measure
 from nocross.cli.reporting import Workers
 
 if TYPE_CHECKING:
-    from nocross.study.datasets.writer import SelfPlay
+    from nocross.study.datasets.selfplay import SelfPlay
 
 Number = float | None
 

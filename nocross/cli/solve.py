@@ -14,7 +14,7 @@ from nocross.game.notation import path_text
 
 if TYPE_CHECKING:
     from nocross.game.game import Game
-    from nocross.search.solver import Solution
+    from nocross.search.solve import Solution
 
 
 def solve(
@@ -30,11 +30,11 @@ def solve(
     rules: options.GivenRules,
 ) -> None:
     """Prove who wins a position, and by which moves. Ctrl-C prints what is proven so far."""
-    from nocross.search import solver
+    from nocross.search.solve import solve as solve_position
 
     board = position.typed_position(moves, game, move, rules)
     run_and_report(
-        lambda on_progress: solver.solve(
+        lambda on_progress: solve_position(
             board, nodes=nodes, seconds=seconds, on_progress=on_progress
         ),
         partial(_print_json if as_json else _describe, board),

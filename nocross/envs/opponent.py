@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.agents.baselines import LookaheadAgent, TacticsAgent
+from nocross.agents.make_agent import make_agent
 from nocross.agents.module import ModuleAgent, is_torch_module
 from nocross.agents.players import Player, as_agent, require_board
 from nocross.agents.protocol import Agent, BatchedAgent, checked_move, select_moves
-from nocross.agents.spec import make_agent
 from nocross.agents.ugi.agent import UgiAgent
 from nocross.envs.options import EnvOptions
 from nocross.game.engine import Positions

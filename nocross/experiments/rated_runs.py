@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
+from nocross.agents.make_agent import make_agent
 from nocross.agents.players import Player
-from nocross.agents.spec import make_agent
 from nocross.arena.benchmark import benchmark
 from nocross.arena.rungs import VERSION
 from nocross.encoding.own_functions import GameFunction

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from nocross.arena.match import Z_95
+from nocross.arena.games import Z_95
 from nocross.experiments.rated_runs import RatedRun
 from nocross.experiments.statistics import (
     ERROR_RATE,

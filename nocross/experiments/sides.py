@@ -8,11 +8,11 @@ from typing import cast
 
 from nocross.agents import model_files
 from nocross.agents.folders import policies_in
-from nocross.agents.model_files import is_finished, runs_in, stages_of, stored_evaluator
+from nocross.agents.make_agent import looks_like_spec
+from nocross.agents.model_files import is_finished, stored_evaluator
 from nocross.agents.players import Player, as_agent, player_name
 from nocross.agents.protocol import model_of
 from nocross.agents.shipped import shipped_model
-from nocross.agents.spec import looks_like_spec
 from nocross.arena.rungs import RUNGS, VERSION
 from nocross.encoding.features import features_in
 from nocross.encoding.own_functions import GameFunction
@@ -22,8 +22,10 @@ from nocross.inference.card import digest, read_card
 from nocross.study.runs.cost import cost_of
 from nocross.study.runs.record import Record, has_record, read_record
 from nocross.study.runs.traits import UNKNOWN, Traits, is_known, require_one_group, traits_of
+from nocross.support import run_layout
 from nocross.support.errors import NocrossError
-from nocross.support.files import file_identity, read_log
+from nocross.support.files import file_identity
+from nocross.support.run_layout import read_log, runs_in, stages_of
 from nocross.support.shell import command_line
 
 Players = Player | Sequence[Player]  # a path may also be a folder of runs or of ONNX files
@@ -170,16 +172,16 @@ def _of_runs(
         folder,
         notes,
         parent_sha256=parent.policy_sha256 if parent else None,
-        sha256=digest(first_run / model_files.POLICY) if len(members) == 1 else None,
+        sha256=digest(first_run / run_layout.POLICY) if len(members) == 1 else None,
     )
 
 
 def _run_member(run: Path, record: Record, features: Sequence[GameFunction]) -> Member:
     """A fine-tune is rated as it ended, since its policy may be no more than its parent."""
-    model = run / model_files.POLICY
+    model = run / run_layout.POLICY
     kept_parent = None
     if record.settings["init"] is not None:
-        kept_parent = not any(gate.get("promoted") for gate in read_log(run / model_files.GATES))
+        kept_parent = not any(gate.get("promoted") for gate in read_log(run / run_layout.GATES))
         model = _final_model(run, record)
     function = _function_for(model, features) if "features" in record.functions else None
     steps, cpu_seconds = cost_of(stages_of(run, len(record.stages)))
@@ -188,8 +190,8 @@ def _run_member(run: Path, record: Record, features: Sequence[GameFunction]) -> 
 
 def _final_model(run: Path, record: Record) -> Path:
     """The zip of a user's network cannot play, so such a run has exported it."""
-    stored = run / model_files.FINAL_MODEL
-    exported = run / model_files.FINAL_POLICY
+    stored = run / run_layout.FINAL_MODEL
+    exported = run / run_layout.FINAL_POLICY
     if record.own_network is None:
         return stored
     if not exported.is_file():
@@ -209,7 +211,7 @@ def _notes_on_parents(name: str, members: Sequence[Member]) -> list[str]:
 
 
 def _notes_on_benchmark(name: str, records: dict[Path, Record]) -> list[str]:
-    cards = [read_card(run / model_files.POLICY).get("benchmark", {}) for run in records]
+    cards = [read_card(run / run_layout.POLICY).get("benchmark", {}) for run in records]
     notes = [
         f"{name} has cards of benchmark {version}, so it was rated anew on benchmark {VERSION}."
         for version in {card.get("version", VERSION) for card in cards} - {VERSION}

@@ -3,8 +3,8 @@
 from nocross.support.errors import require_extra
 
 try:
-    from nocross.export.models import export_onnx
-    from nocross.export.onnx_export import Exported
+    from nocross.export.export_onnx import export_onnx
+    from nocross.export.onnx_writing import Exported
 except ModuleNotFoundError:
     require_extra("train")
     raise

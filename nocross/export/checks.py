@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from nocross.agents.policy import PolicyAgent, evaluate
-from nocross.arena.head_to_head import match
+from nocross.arena.match import match
 from nocross.encoding.features import features_in
 from nocross.encoding.observation import Encoding
 from nocross.game.game import Game

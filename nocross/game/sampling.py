@@ -91,7 +91,7 @@ def random_point(geo: Geometry, board: Board, rng: RandomState) -> int:
 
 
 @inline
-def play_out(geo: Geometry, pos: Position, rng: RandomState) -> int:
+def random_playout(geo: Geometry, pos: Position, rng: RandomState) -> int:
     """Push uniformly random moves until the game ends, and return the winner."""
     while True:
         moves = legal_moves(geo, pos)

@@ -15,12 +15,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
 import torch
+from gymnasium import spaces
 from torch import nn
 
-from nocross.agents.model_files import BEST_MODEL, FINAL_MODEL, MODEL_DESCRIPTION, checkpoints_in
 from nocross.encoding.observation import Encoding
-from nocross.envs.options import EnvOptions
 from nocross.game.rules import Rules
 from nocross.inference.design import LAYERS, Design
 from nocross.inference.onnx_file import MAX_FILE_BYTES
@@ -31,6 +31,7 @@ from nocross.networks.two_branch import TwoBranchNetwork
 from nocross.support.errors import NocrossError
 from nocross.support.files import atomic_path, read_bytes
 from nocross.support.formats import Format
+from nocross.support.run_layout import BEST_MODEL, FINAL_MODEL, MODEL_DESCRIPTION, checkpoints_in
 
 FORMAT = Format("nocross-model", 2)
 DESCRIPTION = MODEL_DESCRIPTION
@@ -72,7 +73,9 @@ def value_kind_of(is_self_play: bool, reward: str, gamma: float) -> str:
 
 
 def new_network(design: Design, rules: Rules) -> TwoBranchNetwork:
-    space = EnvOptions(**asdict(rules), encoding=design.encoding).observation_space()
+    encoding = Encoding(design.encoding)
+    low, high = encoding.bounds(rules)
+    space = spaces.Box(low, high, encoding.shape(rules), np.float32)
     return TwoBranchNetwork(space, design=design)
 
 

@@ -1,4 +1,4 @@
-"""A model's zip as a player. `nocross.agents` finds this by name, since it may not import torch."""
+"""A model's zip as a player."""
 
 from pathlib import Path
 

@@ -1,5 +1,5 @@
 """A person against an agent, in a window or in the terminal."""
 
-from nocross.play.session import play
+from nocross.play.play import play
 
 __all__ = ["play"]

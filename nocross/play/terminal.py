@@ -10,7 +10,7 @@ from nocross.game.rules import Rules
 from nocross.play.duel import Duel
 from nocross.play.hints import hint
 from nocross.render.text import BRAILLE, drawn_board_text
-from nocross.study.review import review_game
+from nocross.study.game_review import review_game
 from nocross.support.errors import NocrossError
 
 _HELP = "Type a point such as b2 (the legal ones are +), or undo, hint, review, save [FILE], quit."

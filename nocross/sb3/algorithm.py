@@ -16,7 +16,7 @@ from stable_baselines3.common.utils import explained_variance
 from stable_baselines3.common.vec_env import VecEnv
 
 from nocross.agents.policy import PolicyAgent
-from nocross.arena.head_to_head import match
+from nocross.arena.match import match
 from nocross.encoding.observation import Masks
 from nocross.game.rules import is_finite_number
 from nocross.networks.devices import fastest_device

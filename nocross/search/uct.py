@@ -14,7 +14,7 @@ from nocross.game.bitboard import scratch
 from nocross.game.engine import MAX_POINTS, Position, Positions, legal_moves, mover, push
 from nocross.game.game import Game, compiled
 from nocross.game.geometry import Geometry
-from nocross.game.sampling import RandomState, play_out, random_below
+from nocross.game.sampling import RandomState, random_below, random_playout
 from nocross.game.tactics import killing_moves
 from nocross.search.limit import Clock, Limit
 from nocross.support.jit import inline, kernel
@@ -146,7 +146,7 @@ def _simulate(
             trail[depth] = _next_child(tree, node, rng)
             node = tree[trail[depth]]
             push(pos, node.move)
-        winner = play_out(geo, pos, rng) if node.winner == UNPROVEN else node.winner
+        winner = random_playout(geo, pos, rng) if node.winner == UNPROVEN else node.winner
         _back_up(tree, trail, depth, winner)
         pos.length = root_length
         if tree[ROOT].winner != UNPROVEN:

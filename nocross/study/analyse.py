@@ -11,7 +11,7 @@ from nocross.game.rules import Rules
 from nocross.inference.evaluator import Evaluator
 from nocross.search.analysis import Analysis
 from nocross.search.limit import Limit
-from nocross.search.solver import Solution, solve
+from nocross.search.solve import Solution, solve
 from nocross.support.errors import NocrossError
 from nocross.support.progress import Interrupted
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from nocross.agents.guided import GuidedAgent
 from nocross.game.game import Game
 from nocross.search.proof.prover import Prover
-from nocross.search.solver import solve
-from nocross.study.review import Mistake, Review, usual_nodes
+from nocross.search.solve import solve
+from nocross.study.game_review import Mistake, Review, usual_nodes
 from nocross.study.verdicts import decide
 
 _BUDGETS = 4  # of a review's, which had the proofs of the later positions to build on

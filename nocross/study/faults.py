@@ -8,7 +8,7 @@ from nocross.game.game import Game
 from nocross.game.rules import Rules
 from nocross.search.proof.prover import Prover
 from nocross.search.proof.region import open_points
-from nocross.study.review import Review, mover_of
+from nocross.study.game_review import Review, mover_of
 from nocross.study.verdicts import win_depth
 
 MISSED_KILL = "missed_kill"

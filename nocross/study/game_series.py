@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 
 from nocross.agents.protocol import Agent
-from nocross.arena.head_to_head import Match
-from nocross.arena.match import finish_games
+from nocross.arena.games import finish_games
+from nocross.arena.match import Match
 from nocross.arena.openings import Openings
 from nocross.game.game import Game
 from nocross.game.record import Record

@@ -9,8 +9,8 @@ from typing import Any
 from nocross.game.rules import Rules
 from nocross.render.text import name_text
 from nocross.study.faults import DECIDING_MOVE, KINDS, STAGES, Fault, stage_length
+from nocross.study.game_review import Review
 from nocross.study.game_series import name_key
-from nocross.study.review import Review
 from nocross.support.tables import Table, html_report
 
 DEPTH_BANDS = ("1–3", "4–7", "8–11", "12+", "?")  # the last is for a depth that is not known

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from nocross.game.game import Game
 from nocross.search.proof.prover import Budget, Prover
-from nocross.search.solver import decide_moves
+from nocross.search.solve import decide_moves
 
 FAILURES = 2  # after which earlier positions are taken to be out of reach
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import os
 import re
 import secrets
@@ -66,22 +65,6 @@ def read_lines(path: Path, limit: int) -> Iterator[str]:
             if len(line) > limit:
                 raise NocrossError(f"line {number} is over the limit of {limit / 2**20:g} MiB")
             yield line.lstrip("\ufeff")
-
-
-def read_log(path: Path) -> list[dict[str, Any]]:
-    """A run's log, a JSON object with a `step` a line. A last line that was cut off is left out."""
-    lines = read_text(path, 2**30).split("\n") if path.exists() else []
-    entries = []
-    for number, line in enumerate(lines, 1):
-        try:
-            entry = json.loads(line)
-        except (ValueError, RecursionError):
-            entry = None
-        if isinstance(entry, dict) and isinstance(entry.get("step"), int):
-            entries.append(entry)
-        elif line.strip() and number < len(lines):
-            raise NocrossError(f"{path}, line {number}: not a log entry with a step")
-    return entries
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-Progress = Callable[[str, int, int], None]  # the stage's name, the amount done and its total
+OnProgress = Callable[[str, int, int], None]  # the stage's name, the amount done and its total
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
@@ -44,7 +44,7 @@ def gathered(
     conclude: Callable[[list[Item], bool], Result],
     stage: str,
     total: int,
-    on_progress: Progress,
+    on_progress: OnProgress,
 ) -> Result:
     """What `conclude(items, partial)` makes of the batches' items, or of those before a stop."""
     items: list[Item] = []

@@ -5,7 +5,7 @@ from nocross.support.errors import require_extra
 try:
     from nocross.train.results import GroupResult, Progress, TrainResult
     from nocross.train.settings import AlphaZeroConfig, PpoConfig
-    from nocross.train.training import train
+    from nocross.train.train import train
 except ModuleNotFoundError:
     require_extra("train")
     raise

@@ -15,11 +15,11 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any
 
-from nocross.agents.model_files import SEED_FOLDER, runs_in
 from nocross.inference.card import read_card
 from nocross.study.runs.record import Record
 from nocross.support.errors import NocrossError
 from nocross.support.plotting import import_matplotlib
+from nocross.support.run_layout import SEED_FOLDER, runs_in
 from nocross.support.shell import command_line
 from nocross.support.signals import on_stop_signal
 from nocross.support.threads import available_cores

@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nocross.agents.model_files import SEED_FOLDER, runs_in
 from nocross.study.runs.record import Opponent, Parent, Record, read_record
 from nocross.study.runs.traits import require_one_group
 from nocross.support.errors import NocrossError
+from nocross.support.run_layout import SEED_FOLDER, runs_in
 from nocross.train.builder import Builder
 from nocross.train.parent import group_named, parents_by_seed, recorded_parent
 from nocross.train.planning import Plan, new_plan

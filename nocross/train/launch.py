@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import torch
 
-from nocross.export.onnx_export import stored_model
+from nocross.export.onnx_writing import stored_model
 from nocross.networks.devices import repeatable
 from nocross.networks.model_file import Model
 from nocross.study.runs.record import Record, has_record

@@ -8,9 +8,9 @@ from typing import Any
 
 from torch import nn
 
-from nocross.agents.model_files import POLICY, is_finished, runs_in
+from nocross.agents.model_files import is_finished
 from nocross.agents.shipped import shipped_model
-from nocross.export.onnx_export import stored_model
+from nocross.export.onnx_writing import stored_model
 from nocross.inference.card import digest
 from nocross.inference.design import DENSE, OWN
 from nocross.networks.model_file import Model, model_path
@@ -18,6 +18,7 @@ from nocross.study.runs.fingerprint import Fingerprint
 from nocross.study.runs.record import Parent, has_record, read_record
 from nocross.study.runs.traits import OUR_NETWORK, require_one_group
 from nocross.support.errors import NocrossError
+from nocross.support.run_layout import POLICY, runs_in
 from nocross.train.fingerprints import of_weights
 from nocross.train.run_folder import RunFolder
 from nocross.train.settings import Settings

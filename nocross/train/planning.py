@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nocross.agents.players import Player, as_agent, require_board, try_engines
-from nocross.export.onnx_export import checked_onnx
+from nocross.export.onnx_writing import checked_onnx
 from nocross.networks.model_file import Model
 from nocross.study.runs.record import Opponent, Record, opponent_roles
 from nocross.study.runs.traits import OUR_NETWORK

@@ -1,6 +1,6 @@
 """The end of a run: the exported policy, its strength, its card and the curves."""
 
-from nocross.agents.spec import make_agent
+from nocross.agents.make_agent import make_agent
 from nocross.arena.benchmark import LEAST_EFFORT, SHORT, benchmark
 from nocross.export.card import write_card
 from nocross.networks.model_file import write_zip

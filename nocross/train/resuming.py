@@ -13,7 +13,7 @@ from nocross.study.runs.fingerprint import Fingerprint
 from nocross.study.runs.record import History, Opponent, Record, opponent_roles
 from nocross.study.runs.traits import FUNCTIONS, differing, shown, traits_of
 from nocross.support.errors import NocrossError
-from nocross.support.files import read_log
+from nocross.support.run_layout import read_log
 from nocross.train.builder import Builder, CodeFacts
 from nocross.train.own_code import missing_function
 from nocross.train.planning import Plan, tried_opponent, weights_in

@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 from torch import nn
 
 from nocross.agents.guided import GuidedAgent
+from nocross.agents.make_agent import make_agent
 from nocross.agents.players import as_agent
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent
-from nocross.agents.spec import make_agent
+from nocross.arena.games import MatchResult
 from nocross.arena.gate import GateResult, run_gate, run_gate_against
-from nocross.arena.head_to_head import match
-from nocross.arena.match import MatchResult
-from nocross.export.onnx_export import write_onnx
+from nocross.arena.match import match
+from nocross.export.onnx_writing import write_onnx
 from nocross.game.sampling import derived_seeds
 from nocross.networks.model_file import (
     DESCRIPTION,
@@ -35,7 +35,7 @@ from nocross.networks.network import Network, quickest_evaluator
 from nocross.networks.own_network import OwnNetwork
 from nocross.search.limit import Limit
 from nocross.support.errors import NocrossError
-from nocross.support.files import read_log
+from nocross.support.run_layout import read_log
 from nocross.train.clock import cpu_clock
 from nocross.train.event_log import EventLog
 from nocross.train.learner import DivergedError, Learner, Metrics

@@ -10,18 +10,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nocross.agents import model_files
-from nocross.agents.model_files import snapshots_of
 from nocross.inference.card import card_path, win_rates
 from nocross.study.runs.record import Record, read_record, write_record
+from nocross.support import run_layout
 from nocross.support.errors import NocrossError
-from nocross.support.files import (
-    PARTIAL_SUFFIX,
-    read_log,
-    require_writable,
-    unused_path,
-    write_text,
-)
+from nocross.support.files import PARTIAL_SUFFIX, require_writable, unused_path, write_text
 from nocross.support.folder_lock import LOCK, locked_folder
+from nocross.support.run_layout import read_log, snapshots_of
 from nocross.train.results import TrainResult
 from nocross.train.settings import BUDGET, Settings
 
@@ -38,15 +33,15 @@ class Spent(NamedTuple):
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.config = path / model_files.RECORD
-        self.metrics = path / model_files.METRICS
-        self.gates = path / model_files.GATES
-        self.strength = path / model_files.STRENGTH
+        self.config = path / run_layout.RECORD
+        self.metrics = path / run_layout.METRICS
+        self.gates = path / run_layout.GATES
+        self.strength = path / run_layout.STRENGTH
         self.tensorboard = path / "tensorboard"
-        self.best_model = path / model_files.BEST_MODEL
-        self.final_model = path / model_files.FINAL_MODEL
-        self.policy = path / model_files.POLICY
-        self.final_policy = path / model_files.FINAL_POLICY
+        self.best_model = path / run_layout.BEST_MODEL
+        self.final_model = path / run_layout.FINAL_MODEL
+        self.policy = path / run_layout.POLICY
+        self.final_policy = path / run_layout.FINAL_POLICY
         self.curves = path / "curves.png"
 
     @property
@@ -65,7 +60,7 @@ class RunFolder:
 
     def stages(self, count: int) -> list["RunFolder"]:
         """The last stage is this folder itself, and each earlier one is a run inside it."""
-        earlier = model_files.stages_of(self.path, count)[:-1]
+        earlier = run_layout.stages_of(self.path, count)[:-1]
         return [*map(RunFolder, earlier), self]
 
     def require_unused(self) -> None:
@@ -74,14 +69,14 @@ class RunFolder:
                 f"{self.path} already holds a single run: continue it with --resume, or pick "
                 "another --out"
             )
-        if model_files.runs_in(self.path):
+        if run_layout.runs_in(self.path):
             raise NocrossError(
                 f"{self.path} already holds a group: continue it with --resume, or pick another "
                 "--out"
             )
         # A run or a group that was killed as it began leaves only these.
         leftovers = {self.path / LOCK, *self._half_written()}
-        for seed in self.path.glob(model_files.SEED_FOLDER.format("*/")):
+        for seed in self.path.glob(run_layout.SEED_FOLDER.format("*/")):
             if seed.is_dir() and set(seed.iterdir()) <= {seed / LOCK, *leftovers}:
                 leftovers.add(seed)
         if set(self.path.glob("*")) - leftovers:
@@ -131,10 +126,10 @@ class RunFolder:
         return self.path / "snapshots" / self.checkpoint(step).name
 
     def checkpoint(self, step: int) -> Path:
-        return self.path / model_files.CHECKPOINT.format(step)
+        return self.path / run_layout.CHECKPOINT.format(step)
 
     def checkpoints(self) -> list[Path]:
-        return model_files.checkpoints_in(self.path)
+        return run_layout.checkpoints_in(self.path)
 
     def prune_checkpoints(self) -> None:
         for path in self.checkpoints()[CHECKPOINTS_KEPT:]:
@@ -173,7 +168,7 @@ def fresh_folder(preset: str) -> RunFolder:
     stem = f"{preset}-{datetime.now():%Y%m%d-%H%M%S}"
     for number in count(1):
         path = Path("saved_models", stem if number == 1 else f"{stem}-{number}")
-        require_writable(path / model_files.RECORD)
+        require_writable(path / run_layout.RECORD)
         with suppress(FileExistsError):
             path.mkdir(parents=True)
             break

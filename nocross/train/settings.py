@@ -20,8 +20,8 @@ from pydantic import (
     model_validator,
 )
 
+from nocross.agents.make_agent import is_engine_spec
 from nocross.agents.players import player_name
-from nocross.agents.spec import is_engine_spec
 from nocross.arena.jobs import MAX_GAMES
 from nocross.encoding.rewards import TERMS, term_weights
 from nocross.encoding.rows import BOARDS

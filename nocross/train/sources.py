@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from nocross.agents.spec import is_engine_spec
+from nocross.agents.make_agent import is_engine_spec
 from nocross.support.errors import NocrossError
 from nocross.support.files import CODE_FENCE, read_text
 from nocross.train.presets import layered, preset_named

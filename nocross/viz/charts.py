@@ -12,7 +12,7 @@ from nocross.render.board import PLAYER_MARKERS
 from nocross.render.palette import MISTAKE_COLOUR, MODEL_COLOUR, PLAYER_COLOURS
 from nocross.study.adviser import Adviser
 from nocross.study.audit import Step
-from nocross.study.review import Review, mover_of
+from nocross.study.game_review import Review, mover_of
 
 
 def style_chart(axes: Axes) -> None:

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from nocross.agents.model_files import GATES, METRICS, STRENGTH, is_finished, runs_in, stages_of
+from nocross.agents.model_files import is_finished
 from nocross.game.rules import is_finite_number
 from nocross.study.runs.cost import Cost, cost_of
 from nocross.study.runs.record import has_record, read_record
 from nocross.study.runs.traits import require_one_group
 from nocross.support.errors import NocrossError
-from nocross.support.files import PathLike, read_log
+from nocross.support.files import PathLike
+from nocross.support.run_layout import GATES, METRICS, STRENGTH, read_log, runs_in, stages_of
 
 Entry = dict[str, Any]
 Points = NDArray[np.float64]  # rows of x, the value, and the ends of its 95% interval or NaN

@@ -13,12 +13,12 @@ from nocross.game.game import Game
 from nocross.game.notation import point_name
 from nocross.render import board
 from nocross.render.text import name_text, status_text
-from nocross.search.solver import Solution
+from nocross.search.solve import Solution
 from nocross.study import analyse
 from nocross.study.adviser import Advice, Adviser, Advisers
 from nocross.study.audit import Auditor, Step
-from nocross.study.check import GameCheck
-from nocross.study.review import Mistake, Review
+from nocross.study.game_review import Mistake, Review
+from nocross.study.record_check import GameCheck
 from nocross.viz import charts, layout
 from nocross.viz.lettering import write_to_fit
 from nocross.viz.panels import (

@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from nocross.arena.calibration import ValueScore
-from nocross.arena.exam import Exam
-from nocross.arena.match import wilson_interval
+from nocross.arena.games import wilson_interval
+from nocross.arena.grade import Exam
 from nocross.render.palette import MODEL_COLOUR
 from nocross.render.text import name_text
 from nocross.viz.lettering import plain

@@ -13,7 +13,7 @@ from uuid import uuid4
 from matplotlib.figure import Figure
 from PIL import Image
 
-from nocross.study.check import GameCheck
+from nocross.study.record_check import GameCheck
 from nocross.viz import pictures
 
 _FRAME_DPI = 80

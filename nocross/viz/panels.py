@@ -11,7 +11,7 @@ from nocross.game.notation import point_name
 from nocross.render import board
 from nocross.render.text import player_text
 from nocross.study.audit import Step
-from nocross.study.review import mover_of
+from nocross.study.game_review import mover_of
 from nocross.viz.lettering import plain_legend
 
 Players = tuple[str, str] | None

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nocross.arena.round_robin import RoundRobin
+from nocross.arena.rate import RoundRobin
 from nocross.render.palette import PLAYER_COLOURS
 from nocross.viz.lettering import plain
 

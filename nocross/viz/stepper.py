@@ -6,11 +6,11 @@ from matplotlib.widgets import Slider
 from nocross.game.game import why_illegal
 from nocross.game.record import Record
 from nocross.game.records import write_records
-from nocross.search.solver import Solution
+from nocross.search.solve import Solution
 from nocross.study.adviser import Advisers
 from nocross.study.analyse import quick_solution
 from nocross.study.audit import disagreements
-from nocross.study.check import GameCheck
+from nocross.study.record_check import GameCheck
 from nocross.support.files import unused_path
 from nocross.viz import pictures
 from nocross.viz.dashboard import Dashboard, move_limits

@@ -9,9 +9,9 @@ from nocross.game.notation import point_name
 from nocross.study.adviser import Advisers
 from nocross.study.audit import Step
 from nocross.study.best_line import Line, best_line, line_after
-from nocross.study.check import GameCheck, check_record
+from nocross.study.game_review import Mistake, Review, unfolding_review
 from nocross.study.game_series import GameSeries
-from nocross.study.review import Mistake, Review, unfolding_review
+from nocross.study.record_check import GameCheck, check_record
 from nocross.support.errors import NocrossError
 from nocross.viz.stepper import Stepper
 

@@ -7,7 +7,7 @@ from nocross.search.guided import enclosures, expansion, puct, search, short_win
 from nocross.search.proof import estimates, proof_number, proofs, segments, zone_search, zones
 from nocross.study import adviser, verdicts
 from nocross.study.analyse import COMPILED_GLANCE, GLANCE
-from nocross.study.review import (
+from nocross.study.game_review import (
     MISTAKE_COST,
     NODES_SHARE,
     SECOND_LOOK,

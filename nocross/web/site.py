@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from nocross.agents.model_files import is_run, policy_file
+from nocross.agents.model_files import policy_file
 from nocross.agents.shipped import shipped_model
 from nocross.encoding.features import features_in
 from nocross.inference.onnx_file import read_model
@@ -19,6 +19,7 @@ from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.inference.program import STEP
 from nocross.support.errors import NocrossError, require_extra
 from nocross.support.files import PathLike
+from nocross.support.run_layout import is_run
 from nocross.web.constants import SHARED_CONSTANTS
 from nocross.web.runtime import runtime_files
 
@@ -95,7 +96,7 @@ def _graph_of(spec: str) -> bytes:
     if policy := policy_file(path):
         return read_model(policy)
     require_extra("train")
-    from nocross.export.onnx_export import checked_onnx, stored_model
+    from nocross.export.onnx_writing import checked_onnx, stored_model
 
     return checked_onnx(stored_model(path))[0]
 

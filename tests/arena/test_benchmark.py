@@ -9,7 +9,7 @@ import pytest
 import nocross
 from nocross import Game, Interrupted, NocrossError, Rules
 from nocross.arena.benchmark import SHORT
-from nocross.arena.match import PlayedGame
+from nocross.arena.games import PlayedGame
 from nocross.arena.rungs import RULES, RUNGS, fixed_openings
 
 PINS = {rung.spec: rung.elo for rung in RUNGS}

@@ -11,7 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 import nocross
 from nocross import NocrossError
 from nocross.arena import entrants
-from nocross.arena.trial import PolicyCheck
+from nocross.arena.check_policy import PolicyCheck
 from nocross.game.records import read_records
 
 from common import random_positions

@@ -7,8 +7,8 @@ import nocross
 from nocross import Rules, make_agent
 from nocross.agents.perfect import PerfectAgent
 from nocross.arena.critical import generate_positions
-from nocross.arena.grading import grade_agent, won_games
-from nocross.arena.match import MatchResult
+from nocross.arena.games import MatchResult
+from nocross.arena.marking import grade_agent, won_games
 from nocross.game.game import game_at
 
 from common import VECTORS, StubNetwork

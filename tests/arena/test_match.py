@@ -10,8 +10,8 @@ from scipy.stats import binom
 
 import nocross
 from nocross import Interrupted, Rules, make_agent, symmetries
+from nocross.arena.games import MatchResult, PlayedGame, play_match
 from nocross.arena.gate import GATE_GAMES, run_gate, sign_test
-from nocross.arena.match import MatchResult, PlayedGame, play_match
 
 
 def test_match_reproduces_the_known_result(cli):

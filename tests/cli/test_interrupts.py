@@ -11,7 +11,7 @@ from nocross import Game, Interrupted, Rules, make_agent
 from nocross.agents.baselines import LookaheadAgent
 from nocross.game.records import read_records
 from nocross.search import deep_lookahead
-from nocross.study import bulk_check
+from nocross.study import check as check_module
 
 
 @pytest.fixture
@@ -106,11 +106,11 @@ def test_a_grade_keeps_its_won_games():
 def test_checks_report_the_games_so_far(cli, stop_at, tmp_path):
     path = tmp_path / "games.jsonl"
     nocross.match("random", "random", 40, rules={"n": 3}).save(path)
-    stop_at(20, bulk_check, "check_record")
+    stop_at(20, check_module, "check_record")
     outcome = cli("check", path)
     assert (outcome.code, outcome.out.count(": Legal: ")) == (130, 16)
     assert "Partial result" in outcome.out
-    stop_at(20, bulk_check, "check_record")
+    stop_at(20, check_module, "check_record")
     outcome = cli("check", "--random", 40, "--n", 3, "--json")
     report = json.loads(outcome.out)
     assert (outcome.code, report["games"], report["partial"]) == (130, 16, True)

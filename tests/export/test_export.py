@@ -11,7 +11,7 @@ import torch
 
 from nocross import Game, NoCrossLinesEnv, Rules, make_agent
 from nocross.encoding.observation import Encoding
-from nocross.export.onnx_export import write_onnx
+from nocross.export.onnx_writing import write_onnx
 from nocross.inference.design import new_design
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.networks import TorchEvaluator

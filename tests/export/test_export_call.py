@@ -17,7 +17,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecMoni
 from nocross import Game, NoCrossLinesEnv, Rules, make_agent, pettingzoo
 from nocross.encoding.observation import Encoding
 from nocross.export import export_onnx
-from nocross.export.onnx_export import import_onnx
+from nocross.export.onnx_writing import import_onnx
 from nocross.game.game import stacked
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.networks import TwoBranchNetwork

@@ -11,7 +11,7 @@ from torch import nn
 
 from nocross import NoCrossLinesEnv, Rules, match
 from nocross.export import export_onnx
-from nocross.export.onnx_export import import_onnx, write_onnx
+from nocross.export.onnx_writing import import_onnx, write_onnx
 from nocross.inference.design import new_design
 from nocross.networks.model_file import Model, new_network
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from nocross import Game, IllegalMoveError, Rules, symmetries
 from nocross.game import engine
 from nocross.game.game import compiled
-from nocross.game.sampling import new_random_state, play_out
+from nocross.game.sampling import new_random_state, random_playout
 from nocross.game.tactics import killing_moves
 from nocross.support.jit import kernel
 
@@ -62,7 +62,7 @@ def play_randomly(geo, positions, rng, games):
     length = second_player_wins = 0
     for _ in range(games):
         positions[0].length = 0
-        second_player_wins += play_out(geo, positions[0], rng)
+        second_player_wins += random_playout(geo, positions[0], rng)
         length += positions[0].length
     return length / games, 1 - second_player_wins / games
 

@@ -5,7 +5,7 @@ import math
 import nocross
 from nocross import Game
 from nocross.search.proof.prover import Budget
-from nocross.search.solver import decide_moves, fastest_win
+from nocross.search.solve import decide_moves, fastest_win
 
 
 def after(game, move):

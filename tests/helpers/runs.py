@@ -2,7 +2,7 @@
 
 import json
 
-from nocross.export.onnx_export import stored_model
+from nocross.export.onnx_writing import stored_model
 
 UPDATE = 256
 TINY = {

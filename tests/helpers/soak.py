@@ -19,7 +19,7 @@ from pathlib import Path
 import psutil
 
 from nocross.cli.main import main
-from nocross.support.files import read_log
+from nocross.support.run_layout import read_log
 from nocross.train import train
 from nocross.train.run_folder import RunFolder
 

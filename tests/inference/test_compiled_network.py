@@ -16,7 +16,7 @@ from nocross import Game, Rules, make_agent
 from nocross.agents.guided import GuidedAgent
 from nocross.agents.shipped import shipped_model
 from nocross.encoding.observation import Encoding
-from nocross.export.onnx_export import checked_onnx
+from nocross.export.onnx_writing import checked_onnx
 from nocross.game.game import stacked
 from nocross.game.samples import sample_games
 from nocross.inference.onnx_file import float_tensors

@@ -17,7 +17,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from nocross.agents.shipped import VERSIONED
-from nocross.play.session import DEFAULT_OPPONENT
+from nocross.play.play import DEFAULT_OPPONENT
 
 ROOT = Path(__file__).parents[2]
 

@@ -11,7 +11,7 @@ from nocross.encoding import planes
 from nocross.encoding.observation import Encoding
 from nocross.encoding.rows import Window
 from nocross.export import export_onnx
-from nocross.game.symmetry import symmetries
+from nocross.game.symmetries import symmetries
 from nocross.networks import TorchEvaluator, TwoBranchNetwork
 from nocross.networks.windows import MirroredWindows
 from nocross.support.errors import NocrossError

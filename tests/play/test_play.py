@@ -13,7 +13,7 @@ from nocross.play.duel import Duel
 from nocross.play.hints import hint
 from nocross.play.terminal import play_in_terminal
 from nocross.play.window import PlayWindow
-from nocross.search.solver import solve
+from nocross.search.solve import solve
 from nocross.support.errors import NocrossError
 
 from common import actions, named, random_positions, vectors

@@ -17,7 +17,7 @@ from nocross import Game, Rules, make_agent
 from nocross.agents.guided import GuidedAgent
 from nocross.agents.shipped import shipped_model
 from nocross.arena.critical import generate_positions
-from nocross.arena.grading import grade_agent
+from nocross.arena.marking import grade_agent
 from nocross.encoding import compact
 from nocross.encoding.observation import Encoding
 from nocross.game.sampling import new_random_state
@@ -31,7 +31,7 @@ from nocross.search.guided.tree import ROOT, UNPROVEN, new_tree, room_for, usage
 from nocross.search.guided.tree_reuse import TreeReuse
 from nocross.search.limit import Clock, Limit
 from nocross.search.proof.prover import Budget, Prover
-from nocross.search.solver import decide_moves, longest_resistance, solve
+from nocross.search.solve import decide_moves, longest_resistance, solve
 from nocross.support.errors import NocrossError
 
 from common import ENCLOSED_WIN, WIN_BY_ENCLOSING, StubNetwork, named, random_positions, vectors

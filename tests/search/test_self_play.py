@@ -14,7 +14,7 @@ from nocross.encoding.observation import Encoding
 from nocross.game.game import stacked
 from nocross.game.geometry import geometry
 from nocross.game.sampling import new_random_state, random_gamma, random_gumbel
-from nocross.game.symmetry import symmetries
+from nocross.game.symmetries import symmetries
 from nocross.inference.design import new_design
 from nocross.networks.model_file import new_network
 from nocross.networks.network import TorchEvaluator

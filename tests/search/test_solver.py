@@ -8,12 +8,12 @@ import pytest
 from nocross import Game, Rules
 from nocross.agents.baselines import LookaheadAgent
 from nocross.agents.perfect import PerfectAgent
-from nocross.arena.match import play_match
+from nocross.arena.games import play_match
 from nocross.game.reference import Reference
-from nocross.game.symmetry import symmetries
+from nocross.game.symmetries import symmetries
 from nocross.search.proof.prover import Budget, Prover
 from nocross.search.proof.region import open_points
-from nocross.search.solver import decide_moves, fastest_win, solve
+from nocross.search.solve import decide_moves, fastest_win, solve
 from nocross.support.errors import NocrossError
 
 from common import actions, named, random_positions, vectors
@@ -236,5 +236,5 @@ def test_a_prover_never_mixes_two_searches():
 
 
 def test_without_a_budget_an_open_board_is_given_up(monkeypatch):
-    monkeypatch.setattr("nocross.search.solver.DEFAULT_SECONDS", 0.05)
+    monkeypatch.setattr("nocross.search.solve.DEFAULT_SECONDS", 0.05)
     assert solve(Game()).verdict == "unknown"

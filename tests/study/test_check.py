@@ -6,7 +6,7 @@ from nocross import NoCrossLinesEnv, Rules, check_random
 from nocross.encoding import rewards
 from nocross.game.records import read_records
 from nocross.game.reference import Reference
-from nocross.study import bulk_check
+from nocross.study import check as check_module
 
 from common import actions, vectors
 
@@ -135,8 +135,8 @@ def test_a_match_keeps_its_games(cli, tmp_path):
 
 @pytest.mark.slow
 def test_workers_check_the_same_games(monkeypatch):
-    monkeypatch.setattr(bulk_check, "_GAMES_WORTH_WORKERS", 1)
-    monkeypatch.setattr(bulk_check, "_JOBS_A_ROUND", 1)
+    monkeypatch.setattr(check_module, "_GAMES_WORTH_WORKERS", 1)
+    monkeypatch.setattr(check_module, "_JOBS_A_ROUND", 1)
     done = []
     result = check_random(50, rules={"n": 3}, workers=2, on_progress=lambda *at: done.append(at))
     assert result == check_random(50, rules={"n": 3})

@@ -10,9 +10,9 @@ import pytest
 
 from nocross import Game, Interrupted, NocrossError, Rules, encode, symmetries
 from nocross.encoding.steps import legal_steps
-from nocross.study.datasets import writer
-from nocross.study.datasets.loader import load_dataset
-from nocross.study.datasets.writer import selfplay
+from nocross.study.datasets import selfplay as selfplay_module
+from nocross.study.datasets.load_dataset import load_dataset
+from nocross.study.datasets.selfplay import selfplay
 from nocross.support.folder_lock import locked_folder
 
 TESTS = Path(__file__).parents[1]
@@ -122,7 +122,7 @@ def test_a_gap_shows_in_a_dataset_that_has_no_count_of_its_shards(tmp_path):
 
 
 def test_running_out_of_distinct_games_is_said_and_keeps_those_found(tmp_path, monkeypatch):
-    monkeypatch.setattr(writer, "_MOST_REPEATS", 20)
+    monkeypatch.setattr(selfplay_module, "_MOST_REPEATS", 20)
     with pytest.raises(NocrossError, match="20 games in a row were repeats"):
         write(tmp_path, random_starts=0, final_temperature=0)
     assert load_dataset(tmp_path).games == 1

@@ -10,8 +10,8 @@ from nocross import Game, Interrupted, Rules
 from nocross.game.record import Record
 from nocross.game.records import parse_moves
 from nocross.render.text import drawn_board_text
-from nocross.study.check import check_record
-from nocross.study.review import Mistake, Review, unfolding_review
+from nocross.study.game_review import Mistake, Review, unfolding_review
+from nocross.study.record_check import check_record
 from nocross.viz import view
 from nocross.viz.pictures import offscreen_figure
 from nocross.viz.viewer import Viewer

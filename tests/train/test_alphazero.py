@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from nocross import Rules, make_agent
-from nocross.arena.grading import won_games
+from nocross.arena.marking import won_games
 from nocross.cli.options import with_ray_address
-from nocross.support.files import read_log
-from nocross.train import training
+from nocross.support.run_layout import read_log
+from nocross.train import train as train_call
 from nocross.train.alphazero import learner as learning
 from nocross.train.alphazero.learner import AlphaZeroLearner
 
@@ -27,7 +27,7 @@ def train(cli, folder, *args, **changes):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("alphazero")
-    training.train(write_config(folder, TINY_ALPHAZERO), out=folder / "run", workers=1)
+    train_call(write_config(folder, TINY_ALPHAZERO), out=folder / "run", workers=1)
     return folder / "run"
 
 
@@ -98,7 +98,7 @@ def test_overlap_hands_out_the_next_games_before_it_learns(tmp_path, monkeypatch
         AlphaZeroLearner, "_learn_from_window", lambda *args: events.append("L") or learn(*args)
     )
     config = write_config(tmp_path, TINY_ALPHAZERO, overlap=overlap, steps=250)
-    training.train(config, out=tmp_path / "run", workers=1)
+    train_call(config, out=tmp_path / "run", workers=1)
     assert "".join(events) == order
     assert (players[0] == players[1]) == overlap
     assert players[1] != players[2]
@@ -110,7 +110,7 @@ def test_strength_is_measured_with_search_against_the_chosen_opponent(tmp_path):
         config = write_config(
             tmp_path, TINY_ALPHAZERO, steps=1, strength_opponent="uct:20", strength_games=200
         )
-        run = training.train(config, out=tmp_path / name, workers=1, **settings)
+        run = train_call(config, out=tmp_path / name, workers=1, **settings)
         return read_log(run.folder / "strength.jsonl")
 
     (alone, _), (first, last) = strength("alone"), strength("search", strength_simulations=50)

@@ -11,7 +11,8 @@ import psutil
 import pytest
 
 from nocross import NocrossError
-from nocross.support.files import file_identity, read_log
+from nocross.support.files import file_identity
+from nocross.support.run_layout import read_log
 from nocross.support.workers.protocol import Workers
 from nocross.train import train
 from nocross.train.run import Run

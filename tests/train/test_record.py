@@ -188,7 +188,7 @@ def test_a_group_of_an_earlier_release_resumes_grows_and_compares(compare):
 
 
 def test_a_stored_run_has_a_value_for_every_setting_of_today():
-    """A default may change, so a new setting needs an entry in `study/runs/upgrade.py`."""
+    """A default may change, so a new setting needs an entry in `old_formats/run_settings.py`."""
     from nocross.study.runs.record import read_record
     from nocross.train.settings import SCHEMAS
 

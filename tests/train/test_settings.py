@@ -7,7 +7,7 @@ import pytest
 
 from nocross.agents.shipped import NEWEST
 from nocross.arena.rungs import RUNGS
-from nocross.export.onnx_export import stored_model
+from nocross.export.onnx_writing import stored_model
 from nocross.train import AlphaZeroConfig, PpoConfig
 from nocross.train.parent import stage_settings
 from nocross.train.presets import PRESETS

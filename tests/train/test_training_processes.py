@@ -11,7 +11,7 @@ import psutil
 import pytest
 from nbclient import NotebookClient
 
-from nocross.support.files import read_log
+from nocross.support.run_layout import read_log
 
 pytestmark = pytest.mark.slow
 

@@ -10,7 +10,7 @@ from nocross.agents.policy import PolicyAgent
 from nocross.game.notation import point_name
 from nocross.game.record import Record
 from nocross.study.adviser import Adviser, Advisers
-from nocross.study.check import check_record
+from nocross.study.record_check import check_record
 from nocross.viz import view
 from nocross.viz.viewer import Viewer
 
@@ -135,7 +135,7 @@ def test_belief_stands_beside_truth_and_a_key_plays_out_both_proofs(opened, play
 
 
 def test_the_model_under_study_is_not_its_own_judge(opened, monkeypatch):
-    monkeypatch.setattr("nocross.study.review.SOLVER_WORK", 1000)
+    monkeypatch.setattr("nocross.study.game_review.SOLVER_WORK", 1000)
     monkeypatch.setattr("nocross.study.analyse.GLANCE", 2)
     monkeypatch.setattr("nocross.study.analyse.COMPILED_GLANCE", 2)
     game = Game.from_moves([90, 119])

@@ -14,7 +14,7 @@ from nocross.game.notation import point_name
 from nocross.game.record import Record
 from nocross.game.records import load_game, parse_moves
 from nocross.study.adviser import Adviser, Advisers
-from nocross.study.check import check_record
+from nocross.study.record_check import check_record
 from nocross.viz.ending import draw_ending
 from nocross.viz.lettering import plain
 from nocross.viz.viewer import Viewer

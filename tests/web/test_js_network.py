@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from nocross import Game, Rules, make_agent
-from nocross.export.onnx_export import write_onnx
+from nocross.export.onnx_writing import write_onnx
 from nocross.game.game import stacked
 from nocross.game.samples import sample_games
 from nocross.inference.design import new_design

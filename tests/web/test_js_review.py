@@ -179,7 +179,7 @@ def questions(monkeypatch, following):
 
     monkeypatch.setattr(GuidedAgent, "analyse", noted_analyse)
     monkeypatch.setattr(verdicts, "decide", noted_decide)
-    monkeypatch.setattr("nocross.study.review.decide", noted_decide)
+    monkeypatch.setattr("nocross.study.game_review.decide", noted_decide)
     return asked
 
 

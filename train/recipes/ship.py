@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nocross import benchmark
 from nocross.export.card import write_card
-from nocross.export.onnx_export import import_onnx
+from nocross.export.onnx_writing import import_onnx
 from nocross.train.run_folder import RunFolder
 
 if __name__ == "__main__":

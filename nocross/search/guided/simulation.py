@@ -12,7 +12,7 @@ from nocross.game.backdrop import Backdrop
 from nocross.game.engine import MAX_POINTS, Position, Positions, new_positions
 from nocross.game.geometry import Geometry, geometry
 from nocross.game.rules import Rules
-from nocross.game.sampling import RandomState, play_out
+from nocross.game.sampling import RandomState, random_playout
 from nocross.inference.compiled_network import forward
 from nocross.inference.evaluator import Evaluator, Logits, Values
 from nocross.inference.program import NO_PROGRAM, Floats, Program
@@ -253,7 +253,7 @@ def _absorb(
     if status.playouts > 0:
         length, wins = pos.length, 0
         for _ in range(status.playouts):
-            wins += play_out(geo, pos, searcher.rng) == leaf.mover
+            wins += random_playout(geo, pos, searcher.rng) == leaf.mover
             pos.length = length
         value = 2 * wins / status.playouts - 1
     status.overflowed |= not (is_sound and math.isfinite(value))

@@ -11,7 +11,7 @@ import numpy as np
 from nocross.game.engine import MAX_POINTS
 from nocross.game.game import Game, compiled
 from nocross.game.rules import Rules
-from nocross.game.symmetry import symmetries
+from nocross.game.symmetries import symmetries
 from nocross.search.limit import Clock, Limit
 from nocross.search.proof import proof_number as search
 from nocross.search.proof.proof_number import PATIENCE

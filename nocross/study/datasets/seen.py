@@ -6,7 +6,7 @@ import sqlite3
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.game.symmetry import symmetries
+from nocross.game.symmetries import symmetries
 from nocross.support.errors import NocrossError
 
 

@@ -7,9 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from nocross.agents.model_files import FINAL_MODEL, METRICS, MODEL_DESCRIPTION
 from nocross.game.rules import is_finite_number
-from nocross.support.files import read_log
+from nocross.support.run_layout import FINAL_MODEL, METRICS, MODEL_DESCRIPTION, read_log
 
 _MAX_DESCRIPTION_BYTES = 2**24
 

@@ -12,14 +12,14 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from nocross.agents.model_files import POLICY, RECORD
 from nocross.game.rules import Rules
 from nocross.inference.card import card_path
+from nocross.old_formats.run_settings import Values, retired_settings, upgraded
 from nocross.study.runs.fingerprint import Fingerprint
-from nocross.study.runs.upgrade import Values, retired_settings, upgraded
 from nocross.support.errors import NocrossError
 from nocross.support.files import read_text, write_text
 from nocross.support.formats import Format, NewerFormatError
+from nocross.support.run_layout import POLICY, RECORD
 
 FORMAT = Format("nocross-run", 3)
 MAX_BYTES = 2**24

@@ -7,8 +7,8 @@ from typing import Any
 
 from nocross.encoding.rows import BOARDS
 from nocross.inference.design import default_filters
+from nocross.old_formats.run_settings import Values
 from nocross.study.runs.record import Opponent, Record
-from nocross.study.runs.upgrade import Values
 from nocross.support.errors import NocrossError
 
 UNKNOWN = "unknown"

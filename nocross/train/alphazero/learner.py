@@ -13,8 +13,8 @@ from torch import Tensor, nn
 
 from nocross.agents.policy import PolicyAgent
 from nocross.arena.critical import CriticalPosition, generate_positions
-from nocross.arena.grading import grade_agent
-from nocross.export.onnx_export import checked_onnx
+from nocross.arena.marking import grade_agent
+from nocross.export.onnx_writing import checked_onnx
 from nocross.game.sampling import derived_seeds
 from nocross.networks.model_file import WEIGHTS, Entries, Model, tensor_bytes, tensors_from
 from nocross.networks.network import Network, quickest_evaluator

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from nocross.game.engine import Positions
 from nocross.game.lines import replayed
 from nocross.game.rules import Rules
-from nocross.game.symmetry import symmetries
+from nocross.game.symmetries import symmetries
 from nocross.search.self_play.experience import Experience
 
 

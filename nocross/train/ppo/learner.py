@@ -14,9 +14,9 @@ import torch
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
+from nocross.agents.make_agent import make_agent
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent, select_moves
-from nocross.agents.spec import make_agent
 from nocross.encoding.own_functions import GameFunction
 from nocross.export.checks import values_are_zero_sum
 from nocross.game.game import Game

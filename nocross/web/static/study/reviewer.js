@@ -1,4 +1,4 @@
-// Where a game was lost, by the rules of nocross/study/review.py: the solver works back from the
+// Where a game was lost, by the rules of nocross/study/game_review.py: the solver works back from the
 // end, and the search takes over where it gives out. Position `k` is the one before move `k`.
 
 import {

@@ -11,7 +11,7 @@ from torch import nn
 
 from nocross.export.checks import on_cpu, require_contract, values_are_zero_sum
 from nocross.export.nearest_legal import NearestLegal
-from nocross.export.onnx_export import Exported, stored_model, write_onnx
+from nocross.export.onnx_writing import Exported, stored_model, write_onnx
 from nocross.export.probe import Probe, changed_by_wrapper, probed
 from nocross.export.sb3_policy import Sb3Policy, require_same_choices
 from nocross.inference.onnx_graph import OPSETS

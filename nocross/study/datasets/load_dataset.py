@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.encoding.observation import Encoding, Masks, Observations
-from nocross.game import symmetry
 from nocross.game.lines import replayed
 from nocross.game.rules import Rules
+from nocross.game.symmetries import symmetries as board_symmetries
 from nocross.search.self_play.experience import Experience
 from nocross.study.datasets.folder import Recipe, read_recipe, require_every_shard, shard_paths
 from nocross.study.datasets.shard import read_shard, require_no_copies, shard_size
@@ -93,7 +93,7 @@ class Dataset:
         paths = list(self.shards[shards])
         layout = Encoding(encoding, version)
         rng = np.random.default_rng(seed)
-        maps = symmetry.symmetries(self.rules.n).astype(np.int16)[: None if symmetries else 1]
+        maps = board_symmetries(self.rules.n).astype(np.int16)[: None if symmetries else 1]
         if shuffle:
             paths = [paths[index] for index in rng.permutation(len(paths))]
         return (

@@ -13,14 +13,14 @@ from itertools import combinations, starmap
 from pathlib import Path
 from typing import Any
 
+from nocross.agents.make_agent import is_engine_spec, make_agent
 from nocross.agents.players import Player, as_agent
 from nocross.agents.protocol import Agent, select_moves
-from nocross.agents.spec import is_engine_spec, make_agent
 from nocross.agents.ugi.agent import UgiAgent
 from nocross.arena.elo import Rating, rated_players
 from nocross.arena.entrants import ANCHOR, Entrants, Players, entrants_of
+from nocross.arena.games import MatchResult, PlayedGame, Start, from_both_seats, play_all
 from nocross.arena.jobs import MAX_GAMES, job_slices
-from nocross.arena.match import MatchResult, PlayedGame, Start, from_both_seats, play_out
 from nocross.arena.openings import Openings
 from nocross.game.game import Game
 from nocross.game.rule_choice import RuleChoice
@@ -28,7 +28,7 @@ from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
 from nocross.support.counts import require_count, require_workers
 from nocross.support.errors import NocrossError
-from nocross.support.progress import Progress, gathered, no_progress
+from nocross.support.progress import OnProgress, gathered, no_progress
 from nocross.support.tables import Table, html_report
 from nocross.support.workers.launch import run_jobs
 
@@ -164,7 +164,7 @@ def rate(
     opening_plies: int = 0,
     workers: int | None = 1,
     ray: str | None = None,
-    on_progress: Progress = no_progress,
+    on_progress: OnProgress = no_progress,
 ) -> RoundRobin:
     """Play `games` games for each pairing, and rate the players with `random` at 0.
 
@@ -296,7 +296,7 @@ def play_job(job: MatchJob) -> JobResult:
     sides = zip(job.players, job.seeds, job.names, strict=True)
     try:
         a, b = (_timed(player, seed, name, job) for player, seed, name in sides)
-        games = play_out((a, b), job.starts, job.rules).games
+        games = play_all((a, b), job.starts, job.rules).games
     except _PlayerError as error:
         return JobResult(job.names, (), {}, {}, error.failures)
     first, second = job.names

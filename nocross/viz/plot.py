@@ -6,10 +6,10 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from nocross.arena.exam import Exam
 from nocross.arena.fairness import Fairness
-from nocross.arena.round_robin import RoundRobin
-from nocross.study.review import Review
+from nocross.arena.grade import Exam
+from nocross.arena.rate import RoundRobin
+from nocross.study.game_review import Review
 from nocross.study.review_summary import ReviewSummary
 from nocross.viz.charts import draw_lone_review
 from nocross.viz.curves import draw_curves

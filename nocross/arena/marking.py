@@ -9,12 +9,12 @@ from typing import Any
 from nocross.agents.perfect import PerfectAgent
 from nocross.agents.protocol import Agent, select_moves
 from nocross.arena.critical import CriticalPosition
-from nocross.arena.match import Batches, from_both_seats, played_games, wilson_interval
+from nocross.arena.games import Batches, from_both_seats, played_games, wilson_interval
 from nocross.arena.openings import Openings
 from nocross.game.game import Game
 from nocross.game.rules import Rules
 from nocross.game.sampling import derived_seeds
-from nocross.search.solver import solve
+from nocross.search.solve import solve
 
 _AT_ONCE = 64
 

@@ -17,12 +17,12 @@ from nocross.game.rule_choice import RuleChoice, require_as_chosen
 from nocross.game.sampling import derived_seeds
 from nocross.study import game_series
 from nocross.study.adviser import Adviser, Advisers
-from nocross.study.check import GameCheck, check_record
+from nocross.study.game_review import review_game
 from nocross.study.game_series import Games, GameSeries
-from nocross.study.review import review_game
+from nocross.study.record_check import GameCheck, check_record
 from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
-from nocross.support.progress import Progress, no_progress
+from nocross.support.progress import OnProgress, no_progress
 from nocross.viz import notebook, pictures, window
 from nocross.viz.dashboard import Dashboard
 from nocross.viz.ending import MAX_PANELS, draw_ending
@@ -49,7 +49,7 @@ def view(
     review: bool = False,
     autoplay: bool = False,
     save: str | os.PathLike[str] | None = None,
-    on_progress: Progress = no_progress,
+    on_progress: OnProgress = no_progress,
 ) -> GameCheck:
     """Show a game, and return its check against the plain rules.
 
@@ -191,7 +191,7 @@ def _recorded_games(
     return GameSeries(records, name, loser, require_fitting)
 
 
-def _find_game(games: GameSeries, start: int, on_progress: Progress) -> int:
+def _find_game(games: GameSeries, start: int, on_progress: OnProgress) -> int:
     stage = "Getting the game" if games.lost_by is None else "Looking for a lost game"
     on_progress(stage, 0, 1)
     found = next(number for number in games.search_forward(start) if number is not None)
@@ -211,7 +211,7 @@ class _Showing:
     review: bool
     forced_wins: bool
     autoplay: bool
-    on_progress: Progress
+    on_progress: OnProgress
 
     def in_window(self, figure: Figure) -> GameCheck:
         """Return the check of the game that is on show when the window is closed."""

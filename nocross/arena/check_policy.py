@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from nocross.agents.model_files import SUFFIXES, is_run, stored_evaluator
+from nocross.agents.model_files import SUFFIXES, stored_evaluator
 from nocross.agents.policy import evaluate
 from nocross.game.rule_choice import RuleChoice, chosen_rules
 from nocross.game.rules import Rules
 from nocross.game.samples import sample_games
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike
+from nocross.support.run_layout import is_run
 
 _POSITIONS = 128
 _SINGLE_POSITIONS = 4  # a graph may run on a batch and not on one position, or the reverse

@@ -5,7 +5,7 @@ from typing import Literal
 
 from nocross.game.game import Game
 from nocross.search.proof.prover import Budget, Outcome, Prover
-from nocross.support.progress import Interrupted, Progress, no_progress
+from nocross.support.progress import Interrupted, OnProgress, no_progress
 
 Verdict = Literal["win", "loss", "unknown"]
 
@@ -32,7 +32,7 @@ def solve(
     nodes: int | None = None,
     seconds: float | None = None,
     prover: Prover | None = None,
-    on_progress: Progress = no_progress,
+    on_progress: OnProgress = no_progress,
 ) -> Solution:
     """Decide every legal move, as far as the budget goes.
 

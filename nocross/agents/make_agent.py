@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nocross.agents.baselines import LookaheadAgent, TacticsAgent, UctAgent
 from nocross.agents.guided import GuidedAgent
-from nocross.agents.model_files import SUFFIXES, is_run, stored_evaluator
+from nocross.agents.model_files import SUFFIXES, stored_evaluator
 from nocross.agents.perfect import PerfectAgent
 from nocross.agents.policy import PolicyAgent
 from nocross.agents.protocol import Agent
@@ -19,6 +19,7 @@ from nocross.search import uct
 from nocross.search.limit import MAX_SIMULATIONS, Limit
 from nocross.search.lookahead import MAX_DEPTH
 from nocross.support.errors import NocrossError
+from nocross.support.run_layout import is_run
 
 VALID_FORMS = (
     "random, lookahead:D, uct:N, uct:0.5s, tactics, perfect, best, MODEL, MODEL:N, MODEL:0.5s, "

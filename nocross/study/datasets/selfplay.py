@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from nocross.agents.guided import GuidedAgent
+from nocross.agents.make_agent import make_agent
 from nocross.agents.shipped import shipped_model
-from nocross.agents.spec import make_agent
 from nocross.arena.jobs import MAX_GAMES
 from nocross.game.rule_choice import RuleChoice, chosen_rules
 from nocross.game.rules import Rules
@@ -18,7 +18,7 @@ from nocross.inference.evaluator import Evaluator
 from nocross.inference.onnx_file import read_model
 from nocross.search.self_play.settings import SelfPlaySettings
 from nocross.study.datasets.folder import Recipe, prepare, require_usable, shard_path, write_recipe
-from nocross.study.datasets.loader import load_dataset
+from nocross.study.datasets.load_dataset import load_dataset
 from nocross.study.datasets.seen import SeenGames
 from nocross.study.datasets.sequence import GameSequence
 from nocross.study.datasets.shard import SearchedGame, Shard, damaged, read_shard, write_shard
@@ -26,7 +26,7 @@ from nocross.support.counts import require_count, require_workers
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike
 from nocross.support.folder_lock import locked_folder
-from nocross.support.progress import Interrupted, Progress, no_progress
+from nocross.support.progress import Interrupted, OnProgress, no_progress
 from nocross.support.workers.launch import started_workers
 from nocross.support.workers.protocol import Workers
 
@@ -60,7 +60,7 @@ def selfplay(
     shard_games: int = 128,
     workers: int | None = None,
     ray: str | None = None,
-    on_progress: Progress = no_progress,
+    on_progress: OnProgress = no_progress,
     **settings: Any,
 ) -> SelfPlay:
     """Fill the folder `out` up to so many distinct games of `player`, which is `MODEL:N`.
@@ -131,7 +131,7 @@ class _Writer:
         self._coming: Iterator[SearchedGame] = iter(())
         self._next_number = self._new_games = self._repeats = 0
 
-    def fill(self, total: int, on_progress: Progress) -> None:
+    def fill(self, total: int, on_progress: OnProgress) -> None:
         size = self._recipe.shard_games
         on_progress("Games", 0, total)
         for index, before in enumerate(range(0, total, size)):

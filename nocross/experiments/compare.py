@@ -14,7 +14,7 @@ from nocross.game.rules import Rules
 from nocross.study.runs.traits import differing, is_known, shown
 from nocross.support.counts import require_workers
 from nocross.support.errors import NocrossError
-from nocross.support.progress import Progress, handing_over, no_progress
+from nocross.support.progress import OnProgress, handing_over, no_progress
 from nocross.support.workers.launch import run_jobs
 
 
@@ -23,7 +23,7 @@ def compare(
     effort: float = 1.0,
     workers: int | None = None,
     features: GameFunction | Sequence[GameFunction] | None = None,
-    on_progress: Progress = no_progress,
+    on_progress: OnProgress = no_progress,
 ) -> Comparison:
     """Rate each group on the benchmark, and test each against the first.
 
@@ -89,7 +89,7 @@ def _telling_traits(sides: Sequence[Side]) -> list[str]:
     return list(dict.fromkeys([*differing(tables), *unknown]))
 
 
-def _rated(jobs: list[Job], workers: int | None, on_progress: Progress) -> list[RatedRun]:
+def _rated(jobs: list[Job], workers: int | None, on_progress: OnProgress) -> list[RatedRun]:
     """In the jobs' order. A run that is named twice plays once."""
     keys = [job.member.folder or place for place, job in enumerate(jobs)]
     distinct = dict(zip(keys, jobs, strict=True))

@@ -16,8 +16,8 @@ from nocross.arena import critical
 from nocross.arena.calibration import Beliefs, ValueScore, ask_value
 from nocross.arena.critical import CriticalPosition
 from nocross.arena.game_file import GameFile
-from nocross.arena.grading import Answer, Grade, Score, mark_answers, won_games
-from nocross.arena.match import MatchResult, PlayedGame
+from nocross.arena.games import MatchResult, PlayedGame
+from nocross.arena.marking import Answer, Grade, Score, mark_answers, won_games
 from nocross.game.record import Record
 from nocross.game.rule_choice import RuleChoice, require_as_chosen
 from nocross.game.rules import Rules
@@ -25,7 +25,7 @@ from nocross.game.sampling import derived_seeds
 from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike
-from nocross.support.progress import Progress, handing_over, no_progress
+from nocross.support.progress import OnProgress, handing_over, no_progress
 from nocross.support.tables import Table, html_report, span
 
 DEFAULT_POSITIONS = 300
@@ -112,7 +112,7 @@ def grade(
     threads: int = 1,
     save: PathLike | None = None,
     overwrite: bool = False,
-    on_progress: Progress = no_progress,
+    on_progress: OnProgress = no_progress,
 ) -> Exam:
     """Count how often the player picks a winning move where some moves win and some lose.
 

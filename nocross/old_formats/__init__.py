@@ -1,0 +1,1 @@
+"""What the files of earlier releases mean in today's terms."""
