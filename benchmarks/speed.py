@@ -30,7 +30,7 @@ RATIOS = [  # ours, the peer, the target
     ("10,240 step alone, two cores", "10,240 step alone, one core", 1.7),
     ("planes step alone, two cores", "planes step alone, one core", 1.7),
 ]
-SECONDS_A_ROUND = 0.3
+SECONDS_PER_ROUND = 0.3
 
 
 def pin(cores: list[int]) -> None:
@@ -42,7 +42,7 @@ def pin(cores: list[int]) -> None:
 def rate(work) -> float:
     """`work()` returns its steps, or its steps and the seconds to count."""
     steps, counted, start = 0, 0.0, time.perf_counter()
-    while (elapsed := time.perf_counter() - start) < SECONDS_A_ROUND:
+    while (elapsed := time.perf_counter() - start) < SECONDS_PER_ROUND:
         done = work()
         done, seconds = done if isinstance(done, tuple) else (done, 0.0)
         steps, counted = steps + done, counted + seconds

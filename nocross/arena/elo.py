@@ -14,7 +14,7 @@ from nocross.arena.games import Z_95, MatchResult
 
 Matrix = NDArray[np.float64]
 
-ELO_A_LOGIT = 400 / math.log(10)
+ELO_PER_LOGIT = 400 / math.log(10)
 _FURTHEST = 3000  # Elo, at which a loss takes thirty million games
 
 
@@ -45,7 +45,7 @@ def rated_players(matches: Mapping[tuple[str, str], MatchResult], anchor: str) -
 def rating_against(matches: Mapping[int, MatchResult]) -> Rating:
     """To a whole point, from matches against opponents of known Elo. Otherwise as `fit_elo`."""
     elos = np.arange(min(matches) - _FURTHEST, max(matches) + _FURTHEST, dtype=float)
-    lead = (elos[:, None] - list(matches)) / ELO_A_LOGIT
+    lead = (elos[:, None] - list(matches)) / ELO_PER_LOGIT
     games, rates = np.array([(m.effective_games, m.win_rate) for m in matches.values()]).T
     of_win, of_loss = np.logaddexp(0, -lead), np.logaddexp(0, lead)
     misfit = of_win @ (games * rates) + of_loss @ (games * (1 - rates))
@@ -79,10 +79,10 @@ def fit_elo(wins: Matrix, anchor: int) -> list[Rating]:
         inside, step = likeliest[player], float(direction)
         while excess(inside + step) < 0:
             step *= 2
-        return float(brentq(excess, inside, inside + step, xtol=1e-5)) * ELO_A_LOGIT
+        return float(brentq(excess, inside, inside + step, xtol=1e-5)) * ELO_PER_LOGIT
 
     ratings = []
-    for player, elo in enumerate((strengths * ELO_A_LOGIT).tolist()):
+    for player, elo in enumerate((strengths * ELO_PER_LOGIT).tolist()):
         low, high = (0.0, 0.0) if player == anchor else (limit(player, -1), limit(player, 1))
         ratings.append(Rating(elo, min(low, elo), max(high, elo)))
     return ratings

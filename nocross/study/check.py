@@ -25,8 +25,8 @@ from nocross.support.threads import available_cores
 from nocross.support.workers.launch import started_workers
 
 _GAMES_WORTH_WORKERS = 100  # fewer are checked in the time that workers take to start
-_GAMES_A_JOB = 16
-_JOBS_A_ROUND = 32  # for each worker; rounds keep millions of games out of memory
+_GAMES_PER_JOB = 16
+_JOBS_PER_ROUND = 32  # for each worker; rounds keep millions of games out of memory
 
 
 @dataclass(frozen=True)
@@ -125,9 +125,9 @@ def _checked(
 ) -> Generator[list[GameCheck], None, None]:
     require_workers(workers)
     workers = (workers or available_cores()) if count >= _GAMES_WORTH_WORKERS else 1
-    jobs = iter(lambda: list(islice(records, _GAMES_A_JOB)), [])
+    jobs = iter(lambda: list(islice(records, _GAMES_PER_JOB)), [])
     with started_workers(workers) as pool:
-        while round_ := list(islice(jobs, _JOBS_A_ROUND * workers)):
+        while round_ := list(islice(jobs, _JOBS_PER_ROUND * workers)):
             yield from pool.map(_check_all, round_)
 
 

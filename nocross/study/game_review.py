@@ -19,6 +19,7 @@ from nocross.support.counts import require_count
 from nocross.support.progress import Interrupted, OnProgress, no_progress
 
 MISTAKE_COST = 0.2  # the chance that an unproven move has to lose
+LEAST_BETTER_CHANCE = 0.45  # an unproven move that leaves less may well be lost too
 SOLVER_WORK = 80_000_000  # nodes times the board's points, to which a node's time is proportional
 NODES_SHARE = 1 / 40  # of the solver's nodes, for a brief look at one position
 SECOND_LOOK = 4  # times the search's budget, at a better move before it is named
@@ -219,7 +220,8 @@ class _Reviewer:
         # Hindsight sees further than a search does. Only where a search can tell the two moves
         # apart, and the solver cannot refute the rival, is its estimate worth a claim.
         chance = min(rival.chance, self._chance_with(game, rival.move))
-        needed = self._chance_with(game, self._moves[number]) + MISTAKE_COST
+        clearly_better = self._chance_with(game, self._moves[number]) + MISTAKE_COST
+        needed = max(clearly_better, LEAST_BETTER_CHANCE)
         if chance >= needed:  # the rival often loses too, just beyond the first search's sight
             chance = min(chance, self._chance_with(game, rival.move, SECOND_LOOK))
         is_told_apart = chance >= needed

@@ -8,6 +8,7 @@ from nocross.search.proof import estimates, proof_number, proofs, segments, zone
 from nocross.study import adviser, verdicts
 from nocross.study.analyse import COMPILED_GLANCE, GLANCE
 from nocross.study.game_review import (
+    LEAST_BETTER_CHANCE,
     MISTAKE_COST,
     NODES_SHARE,
     SECOND_LOOK,
@@ -29,6 +30,7 @@ SHARED_CONSTANTS = {
     "HISTORY_DECAY": estimates.HISTORY_DECAY,
     "HISTORY_WEIGHT": estimates.HISTORY_WEIGHT,
     "LEAST_BATCHES": search.LEAST_BATCHES,
+    "LEAST_BETTER_CHANCE": LEAST_BETTER_CHANCE,
     "LEAST_CANDIDATE_SHARE": adviser.LEAST_SHARE,
     "LEAST_NODES": enclosures.LEAST_NODES,
     "LEAST_PRIOR": float(expansion.LEAST_PRIOR),
@@ -59,5 +61,5 @@ SHARED_CONSTANTS = {
     "SOLVER_WORK": SOLVER_WORK,
     "SUREST_ESTIMATE": SUREST_ESTIMATE,
     "VIRTUAL_LOSS": puct.VIRTUAL_LOSS,
-    "WORK_A_POINT": estimates.WORK_A_POINT,
+    "WORK_PER_POINT": estimates.WORK_PER_POINT,
 }

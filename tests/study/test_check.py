@@ -136,7 +136,7 @@ def test_a_match_keeps_its_games(cli, tmp_path):
 @pytest.mark.slow
 def test_workers_check_the_same_games(monkeypatch):
     monkeypatch.setattr(check_module, "_GAMES_WORTH_WORKERS", 1)
-    monkeypatch.setattr(check_module, "_JOBS_A_ROUND", 1)
+    monkeypatch.setattr(check_module, "_JOBS_PER_ROUND", 1)
     done = []
     result = check_random(50, rules={"n": 3}, workers=2, on_progress=lambda *at: done.append(at))
     assert result == check_random(50, rules={"n": 3})

@@ -220,3 +220,12 @@ def test_a_better_move_that_a_longer_search_refutes_is_not_named():
     mistakes = nocross.review(Game.from_moves(moves), "alphazero-v3").mistakes
     assert mistakes
     assert 67 not in [mistake.number for mistake in mistakes]
+
+
+@pytest.mark.slow
+def test_a_move_that_the_search_doubts_is_not_recommended():
+    # Move 21 loses. So does g3, which the search gives 41% and the solver cannot refute in time.
+    moves = [58, 66, 65, 56, 57, 48, 39, 38, 47, 46, 37, 36, 27, 28, 29, 30, 31, 32]
+    moves += [41, 42, 33, 34, 25, 24, 15, 16, 6, 5, 4, 0, 10, 9, 18, 23, 11, 14]
+    review = nocross.review(Game.from_moves(moves, Rules(n=9)))
+    assert [mistake.number for mistake in review.mistakes] == [22]

@@ -23,7 +23,7 @@ MAX_SEED = 2**31 - 1  # an engine may keep it in an int
 _GREETING_SECONDS = 20
 _LOADING_SECONDS = 180  # `nocross engine` compiles its search on its first run
 _LATE_SECONDS = 10
-_NODES_SECONDS, _SECONDS_A_NODE = 60, 0.001
+_NODES_SECONDS, _SECONDS_PER_NODE = 60, 0.001
 _QUIT_SECONDS = 1
 
 
@@ -161,7 +161,7 @@ class UgiAgent:
     def _search(self, game: Game, limit: Limit) -> int:
         go, allowed = "go", 0.0
         if nodes := limit.simulations:
-            go, allowed = f"{go} nodes {nodes}", _NODES_SECONDS + _SECONDS_A_NODE * nodes
+            go, allowed = f"{go} nodes {nodes}", _NODES_SECONDS + _SECONDS_PER_NODE * nodes
         if seconds := limit.seconds:
             go, allowed = f"{go} movetime {max(round(1000 * seconds), 1)}", seconds + _LATE_SECONDS
         began, remark = time.monotonic(), ""

@@ -14,7 +14,7 @@ from nocross.support.jit import inline
 # the same segment in many positions that differ little, and whose turn it is hardly matters.
 History = NDArray[np.float32]
 
-WORK_A_POINT = 0.14  # the logarithm of the work grows by this for each point in play
+WORK_PER_POINT = 0.14  # the logarithm of the work grows by this for each point in play
 MOST_POINTS_IN_PLAY = 40
 HISTORY_WEIGHT = 2.5
 LOSS_WEIGHT = 0.4  # most moves lose, so a loss says less than a win
@@ -42,5 +42,5 @@ def first_numbers(
     """
     wins, losses = history[start, end, 0], history[start, end, 1]
     promise = HISTORY_WEIGHT * (wins - LOSS_WEIGHT * losses) / (wins + losses + 2)
-    size = WORK_A_POINT * min(points, MOST_POINTS_IN_PLAY)
+    size = WORK_PER_POINT * min(points, MOST_POINTS_IN_PLAY)
     return least_room * math.exp(size + promise / 2), replies * math.exp(size - promise)

@@ -36,7 +36,7 @@ from nocross.support.jit import inline, kernel
 _DIRICHLET_TOTAL = 10  # alpha is this over the number of legal moves
 _KEPT_SEARCHES = 4  # a tree that grows past so many searches' worth starts again
 _FREE = -1
-_SIMULATIONS_A_CALL = 20_000  # so that Ctrl-C is seen
+_SIMULATIONS_PER_CALL = 20_000  # so that Ctrl-C is seen
 
 _SEARCHED = np.dtype(
     [("game", "i8"), ("length", "i8"), ("mover", "i8"), ("q", "f8"), ("teaches", "?")], align=True
@@ -72,7 +72,7 @@ def new_slots(
 ) -> Slots:
     searches = np.zeros(count, SEARCH)
     searches["gumbel"], searches["noise_share"] = settings.root == "gumbel", settings.noise_share
-    rows = _SIMULATIONS_A_CALL // effort.full + 1
+    rows = _SIMULATIONS_PER_CALL // effort.full + 1
     room = room_for(_KEPT_SEARCHES * (effort.quick + effort.full + 1), rules.points)
     return Slots(
         games,

@@ -14,6 +14,7 @@ export const {
   HISTORY_DECAY,
   HISTORY_WEIGHT,
   LEAST_BATCHES,
+  LEAST_BETTER_CHANCE,
   LEAST_CANDIDATE_SHARE,
   LEAST_NODES,
   LEAST_PRIOR,
@@ -44,6 +45,6 @@ export const {
   SOLVER_WORK,
   SUREST_ESTIMATE,
   VIRTUAL_LOSS,
-  WORK_A_POINT,
+  WORK_PER_POINT,
   // @ts-expect-error: declared by the build
 } = /** @type {Record<string, number>} */ (FROM_PYTHON);

@@ -5,6 +5,7 @@ import {
   CANDIDATES,
   COMPILED_GLANCE,
   GLANCE,
+  LEAST_BETTER_CHANCE,
   MISTAKE_COST,
   SECOND_LOOK,
   SOLVER_FAILURES,
@@ -163,7 +164,8 @@ export class Reviewer {
     // Hindsight sees further than a search does. Only where a search can tell the two moves
     // apart, and the solver cannot refute the rival, is its estimate worth a claim.
     let chance = Math.min(rival.chance, yield* this.#chanceWith(position, rival.move));
-    const needed = (yield* this.#chanceWith(position, this.#moves[number])) + MISTAKE_COST;
+    const clearlyBetter = (yield* this.#chanceWith(position, this.#moves[number])) + MISTAKE_COST;
+    const needed = Math.max(clearlyBetter, LEAST_BETTER_CHANCE);
     if (chance >= needed) {
       chance = Math.min(chance, yield* this.#chanceWith(position, rival.move, SECOND_LOOK));
     }

@@ -6,7 +6,7 @@ import {
   HISTORY_WEIGHT,
   LOSS_WEIGHT,
   MOST_POINTS_IN_PLAY,
-  WORK_A_POINT,
+  WORK_PER_POINT,
 } from "../constants.js";
 
 export class Estimates {
@@ -39,7 +39,7 @@ export class Estimates {
     const wins = this.history[at];
     const losses = this.history[at + 1];
     const promise = (HISTORY_WEIGHT * (wins - LOSS_WEIGHT * losses)) / (wins + losses + 2);
-    const size = WORK_A_POINT * Math.min(inPlay, MOST_POINTS_IN_PLAY);
+    const size = WORK_PER_POINT * Math.min(inPlay, MOST_POINTS_IN_PLAY);
     this.proof = leastRoom * Math.exp(size + promise / 2);
     this.disproof = replies * Math.exp(size - promise);
   }

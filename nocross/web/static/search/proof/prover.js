@@ -15,7 +15,7 @@ import { ProofSearch } from "./proof-number.js";
  */
 
 const SLICE = 250; // nodes between pauses: a few milliseconds
-const REPLIES_A_NODE = 80; // as many as take the time of a usual node
+const REPLIES_PER_NODE = 80; // as many as take the time of a usual node
 
 /** Keeps its proofs from one call to the next, so it serves one set of rules. */
 export class Prover {
@@ -51,7 +51,7 @@ export class Prover {
       const allowance = Math.min(SLICE, lastNode - this.nodesSearched);
       const { visited, repliesSeen } = search;
       search.advance(position, move, proofLimit, disproofLimit, allowance);
-      const byReplies = Math.floor((search.repliesSeen - repliesSeen) / REPLIES_A_NODE);
+      const byReplies = Math.floor((search.repliesSeen - repliesSeen) / REPLIES_PER_NODE);
       this.nodesSearched += Math.max(search.visited - visited, byReplies);
       if (toWin[move] > 0 && toLose[move] > 0) return [];
       const group = twins.get(move) ?? [];
