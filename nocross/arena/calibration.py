@@ -23,11 +23,12 @@ _BINS = 10
 class Beliefs(NamedTuple):
     """The chances that a network gives the player to move, in a pair of positions."""
 
-    when_won: float
-    when_lost: float
+    when_won: float  # in the position that this player wins, where 1 is right
+    when_lost: float  # in the position that this player loses, where 0 is right
 
     @property
     def squared_error(self) -> float:
+        """Return the mean of the two chances' squared errors."""
         return ((1 - self.when_won) ** 2 + self.when_lost**2) / 2
 
 
@@ -35,7 +36,7 @@ class Beliefs(NamedTuple):
 class CalibrationBin:
     """The positions to which the network gave about the same chance."""
 
-    positions: int
+    positions: int  # how many there are
     predicted: float  # their mean chance
     won: float  # the share of them that the player to move wins
 
@@ -44,48 +45,48 @@ class CalibrationBin:
 class ValueScore:
     """How well a network's value foretells who wins, on positions of which half are won."""
 
-    pairs: list[Beliefs] = field(repr=False)
+    pairs: list[Beliefs] = field(repr=False)  # its chances in each pair of positions
 
     @property
     def positions(self) -> int:
+        """Return how many positions the network was asked about."""
         return 2 * len(self.pairs)
 
     @property
     def brier(self) -> float:
-        """The mean squared error of its chances. Lower is better, and 0 is perfect."""
-        return _brier(self.pairs)
+        """Return the mean squared error of the chances. Lower is better, and 0 is perfect."""
+        return float(np.mean([pair.squared_error for pair in self.pairs]))
 
     @property
     def even_brier(self) -> float:
-        """The score of always saying 50%."""
-        return _brier([Beliefs(0.5, 0.5)])
+        """Return the Brier score of always saying 50%."""
+        return Beliefs(0.5, 0.5).squared_error
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The Brier score's 95% interval, in which a pair counts as one sample."""
+        """Return the Brier score's 95% interval, in which a pair counts as one sample."""
         if len(self.pairs) < 2:
             return 0.0, 1.0
-        spread = float(np.std([pair.squared_error for pair in self.pairs], ddof=1))
-        margin = Z_95 * spread / math.sqrt(len(self.pairs))
+        deviation = float(np.std([pair.squared_error for pair in self.pairs], ddof=1))
+        margin = Z_95 * deviation / math.sqrt(len(self.pairs))
         return max(self.brier - margin, 0.0), min(self.brier + margin, 1.0)
 
     @property
     def calibration(self) -> list[CalibrationBin]:
-        """A bin for each tenth of the chances that has a position, from the lowest up."""
+        """Return a bin for each tenth of the chances that has a position, from the lowest up."""
         chances = np.array(self.pairs).ravel()
         is_won = np.tile([True, False], len(self.pairs))
         tenths = np.minimum(chances * _BINS, _BINS - 1).astype(int)
-        members = [tenths == tenth for tenth in np.unique(tenths)]
-        return [
-            CalibrationBin(
-                positions=int(inside.sum()),
-                predicted=float(chances[inside].mean()),
-                won=float(is_won[inside].mean()),
-            )
-            for inside in members
-        ]
+        bins = []
+        for tenth in np.unique(tenths):
+            inside = tenths == tenth
+            predicted = float(chances[inside].mean())
+            won = float(is_won[inside].mean())
+            bins.append(CalibrationBin(int(inside.sum()), predicted, won))
+        return bins
 
     def summary(self) -> dict[str, Any]:
+        """Return the score and the bins as plain values for JSON."""
         return {
             "positions": self.positions,
             "brier": self.brier,
@@ -110,19 +111,15 @@ def ask_value(
     losing = [move for move in following if move not in position.winning_moves]
     if not winning:
         return None
+
     after_winning = following[int(rng.choice(winning))]
     after_losing = following[int(rng.choice(losing))]
     if after_winning.to_move == game.to_move:  # as after the start point
-        won = after_winning
-        lost = after_losing
+        won_then_lost = [after_winning, after_losing]
     else:
-        won = after_losing
-        lost = after_winning
-    values = evaluate(model, [won, lost])[1]
+        won_then_lost = [after_losing, after_winning]
+    _, values = evaluate(model, won_then_lost)
     if np.isnan(values).any():
         return None
-    return Beliefs(*((values.clip(-1, 1) + 1) / 2).tolist())
-
-
-def _brier(pairs: list[Beliefs]) -> float:
-    return float(np.mean([pair.squared_error for pair in pairs]))
+    chances = (values.clip(-1, 1) + 1) / 2
+    return Beliefs(*chances.tolist())

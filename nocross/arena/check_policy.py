@@ -22,24 +22,26 @@ _TORCH_SUFFIXES = (".pt", ".pth")
 
 @dataclass(frozen=True)
 class PolicyCheck:
-    """`failure` says why the file does not play, and is None if it does.
+    """The verdict on whether a model's file will play."""
 
-    `rules` are those that it was tried under. `notes` say what a file that plays cannot do.
-    """
-
-    path: Path
-    failure: str | None = None
-    rules: Rules | None = None
-    encoding: str | None = None
-    notes: tuple[str, ...] = ()
+    path: Path  # the file or the run that was tried
+    failure: str | None = None  # why it does not play, or None if it does
+    rules: Rules | None = None  # the rules that it played under
+    encoding: str | None = None  # the name of the observation that it takes
+    notes: tuple[str, ...] = ()  # what a file that plays cannot do
 
     @property
     def ok(self) -> bool:
+        """Say whether the file plays."""
         return self.failure is None
 
     def summary(self) -> dict[str, Any]:
-        """What `nocross check FILE.onnx --json` prints."""
-        return {**asdict(self), "path": str(self.path), "ok": self.ok}
+        """Return what `nocross check FILE.onnx --json` prints."""
+        return {
+            **asdict(self),
+            "path": str(self.path),
+            "ok": self.ok,
+        }
 
     def __str__(self) -> str:
         if not self.ok:
@@ -49,30 +51,50 @@ class PolicyCheck:
 
 
 def is_model_file(path: Path) -> bool:
-    """Whether it is meant as a model, even if it is of a kind that cannot play."""
+    """Say whether the path is meant as a model, even if it is of a kind that cannot play."""
     return path.suffix.lower() in (*SUFFIXES, *_TORCH_SUFFIXES) or is_run(path)
 
 
 def check_policy(path: PathLike, *, rules: RuleChoice = None) -> PolicyCheck:
-    """Say whether an ONNX file, a model's zip or a run will play, as `rate` asks of a folder's.
+    """Say whether a model will play, by the test that `rate` puts a folder's files to.
 
-    It is loaded, and run on the positions of some random games. Rules that are not given are the
-    file's own. A file that fails raises no error: the result has the cause.
+    The model is loaded, and run on the positions of some random games.
+
+    Args:
+        path: An ONNX file, a model's zip or a run's folder.
+        rules: A `Rules`, or a dict of some. Those left out are the model's own.
+
+    Returns:
+        The verdict. A file that fails raises no error, and the result has the cause.
+
+    Raises:
+        NocrossError: If `rules` are not valid.
+
+    Examples:
+        >>> import nocross
+        >>> nocross.check_policy("missing.onnx").ok
+        False
     """
     path = Path(path).expanduser()
-    chosen_rules(rules)  # bad rules are the caller's fault, and not the file's
+    chosen_rules(rules)  # this raises here, since bad rules are the caller's fault, not the file's
     try:
         model = stored_evaluator(path)
         tried_under = chosen_rules(rules, model.rules)
         games = sample_games(tried_under, _POSITIONS)
-        values = evaluate(model, games)[1]
+        _, values = evaluate(model, games)
         for game in games[:_SINGLE_POSITIONS]:
             evaluate(model, [game])
     except NocrossError as error:
-        return PolicyCheck(path, " ".join(str(error).split()))
+        return PolicyCheck(path, failure=on_one_line(error))
+
     notes = []
     if not model.is_compiled:
         notes.append(f"It plays only on {tried_under.n}×{tried_under.n}.")
     if not np.isfinite(values).all():
         notes.append("Its values are not finite, so it cannot guide a search.")
-    return PolicyCheck(path, None, tried_under, model.encoding.name, tuple(notes))
+    return PolicyCheck(path, rules=tried_under, encoding=model.encoding.name, notes=tuple(notes))
+
+
+def on_one_line(error: NocrossError) -> str:
+    """Return the error's message without line breaks, as a cell of a table needs it."""
+    return " ".join(str(error).split())

@@ -1,4 +1,14 @@
-"""Elo ratings from a table of wins, by the Bradley-Terry model."""
+"""Elo ratings from a table of wins, by the Bradley-Terry model.
+
+Each player has a strength, in logits. A player whose strength leads the opponent's by `d` wins
+with the chance `1 / (1 + exp(-d))`, and Elo is the same strength in other units. The misfit of some
+strengths is the negative logarithm of the likelihood that they give to the games.
+
+The estimate is the strength with the least misfit, after one drawn game has been added for each
+player, which keeps a clean sweep finite. The 95% interval is a profile-likelihood one, on the real
+games alone: it holds each strength at which twice the misfit exceeds its least by at most 1.96²,
+when all the other players are fitted again.
+"""
 
 import math
 from collections.abc import Mapping
@@ -12,7 +22,7 @@ from scipy.special import expit
 
 from nocross.arena.games import Z_95, MatchResult
 
-Matrix = NDArray[np.float64]
+Floats = NDArray[np.float64]
 
 ELO_PER_LOGIT = 400 / math.log(10)
 _FURTHEST = 3000  # Elo, at which a loss takes thirty million games
@@ -20,84 +30,112 @@ _FURTHEST = 3000  # Elo, at which a loss takes thirty million games
 
 @dataclass(frozen=True)
 class Rating:
-    """With a 95% interval. An end is infinite where only clean sweeps bear on it."""
+    """An Elo rating with its 95% interval. An end is infinite if only clean sweeps bear on it."""
 
-    elo: float
-    low: float
-    high: float
+    elo: float  # the estimate
+    low: float  # the interval's lower end
+    high: float  # the interval's upper end
 
     @property
     def json_interval(self) -> list[float | None]:
+        """Return the interval with None for an infinite end, which JSON cannot hold."""
         return [end if math.isfinite(end) else None for end in (self.low, self.high)]
 
 
 def rated_players(matches: Mapping[tuple[str, str], MatchResult], anchor: str) -> dict[str, Rating]:
-    """The strongest first. A match counts for the independent games that it is worth."""
+    """Rate all the players of some matches, the strongest first, with `anchor` at 0.
+
+    A match counts for the independent games that it is worth.
+    """
     names = sorted({name for pairing in matches for name in pairing})
     wins = np.zeros((len(names), len(names)))
-    for (a, b), match in matches.items():
-        wins[names.index(a), names.index(b)] = match.effective_games * match.win_rate
-        wins[names.index(b), names.index(a)] = match.effective_games * (1 - match.win_rate)
-    rated = zip(names, fit_elo(wins, names.index(anchor)), strict=True)
-    return dict(sorted(rated, key=lambda entry: -entry[1].elo))
+    for (first_name, second_name), match in matches.items():
+        first = names.index(first_name)
+        second = names.index(second_name)
+        wins[first, second] = match.effective_games * match.win_rate
+        wins[second, first] = match.effective_games * (1 - match.win_rate)
+    ratings = dict(zip(names, fit_elo(wins, names.index(anchor)), strict=True))
+    strongest_first = sorted(names, key=lambda name: -ratings[name].elo)
+    return {name: ratings[name] for name in strongest_first}
 
 
 def rating_against(matches: Mapping[int, MatchResult]) -> Rating:
-    """To a whole point, from matches against opponents of known Elo. Otherwise as `fit_elo`."""
-    elos = np.arange(min(matches) - _FURTHEST, max(matches) + _FURTHEST, dtype=float)
-    lead = (elos[:, None] - list(matches)) / ELO_PER_LOGIT
-    games, rates = np.array([(m.effective_games, m.win_rate) for m in matches.values()]).T
-    of_win, of_loss = np.logaddexp(0, -lead), np.logaddexp(0, lead)
-    misfit = of_win @ (games * rates) + of_loss @ (games * (1 - rates))
-    elo = elos[np.argmin(misfit + (of_win + of_loss).mean(axis=1) / 2)]
-    elos[[0, -1]] = -math.inf, math.inf
-    likely = [elo, *elos[2 * (misfit - misfit.min()) <= Z_95**2]]
-    return Rating(float(elo), float(min(likely)), float(max(likely)))
+    """Rate one player to a whole point, from its matches by the known Elo of each opponent.
 
-
-def fit_elo(wins: Matrix, anchor: int) -> list[Rating]:
-    """Ratings relative to `anchor`, where player i beat player j `wins[i, j]` times.
-
-    For the estimates, each player has one drawn game added, shared among its opponents, which
-    keeps a clean sweep finite. The intervals are profile-likelihood ones, on the real games alone.
+    With only one unknown, every candidate rating can simply be tried.
     """
-    count = len(wins)
-    with_draws = wins + (1 - np.eye(count)) * 0.5 / (count - 1)
-    strengths = _best_fit(with_draws, np.zeros(count), {anchor: 0.0})[0]
+    opponents = list(matches)
+    games = np.array([match.effective_games for match in matches.values()])
+    win_rates = np.array([match.win_rate for match in matches.values()])
+    candidates = np.arange(min(opponents) - _FURTHEST, max(opponents) + _FURTHEST, dtype=float)
+
+    lead = (candidates[:, None] - opponents) / ELO_PER_LOGIT  # [candidate, opponent]
+    misfit_of_win = np.logaddexp(0, -lead)
+    misfit_of_loss = np.logaddexp(0, lead)
+    misfit = misfit_of_win @ (games * win_rates) + misfit_of_loss @ (games * (1 - win_rates))
+    misfit_of_draw = (misfit_of_win + misfit_of_loss).mean(axis=1) / 2
+    elo = float(candidates[np.argmin(misfit + misfit_of_draw)])
+
+    # An interval that reaches the last candidate on a side has no end there.
+    candidates[0] = -math.inf
+    candidates[-1] = math.inf
+    plausible = candidates[2 * (misfit - misfit.min()) <= Z_95**2]
+    return _rating_within(elo, float(plausible.min()), float(plausible.max()))
+
+
+def fit_elo(wins: Floats, anchor: int) -> list[Rating]:
+    """Rate the players relative to `anchor`, where player i beat player j `wins[i, j]` times."""
+    players = len(wins)
+    is_opponent = 1 - np.eye(players)
+    half_a_win_each = is_opponent * 0.5 / (players - 1)  # one draw, shared among the opponents
+    strengths, _ = _best_fit(wins + half_a_win_each, np.zeros(players), {anchor: 0.0})
     likeliest, least_misfit = _best_fit(wins, strengths, {anchor: 0.0})
     # Nothing keeps i from being far below j unless a chain of wins leads from i to j.
-    chained = np.isfinite(shortest_path(wins > 0))
+    has_chain = np.isfinite(shortest_path(wins > 0))
 
-    def limit(player: int, direction: int) -> float:
-        if not (chained[anchor, player] if direction > 0 else chained[player, anchor]):
-            return direction * math.inf
+    def interval_end(player: int, direction: float) -> float:
+        """Find the Elo, above the likeliest for +1 and below for -1, where the fit gets too bad."""
 
         def excess(strength: float) -> float:
-            misfit = _best_fit(wins, likeliest, {anchor: 0.0, player: strength})[1]
+            _, misfit = _best_fit(wins, likeliest, {anchor: 0.0, player: strength})
             return 2 * (misfit - least_misfit) - Z_95**2
 
-        inside, step = likeliest[player], float(direction)
+        inside = likeliest[player]
+        step = direction
         while excess(inside + step) < 0:
             step *= 2
         return float(brentq(excess, inside, inside + step, xtol=1e-5)) * ELO_PER_LOGIT
 
     ratings = []
     for player, elo in enumerate((strengths * ELO_PER_LOGIT).tolist()):
-        low, high = (0.0, 0.0) if player == anchor else (limit(player, -1), limit(player, 1))
-        ratings.append(Rating(elo, min(low, elo), max(high, elo)))
+        if player == anchor:
+            low = high = 0.0
+        else:
+            low = interval_end(player, -1.0) if has_chain[player, anchor] else -math.inf
+            high = interval_end(player, 1.0) if has_chain[anchor, player] else math.inf
+        ratings.append(_rating_within(elo, low, high))
     return ratings
 
 
-def _best_fit(wins: Matrix, start: Matrix, fixed: dict[int, float]) -> tuple[Matrix, float]:
-    """The likeliest strengths, in logits, given those that are `fixed`, and their misfit."""
+def _rating_within(elo: float, low: float, high: float) -> Rating:
+    """Widen the interval to hold the estimate, which the added draw may have pulled outside."""
+    return Rating(elo, min(low, elo), max(high, elo))
 
-    def misfit(strengths: Matrix) -> tuple[float, Matrix]:
-        lead = strengths[:, None] - strengths
-        surprise = wins * expit(-lead)
-        return (wins * np.logaddexp(0, -lead)).sum(), surprise.sum(axis=0) - surprise.sum(axis=1)
 
+def _best_fit(wins: Floats, start: Floats, fixed: dict[int, float]) -> tuple[Floats, float]:
+    """Return the likeliest strengths, given those that are `fixed`, and their misfit."""
+
+    def misfit_and_gradient(strengths: Floats) -> tuple[float, Floats]:
+        lead = strengths[:, None] - strengths  # [winner, loser]
+        misfit = (wins * np.logaddexp(0, -lead)).sum()
+        unexpected_wins = wins * expit(-lead)
+        gradient = unexpected_wins.sum(axis=0) - unexpected_wins.sum(axis=1)
+        return misfit, gradient
+
+    # Equal bounds hold a strength fixed, and None leaves it free.
     bounds = [(fixed.get(player), fixed.get(player)) for player in range(len(wins))]
+    options = {"ftol": 1e-14}
     fit = minimize(
-        misfit, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-14}
+        misfit_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
     )
     return fit.x, float(fit.fun)

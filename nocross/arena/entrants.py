@@ -27,7 +27,7 @@ from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike
 from nocross.support.run_layout import snapshots_of
 
-ANCHOR = "random"
+ANCHOR = "random"  # the player that is rated 0, and always takes part
 MAX_AGENTS = 40
 _MOST_SNAPSHOTS = 12
 
@@ -36,18 +36,22 @@ Players = Iterable[Player] | Mapping[str, Player] | PathLike
 
 @dataclass(frozen=True)
 class Entrants:
-    players: dict[str, Player]  # with `random`, and without those that have failed
-    agents: dict[str, Agent]
-    rules: Rules
+    """The players of a round robin, each of which has been loaded and tried."""
+
+    players: dict[str, Player]  # by name; with `random`, and without those that have failed
+    agents: dict[str, Agent]  # the same, as agents
+    rules: Rules  # under which they will all play
     snapshots: list[str]  # the names of a run's snapshots, by their steps
     submissions: frozenset[str]  # the names of the files that a folder brought
     failures: dict[str, str]  # why each of a folder's other entries cannot play
 
 
 def entrants_of(players: Players, rules: RuleChoice) -> Entrants:
-    """Try every file. A folder's that fail are left out, and any other player must be able to play.
+    """Name and try the players. A folder's files may fail, and are then left out.
 
-    Raises a NocrossError if nobody is left, or if the models disagree about a rule not in `rules`.
+    Raises:
+        NocrossError: If any other player cannot play, if nobody is left, or if the models disagree
+            about a rule that is not in `rules`.
     """
     folders: list[Path] = []
     snapshots: dict[str, Path] = {}
@@ -57,29 +61,44 @@ def entrants_of(players: Players, rules: RuleChoice) -> Entrants:
         folders, others = _split_off_folders(players)
         named = _by_name(others)
         snapshots = _snapshots(named)
-    submissions, failures = _contents(folders)
-    for name in named.keys() & submissions.keys():
-        raise _named_twice(name)
-    named = {**named, **snapshots, **submissions}
-    if named.setdefault(ANCHOR, ANCHOR) != ANCHOR:
-        raise NocrossError(f"the name {ANCHOR} is kept for the player that is rated 0")
-    if not 2 <= len(named) <= MAX_AGENTS:
-        raise NocrossError(f"name from 1 to {MAX_AGENTS - 1} agents besides {ANCHOR}")
+    submissions, failures = _read_folders(folders)
+    for name in submissions:
+        if name in named:
+            raise _named_twice(name)
+    everyone = _with_anchor({**named, **snapshots, **submissions})
 
-    failures |= _failures(named, rules)
-    working = {name: player for name, player in named.items() if name not in failures}
-    named_by_user = named.keys() - submissions.keys()
-    if len(working) < 2 or named_by_user & failures.keys():
+    failures |= _try_onnx_files(everyone, rules)
+    working = {name: player for name, player in everyone.items() if name not in failures}
+    must_play = everyone.keys() - submissions.keys()
+    if len(working) < 2 or not must_play.issubset(working):
         raise NocrossError("; ".join(failures.values()))
+
     agents = {name: as_agent(player) for name, player in working.items()}
     played_under = rules_for(rules, *agents.values())
     require_board(played_under, *agents.values())
     try_engines(played_under, *agents.values())
-    failures = dict(sorted(failures.items()))
-    return Entrants(working, agents, played_under, [*snapshots], frozenset(submissions), failures)
+    return Entrants(
+        players=working,
+        agents=agents,
+        rules=played_under,
+        snapshots=list(snapshots),
+        submissions=frozenset(submissions),
+        failures=dict(sorted(failures.items())),
+    )
+
+
+def _with_anchor(named: dict[str, Player]) -> dict[str, Player]:
+    """Add the anchor, and refuse a field that is then too small or too large."""
+    if named.get(ANCHOR, ANCHOR) != ANCHOR:
+        raise NocrossError(f"the name {ANCHOR} is kept for the player that is rated 0")
+    everyone = {**named, ANCHOR: ANCHOR}
+    if not 2 <= len(everyone) <= MAX_AGENTS:
+        raise NocrossError(f"name from 1 to {MAX_AGENTS - 1} agents besides {ANCHOR}")
+    return everyone
 
 
 def _split_off_folders(players: Iterable[Player] | PathLike) -> tuple[list[Path], list[Player]]:
+    """Return the folders of ONNX files among the players, and the other players."""
     if isinstance(players, str | os.PathLike):
         if not _folder_named(players):
             raise TypeError(f"players must be a folder, a list or a dict, as in [{players!r}]")
@@ -95,9 +114,11 @@ def _split_off_folders(players: Iterable[Player] | PathLike) -> tuple[list[Path]
 
 
 def _path_named(player: Player) -> Path | None:
-    """An agent's name comes before a path: `./best` is the folder."""
-    is_text = isinstance(player, str) and player.strip() and not is_agent_name(player)
-    if not (is_text or isinstance(player, os.PathLike)):
+    """Return the path that the player may be. `best` is an agent, and `./best` is a folder."""
+    may_be_path = isinstance(player, os.PathLike)
+    if isinstance(player, str):
+        may_be_path = bool(player.strip()) and not is_agent_name(player)
+    if not may_be_path:
         return None
     return Path(os.path.expanduser(player_name(player)))  # noqa: PTH111 (never raises)
 
@@ -107,8 +128,8 @@ def _folder_named(player: Player) -> Path | None:
     return path if path and is_policy_folder(path) else None
 
 
-def _contents(folders: list[Path]) -> tuple[dict[str, Path], dict[str, str]]:
-    """The folders' policies, and what is wrong with their other entries."""
+def _read_folders(folders: list[Path]) -> tuple[dict[str, Path], dict[str, str]]:
+    """Return the folders' policies, and what is wrong with their other entries, both by name."""
     policies: dict[str, Path] = {}
     failures: dict[str, str] = {}
     for folder in folders:
@@ -116,15 +137,16 @@ def _contents(folders: list[Path]) -> tuple[dict[str, Path], dict[str, str]]:
         found = policies_in(folder)
         if not found:
             raise NocrossError(f"{folder} holds no ONNX file, and is no run's folder")
-        policies |= {prefix + name: path for name, path in found.items()}
+        for name, path in found.items():
+            policies[prefix + name] = path
         for stray in strays_in(folder):
             fault = "holds no ONNX file" if stray.is_dir() else "is not named as an .onnx file"
             failures[prefix + stray.name] = f"{stray} {fault}"
     return policies, failures
 
 
-def _failures(players: Mapping[str, Player], rules: RuleChoice) -> dict[str, str]:
-    """Why each ONNX file among the players cannot play."""
+def _try_onnx_files(players: Mapping[str, Player], rules: RuleChoice) -> dict[str, str]:
+    """Try each ONNX file among the players, and return why those that fail cannot play."""
     failures = {}
     for name, player in players.items():
         path = _path_named(player)
@@ -135,27 +157,34 @@ def _failures(players: Mapping[str, Player], rules: RuleChoice) -> dict[str, str
     return failures
 
 
-def _snapshots(specs: Iterable[str]) -> dict[str, Path]:
-    """Several runs are there to be compared, so only a single one brings its snapshots."""
-    runs = [run for run in map(run_named, specs) if run is not None]
-    kept = list(snapshots_of(runs[0]).items()) if len(runs) == 1 else []
-    spread = np.linspace(0, len(kept) - 1, min(len(kept), _MOST_SNAPSHOTS)).round().astype(int)
-    chosen = [kept[index] for index in spread]
+def _snapshots(names: Iterable[str]) -> dict[str, Path]:
+    """Pick snapshots, evenly spread, of the one run among the players."""
+    runs = [run for run in map(run_named, names) if run is not None]
+    if len(runs) != 1:  # several runs are there to be compared with each other
+        return {}
+    kept = list(snapshots_of(runs[0]).items())
+    count = min(len(kept), _MOST_SNAPSHOTS)
+    indices = np.linspace(0, len(kept) - 1, count).round().astype(int)
+    chosen = [kept[index] for index in indices]
     return {f"step {step:,}": path for step, path in chosen}
 
 
 def _by_name(players: Iterable[Player]) -> dict[str, Player]:
-    """Objects of one class, and lambdas, are told apart by a number."""
+    """Name the players. Objects of one class, and lambdas, are told apart by a number."""
     named: dict[str, Player] = {}
     counts: Counter[str] = Counter()
     for player in players:
         name = player_name(player).strip()
         if isinstance(player, str) and name.lower() == ANCHOR:
-            name = player = ANCHOR
+            name = ANCHOR
+            player = ANCHOR
         counts[name] += 1
-        if counts[name] > 1 and isinstance(player, str | os.PathLike | ImportedPlayer):
+        if counts[name] == 1:
+            named[name] = player
+        elif isinstance(player, str | os.PathLike | ImportedPlayer):
             raise _named_twice(name)
-        named[name if counts[name] == 1 else f"{name} #{counts[name]}"] = player
+        else:
+            named[f"{name} #{counts[name]}"] = player
     return named
 
 

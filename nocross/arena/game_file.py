@@ -1,7 +1,6 @@
 """A .jsonl file that takes each game as it ends, so that a crash or a kill loses none."""
 
 import os
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -12,33 +11,34 @@ from nocross.support.files import PathLike, atomic_path, file_identity, require_
 
 
 class GameFile:
-    """Nothing is written or replaced before the first game.
+    """A file of games that grows. Nothing is written or replaced before the first game.
 
     A file that someone else has made or changed meanwhile is left alone. All the games then go to
     `NAME-2.jsonl`, or the next free name, and `path` says where they are.
     """
 
     def __init__(self, path: PathLike, overwrite: bool = False) -> None:
-        self.path = self._asked = Path(path)
+        self.path = Path(path)
         if self.path.suffix.lower() != COLLECTION_SUFFIX:
             raise NocrossError(f"cannot save {path}: the name must end in .jsonl")
         require_new_file(self.path, overwrite)
+        self._asked_path = self.path
         self._identity = file_identity(self.path)  # of the one file that may be written to
-        self._content = bytearray()
+        self._written = bytearray()  # all the games so far, in case they have to move
 
     def add(self, *records: Record) -> Path:
         """Write these games after the earlier ones, and return the file that has them all."""
         lines = "".join(record.to_json() + "\n" for record in records).encode()
-        is_ours = file_identity(self.path) == self._identity
-        if is_ours and self._content:
+        is_untouched = file_identity(self.path) == self._identity
+        if is_untouched and self._written:
             self._append(lines)
-        elif is_ours and self._identity is not None:
+        elif is_untouched and self._identity is not None:  # the file that we may overwrite
             with atomic_path(self.path) as partial:  # the old games stay if this fails
                 partial.write_bytes(lines)
-        else:
-            self.path = self._new_file()
-            self._append(self._content + lines)
-        self._content += lines
+        else:  # there is no file yet, or it has become someone else's
+            self.path = self._create_under_free_name()
+            self._append(self._written + lines)
+        self._written += lines
         self._identity = file_identity(self.path)
         return self.path
 
@@ -51,12 +51,15 @@ class GameFile:
             os.truncate(self.path, size)
             raise
 
-    def _new_file(self) -> Path:
-        path = asked = self._asked
+    def _create_under_free_name(self) -> Path:
+        asked = self._asked_path
         asked.parent.mkdir(parents=True, exist_ok=True)
-        for number in count(2):
-            with suppress(FileExistsError):
+        numbers = count(2)
+        path = asked
+        while True:
+            try:
                 path.touch(exist_ok=False)
-                break
-            path = asked.with_stem(f"{asked.stem}-{number}")
-        return path
+            except FileExistsError:
+                path = asked.with_stem(f"{asked.stem}-{next(numbers)}")
+            else:
+                return path

@@ -1,4 +1,9 @@
-"""The promotion gate: is there significant evidence that a candidate beats the best so far?"""
+"""The promotion gate: is there significant evidence that a candidate beats the best so far?
+
+The test is an exact one-sided sign test on openings. Each is played from both seats, and counts for
+the side that did better on it. Openings on which the two did as well are left out. If the two were
+equally strong, each of the rest would be a coin toss.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,42 +16,54 @@ from nocross.game.rules import Rules
 
 GATE_GAMES = 400
 SIGNIFICANCE = 0.05
+_OPENING_PLIES = 2  # two greedy policies repeat their games, so the openings have to differ
 
 
 @dataclass(frozen=True)
 class GateResult:
-    match: MatchResult  # the candidate's
+    """The games of one gate, and the sign test on them."""
+
+    match: MatchResult  # the candidate's games
     won: int  # the distinct openings on which the candidate did better
-    lost: int
-    best_match: MatchResult | None = None  # the best's, where both have played a third
+    lost: int  # those on which it did worse
+    best_match: MatchResult | None = None  # the best's games, where both have played a third
 
     @property
     def p_value(self) -> float:
+        """Return the chance that a candidate no better than the best would do this well."""
         return _p_value(self.won, self.lost)
 
     @property
     def promoted(self) -> bool:
+        """Say whether the candidate is shown to be better."""
         return self.p_value <= SIGNIFICANCE
 
     @property
     def holds_its_own(self) -> bool:
-        """Whether the candidate is not shown to be worse. Against a third, it must win as often."""
+        """Say whether it is not shown to be worse. Against a third, it must win as often."""
         if self.best_match is None:
             return _p_value(self.lost, self.won) > SIGNIFICANCE
         return self.match.wins >= self.best_match.wins
 
 
 def sign_test(match: MatchResult) -> GateResult:
-    """An exact one-sided sign test on the distinct openings that one side won from both seats."""
-    won = sum(all(game.won for game in pair) for pair in match.pairs)
-    lost = sum(not any(game.won for game in pair) for pair in match.pairs)
+    """Test a match on the distinct openings that one side won from both seats."""
+    won = 0
+    lost = 0
+    for pair in match.pairs:
+        results = [game.won for game in pair]
+        if all(results):
+            won += 1
+        elif not any(results):
+            lost += 1
     return GateResult(match, won, lost)
 
 
 def run_gate(
     candidate: Agent, best: Agent, rules: Rules, seed: int, games: int = GATE_GAMES
 ) -> GateResult:
-    return sign_test(_played(candidate, best, rules, seed, games))
+    """Play the candidate against the best, and test the result."""
+    return sign_test(_gate_match(candidate, best, rules, seed, games))
 
 
 def run_gate_against(
@@ -57,26 +74,28 @@ def run_gate_against(
     seed: int,
     games: int = GATE_GAMES,
 ) -> GateResult:
-    """Each plays `games` against a third, and the sign test is on their wins by opening."""
-    ours = _played(candidate, new_opponent(), rules, seed, games)
-    theirs = _played(best, new_opponent(), rules, seed, games)
+    """Play each of the two against a third on the same openings, and test who won more on each."""
+    candidate_match = _gate_match(candidate, new_opponent(), rules, seed, games)
+    best_match = _gate_match(best, new_opponent(), rules, seed, games)
     leads = {}  # by the four games of an opening, so that a repeat of them counts once
     for start in range(0, games, 2):
-        our_pair = ours.games[start : start + 2]
-        their_pair = theirs.games[start : start + 2]
-        our_wins = sum(game.won for game in our_pair)
-        leads[our_pair, their_pair] = our_wins - sum(game.won for game in their_pair)
+        candidate_pair = candidate_match.games[start : start + 2]
+        best_pair = best_match.games[start : start + 2]
+        candidate_wins = sum(game.won for game in candidate_pair)
+        best_wins = sum(game.won for game in best_pair)
+        leads[candidate_pair, best_pair] = candidate_wins - best_wins
     won = sum(lead > 0 for lead in leads.values())
     lost = sum(lead < 0 for lead in leads.values())
-    return GateResult(ours, won, lost, theirs)
+    return GateResult(candidate_match, won, lost, best_match)
 
 
-def _played(first: Agent, second: Agent, rules: Rules, seed: int, games: int) -> MatchResult:
-    # Two greedy policies repeat their games, so the openings have to differ.
-    plies = min(2, rules.n - 2)
+def _gate_match(first: Agent, second: Agent, rules: Rules, seed: int, games: int) -> MatchResult:
+    plies = min(_OPENING_PLIES, rules.n - 2)  # a tiny board has no room for more
     return play_match(first, second, games, rules, seed=seed, opening_plies=plies)
 
 
 def _p_value(won: int, lost: int) -> float:
-    """The chance of winning so often or more, were the two sides equal."""
-    return float(bdtrc(won - 1, won + lost, 0.5)) if won else 1.0
+    """Return the chance of at least `won` heads in `won + lost` tosses of a fair coin."""
+    if won == 0:
+        return 1.0
+    return float(bdtrc(won - 1, won + lost, 0.5))

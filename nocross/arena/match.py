@@ -1,4 +1,4 @@
-"""`nocross.match`: two players, a seed, and a result that knows how it came about."""
+"""`nocross.match`: two players against each other, with a result that says how it came about."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -19,29 +19,41 @@ from nocross.support.progress import OnProgress, gathered, no_progress
 
 @dataclass(frozen=True, repr=False)
 class Match(MatchResult):
-    """Seen from the first-named player.
+    """The games of a match and how they came about, seen from the first-named player.
 
     `win_rate` and `wins` are its share and number of the games, and `interval` is the share's 95%
     one. Each of `games` has its `moves`, its `winner`, that player's `seat` and whether it `won`.
     """
 
-    players: tuple[str, str]
-    rules: Rules
-    seed: int
-    opening_plies: int  # as played, which may be more than was asked for
-    saved_to: Path | None = None  # where `save=` put them
-    partial: bool = False
+    players: tuple[str, str]  # the names, in the order in which they were given
+    rules: Rules  # the rules that the games were played under
+    seed: int  # the seed of the openings and of the players
+    opening_plies: int  # the random segments of each opening, which may be more than was asked for
+    saved_to: Path | None = None  # where `save=` put the games
+    partial: bool = False  # whether the call was stopped before its end
 
     def save(self, path: PathLike, overwrite: bool = False) -> Path:
-        """Write the games to a .jsonl file, a record a line."""
+        """Write the games to a file, one record a line.
+
+        Args:
+            path: The file, whose name ends in .jsonl.
+            overwrite: Whether a file of that name may be replaced.
+
+        Returns:
+            The path of the file.
+
+        Raises:
+            NocrossError: If the name is wrong or taken, or the file cannot be written.
+        """
         records = (game.record(self.rules, self.players) for game in self.games)
         return GameFile(path, overwrite).add(*records)
 
     def summary(self) -> dict[str, Any]:
-        """What `nocross match --json` prints."""
+        """Return what `nocross match --json` prints."""
+        first, second = self.players
         return {
-            "a": self.players[0],
-            "b": self.players[1],
+            "a": first,
+            "b": second,
             "rules": asdict(self.rules),
             "seed": self.seed,
             "opening_plies": self.opening_plies,
@@ -51,7 +63,8 @@ class Match(MatchResult):
         }
 
     def __repr__(self) -> str:
-        return f"<Match: {self.players[0]} wins {self} against {self.players[1]}>"
+        first, second = self.players
+        return f"<Match: {first} wins {self} against {second}>"
 
 
 def match(
@@ -69,31 +82,67 @@ def match(
 ) -> Match:
     """Play two players against each other, each random opening once from each seat.
 
-    An opening is a start point and `opening_plies` segments. Unless one of the players is known to
-    vary its play, no two openings are alike, and they are longer where that needs it. `rules` is a
-    `Rules` or a dict of some; those left out are the models', which must agree. `save` is a .jsonl
-    file that takes each game as it ends.
+    Unless one of the players is known to vary its play, no two openings are alike, and they are
+    made longer where that needs it.
 
-    Ctrl-C raises `Interrupted`. Any other error has the games so far in its `partial_result`.
+    Args:
+        a: The player from whose side the result is seen: a spec, a model's path, a function from a
+            game to an action, or an agent.
+        b: Its opponent, in any of the same forms.
+        games: How many games to play, two for each opening.
+        seed: The seed of the openings, and of the players that are given as specs.
+        rules: A `Rules`, or a dict of some. Those left out are the models', else the defaults.
+        threads: The cores for each player that searches with a model.
+        opening_plies: The random segments that follow each opening's random start point.
+        save: A .jsonl file that takes each game as it ends.
+        overwrite: Whether `save` may replace a file.
+        on_progress: Called with the stage's name, the games so far and their total.
+
+    Returns:
+        The games, with `a`'s share of the wins and its 95% interval.
+
+    Raises:
+        NocrossError: If an argument is out of range, `save` cannot be written, the models disagree
+            about a rule that is left out, or a player cannot be loaded or makes an illegal move.
+        Interrupted: At Ctrl-C, with the games so far as its `result`. Any other error has them as
+            its `partial_result`.
+
+    Examples:
+        >>> import nocross
+        >>> def first_legal_move(game):
+        ...     return game.legal_moves()[0]
+        >>> result = nocross.match("lookahead:2", first_legal_move, games=20)
+        >>> result.players
+        ('lookahead:2', 'first_legal_move')
+        >>> result.win_rate > 0.5
+        True
     """
     require_count("games", games, 1, MAX_GAMES)
     require_count("opening_plies", opening_plies, 0)
     require_count("seed", seed, 0)
     file = GameFile(save, overwrite) if save else None
     first_seed, second_seed, opening_seed = derived_seeds(3, seed)
-    agents = as_agent(a, first_seed, threads), as_agent(b, second_seed, threads)
-    names, played_under = (player_name(a), player_name(b)), rules_for(rules, *agents)
+    agents = (as_agent(a, first_seed, threads), as_agent(b, second_seed, threads))
+    names = (player_name(a), player_name(b))
+    played_under = rules_for(rules, *agents)
     require_board(played_under, *agents)
     openings = Openings.between(agents, games // 2, played_under, opening_plies)
 
-    def keep(game: PlayedGame) -> None:
+    def save_game(game: PlayedGame) -> None:
         if file:
             file.add(game.record(played_under, names))
 
     def conclude(played: list[PlayedGame], partial: bool) -> Match:
-        saved = file.path if file else None
-        return Match(tuple(played), names, played_under, seed, openings.plies, saved, partial)
+        return Match(
+            games=tuple(played),
+            players=names,
+            rules=played_under,
+            seed=seed,
+            opening_plies=openings.plies,
+            saved_to=file.path if file else None,
+            partial=partial,
+        )
 
     starts = from_both_seats(openings.drawn(opening_seed), games)
-    batches = played_games(agents, starts, played_under, names, keep)
+    batches = played_games(agents, starts, played_under, names, on_game=save_game)
     return gathered(batches, conclude, "Playing", games, on_progress)

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import cycle, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nocross.agents.baselines import LookaheadAgent, UctAgent
 from nocross.agents.guided import GuidedAgent
@@ -17,52 +18,73 @@ from nocross.game.rules import Rules
 from nocross.game.symmetries import symmetries
 from nocross.support.errors import NocrossError
 
-Opening = tuple[int, ...]
+Opening = tuple[int, ...]  # the first actions of a game, from its start point on
 
-_TRIES = 1000
-_REDRAWS = 30  # after which the board is taken to have no new opening
+_MOST_TRIES = 1000  # to draw an opening that does not end the game
+_MOST_REDRAWS = 30  # after which the board is taken to have no new opening
 _SPARE = 4  # openings for each that is used, so that the last are drawn much like the first
+_SYMMETRIES = 8  # of a square
+_SAMPLES = 64  # openings, from which the number of moves that follow one is estimated
 
 
 @dataclass(frozen=True)
 class Openings:
-    """A start point and so many random segments. `distinct` ones are no mirror images either."""
+    """A way of drawing openings: a random start point, and then so many random segments."""
 
     rules: Rules
-    plies: int
-    distinct: bool = False
+    plies: int  # the segments after the start point
+    distinct: bool = False  # whether no opening may repeat or mirror an earlier one
 
     @classmethod
     def between(cls, agents: Iterable[Agent], count: int, rules: Rules, plies: int) -> "Openings":
-        """At least `plies` long, and longer if these agents would repeat `count` such games."""
-        if any(map(_varies_its_play, agents)):
+        """Choose how to draw `count` openings for these agents.
+
+        They have at least `plies` segments. If no agent varies its play, they are distinct, and as
+        much longer as that needs.
+        """
+        if any(_varies_its_play(agent) for agent in agents):
             return cls(rules, plies)
-        # Longer ones than that would decide too many of a small board's games.
-        while plies < rules.n - 2 and _estimated_count(rules, plies) < _SPARE * count:
+        most_plies = rules.n - 2  # longer openings would decide too many of a small board's games
+        while plies < most_plies and _estimated_count(rules, plies) < _SPARE * count:
             plies += 1
         return cls(rules, plies, distinct=True)
 
     def drawn(self, seed: int | None, starts: Iterable[int] = ()) -> Iterator[Opening]:
-        """Without end. They go round `starts`, if there are any."""
-        rng, table = np.random.default_rng(seed), symmetries(self.rules.n)
+        """Yield openings without end. They go round the points in `starts`, if there are any."""
+        rng = np.random.default_rng(seed)
+        prefixes: list[Opening] = [(point,) for point in starts]
         seen: set[Opening] = set()
-        for start in cycle([(point,) for point in starts] or [()]):
-            for _ in range(_REDRAWS):
-                opening = self._random(start, rng)
-                if not self.distinct:
-                    break
-                if (kind := min(map(tuple, table[:, opening].tolist()))) not in seen:
-                    seen.add(kind)
-                    break
+        mirrors = symmetries(self.rules.n)
+        for prefix in cycle(prefixes or [()]):
+            if self.distinct:
+                yield self._draw_unseen(prefix, rng, seen, mirrors)
             else:
-                seen.clear()
-            yield opening
+                yield self._draw(prefix, rng)
 
-    def _random(self, start: Opening, rng: np.random.Generator) -> Opening:
+    def _draw_unseen(
+        self,
+        prefix: Opening,
+        rng: np.random.Generator,
+        seen: set[Opening],
+        mirrors: NDArray[np.int64],
+    ) -> Opening:
+        """Draw an opening that is not in `seen`, and add it. Start afresh once none is left."""
+        for _ in range(_MOST_REDRAWS):
+            opening = self._draw(prefix, rng)
+            mirror_images = mirrors[:, opening].tolist()
+            first_image = tuple(min(mirror_images))  # which stands for all of them
+            if first_image not in seen:
+                seen.add(first_image)
+                return opening
+        seen.clear()
+        return opening
+
+    def _draw(self, prefix: Opening, rng: np.random.Generator) -> Opening:
+        """Draw an opening that begins with `prefix`, and after which there is still a move."""
         if self.plies == 0:
-            return start or (int(rng.integers(self.rules.points)),)
-        for _ in range(_TRIES):
-            game = Game.from_moves(start, self.rules)
+            return prefix or (int(rng.integers(self.rules.points)),)
+        for _ in range(_MOST_TRIES):
+            game = Game.from_moves(prefix, self.rules)
             while moves := game.legal_moves():
                 if len(game.moves) > self.plies:
                     return tuple(game.moves)
@@ -74,7 +96,7 @@ class Openings:
 
 
 def _varies_its_play(agent: Agent) -> bool:
-    """Only of our own agents is that known."""
+    """Say whether the agent is known to draw at random, which only our own can be."""
     if isinstance(agent, PolicyAgent | GuidedAgent):
         return agent.choice.temperature > 0
     return isinstance(agent, LookaheadAgent | UctAgent | PerfectAgent)
@@ -82,9 +104,9 @@ def _varies_its_play(agent: Agent) -> bool:
 
 @cache
 def _estimated_count(rules: Rules, plies: int) -> float:
-    """How many openings of that length there are, mirror images apart."""
+    """Estimate how many openings of that length there are, mirror images apart."""
     if plies == 0:
-        return rules.points / 8
-    shorter = islice(Openings(rules, plies - 1).drawn(0), 64)
+        return rules.points / _SYMMETRIES
+    shorter = islice(Openings(rules, plies - 1).drawn(seed=0), _SAMPLES)
     choices = [len(Game.from_moves(opening, rules).legal_moves()) for opening in shorter]
     return _estimated_count(rules, plies - 1) * float(np.mean(choices))

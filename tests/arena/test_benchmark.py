@@ -18,12 +18,17 @@ PINS = {rung.spec: rung.elo for rung in RUNGS}
 @pytest.fixture
 def simulate(monkeypatch):
     """A player whose games are coin tosses. `quirks` add to its Elo against some rungs."""
-    rng, player = np.random.default_rng(0), {}
+    rng = np.random.default_rng(0)
+    player = {}
 
     def tossed(agents, starts, rules, names, **_):
         lead = player["elo"] + player["quirks"].get(names[1], 0) - PINS[names[1]]
         chance = 1 / (1 + 10 ** (-lead / 400))
-        yield [PlayedGame(o, seat ^ (rng.random() > chance), seat) for o, seat in starts]
+        games = []
+        for opening, seat in starts:
+            winner = 1 - seat if rng.random() > chance else seat
+            games.append(PlayedGame(opening, winner, seat))
+        yield games
 
     def run(elo, quirks=(), **keywords):
         player.update(elo=elo, quirks=dict(quirks))

@@ -29,7 +29,8 @@ BROKEN = {
 
 def write_policy(path, n=N, batch="batch", scale=1.0, actions=None, logits="logits"):
     """A linear policy on `flat` with no metadata. Its graph works only with a batch as declared."""
-    inputs, actions = 3 * n * n + 4, actions or n * n
+    inputs = 3 * n * n + 4
+    actions = actions or n * n
     weights = np.random.default_rng(0).normal(size=(inputs, actions)) * scale
     tensors = {
         "weights": weights.astype(np.float32),
@@ -136,7 +137,8 @@ def test_a_plain_torch_export_plays(dynamo, tmp_path):
             outputs = self.outputs(obs)
             return outputs[:, 1:].masked_fill(~action_mask, -1e9), outputs[:, :1]
 
-    policy, path = Policy().eval(), tmp_path / "policy.onnx"
+    policy = Policy().eval()
+    path = tmp_path / "policy.onnx"
     example = torch.zeros(1, 592), torch.ones(1, 196, dtype=torch.bool)
     names = {"input_names": ["obs", "action_mask"], "output_names": ["logits", "values"]}
     torch.onnx.export(policy, example, path, dynamo=dynamo, **names)

@@ -25,7 +25,8 @@ def test_the_heat_map_shows_which_starts_win():
 
 def test_pooling_adds_up_mirror_images():
     result = fairness("random", 320, rules=Rules(n=4))
-    (wins, _), (pooled, games) = result.by_start(), result.by_start(pooled=True)
+    wins, _ = result.by_start()
+    pooled, games = result.by_start(pooled=True)
     assert pooled[0, 0] == wins[::3, ::3].sum()
     assert games[:2, :2].tolist() == [[80, 160], [160, 80]]
 

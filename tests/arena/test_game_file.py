@@ -1,6 +1,7 @@
 """Finished games are kept, and nobody else's file is lost."""
 
 import json
+from itertools import count
 
 import pytest
 
@@ -19,11 +20,11 @@ def at_move(monkeypatch):
     """Do something before the baselines' move of that number."""
 
     def arrange(number, act):
-        select, made = LookaheadAgent.select_move, []
+        select = LookaheadAgent.select_move
+        moves = count(1)
 
         def counted(*args):
-            made.append(1)
-            if len(made) == number:
+            if next(moves) == number:
                 act()
             return select(*args)
 
@@ -34,7 +35,8 @@ def at_move(monkeypatch):
 
 @pytest.mark.parametrize("command", ["match random random", "fairness --agent random --workers 1"])
 def test_games_are_on_disk_as_they_end_and_an_error_loses_none(cli, at_move, tmp_path, command):
-    path, before = tmp_path / "games.jsonl", []
+    path = tmp_path / "games.jsonl"
+    before = []
 
     def fail():
         before.extend(saved(path))
@@ -59,7 +61,8 @@ def test_a_players_error_carries_the_games_so_far(at_move):
 @pytest.mark.parametrize("overwrite", [[], ["--overwrite"]])
 @pytest.mark.parametrize("move", [1, 200])
 def test_a_file_that_appears_meanwhile_is_left_alone(cli, at_move, tmp_path, move, overwrite):
-    path, other = tmp_path / "games.jsonl", tmp_path / "games-2.jsonl"
+    path = tmp_path / "games.jsonl"
+    other = tmp_path / "games-2.jsonl"
     at_move(move, lambda: path.write_text("mine"))
     outcome = cli("match", "random", "random", "--games", 20, "--save", path, *overwrite)
     assert (outcome.code, path.read_text(), len(saved(other))) == (0, "mine", 20)
@@ -67,7 +70,8 @@ def test_a_file_that_appears_meanwhile_is_left_alone(cli, at_move, tmp_path, mov
 
 
 def test_a_file_is_not_replaced_before_there_is_a_game(cli, tmp_path):
-    (path := tmp_path / "games.jsonl").write_text("mine")
+    path = tmp_path / "games.jsonl"
+    path.write_text("mine")
     assert cli("match", "typo", "random", "--save", path, "--overwrite").code == 2
     assert path.read_text() == "mine"
 
@@ -82,7 +86,8 @@ def test_a_full_disk_leaves_the_games_that_were_to_be_replaced(tmp_path):
     resource = pytest.importorskip("resource")
     result = nocross.match("random", "random", 2)
     path = result.save(tmp_path / "games.jsonl")
-    before, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    before = path.read_bytes()
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (10, limits[1]))
     try:
         with pytest.raises((OSError, nocross.NocrossError)):

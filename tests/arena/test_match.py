@@ -41,9 +41,13 @@ def test_impossible_openings_are_refused(cli):
 
 
 def scored(results):
-    return MatchResult(
-        tuple(PlayedGame((i,), i % 2 if w else 1 - i % 2, i % 2) for i, w in enumerate(results))
-    )
+    """A match of distinct games from alternating seats, each won or lost as `results` say."""
+    games = []
+    for index, won in enumerate(results):
+        seat = index % 2
+        winner = seat if won else 1 - seat
+        games.append(PlayedGame((index,), winner, seat))
+    return MatchResult(tuple(games))
 
 
 def match_of(won, lost, split):
@@ -61,7 +65,8 @@ def wins_needed(decisive):
 
 def promotion_rate(as_first, as_second):
     """The exact chance of passing a gate, given the chance of winning from each seat."""
-    both, neither = as_first * as_second, (1 - as_first) * (1 - as_second)
+    both = as_first * as_second
+    neither = (1 - as_first) * (1 - as_second)
     decisive = np.arange(GATE_GAMES // 2 + 1)
     passes = binom.sf([wins_needed(d) - 1 for d in decisive], decisive, both / (both + neither))
     return binom.pmf(decisive, GATE_GAMES // 2, both + neither) @ passes
@@ -118,16 +123,16 @@ class Tiring:
     """Wins the short games and loses the long ones. Ctrl-C comes after so many of its moves."""
 
     def __init__(self, moves, seed):
-        self.moves, self.agents = (
-            moves,
-            (make_agent("lookahead:1", seed), make_agent("random", seed)),
-        )
+        self.moves = moves
+        self.early = make_agent("lookahead:1", seed)
+        self.late = make_agent("random", seed)
 
     def select_move(self, game):
         self.moves -= 1
         if self.moves == 0:
             raise KeyboardInterrupt
-        return self.agents[len(game.moves) > 12].select_move(game)
+        agent = self.late if len(game.moves) > 12 else self.early
+        return agent.select_move(game)
 
     def select_moves(self, games):
         return [self.select_move(game) for game in games]
@@ -137,9 +142,12 @@ def test_a_stopped_match_is_unbiased_and_keeps_games_in_proportion():
     def length(result):
         return np.mean([len(game.moves) for game in result.games])
 
-    player, rules = Tiring(0, 0), Rules(n=8)
+    player = Tiring(0, 0)
+    rules = Rules(n=8)
     whole = nocross.match(player, "random", 2000, rules=rules)
-    moves_a_game, lengths, rates = -player.moves / 2000, [], []
+    moves_a_game = -player.moves / 2000
+    lengths = []
+    rates = []
     for seed, share in enumerate(np.random.default_rng(0).uniform(0.2, 0.9, 40)):
         with pytest.raises(Interrupted) as stop:
             nocross.match(

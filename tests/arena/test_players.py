@@ -163,7 +163,8 @@ def test_encode_gives_what_the_env_shows(encoding):
 
 
 def test_an_analysis_takes_the_given_limit_or_else_the_models():
-    game, stop = Game.from_moves(named("g7 h9")), threading.Event()
+    game = Game.from_moves(named("g7 h9"))
+    stop = threading.Event()
     assert nocross.analyse(game, "alphazero:20").simulations == 20
     assert nocross.analyse(game, "alphazero:20", simulations=30).simulations == 30
     analysis = nocross.analyse(game, StubNetwork(), simulations=10)
@@ -181,7 +182,8 @@ def test_threads_reach_the_search(cli, command):
 
 
 def test_a_saved_match_is_loaded_checked_and_solved(tmp_path):
-    result, path = nocross.match("random", lowest, 1, rules={"n": 3}), str(tmp_path / "one.jsonl")
+    result = nocross.match("random", lowest, 1, rules={"n": 3})
+    path = str(tmp_path / "one.jsonl")
     result.save(path)
     game = nocross.load_game(path)
     assert tuple(game.moves) == result.games[0].moves

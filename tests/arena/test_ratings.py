@@ -7,7 +7,7 @@ import pytest
 
 from nocross import Rules, make_agent, rate
 from nocross.arena.elo import fit_elo
-from nocross.arena.jobs import job_slices
+from nocross.arena.jobs import job_sizes
 from nocross.viz import plot
 
 
@@ -22,7 +22,9 @@ def test_elo_recovers_known_ratings():
 
 
 def test_intervals_cover_the_truth_about_95_times_in_100():
-    rng, chances, covered = np.random.default_rng(0), expected_wins([0, 200, 450], 1), []
+    rng = np.random.default_rng(0)
+    chances = expected_wins([0, 200, 450], 1)
+    covered = []
     for _ in range(60):
         upper = np.triu(rng.binomial(80, chances), 1)
         rating = fit_elo(upper + np.tril(80 - upper.T, -1), anchor=0)[2]
@@ -48,7 +50,7 @@ def test_a_sweep_is_bounded_through_an_agent_in_between():
 
 @pytest.mark.parametrize("games", [1, 2, 7, 100, 1001, 10**6])
 def test_jobs_hold_whole_opening_pairs(games):
-    sizes = [len(range(games)[share]) for share in job_slices(games)]
+    sizes = job_sizes(games)
     assert sum(sizes) == games
     assert all(size % 2 == 0 for size in sizes[:-1])
 
@@ -118,7 +120,8 @@ def test_the_picture_is_saved_though_the_output_is_closed(cli, tmp_path, monkeyp
 
 def test_a_run_brings_its_snapshots_in_order(cli, tiny_run, tmp_path, monkeypatch):
     monkeypatch.setattr("nocross.arena.entrants._MOST_SNAPSHOTS", 3)
-    run, model = shutil.copytree(tiny_run, tmp_path / "run"), min(tiny_run.glob("*.zip"))
+    run = shutil.copytree(tiny_run, tmp_path / "run")
+    model = min(tiny_run.glob("*.zip"))
     (run / "snapshots").mkdir(exist_ok=True)
     for step in (900, 2000, 3000, 4000, 12288):
         shutil.copy(model, run / "snapshots" / f"step_{step:012}.zip")

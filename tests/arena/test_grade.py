@@ -62,7 +62,8 @@ def test_the_agent_is_player_1_where_the_start_loses():
 
 
 def test_saved_positions_give_the_same_grade(cli, tmp_path):
-    path, common = tmp_path / "positions.jsonl", ("grade", "lookahead:2", "--games", 10, "--json")
+    path = tmp_path / "positions.jsonl"
+    common = ("grade", "lookahead:2", "--games", 10, "--json")
     generated = json.loads(cli(*common, "--n", 4, "--positions", 30, "--save", path).out)
     read = json.loads(cli(*common, "--file", path).out)
     assert (generated["positions"], generated["won_games"]["games"]) == (30, 10)
