@@ -1,6 +1,5 @@
 """The presets and the shipped models, each with its purpose and its rating."""
 
-from contextlib import suppress
 from typing import Any
 
 from nocross.agents.shipped import NEWEST
@@ -19,14 +18,31 @@ _MODEL_PURPOSES = {
 
 
 def catalogue() -> list[dict[str, Any]]:
-    """A rating is None where none was measured. The presets come with the `train` extra."""
-    rows = [
-        ("model", name, f"{_MODEL_PURPOSES[name]} ({version})", MODEL_RATINGS.get(name))
+    """Return a row for each preset, and then for each shipped model.
+
+    A rating is None where none was measured. The presets come only with the `train` extra.
+    """
+    return [*_preset_rows(), *_model_rows()]
+
+
+def _preset_rows() -> list[dict[str, Any]]:
+    try:
+        from nocross.train.presets import PRESETS
+    except MissingExtraError:
+        return []
+    return [
+        _row("preset", name, preset.purpose, PRESET_RATINGS.get(name))
+        for name, preset in PRESETS.items()
+    ]
+
+
+def _model_rows() -> list[dict[str, Any]]:
+    return [
+        _row("model", name, f"{_MODEL_PURPOSES[name]} ({version})", MODEL_RATINGS.get(name))
         for name, version in NEWEST.items()
     ]
-    with suppress(MissingExtraError):
-        from nocross.train.presets import PRESETS
 
-        rows[:0] = [("preset", k, it.purpose, PRESET_RATINGS.get(k)) for k, it in PRESETS.items()]
-    keys = "kind", "name", "purpose", "rating", "scale"
-    return [dict(zip(keys, (*row, scale_name(RULES)), strict=True)) for row in rows]
+
+def _row(kind: str, name: str, purpose: str, rating: int | None) -> dict[str, Any]:
+    scale = scale_name(RULES)
+    return {"kind": kind, "name": name, "purpose": purpose, "rating": rating, "scale": scale}

@@ -1,4 +1,4 @@
-"""The rating of one member of a group. A run's is played once, and then kept in its folder."""
+"""The rating of one member of a group. A run's is played once, and then stored in its folder."""
 
 import json
 import os
@@ -21,6 +21,7 @@ from nocross.support.formats import Format
 FORMAT = Format("nocross-rating", 1)
 
 _FILE = "rating.json"
+_MOST_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Member:
     """A run or a player, before it is rated. What is unknown of it is None."""
 
     name: str
-    player: Player
+    player: Player  # for a run, the path of its model
     seed: int  # a run's own, and otherwise the player's place in its group
     folder: Path | None = None  # of a run
     steps: int | None = None
@@ -39,21 +40,24 @@ class Member:
 
 @dataclass(frozen=True)
 class RatedRun:
-    """A run or a player with its rating. `steps` and `cpu_seconds` are of all a run's stages."""
+    """A run or a player with its rating. What is unknown of it is None."""
 
-    folder: Path | None
-    seed: int
-    rating: float
-    interval: tuple[float, float]
-    steps: int | None
-    cpu_seconds: float | None
-    name: str = ""
-    kept_parent: bool | None = None
+    folder: Path | None  # the run's folder
+    seed: int  # a run's own seed, and otherwise the player's place in its group
+    rating: float  # on the benchmark
+    interval: tuple[float, float]  # the rating's 95% interval, from the luck of its games alone
+    steps: int | None  # that it trained for, in all its stages
+    cpu_seconds: float | None  # that all its stages took
+    name: str = ""  # the run's path, or the player's name
+    kept_parent: bool | None = None  # of a fine-tune: whether no gate promoted its weights
 
 
 @dataclass(frozen=True)
-class Job:
-    """Each seed meets openings of its own. The luck of shared ones would be in no interval."""
+class RatingJob:
+    """One member's benchmark, which a worker can play.
+
+    Each seed meets openings of its own, since the luck of shared ones would be in no interval.
+    """
 
     member: Member
     rules: Rules
@@ -61,45 +65,60 @@ class Job:
 
     @property
     def can_be_sent(self) -> bool:
-        """A worker makes its own agent from a spec. Any other player stays in this process."""
+        """Say whether a worker can make the agent itself, from a spec or a path."""
         return isinstance(self.member.player, str | os.PathLike)
 
-    def kept(self) -> RatedRun | None:
-        """The stored rating, if it is of this very model, benchmark, effort and seed."""
+    def stored_rating(self) -> RatedRun | None:
+        """Return the run's stored rating, if it is of this model, benchmark, effort and seed."""
         if self.member.folder is None:
             return None
-        with suppress(KeyError, TypeError, ValueError, RecursionError):
-            stored = json.loads(read_text(self.member.folder / _FILE, 2**20))
-            if all(stored[key] == value for key, value in self._header().items()):
-                return self._rated(*map(float, stored["rating"]))
-        return None
+        try:
+            stored = json.loads(read_text(self.member.folder / _FILE, _MOST_BYTES))
+            if any(stored[key] != value for key, value in self._conditions().items()):
+                return None
+            rating, low, high = map(float, stored["rating"])
+        except (KeyError, TypeError, ValueError, RecursionError):  # it is missing or damaged
+            return None
+        return self._rated_run(rating, (low, high))
 
     def play(self) -> RatedRun:
+        """Play the benchmark, and store a run's rating in its folder."""
         member = self.member
         player = member.player
         if member.features is not None:
             player = make_agent(cast(Path, player), member.seed, features=member.features)
         result = benchmark(player, effort=self.effort, seed=member.seed, rules=self.rules)
-        rating = result.rating, *result.interval
+        rated = self._rated_run(result.rating, result.interval)
         if member.folder is not None:
-            # As text, since JSON has no infinity.
-            content = self._header() | {"rating": [str(number) for number in rating]}
-            with suppress(NocrossError):  # another's folder may be read-only
-                write_text(member.folder / _FILE, json.dumps(content))
-        return self._rated(*rating)
+            self._store(rated, member.folder)
+        return rated
 
-    def _header(self) -> dict[str, object]:
-        played = {"benchmark": VERSION, "effort": self.effort, "seed": self.member.seed}
-        return FORMAT.header | played | {"sha256": digest(cast(Path, self.member.player))}
+    def _store(self, rated: RatedRun, folder: Path) -> None:
+        # The figures are stored as text, since JSON has no infinity.
+        figures = [str(figure) for figure in (rated.rating, *rated.interval)]
+        content = {**FORMAT.header, **self._conditions(), "rating": figures}
+        with suppress(NocrossError):  # another's folder may be read-only
+            write_text(folder / _FILE, json.dumps(content))
 
-    def _rated(self, rating: float, low: float, high: float) -> RatedRun:
+    def _conditions(self) -> dict[str, object]:
+        """Return all that must be the same for a stored rating to be used again."""
+        return {
+            "format": FORMAT.name,
+            "version": FORMAT.version,
+            "benchmark": VERSION,
+            "effort": self.effort,
+            "seed": self.member.seed,
+            "sha256": digest(cast(Path, self.member.player)),
+        }
+
+    def _rated_run(self, rating: float, interval: tuple[float, float]) -> RatedRun:
         member = self.member
         return RatedRun(
             name=member.name,
             folder=member.folder,
             seed=member.seed,
             rating=rating,
-            interval=(low, high),
+            interval=interval,
             steps=member.steps,
             cpu_seconds=member.cpu_seconds,
             kept_parent=member.kept_parent,

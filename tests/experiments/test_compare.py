@@ -20,11 +20,9 @@ from nocross.train.presets import PRESETS
 
 from simulated import make_group
 
-BASE, BETTER, ALIKE = (
-    [790, 830, 760, 810, 800],
-    [900, 930, 880, 950, 910],
-    [850, 790, 840, 780, 860],
-)
+BASE = [790, 830, 760, 810, 800]
+BETTER = [900, 930, 880, 950, 910]
+ALIKE = [850, 790, 840, 780, 860]
 
 
 @pytest.fixture

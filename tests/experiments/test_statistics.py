@@ -56,10 +56,8 @@ def test_the_interval_is_the_wider_of_welchs_and_students(a, b):
 
 
 def test_the_seeds_that_it_asks_for_show_the_difference_four_times_in_five():
-    needed, rng = (
-        seeds_needed(Sample(3, 800, 40**2), Sample(3, 845, 40**2)),
-        np.random.default_rng(0),
-    )
+    needed = seeds_needed(Sample(3, 800, 40**2), Sample(3, 845, 40**2))
+    rng = np.random.default_rng(0)
     shown = share_called_different(
         lambda side, size: rng.normal(800 + 45 * side, 40, size), (needed, needed), 1000
     )
