@@ -23,25 +23,19 @@ MATCH_SEED = 2001  # used for nothing else, like the default seeds below
 OPPONENTS = ("random", "lookahead:2")
 
 QUICKSTART = (Path(__file__).parents[1] / "examples/quickstart.py").read_text(encoding="utf-8")
-# The README's example with a stock learner, which adds up both seats' rewards.
-BOTH_SEATS = (
-    re.sub(
-        r"make_vec_env\(.*\)",
-        'make_vec_env("NoCrossLines-v0", 256, encoding="compact")',
-        QUICKSTART,
-    )
-    .replace("import nocross\n", "import nocross\nfrom sb3_contrib import MaskablePPO\n")
-    .replace("= SelfPlayPPO(", "= MaskablePPO(")
-)
 
-# Python's arguments for a seed.
-WAYS = {
-    "both-seats": lambda seed: (
-        "-c",
-        re.sub(r"learn\(\w+", "learn(700_000", BOTH_SEATS).replace("seed=0", f"seed={seed}"),
-    ),
-    "quickstart": lambda seed: ("-c", QUICKSTART.replace("seed=0", f"seed={seed}")),
-}
+
+def both_seats_program() -> str:
+    """Rewrite the README's example for a stock learner, which adds up both seats' rewards."""
+    stock_env = 'make_vec_env("NoCrossLines-v0", 256, encoding="compact")'
+    stock_import = "from sb3_contrib import MaskablePPO\n"
+    program = re.sub(r"make_vec_env\(.*\)", stock_env, QUICKSTART)
+    program = program.replace("import nocross\n", f"import nocross\n{stock_import}")
+    program = program.replace("= SelfPlayPPO(", "= MaskablePPO(")
+    return re.sub(r"learn\(\w+", "learn(700_000", program)
+
+
+WAYS = {"both-seats": both_seats_program(), "quickstart": QUICKSTART}  # each program has seed=0
 
 
 def can_kill(game: nocross.Game) -> bool:
@@ -49,26 +43,34 @@ def can_kill(game: nocross.Game) -> bool:
 
 
 def kills_taken(result: Match) -> str:
-    taken = chances = 0
+    """Count how often the first-named player could end the game, and how often it did."""
+    chances = 0
+    taken = 0
     for played in result.games:
         game = nocross.Game()
         for move in played.moves:
-            could = game.to_move == played.seat and can_kill(game)
+            had_kill = game.to_move == played.seat and can_kill(game)
             game.push(move)
-            taken, chances = taken + (could and game.is_over), chances + could
+            if had_kill:
+                chances += 1
+                if game.is_over:
+                    taken += 1
     return f"{taken} of {chances} kills taken"
 
 
 def measure(way: str, seed: int) -> None:
+    """Train in a process of its own, and print what that cost and how its policy plays."""
+    program = WAYS[way].replace("seed=0", f"seed={seed}")
     with tempfile.TemporaryDirectory() as folder:
         process = subprocess.Popen(
-            [sys.executable, *WAYS[way](seed)],
+            [sys.executable, "-c", program],
             cwd=folder,
             env=os.environ | {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""},
             stdout=subprocess.DEVNULL,
         )
-        usage = os.wait4(process.pid, 0)[2]
-        seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        _, _, usage = os.wait4(process.pid, 0)
+        seconds = usage.ru_utime + usage.ru_stime
+        megabytes = usage.ru_maxrss / 1024
         print(f"{way}, seed {seed}: {seconds:.1f} CPU s, {megabytes:.0f} MB at the peak")
         (policy,) = Path(folder).rglob("policy.onnx")
         for opponent in OPPONENTS:

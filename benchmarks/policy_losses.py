@@ -11,8 +11,14 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import psutil
+
+# Each function imports nocross itself, so that a timed window loads only what the command loads.
+if TYPE_CHECKING:
+    from nocross.study.adviser import Adviser
+    from nocross.study.review_summary import ReviewSummary
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 SEED = 2036  # never use it for tuning
@@ -22,8 +28,7 @@ WINDOWS = 5
 
 
 def review_games(run: str) -> None:
-    import numpy as np
-
+    """Play and review the games, print the figures, and draw the two pictures."""
     import nocross
     from nocross.cli.reporting import print_report
     from nocross.study.adviser import Adviser
@@ -40,33 +45,50 @@ def review_games(run: str) -> None:
     print(f"{seconds:.0f} CPU seconds, for games of {length:.0f} moves on average")
 
     model = Adviser(nocross.make_agent(run), "mine")
-    faults = summary.players["mine"].faults
-    deciding = faults["deciding_move"].faults
-    beliefs, shares, thrown = [], [], 0
-    for fault in deciding:
-        review = summary.games[fault.game - 1].review
-        lost = nocross.Game.from_moves(review.game.moves[: fault.move + 1], played.rules)
-        beliefs.append((1 - model.values([lost])[0]) / 2)
-        if mistake := review.mistake_at(fault.move):
-            lost.pop()
-            shares.append(model.advice(lost).shares[[mistake.played, mistake.better]])
-            thrown += mistake.proven
-    print(f"Of its {len(deciding)} deciding moves, {thrown} throw away a proven win.")
-    print("Their depths:", faults["deciding_move"].by_depth)
-    print("Quartiles at those moves:")
-    for name, values in {
-        "reachable points": [fault.reachable for fault in deciding],
-        "its probability for the move played": [played for played, _ in shares],
-        "its probability for the better move": [better for _, better in shares],
-        "the chance that its value gives it afterwards": beliefs,
-    }.items():
-        print(f"  {name}: {np.percentile(values, [25, 50, 75]).round(3)}")
+    describe_deciding_moves(summary, model)
 
     plot(summary, save=IMAGES / "losses.png")
     evaluator = model.agent.evaluator
     evaluator.name = "mine"
-    example = faults["thrown_win"].examples[0].game
-    view(records, example, lost_by="mine", model=evaluator, save=IMAGES / "review.png")
+    clearest = summary.players["mine"].faults["thrown_win"].examples[0]
+    view(records, clearest.game, lost_by="mine", model=evaluator, save=IMAGES / "review.png")
+
+
+def describe_deciding_moves(summary: "ReviewSummary", model: "Adviser") -> None:
+    """Print what the policy's network thought at the moves that lost its games."""
+    import numpy as np
+
+    import nocross
+
+    deciding = summary.players["mine"].faults["deciding_move"]
+    chances_afterwards = []
+    played_shares = []
+    better_shares = []
+    thrown_wins = 0
+    for fault in deciding.faults:
+        review = summary.games[fault.game - 1].review
+        before = nocross.Game.from_moves(review.game.moves[: fault.move], summary.rules)
+        after = nocross.Game.from_moves(review.game.moves[: fault.move + 1], summary.rules)
+        (opponents_value,) = model.values([after])
+        chances_afterwards.append((1 - opponents_value) / 2)
+        if mistake := review.mistake_at(fault.move):
+            shares = model.advice(before).shares
+            played_shares.append(shares[mistake.played])
+            better_shares.append(shares[mistake.better])
+            if mistake.proven:
+                thrown_wins += 1
+
+    print(f"Of its {deciding.count} deciding moves, {thrown_wins} throw away a proven win.")
+    print("Their depths:", deciding.by_depth)
+    print("Quartiles at those moves:")
+    figures = {
+        "reachable points": [fault.reachable for fault in deciding.faults],
+        "its probability for the move played": played_shares,
+        "its probability for the better move": better_shares,
+        "the chance that its value gives it afterwards": chances_afterwards,
+    }
+    for name, values in figures.items():
+        print(f"  {name}: {np.percentile(values, [25, 50, 75]).round(3)}")
 
 
 def open_one_window(run: str, seed: str) -> None:

@@ -25,7 +25,7 @@ _POINTS_PER_STAGE_MOVE = 7  # which makes a stage 28 moves long on 14×14
 
 @dataclass(frozen=True)
 class Fault:
-    """One move of one game. A move can be a fault of several kinds, and is then listed for each.
+    """One bad move of one game. A move that is a fault of several kinds is listed for each.
 
     - A `missed_kill` could have ended the game, and did not.
     - A `blunder` lets the opponent end the game, where another move would not have.
@@ -37,26 +37,28 @@ class Fault:
     kill or a thrown win, and the opponent's after a blunder or a deciding move.
     """
 
-    kind: str
+    kind: str  # one of those above
     game: int  # its number among the games, from 1
     move: int  # its number in the game, where the start point is move 0
-    player: int
+    player: int  # the seat that made the move
     stage: str  # "early", "middle" or "late"
     depth: int | None  # None for an estimated mistake, and beyond the solver's reach
     reachable: int  # the points that play could still reach before the move
 
 
 def stage_length(rules: Rules) -> int:
-    """How many moves the early stage has, and the middle one too. The late stage has the rest."""
+    """Return the moves in the early stage, and in the middle one. The late stage has the rest."""
     return max(rules.points // _POINTS_PER_STAGE_MOVE, 1)
 
 
 def stage_of(number: int, rules: Rules) -> str:
-    return STAGES[min(number // stage_length(rules), len(STAGES) - 1)]
+    """Name the stage of the game to which the move of this number belongs."""
+    stages_passed = number // stage_length(rules)
+    return STAGES[min(stages_passed, len(STAGES) - 1)]
 
 
 def find_faults(review: Review, game_number: int) -> list[Fault]:
-    """The game's faults, in the order of its moves."""
+    """Return the game's faults, in the order of its moves."""
     rules = review.game.rules
     prover = Prover(rules)
     faults = []
@@ -78,18 +80,24 @@ def find_faults(review: Review, game_number: int) -> list[Fault]:
 
 
 def count_occasions(review: Review) -> tuple[Counter[str], Counter[str]]:
-    """For each player and kind, how often there was an occasion for such a fault."""
-    occasions = Counter([DECIDING_MOVE]), Counter([DECIDING_MOVE])
+    """Count, for each seat and kind of fault, how often there was an occasion for one."""
+    occasions = (Counter[str](), Counter[str]())
+    for counts in occasions:
+        counts[DECIDING_MOVE] = 1  # each game is one occasion
     for number, before, _ in _turns(review.game):
         player = mover_of(number)
-        occasions[player].update([BLUNDER, ESTIMATED_MISTAKE])
-        occasions[player][MISSED_KILL] += _can_kill(before)
-        occasions[player][THROWN_WIN] += review.winners[number] == player
+        counts = occasions[player]
+        counts[BLUNDER] += 1
+        counts[ESTIMATED_MISTAKE] += 1
+        if _can_kill(before):
+            counts[MISSED_KILL] += 1
+        if review.winners[number] == player:
+            counts[THROWN_WIN] += 1
     return occasions
 
 
 def _turns(game: Game) -> Iterator[tuple[int, Game, Game]]:
-    """Each move's number, with the positions before and after it."""
+    """Yield each move's number, with the positions before and after it."""
     before = Game(game.rules)
     for number, move in enumerate(game.moves):
         after = _after(before, move)
@@ -100,14 +108,12 @@ def _turns(game: Game) -> Iterator[tuple[int, Game, Game]]:
 def _depths_by_kind(
     review: Review, number: int, before: Game, after: Game, prover: Prover
 ) -> dict[str, int | None]:
-    """The kinds of fault that one move is, each with its depth."""
+    """Return the kinds of fault that one move is, each with its depth."""
     depths: dict[str, int | None] = {}
     if _can_kill(before) and not after.is_over:
         depths[MISSED_KILL] = 1
-    if _gives_kill(before, after):
-        others = (_after(before, move) for move in before.legal_moves())
-        if not all(_gives_kill(before, other) for other in others):
-            depths[BLUNDER] = 1
+    if _gives_kill(before, after) and _has_safe_move(before):
+        depths[BLUNDER] = 1
     if mistake := review.mistake_at(number):
         if mistake.proven:
             depths[THROWN_WIN] = win_depth(prover, before, _DEPTH_NODES)
@@ -119,16 +125,23 @@ def _depths_by_kind(
 
 
 def _loss_depth(prover: Prover, loser: int, game: Game) -> int | None:
-    """The fewest plies in which the winner forces the win, from its next turn on."""
+    """Return the fewest plies in which the winner forces the win, from its next turn on."""
     if game.to_move != loser:
         return win_depth(prover, game, _DEPTH_NODES)
     # After the start point the loser moves again, and holds out as long as it can.
     replies = [_after(game, move) for move in game.legal_moves()]
     depths = [win_depth(prover, reply, _DEPTH_NODES) for reply in replies]
-    return None if None in depths else max(filter(None, depths))
+    known = [depth for depth in depths if depth is not None]
+    return max(known) if len(known) == len(depths) else None
+
+
+def _has_safe_move(game: Game) -> bool:
+    """Say whether some move does not let the opponent end the game."""
+    return any(not _gives_kill(game, _after(game, move)) for move in game.legal_moves())
 
 
 def _gives_kill(before: Game, after: Game) -> bool:
+    """Say whether the move between the two positions lets the opponent end the game."""
     return after.to_move != before.to_move and _can_kill(after)
 
 

@@ -9,7 +9,7 @@ from itertools import count
 from nocross.agents.protocol import Agent
 from nocross.arena.games import finish_games
 from nocross.arena.match import Match
-from nocross.arena.openings import Openings
+from nocross.arena.openings import Opening, Openings
 from nocross.game.game import Game
 from nocross.game.record import Record
 from nocross.game.records import read_records
@@ -21,25 +21,32 @@ from nocross.support.files import PathLike
 MOST_NEW_GAMES = 1000  # in one search for a loss
 _DISTINCT_OPENINGS = 100  # that players who never vary are sure to get
 _MOST_NAMES = 12  # in a message
+_LONGEST_NAME = 200  # characters, in a message
 _SEATS = ("0", "1")
 
 Games = PathLike | Match | Iterable[Game | Record]
 
 
 def records_of(games: Game | Games, usual: Rules) -> Iterator[Record]:
-    """The games as records. The `usual` rules serve for a file that has none."""
+    """Yield the games as records. The `usual` rules serve for a file that has none."""
     if isinstance(games, str | os.PathLike):
         yield from read_records(games, usual)
-    elif isinstance(games, Match):
-        yield from (game.record(games.rules, games.players) for game in games.games)
-    else:
-        for game in games if isinstance(games, Iterable) else [games]:
-            if not isinstance(game, Game | Record):
-                raise TypeError(
-                    "this needs a nocross.Game, a file, a match or a list of games, "
-                    f"not {reprlib.repr(games)}"
-                )
-            yield Record.of(game) if isinstance(game, Game) else game
+        return
+    if isinstance(games, Match):
+        for played in games.games:
+            yield played.record(games.rules, games.players)
+        return
+    items = games if isinstance(games, Iterable) else [games]
+    for item in items:
+        if isinstance(item, Game):
+            yield Record.of(item)
+        elif isinstance(item, Record):
+            yield item
+        else:
+            raise TypeError(
+                "this needs a nocross.Game, a file, a match or a list of games, "
+                f"not {reprlib.repr(games)}"
+            )
 
 
 def new_games(
@@ -49,34 +56,39 @@ def new_games(
 
     Players who never vary would repeat their first game, so their later ones open at random.
     """
-    game = Game(rules)
-    finish_games(agents, [game], [0], names)
-    yield Record.of(game, names)
+
+    def play_from(opening: Opening) -> Record:
+        game = Game.from_moves(opening, rules)
+        finish_games(agents, [game], seats=[0], names=names)
+        return Record.of(game, names)
+
+    empty_board = ()
+    yield play_from(empty_board)
     openings = Openings.between(agents, _DISTINCT_OPENINGS, rules, plies=0)
     for opening in openings.drawn(seed):
-        game = Game.from_moves(opening if openings.distinct else (), rules)
-        finish_games(agents, [game], [0], names)
-        yield Record.of(game, names)
+        yield play_from(opening if openings.distinct else empty_board)
 
 
 def name_key(name: str) -> str:
-    """What the spellings of one name share. A shell, for one, ends a run's folder with a slash."""
+    """Return what all spellings of a name share. A shell, for one, ends a folder with a slash."""
     return os.path.normpath(unicodedata.normalize("NFKC", name).strip())
 
 
 def seats_of(player: str, players: tuple[str, str] | None) -> list[int]:
-    """The seats of the player with this name. Where nobody has the name, 0 or 1 is that seat."""
+    """Return the seats of the player with this name. Where nobody has it, 0 or 1 is that seat."""
     wanted = name_key(player)
-    names = map(name_key, seat_names(players))
-    seats = [seat for seat, name in enumerate(names) if name == wanted]
+    seats = [seat for seat, name in enumerate(seat_names(players)) if name_key(name) == wanted]
     if not seats and wanted in _SEATS:
         return [int(wanted)]
     return seats
 
 
 def unknown_player(player: str, names: Iterable[str]) -> NocrossError:
-    known = [name_text(name, longest=200) for name in dict.fromkeys(names)]
-    listed = ", ".join(known[:_MOST_NAMES]) + (", …" if len(known) > _MOST_NAMES else "")
+    """Make the error for a name that is none of `names`, which lists the first of those."""
+    known = [name_text(name, _LONGEST_NAME) for name in dict.fromkeys(names)]
+    listed = ", ".join(known[:_MOST_NAMES])
+    if len(known) > _MOST_NAMES:
+        listed += ", …"
     return NocrossError(f"no player is named {player!r}: --lost-by takes {listed}, or seat 0 or 1")
 
 
@@ -101,13 +113,16 @@ class GameSeries:
         self.lost_by = lost_by
 
     def __getitem__(self, number: int) -> Record:
-        """A game that a search has found."""
+        """Return a game that a search has found."""
         record = self._read[number - 1]
         self._require_fitting(record)
         return record
 
     def caption(self, number: int) -> str:
-        return f"{'New game' if self._source is None else 'Game'} {number:,}"
+        """Return the heading for the game of this number."""
+        if self._source is None:
+            return f"New game {number:,}"
+        return f"Game {number:,}"
 
     def search_forward(self, start: int) -> Iterator[int | None]:
         """Yield None for each game from `start` on that is passed over, and then the one found."""
@@ -118,11 +133,12 @@ class GameSeries:
                 yield number
                 return
             yield None
-            if self._source is None and number - start + 1 == MOST_NEW_GAMES:
+            passed_over = number - start + 1
+            if self._source is None and passed_over == MOST_NEW_GAMES:
                 raise NocrossError(f"{self.lost_by} lost none of {MOST_NEW_GAMES:,} new games")
 
     def search_backward(self, start: int) -> Iterator[int | None]:
-        """As `search_forward`, towards the first game."""
+        """Search as `search_forward` does, but towards the first game."""
         for number in range(start, 0, -1):
             if self._is_wanted(self._read[number - 1]):
                 yield number
@@ -133,8 +149,10 @@ class GameSeries:
         raise NocrossError(f"{self.lost_by} lost no earlier game")
 
     def _read_up_to(self, number: int) -> bool:
+        """Read or play games until there are so many, and say whether there are."""
         while len(self._read) < number:
-            if (record := next(self._unread, None)) is None:
+            record = next(self._unread, None)
+            if record is None:
                 return False
             self._read.append(record)
         return True
@@ -142,13 +160,16 @@ class GameSeries:
     def _is_wanted(self, record: Record) -> bool:
         if self.lost_by is None:
             return True
-        if not (seats := seats_of(self.lost_by, record.players)):
+        seats = seats_of(self.lost_by, record.players)
+        if not seats:
             return False
         game, illegal_move = record.replay()
-        has_ended = game.is_over or (record.forfeit is not None and not illegal_move)
-        return has_ended and game.to_move in seats
+        was_forfeited = record.forfeit is not None and not illegal_move
+        has_ended = game.is_over or was_forfeited
+        return has_ended and game.to_move in seats  # whoever is to move at the end has lost
 
     def _ran_out(self, start: int) -> NocrossError:
+        """Make the error that says why a search from game `start` has found nothing."""
         last = len(self._read)
         if self._source is None:
             return NocrossError("a player has failed, so no more games can be played")

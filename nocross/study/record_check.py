@@ -11,27 +11,33 @@ from nocross.study.audit import Auditor, Step, disagreements
 
 @dataclass(frozen=True)
 class GameCheck:
-    record: Record
-    moves: tuple[int, ...]  # as far as the record is legal
-    illegal_move: IllegalMove | None
-    # Of the env with the rules, and of the record's stated result with its moves.
-    disagreements: list[str]
+    """What the replay of one record showed."""
+
+    record: Record  # the record that was checked
+    moves: tuple[int, ...]  # its actions, as far as they are legal
+    illegal_move: IllegalMove | None  # its first illegal move, if it has one
+    disagreements: list[str]  # of the env with the rules, and of the stated result with the moves
     steps: list[Step] = field(repr=False, compare=False)  # for drawing; bulk checks drop them
 
     @property
     def game(self) -> Game:
+        """Return the game as far as the record is legal."""
         return Game.from_moves(self.moves, self.record.rules)
 
     @property
     def ok(self) -> bool:
+        """Say whether every move is legal and nothing disagrees."""
         return not self.illegal_move and not self.disagreements
 
     @property
     def forfeit(self) -> str | None:
-        """Why the player to move lost a game that was not played out."""
-        return None if self.illegal_move or self.game.is_over else self.record.forfeit
+        """Return why the player to move lost a game that was not played out, or else None."""
+        if self.illegal_move or self.game.is_over:
+            return None
+        return self.record.forfeit
 
     def summary(self) -> dict[str, Any]:
+        """Return what `nocross check FILE --json` prints for this game."""
         game = self.game
         return {
             "ok": self.ok,
@@ -47,21 +53,29 @@ class GameCheck:
         faults = [f"Disagreement: {text}" for text in self.disagreements]
         if self.illegal_move:
             faults.append(f"Illegal {self.illegal_move}")
-        game, segments = self.game, max(len(self.moves) - 1, 0)
-        status = status_text(game, self.record.players)
-        length = f"{segments} segment{'' if segments == 1 else 's'}"
-        state = "Legal" if game.is_over else "Legal, unfinished"
+        if faults:
+            return "\n".join(faults)
+        segments = max(len(self.moves) - 1, 0)
+        length = "1 segment" if segments == 1 else f"{segments} segments"
+        return f"{self._verdict()} after {length} ({self.record.rules})"
+
+    def _verdict(self) -> str:
+        """Say how a legal game stands, as in `Legal: Player 0 wins`."""
+        game = self.game
+        players = self.record.players
         if self.forfeit:
-            loser = player_text(game.to_move, self.record.players)
-            state, status = "Legal", f"{loser} forfeited ({self.forfeit!r})"
-        return "\n".join(faults) or f"{state}: {status} after {length} ({game.rules})"
+            return f"Legal: {player_text(game.to_move, players)} forfeited ({self.forfeit!r})"
+        state = "Legal" if game.is_over else "Legal, unfinished"
+        return f"{state}: {status_text(game, players)}"
 
 
 def check_record(record: Record) -> GameCheck:
+    """Replay a record on the env up to its first illegal move, and test its stated result."""
     game, illegal_move = record.replay()
     steps = Auditor(record.rules).trace(game.moves)
-    found, stated, winner = disagreements(steps), record.winner, game.winner
-    if not illegal_move and stated not in (None, winner):
-        truth = "the game is not over" if winner is None else f"player {winner} did"
-        found.append(f"the record says that player {stated} won, but {truth}")
+    found = disagreements(steps)
+    states_wrong_winner = record.winner is not None and record.winner != game.winner
+    if states_wrong_winner and not illegal_move:
+        truth = "the game is not over" if game.winner is None else f"player {game.winner} did"
+        found.append(f"the record says that player {record.winner} won, but {truth}")
     return GameCheck(record, tuple(game.moves), illegal_move, found, steps)

@@ -24,12 +24,13 @@ class ReviewedGame:
     """One of the games, with all that was found in it."""
 
     number: int  # among the games, from 1
-    players: tuple[str, str]
-    review: Review
-    faults: list[Fault]
+    players: tuple[str, str]  # the names, by seat
+    review: Review  # as `review` gives it for a single game
+    faults: list[Fault]  # both players', in the order of the moves
     occasions: tuple[Counter[str], Counter[str]]  # of each player, for each kind of fault
 
     def summary(self) -> dict[str, Any]:
+        """Return the players, the winner and the faults as plain values for JSON."""
         return {
             "game": self.number,
             "players": self.players,
@@ -43,36 +44,40 @@ class FaultCount:
     """One player's faults of one kind."""
 
     faults: list[Fault] = field(repr=False)  # the clearest first
-    occasions: int  # its kills on offer, its proven wins, its games, or else its moves
+    occasions: int  # by the kind: its kills on offer, its proven wins, its games or its moves
 
     @property
     def count(self) -> int:
+        """Return how many faults there are."""
         return len(self.faults)
 
     @property
     def by_stage(self) -> dict[str, int]:
+        """Return the number of faults in each stage of the game."""
         stages = Counter(fault.stage for fault in self.faults)
         return {stage: stages[stage] for stage in STAGES}
 
     @property
     def by_depth(self) -> dict[int | None, int]:
-        """From the shallowest on. Those whose depth is not known come last, under None."""
+        """Return the number of faults at each depth, from the shallowest to None for unknown."""
         depths = Counter(fault.depth for fault in self.faults)
         return {depth: depths[depth] for depth in sorted(depths, key=_shallowest_first)}
 
     @property
     def examples(self) -> list[Fault]:
-        """The clearest few, each from another game."""
+        """Return the clearest few faults, each from another game."""
         by_game: dict[int, Fault] = {}
         for fault in self.faults:
             by_game.setdefault(fault.game, fault)
         return list(by_game.values())[:_EXAMPLES]
 
     def by_depth_band(self) -> dict[str, int]:
+        """Return the number of faults in each range of depths, such as `4–7`."""
         bands = Counter(_depth_band(fault.depth) for fault in self.faults)
         return {band: bands[band] for band in DEPTH_BANDS}
 
     def summary(self) -> dict[str, Any]:
+        """Return the counts and the examples as plain values for JSON."""
         return {
             "count": self.count,
             "occasions": self.occasions,
@@ -86,38 +91,49 @@ class FaultCount:
 class PlayerSummary:
     """How one player did. Against itself, each game counts once for each seat."""
 
-    games: int
+    games: int  # how many it played
     lost: list[int]  # the numbers of the games that it lost on the board
     faults: dict[str, FaultCount]  # by their kind, as `Fault` lists them
 
     def summary(self) -> dict[str, Any]:
+        """Return the games, the losses and the faults as plain values for JSON."""
         faults = {kind: count.summary() for kind, count in self.faults.items()}
         return {"games": self.games, "lost": self.lost, "faults": faults}
 
 
 @dataclass(frozen=True)
 class ReviewSummary:
-    """The reviews of several games: `players["mine"].faults["thrown_win"].by_depth`, and so on."""
+    """The reviews of several games, summed up for each player.
+
+    For instance, `players["mine"].faults["thrown_win"].by_depth` counts the proven wins that the
+    player `mine` threw away, by how many plies each needed.
+    """
 
     players: dict[str, PlayerSummary]  # by name, in the order in which they first play
-    games: list[ReviewedGame]
-    rules: Rules
+    games: list[ReviewedGame]  # each game with its own review
+    rules: Rules  # the rules of all the games
     judge: str  # the network that guided the search
-    partial: bool = False
+    partial: bool = False  # whether the call was stopped before its end
 
     @property
     def title(self) -> str:
+        """Return a heading that gives the number of games, the judge and the rules."""
         count = len(self.games)
-        return f"{count:,} game{'s' * (count > 1)} judged by {self.judge} ({self.rules})"
+        noun = "games" if count > 1 else "game"
+        return f"{count:,} {noun} judged by {self.judge} ({self.rules})"
 
     def stage_moves(self) -> dict[str, str]:
-        """The numbers of the moves in each stage, such as `0–27`."""
+        """Return the numbers of the moves in each stage, such as `0–27`."""
         length = stage_length(self.rules)
-        spans = f"0–{length - 1}", f"{length}–{2 * length - 1}", f"{2 * length}+"
-        return dict(zip(STAGES, spans, strict=True))
+        early, middle, late = STAGES
+        return {
+            early: f"0–{length - 1}",
+            middle: f"{length}–{2 * length - 1}",
+            late: f"{2 * length}+",
+        }
 
     def report(self) -> list[Table | str]:
-        """What `nocross review` prints for several games."""
+        """Return the lines and the tables that `nocross review` prints for several games."""
         parts: list[Table | str] = [self.title]
         for name, player in self.players.items():
             lost = f"lost {len(player.lost):,} of {player.games:,}"
@@ -133,7 +149,7 @@ class ReviewSummary:
         return f"<ReviewSummary: {self.title}>"
 
     def summary(self) -> dict[str, Any]:
-        """What `nocross review --json` prints for several games."""
+        """Return what `nocross review --json` prints for several games."""
         return {
             "rules": asdict(self.rules),
             "judge": self.judge,
@@ -145,11 +161,12 @@ class ReviewSummary:
 
 
 def kind_text(kind: str) -> str:
-    """A kind of fault in words, as the plural."""
+    """Write a kind of fault in words and in the plural, as in `thrown wins`."""
     return f"{kind.replace('_', ' ')}s"
 
 
 def sum_up_players(games: Sequence[ReviewedGame]) -> dict[str, PlayerSummary]:
+    """Sum up the games for each player, under the spelling of its name that came first."""
     seats: dict[str, list[tuple[ReviewedGame, int]]] = {}
     first_spellings: dict[str, str] = {}
     for game in games:
@@ -165,7 +182,7 @@ def _sum_up(seats: list[tuple[ReviewedGame, int]]) -> PlayerSummary:
     deciding = {(fault.game, fault.move) for fault in faults if fault.kind == DECIDING_MOVE}
 
     def clearest_first(fault: Fault) -> tuple[float, bool, int]:
-        """A short win is easiest to see, and a move that cost its game matters most."""
+        """Rank by depth, then put a move that cost its game first, then a small enclosure."""
         is_harmless = (fault.game, fault.move) not in deciding
         return _shallowest_first(fault.depth), is_harmless, fault.reachable
 
@@ -186,8 +203,8 @@ def _fault_table(player: PlayerSummary) -> Table:
     header = ["", "count", "of", *STAGES, f"depth {shallowest}", *deeper, "see game:move"]
     rows = []
     for kind, count in player.faults.items():
-        parts = [*count.by_stage.values(), *count.by_depth_band().values()]
-        cells = [f"{part:,}" if part else "-" for part in parts]
+        numbers = [*count.by_stage.values(), *count.by_depth_band().values()]
+        cells = [f"{number:,}" if number else "-" for number in numbers]
         examples = " ".join(f"{fault.game}:{fault.move}" for fault in count.examples)
         rows.append([kind_text(kind), f"{count.count:,}", f"{count.occasions:,}", *cells, examples])
     return Table(header, rows)
@@ -199,4 +216,6 @@ def _shallowest_first(depth: int | None) -> float:
 
 def _depth_band(depth: int | None) -> str:
     *known, unknown = DEPTH_BANDS
-    return unknown if depth is None else known[min(depth // _BAND_WIDTH, len(known) - 1)]
+    if depth is None:
+        return unknown
+    return known[min(depth // _BAND_WIDTH, len(known) - 1)]

@@ -31,7 +31,8 @@ def summary(played):
 def test_each_players_counts_are_the_exact_solvers(n, games):
     rules = Rules(n=n)
     summary = nocross.review(nocross.match("random", "lookahead:1", games, rules=rules))
-    prover, expected = Prover(rules), Counter()
+    prover = Prover(rules)
+    expected = Counter()
     for reviewed in summary.games:
         faults = exact_faults(reviewed.review.game, prover)
         assert listed_faults(reviewed) == faults
@@ -55,7 +56,8 @@ def test_a_start_point_can_be_the_fault():
 
 
 def test_losses_occasions_stages_and_examples(played, summary):
-    first, second = summary.players["random"], summary.players["lookahead:1"]
+    first = summary.players["random"]
+    second = summary.players["lookahead:1"]
     assert first.lost == [number for number, game in enumerate(played.games, 1) if not game.won]
     kills = second.faults["missed_kill"]
     assert (kills.count, kills.occasions) == (0, len(first.lost))
@@ -67,7 +69,8 @@ def test_losses_occasions_stages_and_examples(played, summary):
 
 
 def test_the_command_prints_json_and_draws(cli, tmp_path, played, summary):
-    path, picture = played.save(tmp_path / "games.jsonl"), tmp_path / "faults.svg"
+    path = played.save(tmp_path / "games.jsonl")
+    picture = tmp_path / "faults.svg"
     out = cli("review", path, "--workers", 1, "--plot", picture).out
     player = summary.players["random"]
     lines = out.splitlines()
