@@ -1,5 +1,6 @@
 """`nocross benchmark`."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -7,7 +8,7 @@ import typer
 import nocross
 from nocross.cli import options
 from nocross.cli.long_work import measure
-from nocross.cli.reporting import Save, print_forfeits, print_report
+from nocross.cli.reporting import print_forfeits, print_report
 
 if TYPE_CHECKING:
     from nocross.arena.benchmark import Benchmark
@@ -19,13 +20,23 @@ def benchmark(
     seed: Annotated[int, typer.Option(min=0, help="Any but 0 plays other openings.")] = 0,
     threads: options.Threads = 1,
     as_json: options.AsJson = False,
-    save: Save = None,
+    save: options.Save = None,
     overwrite: options.Overwrite = False,
     *,
     rules: options.GivenRules,
 ) -> None:
     """Rate a player against a frozen ladder, on a scale that is the same for everyone."""
-    measure(nocross.benchmark, _describe, locals())
+    call = partial(
+        nocross.benchmark,
+        player,
+        effort=effort,
+        seed=seed,
+        rules=rules,
+        threads=threads,
+        save=save,
+        overwrite=overwrite,
+    )
+    measure(call, _describe, as_json=as_json, save=save)
 
 
 def _describe(result: "Benchmark") -> None:

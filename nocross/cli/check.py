@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import nocross
+from nocross.arena.jobs import MAX_GAMES
 from nocross.cli import options
 from nocross.cli.long_work import measure, run_and_report
-from nocross.cli.reporting import PARTIAL_NOTE, Workers
+from nocross.cli.reporting import PARTIAL_NOTE
 from nocross.game.notation import path_text
 from nocross.support.errors import NocrossError
 
@@ -23,13 +24,13 @@ def check(
         Path | None,
         typer.Argument(metavar="FILE", help="A game, a .jsonl of games, or a policy to try."),
     ] = None,
-    game: options.GameNumber = None,
+    game: options.OptionalGameNumber = None,
     random: Annotated[
         int | None,
-        typer.Option(min=1, max=10**7, metavar="GAMES", help="Check the env on random games."),
+        typer.Option(min=1, max=MAX_GAMES, metavar="GAMES", help="Check the env on random games."),
     ] = None,
     seed: options.Seed = 0,
-    workers: Workers = None,
+    workers: options.Workers = None,
     as_json: options.AsJson = False,
     *,
     rules: options.GivenRules,
@@ -41,38 +42,47 @@ def check(
     """
     from nocross.arena.check_policy import is_model_file
 
-    if bool(random) == bool(record) or (random and game):
-        raise NocrossError("give either a record to check, or --random GAMES")
-    if record and is_model_file(record):
-        if game:
-            raise NocrossError("--game picks a game of a .jsonl file, and a policy has none")
-        tried = nocross.check_policy(record, rules=rules)
-        print(json.dumps(tried.summary()) if as_json else tried)
-        ok = tried.ok
-    elif record:
-        call = partial(nocross.check, record, game, rules=rules, workers=workers)
-        ok = run_and_report(lambda bar: call(on_progress=bar), partial(_print_games, as_json)).ok
+    if record and not random:
+        if is_model_file(record):
+            ok = _check_model(record, game, rules, as_json)
+        else:
+            check_games = partial(nocross.check, record, game, rules=rules, workers=workers)
+            ok = run_and_report(check_games, partial(_print_games, as_json)).ok
+    elif random and not record and not game:
+        check_env = partial(nocross.check_random, random, seed=seed, rules=rules, workers=workers)
+        ok = measure(check_env, _describe_random, as_json=as_json).ok
     else:
-        given = {"games": random, "seed": seed, "rules": rules, "workers": workers}
-        ok = measure(nocross.check_random, _describe_random, given | {"as_json": as_json}).ok
+        raise NocrossError("give either a record to check, or --random GAMES")
     if not ok:
         raise typer.Exit(1)
+
+
+def _check_model(path: Path, game: int | None, rules: options.GivenRules, as_json: bool) -> bool:
+    """Print and return whether the model will play."""
+    if game:
+        raise NocrossError("--game picks a game of a .jsonl file, and a policy has none")
+    result = nocross.check_policy(path, rules=rules)
+    print(json.dumps(result.summary()) if as_json else result)
+    return result.ok
 
 
 def _print_games(as_json: bool, report: "CheckReport") -> None:
     for number, checked in report.games.items():
         if as_json:
             print(json.dumps({"game": number, **checked.summary(), "partial": report.partial}))
+        elif len(report.games) > 1:
+            print(f"Game {number}: {checked}")
         else:
-            print(f"Game {number}: {checked}" if len(report.games) > 1 else checked)
+            print(checked)
     if report.partial and not as_json:
         print(PARTIAL_NOTE)
 
 
 def _describe_random(result: "RandomCheck") -> None:
-    games, rules = result.games, result.rules
+    rules = result.rules
     if result.fault:
-        print(f"Game {games} ({rules}): {path_text(result.fault.moves, rules.n)}\n{result.fault}")
+        print(f"Game {result.games} ({rules}): {path_text(result.fault.moves, rules.n)}")
+        print(result.fault)
     else:
-        counts = f"games: {games:,}, positions: {result.positions:,}"
+        counts = f"games: {result.games:,}, positions: {result.positions:,}"
         print(f"The env agrees with the rules ({counts}, {rules})")

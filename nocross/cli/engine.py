@@ -15,7 +15,7 @@ def engine(
         typer.Argument(help="A player, such as uct:1000. Normally the search of best."),
     ] = None,
     threads: options.Threads = 1,
-    seed: options.Seed = None,
+    seed: options.OptionalSeed = None,
     *,
     rules: options.GivenRules,
 ) -> None:
@@ -23,7 +23,7 @@ def engine(
     from nocross.agents.ugi_engine.serve_ugi import serve_ugi
 
     if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(errors="replace")
+        sys.stdin.reconfigure(errors="replace")  # a stray byte must not end the engine
     sys.setswitchinterval(0.001)  # a player written in Python must not hold up the answers
     player = None if agent is None else options.typed_player(agent)
     serve_ugi(player, rules=rules, seed=seed, threads=threads)

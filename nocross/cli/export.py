@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nocross.cli.outputs import noting_replacement
+from nocross.cli.reporting import noting_replacement
 from nocross.support.errors import require_extra
 from nocross.support.files import unused_path
 

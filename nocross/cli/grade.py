@@ -1,5 +1,6 @@
 """`nocross grade`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +9,7 @@ import typer
 import nocross
 from nocross.cli import options
 from nocross.cli.long_work import measure
-from nocross.cli.reporting import Plot, print_report
+from nocross.cli.reporting import print_report
 from nocross.support.errors import NocrossError
 
 
@@ -26,7 +27,7 @@ def grade(
         int, typer.Option(min=0, max=100_000, help="Won games against perfect, up to 5×5.")
     ] = 100,
     seed: options.Seed = 0,
-    plot: Plot = None,
+    plot: options.Plot = None,
     as_json: options.AsJson = False,
     threads: options.Threads = 1,
     *,
@@ -35,6 +36,19 @@ def grade(
     """Count how often an agent picks a winning move where some moves win and some lose."""
     if file and positions:
         raise NocrossError("--positions is for generated positions: leave it out with --file")
-    keywords = dict(locals())
-    keywords["positions"] = keywords.pop("file") or positions
-    measure(nocross.grade, lambda exam: print_report(exam.report()), keywords)
+    from nocross.arena.grade import DEFAULT_POSITIONS
+
+    call = partial(
+        nocross.grade,
+        player,
+        file or positions or DEFAULT_POSITIONS,
+        games=games,
+        seed=seed,
+        rules=rules,
+        threads=threads,
+        save=save,
+        overwrite=overwrite,
+    )
+    measure(
+        call, lambda result: print_report(result.report()), as_json=as_json, plot=plot, save=save
+    )

@@ -16,4 +16,5 @@ def list(as_json: options.AsJson = False) -> None:
     for row in rows:
         rating = "-" if row["rating"] is None else row["rating"]
         print(f"{row['kind']:<7} {row['name']:<13} {rating:>5}  {row['purpose']}")
-    print(f"The ratings are on {rows[0]['scale']}, without search. Random play is 0.")
+    scale = rows[0]["scale"]  # which all the rows share
+    print(f"The ratings are on {scale}, without search. Random play is 0.")

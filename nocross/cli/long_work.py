@@ -8,31 +8,39 @@ from typing import Any, TypeVar
 
 import typer
 
-from nocross.cli.outputs import noting_replacement
-from nocross.cli.progress import progress_bar
-from nocross.cli.reporting import PARTIAL_NOTE
+from nocross.cli.reporting import PARTIAL_NOTE, noting_replacement, progress_bar
 from nocross.support.files import require_writable, write_csv
-from nocross.support.progress import Interrupted, OnProgress
+from nocross.support.progress import Interrupted
 from nocross.support.signals import on_stop_signal
 
 Result = TypeVar("Result")
 
-INTERRUPTED = 130
+INTERRUPTED = 130  # the exit status that a shell gives a program that Ctrl-C has ended
 
 
 def measure(
-    call: Callable[..., Result], describe: Callable[[Result], None], options: dict[str, Any]
+    call: Callable[..., Result],
+    describe: Callable[[Result], None],
+    *,
+    as_json: bool,
+    plot: Path | None = None,
+    csv: Path | None = None,
+    save: Path | None = None,
 ) -> Result:
-    """Make a library call with a command's options, and print the result in words or as JSON.
+    """Make a library call, and print its result in words or as JSON.
 
-    Each option but `as_json`, `plot` and `csv` is the call's keyword. One that is None is left to
-    the call's default, except `workers`, for which that means every core.
+    Args:
+        call: The library call, with all its arguments but `on_progress` filled in.
+        describe: Prints the result in words.
+        as_json: Whether to print the result's `summary()` instead.
+        plot: A file for the result's picture.
+        csv: A file for the result's `table()`.
+        save: The file to which the call was told to save its games.
+
+    Returns:
+        The call's result.
     """
-    given = {key: value for key, value in options.items() if value is not None or key == "workers"}
-    as_json = given.pop("as_json")
-    plot = given.pop("plot", None)
-    save = given.get("save")
-    if csv := given.pop("csv", None):
+    if csv:
         require_writable(csv)
 
     def show(result: Any) -> None:
@@ -51,34 +59,33 @@ def measure(
             print(PARTIAL_NOTE)
 
     with noting_replacement(save):
-        result: Result = run_and_report(lambda bar: call(**given, on_progress=bar), show, plot)
+        result: Result = run_and_report(call, show, plot)
     return result
 
 
 def run_and_report(
-    work: Callable[[OnProgress], Result],
-    show: Callable[[Result], None],
-    plot: Path | None = None,
+    call: Callable[..., Result], show: Callable[[Result], None], plot: Path | None = None
 ) -> Result:
-    """Print the work's result and draw it, even if a signal or a player's error cut it short."""
+    """Make a call with `on_progress=`, and show and draw its result, even if it is cut short.
+
+    After a signal the command then exits. After an error, such as a player's, that error goes on.
+    """
+    if plot:
+        from nocross.viz.pictures import require_picture_path
+
+        require_picture_path(plot)
 
     def report(result: Result) -> None:
         try:
             show(result)
         finally:  # a reader that stops early, such as head, must not cost the picture
             if plot:
-                with noting_replacement(plot):
-                    viz.plot(result, save=plot)  # type: ignore[arg-type]
+                _draw(result, plot)
 
-    if plot:
-        from nocross import viz
-        from nocross.viz.pictures import require_picture_path
-
-        require_picture_path(plot)
     with on_stop_signal(_interrupt):
         try:
             with progress_bar() as on_progress:
-                result = work(on_progress)
+                result = call(on_progress=on_progress)
         except Interrupted as stop:
             report(stop.result)
             raise typer.Exit(INTERRUPTED) from None
@@ -86,11 +93,18 @@ def run_and_report(
             print("Stopped before there was any result.", file=sys.stderr)
             raise typer.Exit(INTERRUPTED) from None
         except Exception as error:
-            if finished := getattr(error, "partial_result", None):
-                report(finished)
+            if partial_result := getattr(error, "partial_result", None):
+                report(partial_result)
             raise
         report(result)
     return result
+
+
+def _draw(result: Any, path: Path) -> None:
+    from nocross import viz
+
+    with noting_replacement(path):
+        viz.plot(result, save=path)
 
 
 def _interrupt() -> None:

@@ -1,13 +1,15 @@
 """`nocross match`."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import nocross
+from nocross.arena.jobs import MAX_GAMES
 from nocross.cli import options
 from nocross.cli.long_work import measure
-from nocross.cli.reporting import Save, print_forfeits
+from nocross.cli.reporting import print_forfeits
 
 if TYPE_CHECKING:
     from nocross.arena.match import Match
@@ -16,26 +18,41 @@ if TYPE_CHECKING:
 def match(
     a: Annotated[Any, options.player_argument("Such as ppo, FILE.onnx, module:attr, ugi:CMD.")],
     b: Annotated[Any, options.player_argument("Its opponent.")],
-    games: Annotated[int, typer.Option(min=1, max=10**7, help="Two for each opening.")] = 200,
+    games: Annotated[int, typer.Option(min=1, max=MAX_GAMES, help="Two for each opening.")] = 200,
     opening_plies: options.OpeningPlies = 0,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
-    save: Save = None,
+    save: options.Save = None,
     overwrite: options.Overwrite = False,
     threads: options.Threads = 1,
     *,
     rules: options.GivenRules,
 ) -> None:
     """Play two agents against each other on random openings, from both seats."""
-    measure(nocross.match, _describe, locals())
+    call = partial(
+        nocross.match,
+        a,
+        b,
+        games,
+        seed=seed,
+        rules=rules,
+        threads=threads,
+        opening_plies=opening_plies,
+        save=save,
+        overwrite=overwrite,
+    )
+    measure(call, _describe, as_json=as_json, save=save)
 
 
 def _describe(result: "Match") -> None:
-    (a, b), summary = result.players, result.summary()
-    print(f"{a} against {b} ({result.rules})")
-    print(f"{a} wins {result}")
-    for seat, wins in enumerate(summary["wins_by_seat"]):
-        print(f"  as player {seat}: {wins} of {summary['games_by_seat'][seat]}")
+    first, second = result.players
+    summary = result.summary()
+    print(f"{first} against {second} ({result.rules})")
+    print(f"{first} wins {result}")
+    for seat in (0, 1):
+        wins = summary["wins_by_seat"][seat]
+        games = summary["games_by_seat"][seat]
+        print(f"  as player {seat}: {wins} of {games}")
     print(f"  distinct games: {summary['distinct_games']}")
     if result.opening_plies:
         print(f"  random segments in each opening: {result.opening_plies}")

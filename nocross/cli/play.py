@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from nocross.cli import options
-from nocross.cli.outputs import noting_replacement
+from nocross.cli.reporting import noting_replacement
 
 
 def play(
@@ -23,15 +23,24 @@ def play(
         Path | None, typer.Option(metavar="FILE.json", help="Keep the game here as it goes.")
     ] = None,
     overwrite: options.Overwrite = False,
-    seed: options.Seed = None,
+    seed: options.OptionalSeed = None,
     threads: options.Threads = 1,
     *,
     rules: options.GivenRules,
 ) -> None:
     """Play against an agent, or go on with a saved game: in a window, else in the terminal."""
-    keywords = dict(locals())  # the options are the call's keywords
-    keywords["seat"] = int(seat) if seat in ("0", "1") else seat
     from nocross.play import play as play_game
 
     with noting_replacement(save):
-        play_game(**keywords)
+        play_game(
+            opponent=opponent,
+            start=start,
+            number=number,
+            seat=int(seat) if seat in ("0", "1") else seat,
+            seed=seed,
+            rules=rules,
+            threads=threads,
+            terminal=terminal,
+            save=save,
+            overwrite=overwrite,
+        )

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nocross.cli.options import GivenRules, typed_player
+from nocross.game.notation import path_text
 
 if TYPE_CHECKING:
     from nocross.game.game import Game
     from nocross.game.record import Record
     from nocross.game.rules import Rules
+
+_FILE_SUFFIXES = (".json", ".jsonl", ".txt", ".csv")  # that mean a file, even a missing one
 
 Moves = Annotated[
     list[str] | None, typer.Argument(help="The moves so far, such as b1 c3, or a game file.")
@@ -33,34 +36,48 @@ def typed_position(
     rules: GivenRules,
     model: str | None = None,
 ) -> "Game":
-    """Rules that neither the options nor a record give are the model's."""
+    """Return the position that the typed moves, or the file that they name, lead to.
+
+    `number` picks a game of the file, and `move` the last move to play. Rules that neither the
+    options nor a record give are the model's.
+    """
     from nocross.game.records import parse_moves
     from nocross.game.records.selection import load_game, position_after, require_file_to_pick_from
 
     usual = _usual_rules(model)
     if file := typed_file(moves):
-        return position_after(load_game(file, rules, number, usual), move)
-    require_file_to_pick_from(None, number)
-    return position_after(parse_moves(" ".join(moves or []), rules, usual), move)
+        game = load_game(file, rules, number, usual)
+    else:
+        require_file_to_pick_from(None, number)
+        game = parse_moves(" ".join(moves or []), rules, usual)
+    return position_after(game, move)
 
 
 def typed_file(moves: list[str] | None) -> str | None:
-    """The file that the words name, or None if they are moves."""
+    """Return the file that the words name, or None if they are moves."""
     text = " ".join(moves or [])
     # Unlike Path's, these calls never raise, not even for a long game's moves.
-    if os.path.isfile(text) or text.lower().endswith((".json", ".jsonl", ".txt", ".csv")):  # noqa: PTH113
+    if os.path.isfile(text) or text.lower().endswith(_FILE_SUFFIXES):  # noqa: PTH113
         return os.path.expanduser(text)  # noqa: PTH111
     return None
 
 
 def typed_records(file: str, rules: GivenRules, model: str | None) -> Iterator["Record"]:
-    """All the games of a file."""
+    """Read all the games of a file, with rules as for `typed_position`."""
     from nocross.game.records.selection import chosen_records
 
     return chosen_records(file, None, rules, _usual_rules(model))
 
 
+def heading(game: "Game") -> str:
+    """Return a line that gives the position's moves and its rules."""
+    moves = path_text(game.moves, game.rules.n) or "The empty board"
+    return f"{moves} ({game.rules})"
+
+
 def _usual_rules(model: str | None) -> "Rules":
+    """Return the model's rules, or the defaults if there is no model."""
     from nocross.agents.players import as_agent, rules_for
 
-    return rules_for(None, as_agent(typed_player(model))) if model else rules_for(None)
+    agents = [as_agent(typed_player(model))] if model else []
+    return rules_for(None, *agents)

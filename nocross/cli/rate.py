@@ -1,5 +1,6 @@
 """`nocross rate`."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -7,7 +8,7 @@ import typer
 import nocross
 from nocross.cli import options
 from nocross.cli.long_work import measure
-from nocross.cli.reporting import Csv, Plot, Workers, print_forfeits, print_report
+from nocross.cli.reporting import print_forfeits, print_report
 
 if TYPE_CHECKING:
     from nocross.arena.rate import RoundRobin
@@ -23,18 +24,28 @@ def rate(
     games: Annotated[int, typer.Option(min=2, help="For each pairing, two an opening.")] = 100,
     opening_plies: options.OpeningPlies = 0,
     seed: options.Seed = 0,
-    workers: Workers = None,
+    workers: options.Workers = None,
     ray: options.Ray = None,
-    plot: Plot = None,
-    csv: Csv = None,
+    plot: options.Plot = None,
+    csv: options.Csv = None,
     as_json: options.AsJson = False,
     *,
     rules: options.GivenRules,
 ) -> None:
     """Play a round robin, and give Elo ratings with random at 0."""
-    measure(nocross.rate, _describe, locals())
+    call = partial(
+        nocross.rate,
+        players,
+        games,
+        seed=seed,
+        rules=rules,
+        opening_plies=opening_plies,
+        workers=workers,
+        ray=ray,
+    )
+    measure(call, _describe, as_json=as_json, plot=plot, csv=csv)
 
 
-def _describe(ladder: "RoundRobin") -> None:
-    print_report(ladder.report())
-    print_forfeits(ladder.matches)
+def _describe(result: "RoundRobin") -> None:
+    print_report(result.report())
+    print_forfeits(result.matches)

@@ -1,5 +1,6 @@
 """`nocross selfplay`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +9,6 @@ import typer
 import nocross
 from nocross.cli import options
 from nocross.cli.long_work import measure
-from nocross.cli.reporting import Workers
 
 if TYPE_CHECKING:
     from nocross.study.datasets.selfplay import SelfPlay
@@ -38,13 +38,32 @@ def selfplay(
         int | None, typer.Option(help="The most segments of a random opening. Normally 8.")
     ] = None,
     seed: options.Seed = 0,
-    workers: Workers = None,
+    workers: options.Workers = None,
     ray: options.Ray = None,
     as_json: options.AsJson = False,
     rules: options.GivenRules,
 ) -> None:
     """Write games of self-play with their search targets. Run it again to go on."""
-    measure(nocross.selfplay, _describe, locals())
+    settings = {
+        "temperature": temperature,
+        "final_temperature": final_temperature,
+        "random_starts": random_starts,
+        "endgame_starts": endgame_starts,
+        "random_plies": random_plies,
+    }
+    call = partial(
+        nocross.selfplay,
+        player,
+        out,
+        games,
+        seed=seed,
+        rules=rules,
+        shard_games=shard_games,
+        workers=workers,
+        ray=ray,
+        **options.without_none(settings),
+    )
+    measure(call, _describe, as_json=as_json)
 
 
 def _describe(result: "SelfPlay") -> None:

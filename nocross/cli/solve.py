@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def solve(
     moves: position.Moves = None,
-    game: options.GameNumber = None,
+    game: options.OptionalGameNumber = None,
     move: position.MoveNumber = None,
     seconds: Annotated[
         float | None, typer.Option(help="A time limit. Without --nodes it is 10; inf for none.")
@@ -33,30 +33,33 @@ def solve(
     from nocross.search.solve import solve as solve_position
 
     board = position.typed_position(moves, game, move, rules)
-    run_and_report(
-        lambda on_progress: solve_position(
-            board, nodes=nodes, seconds=seconds, on_progress=on_progress
-        ),
-        partial(_print_json if as_json else _describe, board),
-    )
+    call = partial(solve_position, board, nodes=nodes, seconds=seconds)
+    show = _print_json if as_json else _describe
+    run_and_report(call, partial(show, board))
 
 
 def _print_json(game: "Game", solution: "Solution") -> None:
-    setup = {"rules": asdict(game.rules), "moves": game.moves, "to_move": game.to_move}
-    print(json.dumps(setup | asdict(solution)))
+    summary = {
+        "rules": asdict(game.rules),
+        "moves": game.moves,
+        "to_move": game.to_move,
+        **asdict(solution),
+    }
+    print(json.dumps(summary))
 
 
 def _describe(game: "Game", solution: "Solution") -> None:
-    n, mover = game.rules.n, game.to_move
-    print(f"{path_text(game.moves, n) or 'The empty board'} ({game.rules})")
-    print(f"Player {mover} {'has no move' if game.is_over else 'to move'}: {solution.verdict}")
-    for title, actions in (
-        ("winning moves", solution.winning_moves),
-        ("losing moves", solution.losing_moves),
-        ("line", solution.line),
-    ):
+    turn = "has no move" if game.is_over else "to move"
+    print(position.heading(game))
+    print(f"Player {game.to_move} {turn}: {solution.verdict}")
+    listings = {
+        "winning moves": solution.winning_moves,
+        "losing moves": solution.losing_moves,
+        "line": solution.line,
+    }
+    for title, actions in listings.items():
         if actions:
-            print(f"  {title}: {path_text(actions, n)}")
+            print(f"  {title}: {path_text(actions, game.rules.n)}")
     if solution.undecided_moves:
         print(f"  undecided moves: {len(solution.undecided_moves)} (raise --seconds or --nodes)")
     print(f"  nodes: {solution.nodes:,}")

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import typer
 
 from nocross.cli import options
-from nocross.cli.reporting import Workers
 from nocross.support.errors import require_extra
 
 
@@ -26,7 +25,7 @@ def train(
     ] = None,
     steps: Annotated[int | None, typer.Option(help="Stop after this many steps in all.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Stop after this long in all.")] = None,
-    seed: options.Seed = None,
+    seed: options.OptionalSeed = None,
     seeds: Annotated[
         int | None, typer.Option(help="Train a group of so many runs, with seeds from --seed up.")
     ] = None,
@@ -60,7 +59,7 @@ def train(
         Path | None,
         typer.Option(metavar="RUN", help="Continue this run or group, to its end or to a new one."),
     ] = None,
-    workers: Workers = None,
+    workers: options.Workers = None,
     ray: options.Ray = None,
     *,
     rules: options.GivenRules,
@@ -72,17 +71,33 @@ def train(
     from nocross.train.settings import OPPONENTS
     from nocross.train.sources import parse_settings
 
-    given = {"preset": preset, "steps": steps, "minutes": minutes, "seed": seed, "device": device}
-    given |= {"reward": reward, "checkpoint_every": checkpoint_every, "init": init}
-    given |= {"encoding": encoding}
-    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    own_options = {
+        "preset": preset,
+        "steps": steps,
+        "minutes": minutes,
+        "seed": seed,
+        "device": device,
+        "reward": reward,
+        "checkpoint_every": checkpoint_every,
+        "init": init,
+        "encoding": encoding,
+    }
+    settings = options.without_none(own_options)
     settings |= rules
     settings |= parse_settings(assignments or [], settings)
-    settings |= {
-        key: options.typed_player(str(settings[key])) for key in settings.keys() & OPPONENTS
+    for name in settings.keys() & OPPONENTS:
+        settings[name] = options.typed_player(str(settings[name]))
+
+    # These are arguments of the call, and only their own options can set them.
+    arguments = {
+        "network": network,
+        "reward_fn": reward_fn,
+        "features": features,
+        "out": out,
+        "resume": resume,
+        "seeds": seeds,
     }
-    settings |= {"network": network, "reward_fn": reward_fn, "features": features}
-    settings |= {"out": out, "resume": resume, "seeds": seeds}
-    result: object = train_policy(config, verbose=True, workers=workers, ray=ray, **settings)
+    keywords: dict[str, Any] = settings | arguments
+    result: object = train_policy(config, verbose=True, workers=workers, ray=ray, **keywords)
     if isinstance(result, GroupResult) and result.failures:
         raise typer.Exit(1)

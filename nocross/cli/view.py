@@ -7,8 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from nocross.cli import options
-from nocross.cli.outputs import noting_replacement
-from nocross.cli.progress import progress_bar
+from nocross.cli.reporting import noting_replacement, progress_bar
 
 _PLAYER_HELP = "in a new game: any agent. Normally lookahead:4."
 
@@ -52,11 +51,28 @@ def view(
     rules: options.GivenRules,
 ) -> None:
     """Watch recorded or new games, with the env checked against a plain reference."""
-    keywords = dict(locals())  # the options are the call's keywords
     from nocross import viz
 
     with noting_replacement(save), progress_bar() as on_progress:
-        checked = viz.view(**keywords, on_progress=on_progress)
+        checked = viz.view(
+            source=source,
+            number=number,
+            first=first,
+            second=second,
+            lost_by=lost_by,
+            seed=seed,
+            rules=rules,
+            threads=threads,
+            model=model,
+            judge=judge,
+            move=move,
+            last=last,
+            forced_wins=forced_wins,
+            review=review,
+            autoplay=autoplay,
+            save=save,
+            on_progress=on_progress,
+        )
     print(checked, file=sys.stdout if checked.ok else sys.stderr)
     if save:
         print(f"Wrote {save}")

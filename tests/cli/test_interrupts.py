@@ -19,7 +19,8 @@ def stop_at(monkeypatch):
     """Send this process a signal at the start of a function's call of that number."""
 
     def arrange(call, owner=LookaheadAgent, name="select_move", number=signal.SIGINT):
-        function, calls = getattr(owner, name), count(1)
+        function = getattr(owner, name)
+        calls = count(1)
 
         def counted(*args):
             if next(calls) == call:
