@@ -147,9 +147,9 @@ class _TimedAgent:
 
     def select_moves(self, games: Sequence[Game]) -> list[int]:
         with _blaming(self._contestant):
-            began = time.process_time()
+            began = time.perf_counter()  # on Windows the other clocks tick only every 16 ms
             actions = select_moves(self._agent, games, self._contestant.name)
-            self.seconds += time.process_time() - began
+            self.seconds += time.perf_counter() - began
         self.moves += len(games)
         return actions
 

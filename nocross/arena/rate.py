@@ -25,7 +25,7 @@ class RoundRobin:
     """The ratings that `rate` found, with the matches that they rest on."""
 
     ratings: dict[str, Rating]  # by name: the strongest first, and then a run's snapshots by step
-    seconds_per_move: dict[str, float]  # of CPU, or of the wall clock for an engine
+    seconds_per_move: dict[str, float]  # by name, on the wall clock
     matches: dict[Pairing, MatchResult]  # each pairing once, seen from its first name
     games: int  # how many were planned for each pairing
     rules: Rules  # the rules that the games were played under

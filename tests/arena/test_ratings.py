@@ -1,6 +1,7 @@
 import json
 import math
 import shutil
+import time
 
 import numpy as np
 import pytest
@@ -63,6 +64,13 @@ def test_a_seed_gives_the_same_result_with_any_number_of_workers(cli):
         return report["agents"], report["matches"]
 
     assert rated("--workers", 1) == rated("--workers", 2) != rated("--workers", 1, "--seed", 1)
+
+
+def test_a_quick_move_is_timed_where_the_coarse_clocks_have_not_ticked(monkeypatch):
+    for clock in ("process_time", "thread_time", "monotonic"):
+        monkeypatch.setattr(time, clock, lambda: 0.0)
+    result = rate(["lookahead:1"], 2, rules=Rules(n=3))
+    assert min(result.seconds_per_move.values()) > 0
 
 
 def test_another_entrant_leaves_a_pairing_as_it_was():
