@@ -34,6 +34,7 @@ def compare(
     as_json: options.AsJson = False,
 ) -> None:
     """Rate groups of runs or players, and say whether they really differ."""
+    options.refuse_unmatched_patterns(groups)
     if csv:
         require_writable(csv)
     if plot:

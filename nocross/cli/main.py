@@ -21,7 +21,7 @@ from nocross.cli.fairness import fairness
 from nocross.cli.grade import grade
 from nocross.cli.list import list
 from nocross.cli.match import match
-from nocross.cli.options import with_omitted_values, with_rule_options
+from nocross.cli.options import CommandWithBareOptions, with_rule_options
 from nocross.cli.play import play
 from nocross.cli.plot import plot
 from nocross.cli.rate import rate
@@ -102,10 +102,11 @@ def _run(args: Sequence[str] | None, only: Command | None) -> None:
     )
     commands: Sequence[Command] = [only] if only else COMMANDS
     for command in commands:
-        app.command()(with_rule_options(command))
+        app.command(cls=CommandWithBareOptions)(with_rule_options(command))
     try:
-        typed = sys.argv[1:] if args is None else [*args]
-        app(with_omitted_values(typed), prog_name=None if only else "nocross")
+        # Typer must read the process's arguments itself: only then does it expand `runs\*` on
+        # Windows, whose shells leave that to the program.
+        app(args, prog_name=None if only else "nocross")
     finally:
         _flush_output()
 

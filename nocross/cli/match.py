@@ -29,6 +29,7 @@ def match(
     rules: options.GivenRules,
 ) -> None:
     """Play two agents against each other on random openings, from both seats."""
+    options.refuse_unmatched_patterns([a, b])
     call = partial(
         nocross.match,
         a,

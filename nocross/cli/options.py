@@ -1,16 +1,19 @@
 """Options that several commands share."""
 
+import glob
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from nocross.support.counts import MAX_WORKERS
+from nocross.support.errors import NocrossError
 from nocross.support.files import unused_path
 from nocross.support.imports import is_import_name
 
@@ -93,12 +96,15 @@ def with_rule_options(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def with_omitted_values(args: list[str]) -> list[str]:
-    """Give bare options their values, since typer has none whose value can be left out."""
-    args = with_ray_address(args)
-    if args[:1] == ["rate"]:
-        args = _with_csv_name(args)
-    return args
+class CommandWithBareOptions(TyperCommand):
+    """A command that gives bare options their values, since typer lets no value be left out."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Parse the command's arguments, after completing a bare `--ray` and `rate --csv`."""
+        args = with_ray_address(args)
+        if self.name == "rate":
+            args = _with_csv_name(args)
+        return super().parse_args(ctx, args)
 
 
 def _with_csv_name(args: list[str]) -> list[str]:
@@ -134,6 +140,21 @@ def with_ray_address(args: list[str]) -> list[str]:
 def _is_value(following: str | None) -> bool:
     """Say whether an option is followed by something that is not another option."""
     return following is not None and not following.startswith("-")
+
+
+def refuse_unmatched_patterns(arguments: Iterable[object]) -> None:
+    """Refuse a pattern such as `runs/*` that has arrived as typed, since it matches nothing."""
+    for argument in arguments:
+        if not isinstance(argument, str | Path):
+            continue
+        text = os.path.expanduser(argument)  # noqa: PTH111 (never raises)
+        _, after_drive = os.path.splitdrive(text)
+        has_wildcard = "*" in after_drive or "?" in after_drive
+        is_spec = ":" in after_drive  # such as an engine's command line
+        if not has_wildcard or is_spec or os.path.lexists(text):
+            continue
+        if not glob.glob(text, recursive=True):  # noqa: PTH207 (the pattern may be absolute)
+            raise NocrossError(f"no file or folder matches the pattern {argument}")
 
 
 def typed_player(text: str) -> "Player":

@@ -20,6 +20,7 @@ def plot(
     as_json: options.AsJson = False,
 ) -> None:
     """Draw the learning curves of runs, or of groups with a band over their seeds."""
+    options.refuse_unmatched_patterns(runs)
     from nocross import viz
 
     if csv:

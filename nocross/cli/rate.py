@@ -33,6 +33,7 @@ def rate(
     rules: options.GivenRules,
 ) -> None:
     """Play a round robin, and give Elo ratings with random at 0."""
+    options.refuse_unmatched_patterns(players)
     call = partial(
         nocross.rate,
         players,
