@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from nocross import __version__
 from nocross.agents.make_agent import make_agent
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
 from nocross.agents.protocol import Agent
@@ -85,6 +86,7 @@ class Benchmark:
     def summary(self) -> dict[str, Any]:
         """Return what `nocross benchmark --json` prints."""
         return {
+            "nocross_version": __version__,
             "player": self.player,
             "version": self.version,
             "scale": self.scale,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nocross import __version__
 from nocross.agents.model_files import SUFFIXES, stored_evaluator
 from nocross.agents.policy import evaluate
 from nocross.game.rule_choice import RuleChoice, chosen_rules
@@ -38,6 +39,7 @@ class PolicyCheck:
     def summary(self) -> dict[str, Any]:
         """Return what `nocross check FILE.onnx --json` prints."""
         return {
+            "nocross_version": __version__,
             **asdict(self),
             "path": str(self.path),
             "ok": self.ok,

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nocross import __version__
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
 from nocross.agents.protocol import Agent
 from nocross.agents.ugi.agent import UgiAgent
@@ -117,6 +118,7 @@ class Fairness:
         overall = self.match.summary()
         del overall["wins_by_seat"], overall["games_by_seat"]  # every game is seen from seat 0
         return {
+            "nocross_version": __version__,
             "agent": self.player,
             "rules": asdict(self.rules),
             "seed": self.seed,

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nocross import __version__
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
 from nocross.agents.protocol import Agent, checked_move, model_of
 from nocross.arena import critical
@@ -111,6 +112,7 @@ class Exam(Marks):
     def summary(self) -> dict[str, Any]:
         """Return what `nocross grade --json` prints."""
         return {
+            "nocross_version": __version__,
             "agent": self.player,
             "rules": asdict(self.rules),
             "seed": self.seed,

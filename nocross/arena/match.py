@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from nocross import __version__
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
 from nocross.arena.game_file import GameFile
 from nocross.arena.games import MatchResult, PlayedGame, from_both_seats, played_games
@@ -52,6 +53,7 @@ class Match(MatchResult):
         """Return what `nocross match --json` prints."""
         first, second = self.players
         return {
+            "nocross_version": __version__,
             "a": first,
             "b": second,
             "rules": asdict(self.rules),

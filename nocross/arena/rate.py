@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from nocross import __version__
 from nocross.arena.elo import Rating, rated_players
 from nocross.arena.entrants import ANCHOR, Entrants, Players, entrants_of
 from nocross.arena.games import MatchResult, PlayedGame
@@ -64,6 +65,7 @@ class RoundRobin:
             for (first, second), match in self.matches.items()
         ]
         return {
+            "nocross_version": __version__,
             "rules": asdict(self.rules),
             "seed": self.seed,
             "opening_plies": self.opening_plies,

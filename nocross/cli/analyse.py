@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from nocross import __version__
 from nocross.cli import options, position
 from nocross.cli.long_work import run_and_report
 from nocross.game.notation import path_text, point_name
@@ -86,6 +87,7 @@ def _live_table(as_text: Callable[["Analysis"], str]) -> Iterator[Callable[["Ana
 
 def _summary(game: "Game", analysis: "Analysis", model: str) -> dict[str, Any]:
     return {
+        "nocross_version": __version__,
         "rules": asdict(game.rules),
         "position": game.moves,
         "to_move": game.to_move,

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from nocross import __version__
 from nocross.arena.games import Z_95
 from nocross.experiments.rated_runs import RatedRun
 from nocross.experiments.statistics import (
@@ -123,6 +124,7 @@ class Comparison:
             for group in self.groups
         ]
         summary = {
+            "nocross_version": __version__,
             "scale": self.scale,
             "notes": self.notes,
             "groups": groups,

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+from nocross import __version__
 from nocross.agents.make_agent import make_agent
 from nocross.arena.check_policy import is_model_file
 from nocross.arena.games import finish_games
@@ -63,6 +64,7 @@ class RandomCheck:
     def summary(self) -> dict[str, Any]:
         """Return what `nocross check --random GAMES --json` prints."""
         return {
+            "nocross_version": __version__,
             "ok": self.ok,
             "rules": asdict(self.rules),
             "seed": self.seed,

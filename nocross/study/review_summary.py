@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from nocross import __version__
 from nocross.game.rules import Rules
 from nocross.render.text import name_text
 from nocross.study.faults import DECIDING_MOVE, KINDS, STAGES, Fault, stage_length
@@ -151,6 +152,7 @@ class ReviewSummary:
     def summary(self) -> dict[str, Any]:
         """Return what `nocross review --json` prints for several games."""
         return {
+            "nocross_version": __version__,
             "rules": asdict(self.rules),
             "judge": self.judge,
             "stage_length": stage_length(self.rules),

@@ -1,6 +1,7 @@
 """What every command does about its output, and about the files that it writes."""
 
 import io
+import json
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import nocross
 from nocross.agents.baselines import LookaheadAgent
 from nocross.cli.main import main
 
@@ -51,6 +53,29 @@ def test_a_full_disk_gets_one_line(capsys, monkeypatch, command):
         patch.setattr("sys.stdout", full)
         assert status_of(command) == 2
     assert capsys.readouterr().err == "error: input or output failed: No space left on device\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "match random random --games 2 --n 3",
+        "benchmark random --effort 0.01 --n 3",
+        "rate lookahead:1 --games 2 --n 3 --workers 1",
+        "grade random --n 3 --positions 2 --games 0",
+        "fairness --agent random --games 2 --n 3 --workers 1",
+        "compare random --effort 0.01 --workers 1",
+        "check --random 1 --n 3",
+        "check games.jsonl --game 1",
+        "check missing.onnx",
+        "solve --n 2",
+        "analyse --n 3 --simulations 1",
+        "review games.jsonl --workers 1",
+    ],
+)
+def test_a_json_result_says_which_version_wrote_it(cli, command):
+    nocross.match("random", "random", 2, rules={"n": 3}, save="games.jsonl")
+    result = json.loads(cli(*command.split(), "--json").out)
+    assert result["nocross_version"] == nocross.__version__
 
 
 def test_a_name_that_the_output_cannot_spell_does_not_cost_the_result(monkeypatch):
