@@ -12,13 +12,16 @@ import nocross
 from nocross.export import export_onnx
 from nocross.networks import TwoBranchNetwork
 
-ENCODING, BATCH, LEARNING_RATE = "compact", 256, 5e-3
+ENCODING = "compact"
+BATCH = 256
+LEARNING_RATE = 5e-3
 
 
 def loss(network, batch):
-    obs, masks, policies, values = map(torch.as_tensor, batch[:4])
-    logits, estimates = network(obs, masks)
-    return nn.functional.cross_entropy(logits, policies) + ((estimates[:, 0] - values) ** 2).mean()
+    logits, values = network(torch.as_tensor(batch.observations), torch.as_tensor(batch.masks))
+    policy_loss = nn.functional.cross_entropy(logits, torch.as_tensor(batch.policies))
+    value_errors = values[:, 0] - torch.as_tensor(batch.values)
+    return policy_loss + (value_errors**2).mean()
 
 
 def train(network, dataset, updates, seed):

@@ -12,7 +12,8 @@ class PointNetwork(nn.Module):
     def __init__(self, width=24):
         super().__init__()
         self.hidden = nn.Sequential(nn.Linear(20, width), nn.ReLU())
-        self.logit, self.value = nn.Linear(width, 1), nn.Linear(width, 1)
+        self.logit = nn.Linear(width, 1)
+        self.value = nn.Linear(width, 1)
 
     def forward(self, obs, action_mask):
         hidden = self.hidden(obs.flatten(1, 2))  # [batch, points, width]

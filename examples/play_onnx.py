@@ -25,10 +25,16 @@ def best_move(game):
     return int(logits.argmax())
 
 
-rng, wins = random.Random(0), 0
+rng = random.Random(0)
+wins = 0
 for number in range(args.games):
-    game, seat = nocross.Game(rules), number % 2
+    game = nocross.Game(rules)
+    seat = number % 2
     while not game.is_over:
-        game.push(best_move(game) if game.to_move == seat else rng.choice(game.legal_moves()))
-    wins += game.winner == seat
+        if game.to_move == seat:
+            game.push(best_move(game))
+        else:
+            game.push(rng.choice(game.legal_moves()))
+    if game.winner == seat:
+        wins += 1
 print(f"Wins against random: {wins / args.games:.1%} of {args.games} games")

@@ -56,10 +56,12 @@ if __name__ == "__main__":
     @torch.no_grad()
     def player(game):
         observations = torch.as_tensor(nocross.encode(game, "relative"))[None]
-        moves, mask = legal_steps(game), torch.zeros(1, module.action_space.n)
-        mask[0, list(moves)] = 1
+        point_of_step = legal_steps(game)
+        mask = torch.zeros(1, module.action_space.n)
+        mask[0, list(point_of_step)] = 1
         batch = {"obs": {"observations": observations, "action_mask": mask}}
-        return moves[int(module.forward_inference(batch)["action_dist_inputs"].argmax())]
+        logits = module.forward_inference(batch)["action_dist_inputs"]
+        return point_of_step[int(logits.argmax())]
 
     for opponent in ("random", "lookahead:2"):
         print(f"against {opponent}: {nocross.match(player, opponent, args.games, seed=args.seed)}")

@@ -38,7 +38,8 @@ class MoveValues(nn.Module):
 def train(steps, seed):
     torch.manual_seed(seed)
     np.random.seed(seed)  # Tianshou explores with NumPy's global generator
-    env, envs = make_env(), DummyVectorEnv([make_env] * ENVS)
+    env = make_env()
+    envs = DummyVectorEnv([make_env] * ENVS)
     envs.seed(seed * ENVS)
     network = MoveValues(env.observation_space["obs"].shape[-1])
     policy = DiscreteQLearningPolicy(model=network, action_space=env.action_space, eps_training=0.2)
@@ -71,8 +72,9 @@ if __name__ == "__main__":
 
     @torch.no_grad()
     def player(game):
-        values = network(nocross.encode(game, "compact")[None])[0][0].numpy()
-        return max(game.legal_moves(), key=values.__getitem__)
+        values, _ = network(nocross.encode(game, "compact")[None])
+        by_point = values[0].numpy()
+        return max(game.legal_moves(), key=lambda move: by_point[move])
 
     for opponent in ("random", "lookahead:2"):
         print(f"against {opponent}: {nocross.match(player, opponent, args.games, seed=args.seed)}")

@@ -8,8 +8,17 @@ from torch import nn
 
 import nocross
 
-ENVS, ROLLOUT, MINIBATCH, EPOCHS = 64, 32, 256, 2
-LEARNING_RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 5e-3, 0.99, 0.8, 0.2, 0.01
+ENVS = 64
+ROLLOUT = 32
+MINIBATCH = 256
+EPOCHS = 2
+LEARNING_RATE = 5e-3
+GAMMA = 0.99
+LAMBDA = 0.8
+CLIP = 0.2
+ENTROPY = 0.01
+LOGIT_SCALE = 4  # kills and blunders need logits far from the rest
+ILLEGAL_LOGIT = -1e9
 
 
 class Network(nn.Module):
@@ -18,14 +27,15 @@ class Network(nn.Module):
         self.move = nn.Sequential(
             nn.Linear(planes, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
         )
-        self.score, self.value = nn.Linear(width, 1), nn.Linear(width, 1)
+        self.score = nn.Linear(width, 1)
+        self.value = nn.Linear(width, 1)
 
     def forward(self, obs, action_mask):
-        """Logits, and a value: the mean of the moves' own values under the policy."""
+        """Return the logits and the value: the mean of the moves' own values under the policy."""
         moves = self.move(obs.flatten(1, 2)[action_mask])
-        blank = torch.zeros(action_mask.shape)
-        logits = (blank - 1e9).masked_scatter(action_mask, 4 * self.score(moves))
-        values = blank.masked_scatter(action_mask, self.value(moves))
+        logits = torch.full(action_mask.shape, ILLEGAL_LOGIT)
+        logits = logits.masked_scatter(action_mask, LOGIT_SCALE * self.score(moves))
+        values = torch.zeros(action_mask.shape).masked_scatter(action_mask, self.value(moves))
         return logits, (logits.detach().softmax(1) * values).sum(1)
 
 
@@ -33,9 +43,22 @@ def tensors(observation):
     return torch.as_tensor(observation["obs"]), torch.as_tensor(observation["mask"])
 
 
+def advantages_of(rewards, values, goes_on, last_value):
+    """Return the generalised advantage estimates of a rollout, whose tensors are [steps, envs]."""
+    advantages = torch.zeros_like(values)
+    next_value = last_value
+    next_advantage = 0
+    for step in reversed(range(ROLLOUT)):
+        future = GAMMA * goes_on[step] * (next_value + LAMBDA * next_advantage)
+        advantages[step] = rewards[step] + future - values[step]
+        next_value = values[step]
+        next_advantage = advantages[step]
+    return advantages
+
+
 @torch.no_grad()
 def collect(envs, network, observation):
-    """A rollout with its advantages and returns, and the observation to go on from."""
+    """Return a rollout as the tensors that `loss` takes, and the observation to go on from."""
     steps = []
     for _ in range(ROLLOUT):
         obs, mask = tensors(observation)
@@ -43,14 +66,15 @@ def collect(envs, network, observation):
         policy = torch.distributions.Categorical(logits=logits)
         action = policy.sample()
         observation, reward, terminated, _, _ = envs.step(action.numpy())
-        outcome = torch.as_tensor(reward).float(), torch.as_tensor(~terminated)
-        steps.append((obs, mask, action, policy.log_prob(action), value, *outcome))
-    obs, mask, action, log_prob, value, reward, goes_on = map(torch.stack, zip(*steps, strict=True))
-    advantage, ahead, next_value = torch.zeros_like(value), 0, network(*tensors(observation))[1]
-    for step in reversed(range(ROLLOUT)):
-        ahead = reward[step] + GAMMA * goes_on[step] * (next_value + LAMBDA * ahead) - value[step]
-        advantage[step], next_value = ahead, value[step]
-    rollout = obs, mask, action, log_prob, advantage, advantage + value
+        reward = torch.as_tensor(reward).float()
+        goes_on = torch.as_tensor(~terminated)
+        steps.append((obs, mask, action, policy.log_prob(action), value, reward, goes_on))
+    columns = [torch.stack(column) for column in zip(*steps, strict=True)]
+    obs, mask, action, log_prob, value, reward, goes_on = columns
+    _, last_value = network(*tensors(observation))
+    advantage = advantages_of(reward, value, goes_on, last_value)
+    returns = advantage + value
+    rollout = [obs, mask, action, log_prob, advantage, returns]
     return [column.flatten(0, 1) for column in rollout], observation
 
 
@@ -99,7 +123,8 @@ if __name__ == "__main__":
     @torch.no_grad()
     def player(game):
         obs, mask = tensors({"obs": nocross.encode(game, "compact"), "mask": game.legal_mask()})
-        return int(network(obs[None], mask[None])[0].argmax())
+        logits, _ = network(obs[None], mask[None])
+        return int(logits.argmax())
 
     for opponent in ("random", "lookahead:2"):
         print(f"against {opponent}: {nocross.match(player, opponent, args.games, seed=args.seed)}")

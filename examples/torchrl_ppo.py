@@ -14,7 +14,10 @@ from torchrl.objectives.value import GAE
 import nocross
 from nocross.encoding.steps import legal_steps
 
-ENVS, ROLLOUT, MINIBATCH, EPOCHS = 64, 32, 256, 2
+ENVS = 64
+ROLLOUT = 32
+MINIBATCH = 256
+EPOCHS = 2
 
 
 def train(steps, seed):
@@ -66,8 +69,9 @@ if __name__ == "__main__":
     @torch.no_grad()
     def player(game):
         logits = network(torch.as_tensor(nocross.encode(game, "relative"))).numpy()
-        moves = legal_steps(game)
-        return moves[max(moves, key=logits.__getitem__)]
+        point_of_step = legal_steps(game)
+        best_step = max(point_of_step, key=lambda step: logits[step])
+        return point_of_step[best_step]
 
     for opponent in ("random", "lookahead:2"):
         print(f"against {opponent}: {nocross.match(player, opponent, args.games, seed=args.seed)}")

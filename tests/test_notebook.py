@@ -13,7 +13,7 @@ TOUR = Path(__file__).parents[1] / "examples" / "tour.ipynb"
 
 
 def shown(notebook):
-    """For each code cell, the formats of its outputs."""
+    """Return the formats of the outputs of each code cell."""
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     return [[sorted(output.get("data", ["printed"])) for output in cell.outputs] for cell in cells]
 

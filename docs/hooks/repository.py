@@ -20,16 +20,18 @@ _sources: dict[str, Path] = {}  # by a page's place in the site, the file that i
 
 
 def _is_shown(path: Path) -> bool:
+    """Return whether the file or folder becomes a page. Any other file is copied as it is."""
     return path.is_dir() or path.suffix in (".md", *LANGUAGES)
 
 
 def _place(path: Path) -> str:
+    """Return where a file or folder of the repository goes in the site."""
     name = path.relative_to(ROOT).as_posix()
     if name.startswith("docs/"):
         return name.removeprefix("docs/")
     if path.suffix == ".md":
         return "index.md" if name == "README.md" else name
-    return f"repository/{name}" + ".md" * _is_shown(path)
+    return f"repository/{name}.md" if _is_shown(path) else f"repository/{name}"
 
 
 def _as_markdown(path: Path) -> str:
@@ -42,26 +44,32 @@ def _as_markdown(path: Path) -> str:
 
 
 def _target(link: re.Match[str], source: Path) -> Path | None:
-    """None for a block of code, and for a broken link, which is left for MkDocs to report."""
-    path = link[1] and (source.parent / link[1]).resolve()
-    return path if path and path.exists() and path.is_relative_to(ROOT) else None
+    """Return the linked file, or None for a block of code. MkDocs itself reports a broken link."""
+    if link[1] is None:
+        return None
+    path = (source.parent / link[1]).resolve()
+    return path if path.exists() and path.is_relative_to(ROOT) else None
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
+    """Add the README to the site, and every file or folder that a chain of links leads to."""
     _sources.clear()
     waiting = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
     for path in waiting:
-        if (place := _place(path)) in _sources:
+        place = _place(path)
+        if place in _sources:
             continue
         _sources[place] = path
-        text = _as_markdown(path) if _is_shown(path) else None
+        text = _as_markdown(path) if _is_shown(path) else ""
         if place not in files.src_uris:
             files.append(File.generated(config, place, content=text or path.read_bytes()))
-        waiting += filter(None, (_target(link, path) for link in CODE_OR_LINK.finditer(text or "")))
+        targets = [_target(link, path) for link in CODE_OR_LINK.finditer(text)]
+        waiting += [target for target in targets if target is not None]
     return files
 
 
 def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
+    """Point the page's links at their targets' places in the site."""
     place = page.file.src_uri
 
     def relinked(link: re.Match[str]) -> str:
