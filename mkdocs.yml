@@ -1,11 +1,13 @@
 site_name: nocross
 site_dir: dist/docs
 strict: true
-exclude_docs: hooks/
+exclude_docs: |
+  hooks/
+  __pycache__/
+  write_reference.py
 not_in_nav: /repository/
-watch: [README.md, nocross]
+watch: [README.md]
 hooks:
-  - docs/hooks/reference.py
   - docs/hooks/repository.py
 
 nav:
@@ -63,19 +65,3 @@ markdown_extensions:
 plugins:
   - search:
       separator: '[\s\-.,:=()"`]+' # so that `match` finds `nocross.match(`
-  - mkdocstrings:
-      handlers:
-        python:
-          paths: [.]
-          options:
-            allow_inspection: false # the source is read, so the build needs no torch
-            extensions: [docs/hooks/reference.py]
-            heading_level: 3
-            members_order: source
-            merge_init_into_class: true
-            separate_signature: true
-            show_if_no_docstring: true
-            show_labels: false
-            show_root_heading: true
-            show_signature_annotations: true
-            show_source: false

@@ -3,6 +3,7 @@
 import inspect
 import pkgutil
 import re
+import runpy
 import textwrap
 from ast import literal_eval
 from dataclasses import fields
@@ -15,7 +16,24 @@ from nocross.envs.options import EnvOptions
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-QUICK_PAGES = [page for page in PAGES if page.name != "ideas.md"]  # it has a test of its own
+PAGES_WITH_EXAMPLES = [  # and ideas.md, which has a slow test of its own
+    "agents.md",
+    "alphazero.md",
+    "datasets.md",
+    "engines.md",
+    "environment.md",
+    "experiments.md",
+    "integrations.md",
+    "original-scripts.md",
+    "ratings.md",
+    "records.md",
+    "rules.md",
+    "solver.md",
+    "study.md",
+    "training.md",
+    "validator.md",
+    "web.md",
+]
 CODE_BLOCK = re.compile(r"^```([^\n]*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -33,7 +51,7 @@ def prose(page):
 
 
 def anchors(page):
-    """The headings' anchors, as GitHub makes them."""
+    """Return the headings' anchors, as GitHub makes them."""
     headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
@@ -49,8 +67,9 @@ def broken_links(page):
 
 
 def is_excerpt(code, source):
-    """Whether the code is consecutive lines of the source, whose structure it then shares."""
-    length, lines = len(code.splitlines()), source.splitlines(keepends=True)
+    """Return whether the code is consecutive lines of the source, apart from a shared indent."""
+    length = len(code.splitlines())
+    lines = source.splitlines(keepends=True)
     runs = ("".join(lines[start : start + length]) for start in range(len(lines)))
     return textwrap.dedent(code) in map(textwrap.dedent, runs)
 
@@ -84,12 +103,68 @@ def test_an_excerpt_with_code_after_a_return_is_noticed():
     assert not is_excerpt("def make():\n    return 1\n\n    run(make)\n", source)
 
 
-@pytest.mark.parametrize("page", QUICK_PAGES, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", PAGES_WITH_EXAMPLES)
+def test_examples_run(name, tmp_path, monkeypatch):
+    examples = blocks(ROOT / "docs" / name, "python")
+    assert examples, f"{name} has lost its examples"
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "manual"}
-    for code in blocks(page, "python"):
-        exec(compile(code, page.name, "exec"), names)
+    for code in examples:
+        exec(compile(code, name, "exec"), names)
+
+
+def test_no_page_has_examples_that_are_not_run():
+    with_examples = {page.name for page in PAGES if blocks(page, "python")}
+    assert with_examples == {*PAGES_WITH_EXAMPLES, "ideas.md"}
+
+
+@pytest.fixture(scope="module")
+def generator():
+    """The names in the script that writes the API page and the settings page."""
+    return runpy.run_path(str(ROOT / "docs/write_reference.py"))
+
+
+def test_the_api_page_and_the_settings_page_are_current(generator):
+    current = generator["current_pages"]()
+    stale = [page.name for page, text in current.items() if read(page) != text]
+    assert stale == [], "run `python docs/write_reference.py`"
+
+
+def test_every_section_of_a_docstring_reaches_the_api_page(generator):
+    docstring = """Play a match.
+
+    Args:
+        games: How many to play, which
+            must be even: each opening is played twice.
+        **options: The rest.
+
+    Returns:
+        The result: a `Match`.
+
+    Raises:
+        NocrossError: If a spec is bad.
+        NocrossError: If `games` is odd.
+
+    Examples:
+        Two games:
+
+        >>> match(2).games  # doctest: +ELLIPSIS
+        2
+
+    Words after the sections."""
+    assert generator["docstring_markdown"](inspect.cleandoc(docstring)).split("\n\n") == [
+        "Play a match.",
+        "**Arguments**",
+        "- `games`: How many to play, which must be even: each opening is played twice.\n"
+        "- `**options`: The rest.",
+        "**Returns:** The result: a `Match`.",
+        "**Raises**",
+        "- `NocrossError`: If a spec is bad. If `games` is odd.",
+        "**Example**",
+        "Two games:",
+        "```pycon\n>>> match(2).games\n2\n```",
+        "Words after the sections.",
+    ]
 
 
 @pages
