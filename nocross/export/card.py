@@ -11,6 +11,7 @@ from nocross.support.files import write_text
 
 
 def write_card(policy: Path, model: Model, benchmark: Benchmark) -> None:
+    """Write the card beside a policy, from its model and its benchmark."""
     summary = benchmark.summary()
     del summary["player"]  # a path of this machine
     card = {

@@ -24,18 +24,24 @@ Module = TypeVar("Module", bound=nn.Module)
 TOLERANCE = 1e-3
 _LARGE_OUTPUT = 100  # beyond it, float32's rounding alone could exceed the tolerance
 _POSITIONS = 96
-_STRIDE = 5  # odd, so that the two players' positions alternate
+_CONTRACT_POSITIONS = 5
+_SINGLE_POSITION_STRIDE = 8
+_OWN_GAMES = 8
+_MOVE_STRIDE = 5  # odd, so that the two players' positions alternate
 _MOST_BIAS = 0.2  # of the mean value, which is a tenth as a chance
 
 
 def on_cpu(module: Module) -> Module:
-    """The file is checked there, since a GPU rounds its products more coarsely than the check."""
+    """Return the module if it is on the CPU, and otherwise a copy that is.
+
+    A file is checked there, since a GPU rounds its products more coarsely than the check allows.
+    """
     is_there = all(weight.device.type == "cpu" for weight in module.parameters())
     return module if is_there else deepcopy(module).cpu()
 
 
 def real_inputs(network: Network, rules: Rules, count: int = _POSITIONS) -> tuple[Tensor, Tensor]:
-    """Observations and masks of random games from the empty board on."""
+    """Return observations and masks of random games, from the empty board on."""
     observations, masks = _real_inputs(rules, network.design.layout)
     return torch.tensor(observations[:count]), torch.tensor(masks[:count])
 
@@ -54,20 +60,22 @@ def _real_inputs(rules: Rules, encoding: Encoding) -> tuple[Any, Any]:
 
 
 def values_are_zero_sum(network: Network, rules: Rules) -> bool:
-    """Whether, in its own games, it does not think well (or ill) of both players at once."""
+    """Tell whether, in its own games, the network's values for the two players cancel out."""
     evaluator = quickest_evaluator(network, rules)
     agent = PolicyAgent(evaluator)
-    lines = [game.moves for game in match(agent, agent, 8, rules=rules).games]
-    games = [
-        Game.from_moves(line[:end], rules) for line in lines for end in range(0, len(line), _STRIDE)
+    positions = [
+        Game.from_moves(game.moves[:end], rules)
+        for game in match(agent, agent, _OWN_GAMES, rules=rules).games
+        for end in range(0, len(game.moves), _MOVE_STRIDE)
     ]
-    return bool(abs(evaluate(evaluator, games)[1].mean()) <= _MOST_BIAS)
+    _, values = evaluate(evaluator, positions)
+    return bool(abs(values.mean()) <= _MOST_BIAS)
 
 
 @torch.no_grad()
 def require_contract(network: Network, rules: Rules) -> None:
     """Refuse a user's module that does not take and give what an ONNX policy does."""
-    obs, mask = real_inputs(network, rules, 5)
+    obs, mask = real_inputs(network, rules, _CONTRACT_POSITIONS)
     batch, actions = mask.shape
     call = (
         f"{network.design.own}.forward(obs, action_mask), with the {network.design.encoding} "
@@ -84,7 +92,8 @@ def require_contract(network: Network, rules: Rules) -> None:
         )
     if any(output.dtype != torch.float32 for output in outputs):
         raise NocrossError(f"{call} must return float32 tensors")
-    if not (outputs[0][mask].isfinite().all() and outputs[1].isfinite().all()):
+    logits, values = outputs
+    if not (logits[mask].isfinite().all() and values.isfinite().all()):
         raise NocrossError(f"{call} returned numbers that are not finite")
 
 
@@ -96,9 +105,9 @@ def _shapes(outputs: object) -> object:
 
 @torch.no_grad()
 def largest_difference(network: Network, exported: OnnxPolicy) -> float:
-    """Between torch and onnxruntime, over a whole batch and over some positions alone.
+    """Return how far the file's outputs on onnxruntime are from torch's, at most.
 
-    Where the outputs are large, they are scaled down first.
+    It tries a whole batch and some positions alone. Large outputs are scaled down first.
     """
     inputs = real_inputs(network, exported.rules)
     observations, masks = (part.numpy() for part in inputs)
@@ -106,10 +115,13 @@ def largest_difference(network: Network, exported: OnnxPolicy) -> float:
     values = values[:, 0]
     logit_scale = max(1, np.abs(logits[masks]).max() / _LARGE_OUTPUT)
     value_scale = max(1, np.abs(values).max() / _LARGE_OUTPUT)
-    single_positions = [slice(row, row + 1) for row in range(0, len(masks), 8)]
+    whole_batch = slice(None)
+    single_positions = [
+        slice(row, row + 1) for row in range(0, len(masks), _SINGLE_POSITION_STRIDE)
+    ]
     differences = []
-    for rows in [slice(None), *single_positions]:
-        its_logits, its_values = exported(observations[rows], masks[rows])
-        differences.append(np.abs(its_logits - logits[rows]).max() / logit_scale)
-        differences.append(np.abs(its_values - values[rows]).max() / value_scale)
+    for rows in [whole_batch, *single_positions]:
+        file_logits, file_values = exported(observations[rows], masks[rows])
+        differences.append(np.abs(file_logits - logits[rows]).max() / logit_scale)
+        differences.append(np.abs(file_values - values[rows]).max() / value_scale)
     return float(np.max(differences))

@@ -7,13 +7,12 @@ from typing import Any, TypeGuard
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from nocross.export.checks import on_cpu, require_contract, values_are_zero_sum
-from nocross.export.nearest_legal import NearestLegal
 from nocross.export.onnx_writing import Exported, stored_model, write_onnx
 from nocross.export.probe import Probe, changed_by_wrapper, probed
-from nocross.export.sb3_policy import Sb3Policy, require_same_choices
+from nocross.export.sb3_policy import NearestLegal, Sb3Policy, require_same_choices
 from nocross.inference.onnx_graph import OPSETS
 from nocross.inference.torch_evaluator import evaluating
 from nocross.networks.layout import unpacked
@@ -35,14 +34,40 @@ def export_onnx(
 ) -> Exported:
     """Write one ONNX file that plays as the model does, or refuse and name the cause.
 
-    `model` is a torch module whose `forward(obs, action_mask)` gives logits and values, or an SB3
-    actor-critic model or policy. `env` is the env that it learned on, with its wrappers; an SB3
-    model's own env is the default. A few games in a copy of it show what the model sees and plays.
-    Envs in other processes cannot be copied, and are left reset. The file names the env's
-    `features`, if it has any, and plays only where that function is given again.
+    A few games in a copy of the env show what the model sees and plays, and the file's outputs are
+    then checked against torch's. The file names the env's `features`, if it has any, and plays only
+    where that function is given again.
 
-    `model` may also be a run folder, its zip or an exported file. If its network is yours, name it
-    in `network`. `opset` is from 13 to 20.
+    Args:
+        model: A torch module whose `forward(obs, action_mask)` gives logits and values, or an SB3
+            actor-critic model or policy. It may also be a run folder, a model's zip, an exported
+            file or a shipped model's name.
+        path: The file to write, whose name must end in .onnx.
+        env: The env that a module or an SB3 model learned on, with its wrappers. An SB3 model's
+            own env is the default. Envs in other processes cannot be copied, so they are played
+            in, and left reset.
+        opset: The ONNX opset, from 13 to 20. The default is 17, or 18 for a module that only
+            torch's current exporter can write.
+        network: Your own network, if the run or the file in `model` has one: a module, something
+            to call for one, or "module:attr" for either.
+
+    Returns:
+        The file's path and opset, and the largest difference between its outputs and torch's.
+
+    Raises:
+        NocrossError: If the path cannot be written, the model cannot be read or exported, `env`
+            is missing, or the file would not play as the model does. That is so where a wrapper
+            changes the observations, the masks or the actions.
+
+    Examples:
+        >>> import nocross
+        >>> from nocross.export import export_onnx
+        >>> from nocross.networks import TwoBranchNetwork
+        >>> env = nocross.NoCrossLinesEnv(encoding="compact")
+        >>> network = TwoBranchNetwork(env.observation_space)
+        >>> export_onnx(network, "policy.onnx", env=env).opset
+        17
+        >>> agent = nocross.make_agent("policy.onnx")
     """
     path = Path(path)
     if path.suffix.lower() != ".onnx":
@@ -53,8 +78,15 @@ def export_onnx(
     if isinstance(model, str | PathLike):
         own = None if network is None else own_module(network)
         return write_onnx(stored_model(model, own), path, opset)
-    is_algorithm = hasattr(model, "get_env")
-    module, env = (model.policy, env or model.get_env()) if is_algorithm else (model, env)
+    return write_onnx(_live_model(model, env), path, opset)
+
+
+def _live_model(model: Any, env: Any) -> Model:
+    """Describe a torch module, an SB3 policy or an SB3 model, from what its env shows."""
+    module = model
+    if _is_sb3_model(model):
+        module = model.policy
+        env = env or model.get_env()
     if not isinstance(module, nn.Module):
         raise NocrossError(
             f"cannot export a {type(module).__name__}: give a torch module, an SB3 model, "
@@ -65,50 +97,82 @@ def export_onnx(
             "pass env=, the env that the model learned on, for its rules and encoding"
         )
     probe = probed(env)
-    made, options = _network(model, unwrapped(module), probe), probe.options
-    knows_turns = not is_algorithm or hasattr(model.rollout_buffer, "signs")
-    is_self_play = options.opponent is None and knows_turns and probe.pays_results
-    is_self_play = is_self_play and options.reward_fn is None
-    is_self_play = is_self_play and values_are_zero_sum(made, options.rules)
-    value_kind = value_kind_of(is_self_play, options.reward, getattr(model, "gamma", 1))
-    return write_onnx(Model(made, options.rules, value_kind, {}), path, opset)
+    network = _network(model, unwrapped(module), probe)
+    return Model(network, probe.options.rules, _value_kind(model, network, probe), origin={})
+
+
+def _is_sb3_model(model: Any) -> bool:
+    return hasattr(model, "get_env")
+
+
+def _value_kind(model: Any, network: Network, probe: Probe) -> str:
+    """Judge from the env, the learner and the values themselves whether those are results."""
+    options = probe.options
+    # A stock SB3 learner adds up both players' rewards. Ours gives the opponent's a minus sign.
+    knows_turns = not _is_sb3_model(model) or hasattr(model.rollout_buffer, "signs")
+    is_self_play = (
+        options.opponent is None
+        and knows_turns
+        and probe.pays_results
+        and options.reward_fn is None
+        and values_are_zero_sum(network, options.rules)
+    )
+    return value_kind_of(is_self_play, options.reward, getattr(model, "gamma", 1))
 
 
 def _network(model: Any, module: nn.Module, probe: Probe) -> Network:
-    options, is_policy = probe.options, hasattr(module, "obs_to_tensor")
+    """Return the network to export, once it is shown to see and to play as the model does."""
+    options = probe.options
     obs, masks = map(torch.as_tensor, options.layout.encode(probe.games))
-    inner = getattr(module, "network", None) if is_policy else module
-    if isinstance(inner, nn.Module):
-        inner = on_cpu(unwrapped(inner))
-        shown: Any = obs
-        seen = [unpacked(each)[0] for each in probe.seen]
+    is_sb3_policy = hasattr(module, "obs_to_tensor")
+
+    # `player` is a module that takes and gives what an ONNX policy does. Our own SB3 policies
+    # hold one, and a stock policy has to be wrapped.
+    player = getattr(module, "network", None) if is_sb3_policy else module
+    if isinstance(player, nn.Module):
+        player = on_cpu(unwrapped(player))
+        seen_without_masks = [unpacked(observation)[0] for observation in probe.seen]
+        _require_same_observations(obs, seen_without_masks)
     else:
-        inner = Sb3Policy(on_cpu(module), options, probe.normalizer)
-        shown, seen = inner.shown(obs, masks), probe.seen
-    for key, part in shown.items() if isinstance(shown, dict) else [(None, shown)]:
-        found = np.array([each if key is None else each[key] for each in seen])
-        if found.shape != part.shape or not np.allclose(found, part, 1e-4, 1e-4):
-            raise changed_by_wrapper("observations")
-    network: Network = OwnNetwork(inner, options.encoding, options.features_used)
+        player = Sb3Policy(on_cpu(module), options, probe.normalizer)
+        _require_same_observations(player.shown(obs, masks), probe.seen)
+
+    network = OwnNetwork(player, options.encoding, options.features_used)
     with evaluating(network):
         require_contract(network, options.rules)
-        if is_policy:
-            require_same_choices(model, inner, probe.seen, obs, masks)
-    if isinstance(inner, Sb3Policy) and options.on_illegal == "nearest" and not inner.knows_masks:
-        return OwnNetwork(NearestLegal(inner, options), options.encoding, options.features_used)
-    if not _is_just_ours(inner):
-        return network
-    ours = copy(inner)  # so that the user's module stays as it is
-    ours.give_features(options.features, options.rules, "the model")
-    return ours
+        if is_sb3_policy:
+            require_same_choices(model, player, probe.seen, obs, masks)
+
+    if isinstance(player, Sb3Policy) and options.on_illegal == "nearest" and not player.knows_masks:
+        return OwnNetwork(NearestLegal(player, options), options.encoding, options.features_used)
+    if _is_just_ours(player):
+        ours = copy(player)  # so that the user's module stays as it is
+        ours.give_features(options.features, options.rules, "the model")
+        return ours
+    return network
+
+
+def _require_same_observations(shown: Tensor | dict[str, Tensor], seen: list[Any]) -> None:
+    """Refuse if the file would show the model anything but what it has `seen` in its env."""
+    if isinstance(shown, dict):
+        for key, part in shown.items():
+            _require_same_observations(part, [observation[key] for observation in seen])
+        return
+    batch = np.array(seen)
+    if batch.shape != shown.shape or not np.allclose(batch, shown, rtol=1e-4, atol=1e-4):
+        raise changed_by_wrapper("observations")
 
 
 def _is_just_ours(module: nn.Module) -> TypeGuard[TwoBranchNetwork]:
-    """Whether its design says all that it does: nothing was subclassed, replaced or hooked."""
+    """Tell whether its design says all that it does, with nothing replaced or hooked."""
     if type(module) is not TwoBranchNetwork:
         return False
     with torch.random.fork_rng([]):
         plain = TwoBranchNetwork(module.observation_space, design=module.design)
-    parts = [*module.modules()]
-    is_hooked = any(p._forward_hooks or p._forward_pre_hooks or "forward" in vars(p) for p in parts)
-    return repr(plain) == repr(module) and not is_hooked
+    has_same_parts = repr(plain) == repr(module)
+    return has_same_parts and not any(_is_hooked(part) for part in module.modules())
+
+
+def _is_hooked(module: nn.Module) -> bool:
+    # torch has no public way to ask for a module's hooks.
+    return bool(module._forward_hooks or module._forward_pre_hooks or "forward" in vars(module))

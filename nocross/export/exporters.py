@@ -21,7 +21,7 @@ _EXPORTING = threading.Lock()  # both exporters keep their state in globals
 def legacy_graph(
     network: nn.Module, inputs: tuple[Tensor, ...], opset: int | None
 ) -> onnx.ModelProto:
-    """By TorchScript, which is many times quicker, and alone writes opsets below 18."""
+    """Export by TorchScript, which is many times quicker, and alone writes opsets below 18."""
     buffer = io.BytesIO()
     with _EXPORTING, _hushed():
         if any(isinstance(part, torch.jit.ScriptModule) for part in network.modules()):
@@ -39,13 +39,13 @@ def legacy_graph(
         )
     model = onnx.load_from_string(buffer.getvalue())
     store_each_weight(model.graph)
-    return _with_ports(model, inputs[1].shape[1])
+    return _with_ports(model, inputs)
 
 
 def current_graph(
     network: nn.Module, inputs: tuple[Tensor, ...], opset: int | None
 ) -> onnx.ModelProto:
-    """By `torch.export`."""
+    """Export by `torch.export`, which can write some modules that TorchScript cannot."""
     with _EXPORTING, _hushed():
         program = torch.onnx.export(
             network,
@@ -63,10 +63,13 @@ def current_graph(
     del model.graph.value_info[:]
     for node in model.graph.node:
         del node.metadata_props[:]  # stack traces, with the paths of this machine
-    return _with_ports(model, inputs[1].shape[1])
+    return _with_ports(model, inputs)
 
 
-def _with_ports(model: onnx.ModelProto, actions: int) -> onnx.ModelProto:
+def _with_ports(model: onnx.ModelProto, inputs: tuple[Tensor, ...]) -> onnx.ModelProto:
+    """State the shapes that the exporters leave open or name as they like, and check the model."""
+    _, masks = inputs
+    actions = masks.shape[1]
     for output, width in zip(model.graph.output, (actions, 1), strict=True):
         output.type.tensor_type.shape.dim[1].dim_value = width
     for port in (*model.graph.input, *model.graph.output):
@@ -77,6 +80,7 @@ def _with_ports(model: onnx.ModelProto, actions: int) -> onnx.ModelProto:
 
 @contextmanager
 def _hushed() -> Iterator[None]:
+    """Silence the exporters' logs and warnings. The file that they write is checked anyway."""
     disabled = logging.root.manager.disable
     logging.disable()
     try:

@@ -1,4 +1,13 @@
-"""Playing a little in a copy of the user's env, to see what its wrappers really do."""
+"""Playing a little in a copy of the user's env, to see what its wrappers really do.
+
+An exported policy gets the bare env's observations and masks, and its actions are played as they
+are. A wrapper that changes any of those would make the file play otherwise than the model. No list
+of known wrappers could tell that, so the probe plays random moves through all of them, and compares
+what they show and do with the game inside.
+
+The env may be a Gymnasium env or vector env, an SB3 VecEnv or a PettingZoo env. Of a batch of envs,
+all are stepped and the first is watched.
+"""
 
 from copy import deepcopy
 from typing import Any, NamedTuple
@@ -11,20 +20,27 @@ from nocross.envs.options import EnvOptions
 from nocross.game.game import Game, stacked
 from nocross.support.errors import NocrossError
 
-_LEAST_STEPS = 40
-# They change no play, and a copy of one would open a window or write over the videos.
+_LEAST_STEPS = 40  # after which it plays on to the end of the game
+# These change no play, and a copy of one would open a window or write over the videos.
 _SPECTATORS = {"HumanRendering", "RecordVideo", "VecVideoRecorder"}
+# The attributes in which SB3 and Gymnasium keep their pipes to envs in other processes.
+_PIPES = {"remotes", "parent_pipes"}
+
+Copies = dict[int, Any]  # as `deepcopy` keeps them: each copy by the id of its original
 
 
 class Probe(NamedTuple):
-    options: EnvOptions
-    normalizer: Any  # SB3's VecNormalize, if any
-    games: list[Game]
+    """What playing in an env has shown."""
+
+    options: EnvOptions  # of the bare env
+    normalizer: Any  # SB3's VecNormalize, or None
+    games: list[Game]  # the unfinished positions that it went through
     seen: list[Any]  # what the outermost wrapper showed of each
     pays_results: bool  # whether 1 for a win is all that it paid
 
 
 def changed_by_wrapper(what: str) -> NocrossError:
+    """Return the error for a wrapper that changes the observations, masks or actions."""
     hint = ". Planes of your own go in the env's features=" if what == "observations" else ""
     return NocrossError(
         f"a wrapper changes the env's {what}, which an exported policy gets as they are: do the "
@@ -33,16 +49,23 @@ def changed_by_wrapper(what: str) -> NocrossError:
 
 
 def probed(env: Any) -> Probe:
-    """Envs in other processes cannot be copied, so those are played in themselves."""
-    layers = [env]
-    while inner := _inside(layers[-1]):
-        layers.append(inner[0])
-    options = _options(layers[-1])
-    is_remote = bool(vars(layers[-1]).keys() & {"remotes", "parent_pipes"})
+    """Play in a copy of the env, or in the envs themselves if they are in other processes.
+
+    Raises:
+        NocrossError: If it is not one of ours, cannot be played, or has a wrapper that changes the
+            masks or the actions.
+    """
+    nested = [env]  # from the outermost wrapper inwards
+    while held := _inside(nested[-1]):
+        nested.append(held[0])
+    innermost = nested[-1]
+    options = _options(innermost)
+    normalizer = next(filter(_is_normalizer, nested), None)
+    is_remote = not _PIPES.isdisjoint(vars(innermost))
+    # These count as their own copies, so the twin shares them with the env.
     shared = {id(part): part for part in (options, options.opponent, options.layout)}
-    normalizer = next((layer for layer in layers if hasattr(type(layer), "normalize_obs")), None)
     try:
-        return Probe(options, normalizer, *_played(_twin(env, shared, is_remote), options))
+        return _play(_twin(env, shared, is_remote), options, normalizer)
     except NocrossError:
         raise
     except Exception as error:  # the user's own wrappers
@@ -52,34 +75,48 @@ def probed(env: Any) -> Probe:
         ) from error
 
 
-def _played(env: Any, options: EnvOptions) -> tuple[list[Game], list[Any], bool]:
-    layout, rng = options.layout, np.random.default_rng(0)
-    games, seen, paid, obs = [], [], set(), _reset(env)
+def _play(env: Any, options: EnvOptions, normalizer: Any) -> Probe:
+    """Play random legal moves, and refuse wrappers that change the masks or the actions."""
+    encoding = options.layout
+    rng = np.random.default_rng(0)
+    games = []
+    seen = []
+    pays_results = True
+    obs = _reset(env)
     for step in range(_LEAST_STEPS + options.rules.points):
-        before = _games(env)
-        masks = layout.encode(before)[1]
-        actions = (masks * (1 + rng.random(masks.shape))).argmax(1)
-        if not before[0].is_over:
-            games.append(before[0])
+        every_game = _games(env)
+        game = every_game[0]
+        _, masks = encoding.encode(every_game)
+        lots = 1 + rng.random(masks.shape)
+        actions = (masks * lots).argmax(1)  # the legal action with the highest lot
+        if not game.is_over:
+            games.append(game)
             seen.append(deepcopy(obs))
-            if (mask := _mask(env)) is not None and not np.array_equal(mask, masks[0]):
+            shown_mask = _mask(env)
+            if shown_mask is not None and not np.array_equal(shown_mask, masks[0]):
                 raise changed_by_wrapper("action masks")
+
         obs, reward, is_done = _step(env, actions)
-        paid.add((is_done, float(reward)))
-        point = layout.points(stacked(before), actions)[0]
-        if not is_done and _games(env)[0].moves[len(before[0].moves) :][:1] != [point]:
-            raise changed_by_wrapper("actions")
-        if is_done:
-            obs = _reset(env)
-            if step >= _LEAST_STEPS:
-                break
-    return games, seen, paid <= {(False, 0), (True, 1), (True, 0)}
+        results = (0, 1) if is_done else (0,)
+        if float(reward) not in results:
+            pays_results = False
+
+        if not is_done:
+            meant = encoding.points(stacked(every_game), actions)[0]
+            new_moves = _games(env)[0].moves[len(game.moves) :]
+            if not new_moves or new_moves[0] != meant:
+                raise changed_by_wrapper("actions")
+            continue
+        obs = _reset(env)
+        if step >= _LEAST_STEPS:
+            break
+    return Probe(options, normalizer, games, seen, pays_results)
 
 
 def _inside(env: Any) -> list[Any]:
-    """What a wrapper or a vector of envs holds. `getattr` could be answered from further in."""
-    held = getattr(env, "__dict__", {})
-    return held.get("envs") or [held[name] for name in ("venv", "env") if name in held]
+    """Return what a wrapper or a vector of envs holds, which is nothing for a bare env."""
+    own = getattr(env, "__dict__", {})  # a wrapper would pass `getattr` on to what it holds
+    return own.get("envs") or [own[name] for name in ("venv", "env") if name in own]
 
 
 def _options(env: Any) -> EnvOptions:
@@ -93,32 +130,55 @@ def _options(env: Any) -> EnvOptions:
     return options
 
 
-def _twin(env: Any, copies: dict[int, Any], is_remote: bool) -> Any:
-    if not _inside(env):
-        twin = copies.setdefault(id(env), env if is_remote else deepcopy(env, copies))
-        if not is_remote and getattr(twin, "render_mode", None) == "human":
-            twin.render_mode = None
-        return twin
-    if _SPECTATORS & {kind.__name__ for kind in type(env).__mro__}:
-        return copies.setdefault(id(env), _twin(_inside(env)[0], copies, is_remote))
-    twin = copies[id(env)] = object.__new__(type(env))
-    for inner in _inside(env):
-        _twin(inner, copies, is_remote)
+def _twin(env: Any, copies: Copies, is_remote: bool) -> Any:
+    """Copy an env with its wrappers, but for the spectators and for what cannot be copied."""
+    held = _inside(env)
+    if not held:
+        return _bare_twin(env, copies, is_remote)
+    if any(kind.__name__ in _SPECTATORS for kind in type(env).__mro__):
+        return copies.setdefault(id(env), _twin(held[0], copies, is_remote))
+
+    twin = object.__new__(type(env))
+    copies[id(env)] = twin
+    for inner in held:
+        _twin(inner, copies, is_remote)  # into `copies`, where `deepcopy` finds it below
     for name, value in vars(env).items():
         try:
             vars(twin)[name] = deepcopy(value, copies)
         except (TypeError, RuntimeError):  # SB3's dict of methods, or a log that must stay as it is
             vars(twin)[name] = value if isinstance(value, dict) else None
-    if hasattr(type(env), "normalize_obs"):
-        twin.training = False
+    if _is_normalizer(env):
+        twin.training = False  # so that it scales as the file will
     return twin
 
 
+def _bare_twin(env: Any, copies: Copies, is_remote: bool) -> Any:
+    if is_remote:
+        return copies.setdefault(id(env), env)
+    twin: Any = copies.setdefault(id(env), deepcopy(env, copies))
+    if getattr(twin, "render_mode", None) == "human":
+        twin.render_mode = None
+    return twin
+
+
+def _is_normalizer(env: Any) -> bool:
+    return hasattr(type(env), "normalize_obs")
+
+
+def _is_sb3(env: Any) -> bool:
+    return hasattr(env, "env_method")
+
+
+def _is_pettingzoo(env: Any) -> bool:
+    return hasattr(env, "agent_iter")
+
+
 def _is_batch(env: Any) -> bool:
-    return isinstance(env, VectorEnv) or hasattr(env, "env_method")
+    return isinstance(env, VectorEnv) or _is_sb3(env)
 
 
 def _games(env: Any) -> list[Game]:
+    """Return the game in each of the envs."""
     bare = env.unwrapped
     if not _is_batch(env):
         return [bare.game]
@@ -126,29 +186,43 @@ def _games(env: Any) -> list[Game]:
 
 
 def _mask(env: Any) -> Any:
-    """The first env's, as sb3-contrib asks for it."""
-    if hasattr(env, "env_method"):
+    """Return the first env's mask as sb3-contrib asks for it, or None where that cannot ask."""
+    if _is_sb3(env):
         return env.env_method("action_masks", indices=[0])[0]
-    return env.get_wrapper_attr("action_masks")() if isinstance(env, Env) else None
+    if isinstance(env, Env):
+        return env.get_wrapper_attr("action_masks")()
+    return None
 
 
 def _first(env: Any, outputs: Any) -> Any:
+    """Return the first env's share of observations, rewards or flags."""
     if not _is_batch(env):
         return outputs
-    return {k: v[0] for k, v in outputs.items()} if isinstance(outputs, dict) else outputs[0]
+    if isinstance(outputs, dict):
+        return {key: batch[0] for key, batch in outputs.items()}
+    return outputs[0]
 
 
 def _reset(env: Any) -> Any:
-    outcome = env.reset()
-    if hasattr(env, "agent_iter"):
-        return env.last()[0]
-    return _first(env, outcome if hasattr(env, "env_method") else outcome[0])
+    """Start new games, and return the first env's observation."""
+    if _is_pettingzoo(env):
+        env.reset()
+        obs, *_ = env.last()
+    elif _is_sb3(env):
+        obs = env.reset()
+    else:
+        obs, *_ = env.reset()
+    return _first(env, obs)
 
 
 def _step(env: Any, actions: Any) -> tuple[Any, float, bool]:
-    """The first env's observation and reward, and whether its game has ended."""
+    """Step the envs, and return the first's observation, its reward and whether it has ended."""
+    # `endings` are `terminated` and `truncated`, or SB3's one `done`.
     outcome = env.step(actions if _is_batch(env) else actions[0])
-    if hasattr(env, "agent_iter"):
-        outcome = env.last()[0], max(env.rewards.values()), *env.last()[2:]
-    obs, reward, *endings = (_first(env, part) for part in outcome[:-1])
-    return obs, reward, any(endings)
+    if _is_pettingzoo(env):
+        obs, _, *endings, _ = env.last()
+        reward = max(env.rewards.values())
+    else:
+        obs, reward, *endings, _ = outcome
+    is_done = any(_first(env, ending) for ending in endings)
+    return _first(env, obs), _first(env, reward), is_done

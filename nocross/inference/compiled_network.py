@@ -1,4 +1,7 @@
-"""A network's program in compiled vector code, on a position's legal moves."""
+"""Running a network's program in compiled vector code, on a position's legal moves.
+
+program.py explains the steps, the room and its places.
+"""
 
 import math
 from typing import Any
@@ -9,8 +12,11 @@ from numpy.typing import NDArray
 from nocross.game.bitboard import scratch
 from nocross.game.engine import MAX_POINTS
 from nocross.inference.floats import LANES, add_scaled, at_least, dot, load, store, zeros
+from nocross.inference.layers import COUNT_SHIFT
 from nocross.inference.program import (
+    COUNT,
     DENSE,
+    EACH_MOVE,
     NOWHERE,
     POOL,
     ROW_TILE,
@@ -23,51 +29,65 @@ from nocross.support.llvm import address_of, aligned
 Pointer = Any  # to float32
 Step = Any  # one record of a program
 
+_LEAST_EXPONENT = -40  # keeps denormal numbers, which are slow, out of a softmax
+
 
 @inline
 def _dense(step: Step, rows: int, weights: Pointer, room: Pointer) -> None:
-    """ROW_TILE rows with LANES outputs each fill AVX2's registers."""
-    inputs, outputs, at, stride = step.inputs, step.outputs, step.weights, step.other_stride
+    """Multiply the source's rows by the weights, in tiles of ROW_TILE rows and LANES outputs.
+
+    A tile's six sums are written out one by one, so that they stay in registers, where they fill
+    those of AVX2. Each vector of weights is then loaded once for six rows. The last tile may run
+    past the rows in use, into those that the regions have to spare.
+    """
+    inputs = step.inputs
+    outputs = step.outputs
+    biases = step.weights
+    other_stride = step.other_stride
     floor = 0.0 if step.relu else -np.inf
     for row in range(0, rows, ROW_TILE):
         for column in range(0, outputs, LANES):
-            a = b = c = d = e = f = load(weights, at + column)
+            sum0 = sum1 = sum2 = sum3 = sum4 = sum5 = load(weights, biases + column)
             if step.other != NOWHERE:
-                cell = step.other + row * stride + column
-                a = add_scaled(a, 1, load(room, cell))
-                b = add_scaled(b, 1, load(room, cell + stride))
-                c = add_scaled(c, 1, load(room, cell + 2 * stride))
-                d = add_scaled(d, 1, load(room, cell + 3 * stride))
-                e = add_scaled(e, 1, load(room, cell + 4 * stride))
-                f = add_scaled(f, 1, load(room, cell + 5 * stride))
-            first = step.source + row * inputs
-            for k in range(inputs):
-                factors, cell = load(weights, at + (k + 1) * outputs + column), first + k
-                a = add_scaled(a, room[cell], factors)
-                b = add_scaled(b, room[cell + inputs], factors)
-                c = add_scaled(c, room[cell + 2 * inputs], factors)
-                d = add_scaled(d, room[cell + 3 * inputs], factors)
-                e = add_scaled(e, room[cell + 4 * inputs], factors)
-                f = add_scaled(f, room[cell + 5 * inputs], factors)
-            cell = step.out + row * outputs + column
-            store(room, cell, at_least(a, floor))
-            store(room, cell + outputs, at_least(b, floor))
-            store(room, cell + 2 * outputs, at_least(c, floor))
-            store(room, cell + 3 * outputs, at_least(d, floor))
-            store(room, cell + 4 * outputs, at_least(e, floor))
-            store(room, cell + 5 * outputs, at_least(f, floor))
+                added = step.other + row * other_stride + column
+                sum0 = add_scaled(sum0, 1, load(room, added))
+                sum1 = add_scaled(sum1, 1, load(room, added + other_stride))
+                sum2 = add_scaled(sum2, 1, load(room, added + 2 * other_stride))
+                sum3 = add_scaled(sum3, 1, load(room, added + 3 * other_stride))
+                sum4 = add_scaled(sum4, 1, load(room, added + 4 * other_stride))
+                sum5 = add_scaled(sum5, 1, load(room, added + 5 * other_stride))
+            row_start = step.source + row * inputs
+            for index in range(inputs):
+                factors = load(weights, biases + (index + 1) * outputs + column)
+                source = row_start + index
+                sum0 = add_scaled(sum0, room[source], factors)
+                sum1 = add_scaled(sum1, room[source + inputs], factors)
+                sum2 = add_scaled(sum2, room[source + 2 * inputs], factors)
+                sum3 = add_scaled(sum3, room[source + 3 * inputs], factors)
+                sum4 = add_scaled(sum4, room[source + 4 * inputs], factors)
+                sum5 = add_scaled(sum5, room[source + 5 * inputs], factors)
+            out = step.out + row * outputs + column
+            store(room, out, at_least(sum0, floor))
+            store(room, out + outputs, at_least(sum1, floor))
+            store(room, out + 2 * outputs, at_least(sum2, floor))
+            store(room, out + 3 * outputs, at_least(sum3, floor))
+            store(room, out + 4 * outputs, at_least(sum4, floor))
+            store(room, out + 5 * outputs, at_least(sum5, floor))
 
 
 @inline
 def _dense_with_one_output(step: Step, rows: int, weights: Pointer, room: Pointer) -> None:
-    inputs, at = step.inputs, step.weights + 1
-    whole = inputs - inputs % LANES
+    """Take a dot product for each row, with the vectors along the inputs."""
+    inputs = step.inputs
+    factors = step.weights + 1  # they follow the one bias
+    vectors_end = inputs - inputs % LANES
     for row in range(rows):
-        total, first = weights[step.weights], step.source + row * inputs
-        for column in range(0, whole, LANES):
-            total += dot(load(room, first + column), load(weights, at + column))
-        for column in range(whole, inputs):
-            total += room[first + column] * weights[at + column]
+        total = weights[step.weights]
+        row_start = step.source + row * inputs
+        for column in range(0, vectors_end, LANES):
+            total += dot(load(room, row_start + column), load(weights, factors + column))
+        for column in range(vectors_end, inputs):
+            total += room[row_start + column] * weights[factors + column]
         if step.other != NOWHERE:
             total += room[step.other + row * step.other_stride]
         room[step.out + row] = np.float32(0) if step.relu and total < 0 else total
@@ -75,18 +95,27 @@ def _dense_with_one_output(step: Step, rows: int, weights: Pointer, room: Pointe
 
 @inline
 def _pool(step: Step, count: int, room: Pointer) -> None:
-    shares, highest, total = scratch(np.float32(0), MAX_POINTS), np.float32(-np.inf), np.float32(0)
+    """Average the rows of `count` moves, under the softmax of their scores if they have any."""
+    shares = scratch(np.float32(0), MAX_POINTS)
+    has_scores = step.other != NOWHERE
+    cap = step.number
+
+    highest = np.float32(-np.inf)
     for row in range(count):
-        shares[row] = 1.0 if step.other == NOWHERE else room[step.other + row]
-        if step.number:
-            shares[row] = step.number * math.tanh(shares[row] / step.number)
+        shares[row] = room[step.other + row] if has_scores else 1.0
+        if cap:
+            shares[row] = cap * math.tanh(shares[row] / cap)
         highest = max(highest, shares[row])
+
+    total = np.float32(0)
     for row in range(count):
-        if step.other != NOWHERE:  # the floor keeps out denormal numbers, which are slow
-            shares[row] = math.exp(max(shares[row] - highest, np.float32(-40)))
+        if has_scores:
+            shares[row] = math.exp(max(shares[row] - highest, np.float32(_LEAST_EXPONENT)))
         total += shares[row]
+
+    scale = np.float32(1) / total
     for column in range(0, step.outputs, LANES):
-        mean, scale = zeros(), np.float32(1) / total
+        mean = zeros()
         for row in range(count):
             features = load(room, step.source + row * step.outputs + column)
             mean = add_scaled(mean, shares[row] * scale, features)
@@ -95,27 +124,47 @@ def _pool(step: Step, count: int, room: Pointer) -> None:
 
 @subroutine
 def forward(program: Program, room: Pointer, count: int) -> float:
-    """From the inputs in the room to `count` moves' scores there, and the value returned."""
+    """Run the program on one position with `count` moves, and return its value.
+
+    The inputs must be in the room already. The moves' scores are left there, at `program.scores`.
+    """
     weights = address_of(program.weights)
     for step in program.steps:
-        if step.op == DENSE and step.outputs == 1:
-            _dense_with_one_output(step, step.rows or count, weights, room)
-        elif step.op == DENSE:
-            _dense(step, step.rows or count, weights, room)
+        if step.op == DENSE:
+            rows = count if step.rows == EACH_MOVE else step.rows
+            if step.outputs == 1:
+                _dense_with_one_output(step, rows, weights, room)
+            else:
+                _dense(step, rows, weights, room)
         elif step.op == POOL:
             _pool(step, count, room)
+        elif step.op == COUNT:
+            room[step.out] = math.log(max(count + step.number, 1)) - COUNT_SHIFT
         else:
-            room[step.out] = math.log(max(count + step.number, 1)) - 2
+            raise NotImplementedError("the compiled pass has no case for a step's operation")
     return room[program.value]  # type: ignore[no-any-return]
 
 
 def run_program(
     program: Program, counts: NDArray[np.int64], rows: Floats, windows: Floats
 ) -> tuple[Floats, Floats]:
-    """A score for each of the rows, and a value for each position, which has `counts` of them."""
-    scores, values = np.empty(len(rows), np.float32), np.empty(len(counts), np.float32)
-    flat = windows.reshape(len(counts), math.prod(windows.shape[1:]))
-    _run(program, aligned(program.room, np.float32), counts, rows, flat, scores, values)
+    """Run the program on a batch of positions.
+
+    Args:
+        program: The network.
+        counts: The number of moves in each position.
+        rows: The planes of each move, position after position.
+        windows: Each position's window round the pen.
+
+    Returns:
+        A score for each row, and a value for each position.
+    """
+    scores = np.empty(len(rows), np.float32)
+    values = np.empty(len(counts), np.float32)
+    window_size = math.prod(windows.shape[1:])
+    flat_windows = windows.reshape(len(counts), window_size)
+    room = aligned(program.room, np.float32)
+    _run(program, room, counts, rows, flat_windows, scores, values)
     return scores, values
 
 
@@ -129,14 +178,19 @@ def _run(
     scores: Floats,
     values: Floats,
 ) -> None:
-    cells, first = address_of(room), 0
+    cells = address_of(room)
+    first_row = 0
     for index in range(len(counts)):
-        planes, window = address_of(rows[first:]), address_of(windows[index])
-        for cell in range(counts[index] * rows.shape[1]):
+        count = counts[index]
+        planes = address_of(rows[first_row:])
+        for cell in range(count * rows.shape[1]):
             cells[cell] = planes[cell]
+        window = address_of(windows[index])
         for cell in range(windows.shape[1]):
             cells[program.window + cell] = window[cell]
-        values[index] = forward(program, cells, counts[index])
-        for row in range(counts[index]):
-            scores[first + row] = cells[program.scores + row]
-        first += counts[index]
+
+        values[index] = forward(program, cells, count)
+
+        for row in range(count):
+            scores[first_row + row] = cells[program.scores + row]
+        first_row += count

@@ -26,42 +26,49 @@ Values = NDArray[np.float32]  # [batch], for the player to move
 
 
 class Evaluator:
-    """Positions in; a logit for each legal move and a value out.
+    """A network that gives a logit for each legal move of a position, and a value.
 
-    A network with a `program` runs in compiled code, and on any board, since it scores one move at
-    a time. For any other, a subclass gives `__call__`.
+    One with a `program` runs in compiled code, and on any board, since it scores one move at a
+    time. Any other runs through `__call__`, which a subclass provides.
     """
 
-    name: str
-    rules: Rules
+    name: str  # what messages call it
+    rules: Rules  # those that it learned under
     encoding: Encoding
     value_kind: str = "result"  # or "shaped", where the value is not the game's expected result
     program: Program = NO_PROGRAM
-    window = Window()
+    window = Window()  # what the program reads round the pen
 
     def __call__(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]:
-        """The network alone, on its own encoding."""
+        """Return the logits and values for observations and masks in its own encoding."""
         raise NotImplementedError
 
     def compile(self, stack: Stack, tensors: Tensors) -> None:
+        """Run these layers and weights in compiled code from now on."""
         for name in stack.weight_shapes:
             if not np.isfinite(tensors[name]).all():
                 raise NocrossError(f"{self.name} has weights that are not finite, in {name}")
-        self.program, self.window = lowered(stack, tensors), stack.window
+        self.program = lowered(stack, tensors)
+        self.window = stack.window
 
     @property
     def is_compiled(self) -> bool:
+        """Whether it has a program, and so needs neither torch nor onnxruntime."""
         return len(self.program.steps) > 0
 
     @property
     def runs_in_search(self) -> bool:
-        """Whether it reads only what the search's own look at a leaf gives. Others get batches."""
+        """Whether the search's kernel can run it at once, on what expanding a leaf has written.
+
+        For any other network, leaves wait and go in batches.
+        """
         return self.is_compiled and self.encoding == Encoding("compact") and not self.window.side
 
     def with_features(self, function: GameFunction | None) -> Self:
-        """Itself if it needs no `features` function, and otherwise a copy that uses this one.
+        """Return a copy that uses this `features` function, or itself if it needs none.
 
-        Raises a NocrossError if the function is missing, or is not the one that it learned with.
+        Raises:
+            NocrossError: If the function is missing, or is not the one that it learned with.
         """
         features = features_in(self.encoding)
         if features is None:
@@ -72,17 +79,22 @@ class Evaluator:
         return given
 
     def evaluate(self, positions: Positions) -> tuple[Logits, Values]:
-        """Logits by point, whose softmax is the prior: -inf where there is no legal move."""
+        """Return each position's logits by point, and its value.
+
+        A point that is no legal move gets -inf, so the softmax of the logits is the prior.
+        """
         rules = self.rules
         if self.is_compiled and len(positions):
             rules = replace(rules, n=int(positions["n"][0]))
         legal = legal_masks(rules, positions)
         if self.is_compiled:
-            inputs = rows_and_windows(self.encoding, self.window, rules, positions, legal)
-            scores, values = run_program(self.program, np.count_nonzero(legal, 1), *inputs)
+            rows, windows = rows_and_windows(self.encoding, self.window, rules, positions, legal)
+            move_counts = np.count_nonzero(legal, axis=1)
+            scores, values = run_program(self.program, move_counts, rows, windows)
         else:
-            logits, values = self(*self.encoding.observe(rules, positions))
-            scores = self.encoding.by_point(rules, positions, logits)[legal]
+            observations, masks = self.encoding.observe(rules, positions)
+            by_action, values = self(observations, masks)
+            scores = self.encoding.by_point(rules, positions, by_action)[legal]
         if not np.isfinite(scores).all():
             raise NocrossError(f"{self.name} gave logits that are not finite")
         logits = np.full(legal.shape, -np.inf, np.float32)
@@ -93,5 +105,6 @@ class Evaluator:
         """Refuse to play on another board, or without the features that it learned with."""
         if features := features_in(self.encoding):
             features.require_function(self.name)
-        if (n := self.rules.n) != rules.n and not self.is_compiled:
+        n = self.rules.n
+        if n != rules.n and not self.is_compiled:
             raise NocrossError(f"{self.name} plays on {n}×{n}, not on {rules.n}×{rules.n}")

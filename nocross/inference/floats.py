@@ -1,4 +1,8 @@
-"""Sixteen float32 as one value in compiled code. LLVM maps it to the processor's vectors."""
+"""Sixteen float32 as one value in compiled code. LLVM maps it to the processor's vectors.
+
+Each function is a Numba intrinsic: it returns its signature, and a function that writes its LLVM
+instructions. Callers leave out the first argument, `typing`.
+"""
 
 from typing import Any
 
@@ -26,22 +30,28 @@ class _FloatsModel(extending.models.PrimitiveModel):  # type: ignore[misc]
 _FLOATS = _FloatsType()
 
 
-def _at(builder: Any, pointer: Any, index: Any) -> Any:
+def _vector_at(builder: Any, pointer: Any, index: Any) -> Any:
     return builder.bitcast(builder.gep(pointer, [index]), _VECTOR.as_pointer())
 
 
 @intrinsic
 def load(typing: Any, pointer: Any, index: Any) -> Any:
+    """Read LANES floats, from `pointer[index]` on."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_at(builder, *args), align=4)
+        pointer, index = args
+        return builder.load(_vector_at(builder, pointer, index), align=4)
 
     return _FLOATS(pointer, types.int64), generate
 
 
 @intrinsic
 def store(typing: Any, pointer: Any, index: Any, floats: Any) -> Any:
+    """Write LANES floats, from `pointer[index]` on."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _at(builder, *args[:2]), align=4)
+        pointer, index, floats = args
+        builder.store(floats, _vector_at(builder, pointer, index), align=4)
         return context.get_dummy_value()
 
     return types.none(pointer, types.int64, _FLOATS), generate
@@ -49,38 +59,48 @@ def store(typing: Any, pointer: Any, index: Any, floats: Any) -> Any:
 
 @intrinsic
 def zeros(typing: Any) -> Any:
+    """Return a vector of LANES zeros."""
     return _FLOATS(), lambda *_: _VECTOR(None)
 
 
 @intrinsic
 def add_scaled(typing: Any, total: Any, scale: Any, floats: Any) -> Any:
-    """`total + scale * floats`, fused where the processor can."""
+    """Return `total + scale * floats`, fused where the processor can."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        scales = splat(builder, args[1], _VECTOR)
-        return call(builder, f"llvm.fmuladd.v{LANES}f32", _VECTOR, scales, args[2], args[0])
+        total, scale, floats = args
+        scales = splat(builder, scale, _VECTOR)
+        return call(builder, f"llvm.fmuladd.v{LANES}f32", _VECTOR, scales, floats, total)
 
     return _FLOATS(_FLOATS, types.float32, _FLOATS), generate
 
 
 @intrinsic
 def at_least(typing: Any, floats: Any, floor: Any) -> Any:
-    """A NaN stays one, so that it is noticed."""
+    """Raise each float to the floor. A NaN stays one, so that it is noticed."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        floors = splat(builder, args[1], _VECTOR)
-        return builder.select(builder.fcmp_ordered("<", args[0], floors), floors, args[0])
+        floats, floor = args
+        floors = splat(builder, floor, _VECTOR)
+        is_below = builder.fcmp_ordered("<", floats, floors)
+        return builder.select(is_below, floors, floats)
 
     return _FLOATS(_FLOATS, types.float32), generate
 
 
 @intrinsic
-def dot(typing: Any, a: Any, b: Any) -> Any:
+def dot(typing: Any, left: Any, right: Any) -> Any:
+    """Return the dot product, added up in a fixed order so that every processor agrees."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        total, count = builder.fmul(*args), LANES
-        while count := count // 2:  # a fixed order, so that every processor adds alike
-            halves = (range(count), range(count, 2 * count))
-            total = builder.fadd(*(builder.shuffle_vector(total, total, lanes(h)) for h in halves))
-        return builder.extract_element(total, LANE(0))
+        sums = builder.fmul(*args)
+        count = LANES
+        while count > 1:
+            half = count // 2
+            lower = builder.shuffle_vector(sums, sums, lanes(range(half)))
+            upper = builder.shuffle_vector(sums, sums, lanes(range(half, count)))
+            sums = builder.fadd(lower, upper)
+            count = half
+        return builder.extract_element(sums, LANE(0))
 
     return types.float32(_FLOATS, _FLOATS), generate

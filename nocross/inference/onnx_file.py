@@ -1,10 +1,10 @@
-"""Reading an ONNX file and its weights, which it may keep in other files."""
+"""Reading an ONNX file and its weights, which it may keep in other files.
 
-from functools import cache
-from importlib.util import find_spec
+Every env imports this module, for its opponents' sake. So onnx is imported where it is first used.
+"""
+
 from pathlib import Path
-from runpy import run_path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +12,25 @@ from numpy.typing import NDArray
 from nocross.support.errors import NocrossError
 from nocross.support.files import read_bytes
 
+if TYPE_CHECKING:
+    from onnx import GraphProto, ModelProto
+
 MAX_FILE_BYTES = 2**30
-INPUTS = ["obs", "action_mask"]
-OUTPUTS = ["logits", "values"]
+
+# What a policy's graph takes and gives.
+OBS = "obs"
+ACTION_MASK = "action_mask"
+LOGITS = "logits"
+VALUES = "values"
+INPUTS = [OBS, ACTION_MASK]
+OUTPUTS = [LOGITS, VALUES]
 
 
 def read_model(path: Path) -> bytes:
-    """The model as one self-contained file. Its weights may lie in its folder, but not outside."""
+    """Return the model as the bytes of one self-contained file.
+
+    Its weights may lie in other files of its folder, but not outside that.
+    """
     content = read_bytes(path, MAX_FILE_BYTES)
     if b"location" not in content:  # the key by which a tensor names its file
         return content
@@ -26,7 +38,7 @@ def read_model(path: Path) -> bytes:
     from google.protobuf.message import DecodeError, EncodeError
 
     try:
-        model = onnx.load_model_from_string(content)
+        model = parse_model(content)
         onnx.load_external_data_for_model(model, str(path.resolve().parent))
         whole: bytes = model.SerializeToString()
     except DecodeError:
@@ -42,20 +54,35 @@ def read_model(path: Path) -> bytes:
     return whole
 
 
-def float_tensors(model: Any) -> dict[str, NDArray[np.float32]]:
-    """The float32 weights of a self-contained ModelProto, by name."""
+def parse_model(content: bytes) -> "ModelProto":
+    """Parse the bytes of an ONNX file, without reading any other file."""
+    import onnx
+
+    return onnx.load_model_from_string(content)
+
+
+def metadata_of(model: "ModelProto") -> dict[str, str]:
+    """Return the model's metadata by key."""
+    return {entry.key: entry.value for entry in model.metadata_props}
+
+
+def float_tensors(model: "ModelProto") -> dict[str, NDArray[np.float32]]:
+    """Return the float32 weights that the model itself holds, by name."""
+    from onnx import external_data_helper, numpy_helper
+
     return {
-        tensor.name: np.reshape(
-            np.frombuffer(tensor.raw_data, "<f4") if tensor.raw_data else tensor.float_data,
-            tuple(tensor.dims),
-        ).astype(np.float32)
+        tensor.name: numpy_helper.to_array(tensor)
         for tensor in model.graph.initializer
-        if tensor.data_type == tensor.FLOAT
+        # Some versions of onnx would look for a missing weight in the working folder.
+        if tensor.data_type == tensor.FLOAT and not external_data_helper.uses_external_data(tensor)
     }
 
 
-def store_each_weight(graph: Any) -> None:
-    """torch's legacy exporter stores equal weights once, and gives the others' names to copies."""
+def store_each_weight(graph: "GraphProto") -> None:
+    """Store every weight under its own name.
+
+    torch's legacy exporter stores equal weights once, and makes the others with Identity nodes.
+    """
     stored = {tensor.name: tensor for tensor in graph.initializer}
     for node in list(graph.node):
         if node.op_type == "Identity" and node.input[0] in stored:
@@ -63,10 +90,3 @@ def store_each_weight(graph: Any) -> None:
             copy.CopyFrom(stored[node.input[0]])
             copy.name = node.output[0]
             graph.node.remove(node)
-
-
-@cache
-def model_message() -> Any:
-    """onnx's ModelProto without the package, whose import would be a third of a first move."""
-    package: Any = find_spec("onnx")
-    return run_path(str(Path(package.origin).with_name("onnx_ml_pb2.py")))["ModelProto"]

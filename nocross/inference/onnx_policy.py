@@ -1,14 +1,12 @@
 """Reading and running an ONNX policy, and the metadata that describes one."""
 
-import hashlib
 import json
 import os
 import re
 import textwrap
 from dataclasses import asdict
-from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -17,31 +15,38 @@ from nocross.encoding.features import Features, features_in, with_features
 from nocross.encoding.flat import flat_size
 from nocross.encoding.observation import Encoding, Masks, Observations
 from nocross.game.rules import MAX_SIDE, Rules
-from nocross.inference.design import LAYERS, Design, first_design
+from nocross.inference.design import LAYERS, Design
 from nocross.inference.evaluator import Evaluator, Logits, Values
-from nocross.inference.onnx_file import INPUTS, OUTPUTS, float_tensors, model_message, read_model
-from nocross.inference.onnx_graph import OPSETS, layered_model
+from nocross.inference.onnx_file import (
+    ACTION_MASK,
+    INPUTS,
+    OBS,
+    OUTPUTS,
+    float_tensors,
+    metadata_of,
+    parse_model,
+    read_model,
+)
 from nocross.inference.program import Tensors
+from nocross.old_formats.networks import network_of_first_graph
 from nocross.support.errors import NocrossError
 from nocross.support.formats import Format
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 FORMAT = Format("nocross-policy", 1)
 DESCRIPTION = "model"  # the metadata's key for the network's design and origin
 _MAX_FIXED_BATCH = 4096  # every move pays for a whole batch
-_LONGEST_CAUSE = 500
-
-# torch wrote the graphs of model format 1. These are the digests of the nodes that it gave the
-# network on `compact`, for each number of blocks from 1.
-_FIRST_GRAPHS = (
-    "35c9db24933505492a8c7ef0822d79cf",
-    "558f546934d584f06ede0f2b61055aef",
-    "8a384f1e022e912e613195e52ad4f807",
-    "ce123548538b4d48cb3adc1c16a4d196",
-)
+_LONGEST_CAUSE = 500  # characters of a library's message
+_ONLY_FATAL_LOGS = 4  # as a severity level of onnxruntime
 
 
 def policy_metadata(rules: Rules, encoding: Encoding, value_kind: str) -> dict[str, str]:
-    """`value_kind` is "result" where values estimate the game's result, else "shaped"."""
+    """Return the metadata that tells a reader of the file what its policy plays and sees.
+
+    `value_kind` is "result" where the values estimate the game's result, and otherwise "shaped".
+    """
     metadata = {
         "format": FORMAT.name,
         "format_version": str(FORMAT.version),
@@ -56,21 +61,29 @@ def policy_metadata(rules: Rules, encoding: Encoding, value_kind: str) -> dict[s
 
 
 class _File:
+    """An ONNX file's content, with its session on onnxruntime once that is needed."""
+
     def __init__(self, content: bytes) -> None:
-        self.content, self.model = content, model_message().FromString(content)
+        self.content = content
+        self.model = parse_model(content)
+        self._session: Any = None
 
-    @cached_property
-    def session(self) -> Any:
-        import onnxruntime
+    def open_session(self) -> Any:
+        """Return the session. The first call makes it, and fails if the graph cannot run."""
+        if self._session is None:
+            import onnxruntime
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4
-        # Otherwise it would look in the working folder for weights that the bytes lack.
-        options.add_session_config_entry(
-            "session.model_external_initializers_file_folder_path", os.devnull
-        )
-        return onnxruntime.InferenceSession(self.content, options, ["CPUExecutionProvider"])
+            options = onnxruntime.SessionOptions()
+            options.intra_op_num_threads = 1
+            options.inter_op_num_threads = 1
+            options.log_severity_level = _ONLY_FATAL_LOGS
+            # Otherwise it would look in the working folder for weights that the bytes lack.
+            options.add_session_config_entry(
+                "session.model_external_initializers_file_folder_path", os.devnull
+            )
+            providers = ["CPUExecutionProvider"]
+            self._session = onnxruntime.InferenceSession(self.content, options, providers)
+        return self._session
 
 
 # Shared, since a vector env has a searching opponent for each of its rows.
@@ -80,7 +93,8 @@ _files: WeakValueDictionary[bytes, _File] = WeakValueDictionary()
 class OnnxPolicy(Evaluator):
     """A policy file, evaluated on one thread.
 
-    It is compiled only if its graph is the very one that its description gives.
+    It is compiled only if its graph is the very one that its description gives. Any other file runs
+    as it is written, on onnxruntime.
     """
 
     def __init__(self, source: Path | bytes, name: str | None = None) -> None:
@@ -89,7 +103,8 @@ class OnnxPolicy(Evaluator):
         try:
             self._file = _files.get(content) or _files.setdefault(content, _File(content))
             self._read(self._file.model)
-            _ = self.is_compiled or self._file.session
+            if not self.is_compiled:
+                self._file.open_session()  # so that a broken graph is refused now
         except NocrossError:
             raise
         except Exception as error:  # protobuf's and onnxruntime's errors share no base class
@@ -102,20 +117,15 @@ class OnnxPolicy(Evaluator):
         # The encoding holds any features function that has been given.
         return OnnxPolicy, (self._file.content, self.name), {"encoding": self.encoding}
 
-    def _read(self, model: Any) -> None:
-        graph = model.graph
-        weights = {tensor.name for tensor in graph.initializer}
-        inputs = {port.name: port for port in graph.input if port.name not in weights}
-        outputs = [port.name for port in graph.output]
-        if set(inputs) != set(INPUTS) or not set(outputs) >= set(OUTPUTS):
-            _ = self._file.session  # which tells a file that is no model at all
-            raise NocrossError(
-                f"{self.name} is not a nocross policy: it needs the inputs obs and action_mask "
-                f"and the outputs logits and values, and has {[*inputs]} and {outputs}"
-            )
-        self.metadata: dict[str, str] = {item.key: item.value for item in model.metadata_props}
-        shape = tuple(size.dim_value for size in inputs["obs"].type.tensor_type.shape.dim)
-        self.rules, self.encoding = self._layout(shape[1:])
+    def _read(self, model: "ModelProto") -> None:
+        """Take the rules, the encoding and the batch from the model, and compile it if possible."""
+        shape = self._input_shape(model)
+        obs_shape = tuple(shape[1:])  # without the batch
+        self.metadata: dict[str, str] = metadata_of(model)
+        if self.metadata.get("format") == FORMAT.name:
+            self.rules, self.encoding = self._stated_layout(obs_shape)
+        else:
+            self.rules, self.encoding = self._flat_layout(obs_shape)
         self.fixed_batch: int = max(shape[0], 0)  # 0 where it takes any number of positions
         if self.fixed_batch > _MAX_FIXED_BATCH:
             raise NocrossError(
@@ -128,6 +138,20 @@ class OnnxPolicy(Evaluator):
             if _computes(model, design, tensors, self.rules.n):
                 self.compile(design.stack, tensors)
 
+    def _input_shape(self, model: "ModelProto") -> list[int]:
+        """Return the shape of `obs`, or refuse a graph without a policy's inputs and outputs."""
+        graph = model.graph
+        weights = {tensor.name for tensor in graph.initializer}
+        inputs = {port.name: port for port in graph.input if port.name not in weights}
+        outputs = [port.name for port in graph.output]
+        if set(inputs) != set(INPUTS) or not set(outputs) >= set(OUTPUTS):
+            self._file.open_session()  # gives the better message for a file that is no model at all
+            raise NocrossError(
+                f"{self.name} is not a nocross policy: it needs the inputs obs and action_mask "
+                f"and the outputs logits and values, and has {[*inputs]} and {outputs}"
+            )
+        return [size.dim_value for size in inputs[OBS].type.tensor_type.shape.dim]
+
     def _design(self) -> Design:
         try:
             fields = json.loads(self.metadata[DESCRIPTION])["network"]
@@ -135,15 +159,18 @@ class OnnxPolicy(Evaluator):
         except (KeyError, TypeError, ValueError, RecursionError) as error:
             raise NocrossError(f"{self.name} has an unusable description: {error}") from None
 
-    def _layout(self, shape: tuple[Any, ...]) -> tuple[Rules, Encoding]:
-        if self.metadata.get("format") != FORMAT.name:
-            for n in range(2, MAX_SIDE + 1):
-                if shape == (flat_size(n),):
-                    return Rules(n=n), Encoding("flat")
-            raise NocrossError(
-                f"{self.name} has no nocross metadata, and its obs shape {shape} is not 3*n*n + 4"
-                ": for any encoding but flat, write it with nocross.export.export_onnx"
-            )
+    def _flat_layout(self, shape: tuple[int, ...]) -> tuple[Rules, Encoding]:
+        """Take a file without our metadata to be a `flat` policy, on the board that fits."""
+        for n in range(2, MAX_SIDE + 1):
+            if shape == (flat_size(n),):
+                return Rules(n=n), Encoding("flat")
+        raise NocrossError(
+            f"{self.name} has no nocross metadata, and its obs shape {shape} is not 3*n*n + 4"
+            ": for any encoding but flat, write it with nocross.export.export_onnx"
+        )
+
+    def _stated_layout(self, shape: tuple[int, ...]) -> tuple[Rules, Encoding]:
+        """Return the rules and the encoding that the metadata states."""
         try:
             FORMAT.require_readable(FORMAT.name, int(self.metadata["format_version"]))
             rules = Rules(**json.loads(self.metadata["rules"]))
@@ -158,6 +185,7 @@ class OnnxPolicy(Evaluator):
         return rules, encoding
 
     def __call__(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]:
+        """Run the file's graph on onnxruntime, in batches of the size that it takes."""
         if not self.fixed_batch:
             return self._run(observations, masks)
         logits = np.empty(masks.shape, np.float32)
@@ -169,9 +197,10 @@ class OnnxPolicy(Evaluator):
         return logits, values
 
     def _run(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]:
-        feed = {"obs": observations, "action_mask": masks}
+        feed = {OBS: observations, ACTION_MASK: masks}
         try:
-            logits, values = map(np.asarray, self._file.session.run(OUTPUTS, feed))
+            outputs = self._file.open_session().run(OUTPUTS, feed)
+            logits, values = map(np.asarray, outputs)
         except Exception as error:  # onnxruntime's errors share no base class
             raise NocrossError(f"{self.name} failed to run: {_cause(error)}") from None
         if logits.size != masks.size or values.size != len(masks):
@@ -185,33 +214,26 @@ class OnnxPolicy(Evaluator):
 
 
 def _cause(error: Exception) -> str:
-    """On one line, and without onnxruntime's error code."""
+    """Return the error's message on one line, and without onnxruntime's error code."""
     text = re.sub(r"^\[ONNXRuntimeError\] : \d+ : \w+ : ", "", str(error))
     return textwrap.shorten(text, _LONGEST_CAUSE)
 
 
-def _computes(model: Any, design: Design, tensors: Tensors, n: int) -> bool:
-    """Whether the graph is proven to be these layers."""
-    shapes = design.stack.weight_shapes
-    fits = all(name in tensors and tensors[name].shape == shapes[name] for name in shapes)
-    opsets = [(entry.domain, entry.version in OPSETS) for entry in model.opset_import]
-    if not fits or opsets != [("", True)] or model.functions:
+def _computes(model: "ModelProto", design: Design, tensors: Tensors, n: int) -> bool:
+    """Tell whether the graph is proven to compute the design's layers."""
+    from nocross.inference.onnx_graph import OPSETS, layered_model  # which loads onnx
+
+    for name, shape in design.stack.weight_shapes.items():
+        if name not in tensors or tensors[name].shape != shape:
+            return False
+    # Equal nodes mean the same only with ONNX's own operators, in a version that we know.
+    if len(model.opset_import) != 1 or model.functions:
         return False
+    (opset,) = model.opset_import
+    if opset.domain != "" or opset.version not in OPSETS:
+        return False
+
     if model.graph == layered_model(design.stack, tensors, n).graph:
         return True
-    if (digest := _digest(model, n * n, design.size["width"])) not in _FIRST_GRAPHS:
-        return False
-    return design == first_design("compact", design.size["width"], _FIRST_GRAPHS.index(digest) + 1)
-
-
-def _digest(model: Any, points: int, width: int) -> str:
-    """Of all that the nodes do, but for the two constants that follow the board and the width."""
-    digest = hashlib.sha256()
-    for node in model.graph.node:
-        digest.update(repr((node.domain, node.op_type, [*node.input], [*node.output])).encode())
-        for attribute in node.attribute:
-            data = attribute.SerializeToString(deterministic=True)
-            for mark, size in ((b"points", points), (b"end", points + width)):
-                data = data.replace(size.to_bytes(8, "little"), mark)
-            digest.update(b"" if (attribute.name, attribute.i) == ("allowzero", 0) else data)
-    return digest.hexdigest()[:32]
+    first = network_of_first_graph(model, n, design.size["width"])
+    return first is not None and design == Design.from_fields(first, "compact")

@@ -17,7 +17,7 @@ from nocross.support.errors import NocrossError
 
 @contextmanager
 def evaluating(network: nn.Module) -> Iterator[None]:
-    """Without dropout and the like. Each part gets its own mode back."""
+    """Switch off dropout and the like in the block, and then give each part its own mode back."""
     training = [part for part in network.modules() if part.training]
     if training:
         network.eval()
@@ -29,11 +29,27 @@ def evaluating(network: nn.Module) -> Iterator[None]:
 
 
 class TorchEvaluator(Evaluator):
-    """Any module whose `forward(obs, action_mask)` gives logits and values, as a player or model.
+    """A torch module that can stand wherever a player or a model is asked for.
 
-    Our networks know their `encoding`. `features` is the function whose planes follow the
-    encoding's, if there is one. `rules` default to the usual ones. `value_kind` is "result" where
-    the values estimate the game's result, and otherwise "shaped".
+    Args:
+        network: Any module whose `forward(obs, action_mask)` gives logits [batch, actions] and
+            values [batch] or [batch, 1]. It is not copied, so it plays with its latest weights.
+        name: What messages and results call it.
+        rules: The rules that it learned under. The default is the usual ones.
+        encoding: The encoding that it reads. nocross's own networks know theirs.
+        features: The function whose planes follow the encoding's, if there is one.
+        value_kind: "result" if its values estimate the game's result, and otherwise "shaped".
+
+    Raises:
+        NocrossError: If the encoding is unknown, or is neither given nor known to the network.
+
+    Examples:
+        >>> import nocross
+        >>> from nocross.networks import TorchEvaluator, TwoBranchNetwork
+        >>> env = nocross.NoCrossLinesEnv(encoding="compact")
+        >>> evaluator = TorchEvaluator(TwoBranchNetwork(env.observation_space))
+        >>> len(nocross.match(evaluator, "random", 2).games)
+        2
     """
 
     def __init__(
@@ -61,16 +77,33 @@ class TorchEvaluator(Evaluator):
 
     @torch.no_grad()
     def __call__(self, observations: Observations, masks: Masks) -> tuple[Logits, Values]:
+        """Run the module on a batch, on the device that holds its weights.
+
+        Args:
+            observations: A batch of observations in its encoding.
+            masks: Which actions are legal in each.
+
+        Returns:
+            The logits [batch, actions], which are -1e9 where masked, and the values [batch].
+
+        Raises:
+            NocrossError: If the module's outputs have other shapes.
+        """
         device = next((weight.device for weight in self.network.parameters()), None)
         mask = torch.as_tensor(masks, device=device)
         with evaluating(self.network):
             outputs = self.network(torch.as_tensor(observations, device=device), mask)
+        self._require_shapes(outputs, list(mask.shape))
+        logits, values = (output.detach().float() for output in outputs)
+        logits = logits.masked_fill(~mask, MASKED_LOGIT)
+        return logits.cpu().numpy(), values.cpu().numpy().ravel()
+
+    def _require_shapes(self, outputs: object, logits_shape: list[int]) -> None:
         parts = outputs if isinstance(outputs, tuple | list) else [outputs]
         shapes = [list(getattr(part, "shape", ())) for part in parts]
-        if shapes not in ([[*mask.shape], [len(mask), 1]], [[*mask.shape], [len(mask)]]):
+        batch = logits_shape[0]
+        if shapes not in ([logits_shape, [batch, 1]], [logits_shape, [batch]]):
             raise NocrossError(
-                f"{self.name} must give logits {[*mask.shape]} and values {[len(mask), 1]}, "
+                f"{self.name} must give logits {logits_shape} and values {[batch, 1]}, "
                 f"and gave outputs of the shapes {shapes}"
             )
-        logits, values = (part.detach().float() for part in parts)
-        return logits.masked_fill(~mask, MASKED_LOGIT).cpu().numpy(), values.cpu().numpy().ravel()

@@ -16,7 +16,11 @@ class DenseExtractor(nn.Module):
 
     def __init__(self, n: int, width: int) -> None:
         super().__init__()
-        self.n, self.features_dim = n, width // 2
+        self.n = n
+        self.features_dim = width // 2
+        cnn_width = width // 4
+        mlp_width = width // 2
+        pooled_side = (n + 1) // 2
         channels = max(width // 32, 8)
         self.cnn = nn.Sequential(
             orthogonal(nn.Conv2d(1, channels, 3, padding=1)),
@@ -25,14 +29,17 @@ class DenseExtractor(nn.Module):
             orthogonal(nn.Conv2d(channels, 2 * channels, 3, padding=1)),
             nn.ReLU(),
             nn.Flatten(),
-            dense(2 * channels * ((n + 1) // 2) ** 2, width // 4),
+            dense(2 * channels * pooled_side**2, cnn_width),
         )
-        self.mlp = dense(flat.flat_size(n) - n * n, width, width // 2)
-        self.joined = dense(width // 4 + width // 2, width, self.features_dim)
+        self.mlp = dense(flat.flat_size(n) - n * n, width, mlp_width)
+        self.joined = dense(cnn_width + mlp_width, width, self.features_dim)
 
     def forward(self, obs: Tensor) -> Tensor:
-        start, stop = flat.SEGMENTS * self.n**2, flat.PLANES * self.n**2
-        picture = obs[:, start:stop].reshape(-1, 1, self.n, self.n)
-        rest = torch.cat([obs[:, :start], obs[:, stop:]], dim=1)
-        features: Tensor = self.joined(torch.cat([self.cnn(picture), self.mlp(rest)], dim=1))
+        """Return `features_dim` features of each position."""
+        plane_start = flat.SEGMENTS * self.n**2
+        plane_end = flat.PLANES * self.n**2
+        segment_plane = obs[:, plane_start:plane_end].reshape(-1, 1, self.n, self.n)
+        rest = torch.cat([obs[:, :plane_start], obs[:, plane_end:]], dim=1)
+        branches = torch.cat([self.cnn(segment_plane), self.mlp(rest)], dim=1)
+        features: Tensor = self.joined(branches)
         return features

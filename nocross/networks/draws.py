@@ -26,10 +26,11 @@ _TAKE_A_GENERATOR = {
 
 
 class OwnDraws(TorchFunctionMode):
-    """In its block, and on this thread alone, the CPU's draws come from a generator of their own.
+    """A block in which this thread's draws on the CPU come from a generator of their own.
 
     That covers the first weights of layers, plain dropout and torch's sampling functions. They
-    neither move the global generator, nor depend on what other threads draw from it.
+    neither move the global generator, nor depend on what other threads draw from it. torch hands
+    each of its calls in the block to `__torch_function__`, which adds the generator.
     """
 
     def __init__(self, seed: int) -> None:
@@ -46,13 +47,13 @@ class OwnDraws(TorchFunctionMode):
         kwargs = kwargs or {}
         if func is nn.functional.dropout and _is_on_cpu(args, kwargs):
             return self._dropout(*args, **kwargs)
-        draws = func in _TAKE_A_GENERATOR or "generator" in kwargs
-        if draws and kwargs.get("generator") is None and _is_on_cpu(args, kwargs):
+        can_draw = func in _TAKE_A_GENERATOR or "generator" in kwargs
+        if can_draw and kwargs.get("generator") is None and _is_on_cpu(args, kwargs):
             kwargs = kwargs | {"generator": self._generator}
         return func(*args, **kwargs)
 
     def _dropout(self, values: Tensor, p: float, training: bool, inplace: bool) -> Tensor:
-        """torch's own takes no generator."""
+        """Do what torch's dropout does, which takes no generator."""
         if not (training and 0 < p < 1):
             return nn.functional.dropout(values, p, training, inplace)
         kept = torch.empty_like(values).bernoulli_(1 - p, generator=self._generator)
@@ -61,6 +62,10 @@ class OwnDraws(TorchFunctionMode):
 
 
 def _is_on_cpu(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
-    tensors = [value for value in (*args, *kwargs.values()) if isinstance(value, Tensor)]
-    device = kwargs.get("device") or (tensors[0].device if tensors else torch.get_default_device())
-    return torch.device(device).type == "cpu"
+    """Tell whether a call of torch with these arguments runs on the CPU."""
+    if kwargs.get("device"):
+        return torch.device(kwargs["device"]).type == "cpu"
+    for value in (*args, *kwargs.values()):
+        if isinstance(value, Tensor):
+            return value.device.type == "cpu"
+    return torch.get_default_device().type == "cpu"

@@ -1,6 +1,7 @@
 """Model files: a zip with `nocross.json` and the weights in `policy.pth`.
 
-A PPO model is also an SB3 archive. The pickles in its `data` entry are never opened here.
+A PPO model is also an SB3 archive. The pickles in its `data` entry are never opened here. Where a
+function takes a `name`, that is what its error messages call the file.
 """
 
 import io
@@ -13,7 +14,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -37,17 +38,21 @@ FORMAT = Format("nocross-model", 2)
 DESCRIPTION = MODEL_DESCRIPTION
 WEIGHTS = "policy.pth"
 MAX_BYTES = 4 * 2**30
-MAX_WEIGHTS = (
-    MAX_FILE_BYTES - 2**24
-) // 4  # as float32 in a policy's file, with room for its graph
+
+_GRAPH_BYTES = 2**24  # the most that a policy's file needs beside its weights
+_BYTES_PER_WEIGHT = 4
+MAX_WEIGHTS = (MAX_FILE_BYTES - _GRAPH_BYTES) // _BYTES_PER_WEIGHT
 
 _SB3_DATA = "data"
+_LEAST_GAMMA_FOR_RESULTS = 0.99
 
 Entries = dict[str, bytes]  # a zip's content by name
 
 
 @dataclass(frozen=True)
 class Model:
+    """A network with all that its file says about it."""
+
     network: Network
     rules: Rules
     value_kind: str  # "result" or "shaped"
@@ -55,24 +60,34 @@ class Model:
 
     @property
     def encoding(self) -> Encoding:
+        """The encoding that the network reads, without a user's features."""
         return Encoding(self.network.design.encoding)
 
     def fields(self) -> dict[str, Any]:
-        """What a file, and a card, say of it."""
-        layout = {"rules": asdict(self.rules), "encoding": asdict(self.encoding)}
-        network = layout | self.network.design.fields()
+        """Return what a model file and a card say about it."""
+        network = {
+            "rules": asdict(self.rules),
+            "encoding": asdict(self.encoding),
+            **self.network.design.fields(),
+        }
         return {"network": network, "value_kind": self.value_kind, **self.origin}
 
     def description(self) -> str:
+        """Return the text of its `nocross.json`."""
         return json.dumps(FORMAT.header | self.fields())
 
 
 def value_kind_of(is_self_play: bool, reward: str, gamma: float) -> str:
-    """A value is a chance of winning only where equals played for the result, hardly discounted."""
-    return "result" if is_self_play and reward == "sparse" and gamma >= 0.99 else "shaped"
+    """Return "result" if a value that was learned so estimates the game's result, else "shaped".
+
+    It does only where equals played for the result alone, and that was hardly discounted.
+    """
+    is_result = is_self_play and reward == "sparse" and gamma >= _LEAST_GAMMA_FOR_RESULTS
+    return "result" if is_result else "shaped"
 
 
 def new_network(design: Design, rules: Rules) -> TwoBranchNetwork:
+    """Build one of our networks, with random weights."""
     encoding = Encoding(design.encoding)
     low, high = encoding.bounds(rules)
     space = spaces.Box(low, high, encoding.shape(rules), np.float32)
@@ -80,9 +95,10 @@ def new_network(design: Design, rules: Rules) -> TwoBranchNetwork:
 
 
 def weight_shapes(design: Design, rules: Rules) -> dict[str, tuple[int, ...]]:
-    """The shapes of one of our networks, found without the memory or the time to build it.
+    """Return the shapes of a network's weights, without the memory or the time to build it.
 
-    Raises a NocrossError if its policy would be too large to load.
+    Raises:
+        NocrossError: If its policy would be too large to load.
     """
     if design.kind == LAYERS:
         shapes = design.stack.weight_shapes
@@ -101,21 +117,27 @@ def weight_shapes(design: Design, rules: Rules) -> dict[str, tuple[int, ...]]:
 def described_model(
     description: str | bytes, weights: Mapping[str, Any], name: object, own: nn.Module | None = None
 ) -> Model:
-    """A copy of `own` takes the weights of a network that was a user's."""
+    """Build the model that a description tells of, with these weights.
+
+    If the network was a user's, a copy of their module `own` takes the weights.
+    """
     try:
         fields = json.loads(description)
         FORMAT.require_readable(fields.pop("format"), fields.pop("version"))
-        layout = fields.pop("network")
+        described = fields.pop("network")
         value_kind = fields.pop("value_kind")
-        rules = Rules(**layout["rules"])
-        encoding = Encoding(**layout["encoding"])
-        design = Design.from_fields(layout, encoding.name)
+        rules = Rules(**described["rules"])
+        encoding = Encoding(**described["encoding"])
+        design = Design.from_fields(described, encoding.name)
         network = None if design.own else _network_for(weights, design, rules)
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise NocrossError(f"{name} has an unusable description: {error}") from None
     require_same_maker(name, design.own, own)
-    network = network or OwnNetwork(cast(nn.Module, deepcopy(own)), encoding.name, design.features)
-    return Model(with_weights(network, weights, name).eval(), rules, value_kind, fields)
+    if network is None:
+        assert own is not None
+        network = OwnNetwork(deepcopy(own), encoding.name, design.features)
+    network = with_weights(network, weights, name).eval()
+    return Model(network, rules, value_kind, origin=fields)
 
 
 def _network_for(weights: Mapping[str, Any], design: Design, rules: Rules) -> Network:
@@ -128,7 +150,10 @@ def _network_for(weights: Mapping[str, Any], design: Design, rules: Rules) -> Ne
 
 
 def require_same_maker(name: object, class_name: object, own: object) -> None:
-    """What was stored with a user's network, of `class_name`, opens only with one."""
+    """Refuse a user's module `own` for one of our networks, and the lack of one for theirs.
+
+    `class_name` is the class that the stored network had if it was the user's, and otherwise None.
+    """
     if class_name is not None and own is None:
         raise NocrossError(
             f"{name} has a network of your own ({class_name}), and no code is ever loaded from a "
@@ -139,7 +164,10 @@ def require_same_maker(name: object, class_name: object, own: object) -> None:
 
 
 def with_weights(network: Network, weights: Mapping[str, Any], name: object) -> Network:
-    """An SB3 policy's weights hold the network's, and some of them again under other names."""
+    """Load the weights into the network, and return it.
+
+    Weights that it has no use for are ignored, since an SB3 policy holds some under several names.
+    """
     try:
         network.load_state_dict({key: weights[key] for key in network.state_dict()})
     except (KeyError, IndexError, RuntimeError, TypeError):
@@ -150,11 +178,12 @@ def with_weights(network: Network, weights: Mapping[str, Any], name: object) -> 
 
 
 def is_finite(network: Network) -> bool:
+    """Tell whether no weight is NaN or infinite."""
     return all(bool(parameter.isfinite().all()) for parameter in network.parameters())
 
 
 def model_path(source: Path) -> Path:
-    """A model's zip as it is; for a run folder its best model, else its final or latest one."""
+    """Return a file's path as it is, or a run folder's best, final or else latest model."""
     if not os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises for too long a name)
         return source
     for path in (source / BEST_MODEL, source / FINAL_MODEL, *checkpoints_in(source)):
@@ -164,18 +193,21 @@ def model_path(source: Path) -> Path:
 
 
 def load_model(path: Path, own: nn.Module | None = None) -> Model:
+    """Read a model's zip. `own` is the user's module, if the network was theirs."""
     return model_in(read_zip(path), path, own)
 
 
 def model_in(entries: Entries, name: object, own: nn.Module | None = None) -> Model:
+    """Build the model that the entries of a zip hold."""
     if WEIGHTS not in entries and _SB3_DATA not in entries:
         raise NocrossError(f"{name} is not a nocross model: it has no {WEIGHTS}")
     description = entries.get(DESCRIPTION) or _description_from_sb3(entries, name)
-    return described_model(description, tensors_from(entries.get(WEIGHTS, b""), name), name, own)
+    weights = tensors_from(entries.get(WEIGHTS, b""), name)
+    return described_model(description, weights, name, own)
 
 
 def _description_from_sb3(entries: Entries, name: object) -> str:
-    """SB3's `save` drops our description from a run's model, but keeps the network's spec."""
+    """Rebuild the description from the network's spec, which is all that SB3's `save` keeps."""
     try:
         spec = json.loads(entries[_SB3_DATA])["policy_kwargs"]["spec"]
     except (KeyError, TypeError, ValueError, RecursionError):
@@ -188,7 +220,7 @@ def _description_from_sb3(entries: Entries, name: object) -> str:
 
 
 def tensors_from(data: bytes, name: object) -> Any:
-    """Tensors in plain containers. Anything that would run code is refused."""
+    """Load tensors in plain containers, and refuse anything that would run code."""
     try:
         return torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
     except Exception:  # torch passes on whatever its readers raise
@@ -196,17 +228,19 @@ def tensors_from(data: bytes, name: object) -> Any:
 
 
 def tensor_bytes(tensors: Any) -> bytes:
+    """Return what `torch.save` would write to a file."""
     buffer = io.BytesIO()
     torch.save(tensors, buffer)
     return buffer.getvalue()
 
 
 def read_zip(path: Path) -> Entries:
+    """Read every entry of a zip file."""
     return unzipped(read_bytes(path, MAX_BYTES), path)
 
 
 def unzipped(data: bytes, name: object) -> Entries:
-    """Every entry, each checked against its checksum."""
+    """Return every entry of a zip, each checked against its checksum."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             # torch's files are zips too, so the stump of a model can pass for the last of them.
@@ -220,6 +254,7 @@ def unzipped(data: bytes, name: object) -> Entries:
 
 
 def write_zip(path: Path, entries: Entries) -> None:
+    """Write a zip file, which appears whole or not at all."""
     with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for entry, data in entries.items():
             archive.writestr(entry, data)

@@ -15,26 +15,29 @@ NetworkSource = nn.Module | Callable[[], nn.Module] | str
 
 
 class OwnNetwork(Network):
+    """A user's module as a `Network`, so that it can be trained, stored and exported."""
+
     def __init__(self, module: nn.Module, encoding: str, features: Features | None = None) -> None:
         super().__init__()
         self.module = unwrapped(module)
         self.design = Design(OWN, encoding, own=type(self.module).__name__, features=features)
 
     def forward(self, obs: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor]:
+        """Run the module, and mask its logits, which it need not do itself."""
         logits, values = self.module(obs, action_mask)
         return logits.masked_fill(~action_mask, MASKED_LOGIT), values.reshape(-1, 1)
 
 
 def unwrapped(module: nn.Module) -> nn.Module:
-    """Without `torch.compile` and the parallel wrappers, which change no result."""
+    """Return the module without `torch.compile` and parallel wrappers, which change no result."""
     if isinstance(module, nn.DataParallel | nn.parallel.DistributedDataParallel):
         return unwrapped(module.module)
-    compiled = dict(module.named_children()).get("_orig_mod")
+    compiled = dict(module.named_children()).get("_orig_mod")  # as `torch.compile` names it
     return module if compiled is None else unwrapped(compiled)
 
 
 def own_module(source: NetworkSource) -> nn.Module:
-    """`source` is a module, something to call for one, or "module:attr" for either."""
+    """Return the module that `source` is, makes when it is called, or names as "module:attr"."""
     found: object = import_named(source) if isinstance(source, str) else source
     if callable(found) and not isinstance(found, nn.Module):
         try:

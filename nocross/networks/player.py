@@ -8,7 +8,9 @@ from nocross.networks.network import quickest_evaluator
 
 
 def stored_player(source: Path) -> Evaluator:
-    model = load_model(path := model_path(source))
+    """Return an evaluator of a model's zip, or of a run folder's model."""
+    path = model_path(source)
+    model = load_model(path)
     evaluator = quickest_evaluator(model.network, model.rules, model.value_kind)
     evaluator.name = str(path)
     return evaluator

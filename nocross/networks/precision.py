@@ -1,5 +1,6 @@
 """Running a network's products in bfloat16, which recent processors do four times as fast."""
 
+import math
 from functools import cache
 
 import torch
@@ -19,19 +20,19 @@ _ROW_STEP = 256
 
 @cache
 def cpu_has_bfloat16() -> bool:
-    """Elsewhere torch emulates it, which is slower than float32."""
+    """Tell whether the CPU has bfloat16. Without, torch emulates it, more slowly than float32."""
     return bool(get_host_cpu_features().get("avx512bf16"))
 
 
 def in_mixed_precision(network: Network) -> Network:
-    """A faster view of the same weights where there can be one, and else the network itself."""
+    """Return a faster view of the same weights if there can be one, and else the network."""
     has_rows = network.design.kind in (LAYERS, FLAT)
     can_gain = has_rows and network.device.type == "cpu" and cpu_has_bfloat16()
     return MixedPrecision(network) if can_gain else network
 
 
 class MixedPrecision(Network):
-    """The weights, their gradients and the outputs stay float32."""
+    """A network whose products run in bfloat16. Weights, gradients and outputs stay float32."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
@@ -39,26 +40,33 @@ class MixedPrecision(Network):
         self.design = network.design
 
     def read(self, rules: Rules, positions: Positions) -> Inputs:
+        """Return the inputs of the network inside."""
         return self.network.read(rules, positions)
 
     def on_moves(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        """Run the network on padded inputs, and drop what it gives for the padding."""
         if inputs.padded is None:  # kept, since the update reads the same inputs again
             inputs.padded = _padded(inputs)
         with torch.autocast("cpu", torch.bfloat16):
             logits, values = self.network.on_moves(inputs.padded)
-        return logits[: len(inputs.by_move)].float(), values[: len(inputs.legal)].float()
+        move_count = len(inputs.by_move)
+        position_count = len(inputs.legal)
+        return logits[:move_count].float(), values[:position_count].float()
 
 
 def _padded(inputs: Inputs) -> Inputs:
-    """The inputs in bfloat16, followed by blank positions whose moves round off the rows."""
+    """Return the inputs in bfloat16, with blank positions whose moves round off the rows."""
     rows, planes = inputs.by_move.shape
     actions = inputs.legal.shape[1]
-    blanks = -(-_ROW_STEP // (actions - 1))
-    # Each blank position needs a move of its own, and the rest are dealt out among them.
-    blank_rows = blanks + -(rows + blanks) % _ROW_STEP
-    blank_legal = (torch.arange(actions * blanks) < blank_rows).view(actions, blanks).T
+    # Each blank position needs one move, and together they need space for _ROW_STEP more.
+    blanks = math.ceil(_ROW_STEP / (actions - 1))
+    padded_rows = math.ceil((rows + blanks) / _ROW_STEP) * _ROW_STEP
+    blank_rows = padded_rows - rows
+    # The moves are dealt out to the blank positions in turn.
+    is_dealt = torch.arange(actions * blanks) < blank_rows
+    blank_legal = is_dealt.view(actions, blanks).T
 
-    by_move = torch.empty((rows + blank_rows, planes), dtype=torch.bfloat16)
+    by_move = torch.empty((padded_rows, planes), dtype=torch.bfloat16)
     by_move[:rows] = inputs.by_move
     by_move[rows:] = 0
     blank_windows = inputs.by_position.new_zeros((blanks, *inputs.by_position.shape[1:]))

@@ -28,10 +28,12 @@ def fresh_model(encoding, n=5):
 @pytest.mark.parametrize("opset", [13, 20])
 @pytest.mark.parametrize("encoding", ["flat", "planes"])
 def test_the_file_keeps_the_contract(tmp_path, encoding, opset):
-    model, path = fresh_model(encoding), tmp_path / "policy.onnx"
+    model = fresh_model(encoding)
+    path = tmp_path / "policy.onnx"
     write_onnx(model, path, opset)
     assert list(tmp_path.iterdir()) == [path]
-    graph, session = onnx.load(path), onnxruntime.InferenceSession(path)
+    graph = onnx.load(path)
+    session = onnxruntime.InferenceSession(path)
     assert [entry.version for entry in graph.opset_import] == [opset]
     assert graph.ir_version <= 13
     assert [(x.name, x.type, x.shape) for x in session.get_inputs() + session.get_outputs()] == [
@@ -86,7 +88,8 @@ class Trap:
 
 
 def test_loading_never_runs_a_models_code(tmp_path, tiny_run):
-    entries, trap = read_zip(tiny_run / "best_model.zip"), pickle.dumps(Trap(tmp_path / "sprung"))
+    entries = read_zip(tiny_run / "best_model.zip")
+    trap = pickle.dumps(Trap(tmp_path / "sprung"))
     data = json.dumps({"policy_class": {":serialized:": base64.b64encode(trap).decode()}})
     write_zip(tmp_path / "a.zip", entries | {"data": data.encode()})
     assert load_model(tmp_path / "a.zip").rules.n == 4
@@ -98,10 +101,8 @@ def test_loading_never_runs_a_models_code(tmp_path, tiny_run):
 
 
 def test_bad_model_files_get_one_line(cli, tmp_path, tiny_run):
-    whole, entries = (
-        (tiny_run / "best_model.zip").read_bytes(),
-        read_zip(tiny_run / "best_model.zip"),
-    )
+    whole = (tiny_run / "best_model.zip").read_bytes()
+    entries = read_zip(tiny_run / "best_model.zip")
     (tmp_path / "cut.zip").write_bytes(whole[: len(whole) // 2])
     (tmp_path / "empty").mkdir()
     with zipfile.ZipFile(tmp_path / "foreign.zip", "w") as archive:

@@ -36,10 +36,13 @@ def make(**options):
 
 def assert_plays_like(model, env, path):
     """The file's greedy move is the model's best legal action, all through a few games."""
-    agent, game_env = make_agent(path), env.unwrapped.envs[0].unwrapped
-    seen, moves = env.reset(), set()
+    agent = make_agent(path)
+    game_env = env.unwrapped.envs[0].unwrapped
+    seen = env.reset()
+    moves = set()
     for _ in range(20):
-        mask, expected = game_env.action_masks(), agent.select_move(game_env.game)
+        mask = game_env.action_masks()
+        expected = agent.select_move(game_env.game)
         odds = model.policy.get_distribution(model.policy.obs_to_tensor(seen)[0]).distribution.probs
         played = len(game_env.game.moves)
         action = np.where(mask, odds.detach()[0], -1).argmax()
@@ -159,7 +162,8 @@ def test_a_changed_network_of_ours_is_exported_as_it_plays(tmp_path):
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
 @pytest.mark.parametrize("how", ["script", "trace"])
 def test_a_torchscript_module_is_exported(tmp_path, how):
-    module, game = PointNetwork().eval(), Game.from_moves([7, 8], Rules(5, 2))
+    module = PointNetwork().eval()
+    game = Game.from_moves([7, 8], Rules(5, 2))
     inputs = tuple(map(torch.tensor, Encoding("compact").encode([game, game])))
     scripted = torch.jit.script(module) if how == "script" else torch.jit.trace(module, inputs)
     agent = make_agent(export_onnx(scripted, tmp_path / "p.onnx", env=make()))

@@ -129,7 +129,8 @@ def test_the_file_is_exported_again_without_the_function(policy, tmp_path):
 
 
 def test_a_users_network_takes_features_too(tmp_path):
-    env, network = new_env(), PointNetwork()
+    env = new_env()
+    network = PointNetwork()
     network.points[0] = nn.Linear(22, 8)
     path = export_onnx(network, tmp_path / "own.onnx", env=env)
     assert nocross.make_agent(path, features=trail).select_moves(GAMES) == best_moves(network, env)

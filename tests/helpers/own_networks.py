@@ -9,11 +9,9 @@ class PointNetwork(nn.Module):
     def __init__(self, width=8, planes=20):
         super().__init__()
         self.points = nn.Sequential(nn.Linear(planes, width), nn.ReLU(), nn.Dropout(0.1))
-        self.logit, self.norm, self.value = (
-            nn.Linear(width, 1),
-            nn.BatchNorm1d(width),
-            nn.Linear(width, 1),
-        )
+        self.logit = nn.Linear(width, 1)
+        self.norm = nn.BatchNorm1d(width)
+        self.value = nn.Linear(width, 1)
 
     def forward(self, obs, action_mask):
         hidden = self.points(obs.flatten(1, 2))

@@ -2,8 +2,7 @@
 
 import json
 import pickle
-import subprocess
-import sys
+from dataclasses import dataclass, replace
 
 import numpy as np
 import onnx
@@ -19,8 +18,11 @@ from nocross.encoding.observation import Encoding
 from nocross.export.onnx_writing import checked_onnx
 from nocross.game.game import stacked
 from nocross.game.samples import sample_games
+from nocross.inference.design import new_design
 from nocross.inference.onnx_file import float_tensors
+from nocross.inference.onnx_graph import layered_model
 from nocross.inference.onnx_policy import OnnxPolicy
+from nocross.inference.program import lowered
 from nocross.networks import TorchEvaluator
 from nocross.search.limit import Limit
 from nocross.support.errors import NocrossError
@@ -75,7 +77,8 @@ def test_torch_onnxruntime_and_the_compiled_pass_agree(name, n):
 
 @pytest.mark.parametrize("name", DESIGNS)
 def test_the_legal_moves_alone_give_what_whole_observations_do(name):
-    network, games = random_model(DESIGNS[name]).network, sample_games(Rules(6), 30)
+    network = random_model(DESIGNS[name]).network
+    games = sample_games(Rules(6), 30)
     observations, masks = Encoding(DESIGNS[name].encoding).encode(games)
     logits, values = TorchEvaluator(network)(observations, masks)
     found = network.on_moves(network.read(Rules(6), stacked(games)))
@@ -125,21 +128,46 @@ def test_a_description_that_is_not_the_graphs_is_not_believed(exported):
     assert_runs_as_written(policy, OnnxPolicy(exported))
 
 
-def test_weights_are_read_as_onnx_reads_them_without_importing_it(exported):
+def test_weights_are_read_whether_they_are_bytes_or_a_list(exported):
     model = onnx.load_from_string(exported)
-    listed = onnx.helper.make_tensor("listed", onnx.TensorProto.FLOAT, (1, 2), [0.5, 2])
-    model.graph.initializer.append(listed)
-    arrays = {item.name: onnx.numpy_helper.to_array(item) for item in model.graph.initializer}
-    floats = {name: array for name, array in arrays.items() if array.dtype == np.float32}
-    np.testing.assert_equal(float_tensors(model), floats)
-    code = """
-import sys, nocross
-policy = nocross.make_agent("alphazero-v2").evaluator
-assert policy.is_compiled and "onnx" not in sys.modules
-import onnx
-onnx.checker.check_model(onnx.load(sys.argv[1]))
-"""
-    subprocess.run([sys.executable, "-c", code, shipped_model("alphazero-v2")], check=True)
+    model.graph.initializer.append(
+        helper.make_tensor("listed", onnx.TensorProto.FLOAT, (1, 2), [0.5, 2])
+    )
+    tensors = float_tensors(model)
+    assert tensors["listed"].tolist() == [[0.5, 2]]
+    for name, weight in random_model(DESIGNS["compact"]).network.tensors().items():
+        np.testing.assert_array_equal(tensors[name], weight)
+
+
+@dataclass(frozen=True)
+class Attention:
+    """A kind of layer that is declared, but that no back end has a case for yet."""
+
+    name: str = "attention"
+    reads = ()
+
+
+def test_a_kind_of_layer_without_its_case_fails_in_every_back_end():
+    design = new_design("compact", 8)
+    network = random_model(design).network
+    with_attention = replace(design, layers=(*design.layers, Attention()))
+    with pytest.raises(NotImplementedError, match="Stack has no case for the layer Attention"):
+        with_attention.validate()
+
+    design.stack.layers.append(Attention())  # as if the stack had its case
+    with pytest.raises(NotImplementedError, match="the ONNX graph has no case"):
+        layered_model(design.stack, network.tensors(), 6)
+    with pytest.raises(NotImplementedError, match="the lowering to a program has no case"):
+        lowered(design.stack, network.tensors())
+    with pytest.raises(NotImplementedError, match="the torch module has no case"):
+        network.on_moves(network.read(Rules(6), stacked([Game(Rules(6))])))
+
+
+def test_the_compiled_pass_refuses_an_operation_that_it_lacks(exported):
+    policy = OnnxPolicy(exported)
+    policy.program.steps["op"][-1] = 99
+    with pytest.raises(NotImplementedError, match="the compiled pass has no case"):
+        policy.evaluate(stacked([Game(Rules(6))]))
 
 
 @pytest.mark.parametrize("path", [None, *FIRST_EXPORTS])
@@ -154,12 +182,14 @@ def test_an_edit_that_shows_in_few_positions_runs_as_it_is_written(exported, pat
 
 @pytest.mark.parametrize("kind", ["optimised", "quantised"])
 def test_a_copy_that_onnxruntime_has_rewritten_plays(tmp_path, kind):
-    source, copy = shipped_model("alphazero-v2"), tmp_path / "copy.onnx"
+    source = shipped_model("alphazero-v2")
+    copy = tmp_path / "copy.onnx"
     if kind == "quantised":
         quantize_dynamic(source, copy, op_types_to_quantize=["MatMul", "Gemm"])
     else:
         options = onnxruntime.SessionOptions()
-        options.optimized_model_filepath, options.log_severity_level = str(copy), 4
+        options.optimized_model_filepath = str(copy)
+        options.log_severity_level = 4
         onnxruntime.InferenceSession(source, options)
     assert_runs_as_written(OnnxPolicy(copy))
     game = Game.from_moves(named("g7 h7"))

@@ -60,7 +60,8 @@ def test_the_weights_come_from_beside_the_model(other):
 
 
 def test_workers_and_sites_get_the_weights_too(other):
-    sent, (_, graph) = pickle.dumps(OnnxPolicy(other)), prepare_model(str(other), "other")
+    sent = pickle.dumps(OnnxPolicy(other))
+    _, graph = prepare_model(str(other), "other")
     other.with_name("weights.data").unlink()
     assert favourite(pickle.loads(sent)) == favourite(OnnxPolicy(graph)) == 7
 
@@ -72,7 +73,8 @@ def test_bytes_take_no_weights_from_the_working_folder(other):
 
 @pytest.mark.parametrize("fault", ["missing", "cut off", "link", "above", "absolute"])
 def test_weights_that_are_not_whole_in_the_models_folder_are_refused(other, fault):
-    weights, outside = other.with_name("weights.data"), Path("weights.data").resolve()
+    weights = other.with_name("weights.data")
+    outside = Path("weights.data").resolve()
     if fault in ("above", "absolute"):
         model = onnx.load(other, load_external_data=False)
         for tensor in model.graph.initializer:

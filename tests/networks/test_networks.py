@@ -36,7 +36,8 @@ def test_no_weight_depends_on_the_board_and_no_value_on_the_mask(encoding):
     small, large = (new_network(encoding, n)[0] for n in (2, 14))
     large.load_state_dict(small.state_dict())
     obs, masks = inputs(encoding, Game(), Game.from_moves(named("g7 h9 j8")))
-    (logits, values), (unmasked, same_values) = large(obs, masks), large(obs)
+    logits, values = large(obs, masks)
+    unmasked, same_values = large(obs)
     assert torch.equal(values, same_values)
     assert torch.equal(logits > -1e8, masks)
     assert (unmasked[masks] > -1e8).all()
@@ -54,8 +55,10 @@ def test_an_export_agrees_with_torch(tmp_path, encoding):
 
 
 def test_a_window_is_the_same_under_every_symmetry():
-    n, windows = 5, MirroredWindows(5, Window(3, 3))
-    picture, start, end = torch.arange(1.0, 26), *named("c2 e3", 5)
+    n = 5
+    windows = MirroredWindows(5, Window(3, 3))
+    picture = torch.arange(1.0, 26)
+    start, end = named("c2 e3", 5)
     for image in torch.tensor(symmetries(n)):
         turned = torch.empty(25).index_put((image,), picture).reshape(1, 25, 1)
         a, b = image[[start]], image[[end]]
@@ -84,7 +87,9 @@ def test_the_cnn_branch_sees_what_lies_off_the_legal_moves():
 class Noisy(nn.Module):
     def __init__(self, outputs=lambda logits: (logits, logits[:, :1])):
         super().__init__()
-        self.dropout, self.frozen, self.outputs = nn.Dropout(), nn.Dropout().eval(), outputs
+        self.dropout = nn.Dropout()
+        self.frozen = nn.Dropout().eval()
+        self.outputs = outputs
 
     def forward(self, obs, action_mask):
         return self.outputs(self.dropout(torch.ones(action_mask.shape)))
@@ -96,7 +101,8 @@ def evaluated(module):
 
 
 def test_any_module_is_evaluated_without_dropout_and_masked():
-    logits, values = evaluated(module := Noisy())
+    module = Noisy()
+    logits, values = evaluated(module)
     assert (logits.tolist(), values.tolist()) == ([[-1e9, 1, 1, 1]], [1])
     assert (module.training, module.dropout.training, module.frozen.training) == (True, True, False)
 
