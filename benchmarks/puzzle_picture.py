@@ -8,13 +8,14 @@ from nocross.render.board import draw_board
 from nocross.search.solve import solve
 from nocross.viz.pictures import offscreen_figure, save_picture
 
-OPENING = Game.from_moves([1, 7], Rules(n=3))
+OPENING = Game.from_moves([1, 7], Rules(n=3))  # b1 b3
 
 
 def main() -> None:
     games = [OPENING]
     # Replies in the right-hand column mirror those in the left.
-    for reply in (move for move in OPENING.legal_moves() if move % 3 == 0):
+    left_replies = [move for move in OPENING.legal_moves() if move % 3 == 0]
+    for reply in left_replies:
         game = OPENING.copy()
         game.push(reply)
         games.append(Game.from_moves(game.moves + solve(game).line, game.rules))

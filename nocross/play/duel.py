@@ -14,6 +14,8 @@ from nocross.support.files import require_new_file, unused_path
 
 @dataclass
 class Duel:
+    """A game in progress between a person and an agent, with the files that it is saved in."""
+
     game: Game
     opponent: Agent
     opponent_name: str
@@ -23,21 +25,27 @@ class Duel:
 
     @property
     def players(self) -> tuple[str, str]:
-        return ("human", self.opponent_name) if self.seat == 0 else (self.opponent_name, "human")
+        """The names of players 0 and 1."""
+        if self.seat == 0:
+            return "human", self.opponent_name
+        return self.opponent_name, "human"
 
     @property
     def awaits_opponent(self) -> bool:
+        """Whether the game goes on, and the agent is to move."""
         return not self.game.is_over and self.game.to_move != self.seat
 
     def play(self, action: int) -> None:
-        """The person's move."""
+        """Play the person's move, or refuse it if it is illegal or out of turn."""
         self.require_own_turn()
         self.push(action)
 
     def reply_to(self, game: Game) -> int:
+        """Return the agent's move. A window asks on another thread, with a copy of the game."""
         return checked_move(self.opponent, game, self.opponent_name)
 
     def push(self, action: int) -> None:
+        """Play either side's move, and bring the file at `path` up to date."""
         self.game.push(action)
         if self.path:
             with suppress(NocrossError):  # a full disk must not stop the game; leaving reports it
@@ -46,7 +54,7 @@ class Duel:
     def undo(self) -> None:
         """Take back the person's last action, and what followed it."""
         earlier = self.game.copy()
-        while earlier.phase:
+        while earlier.moves:
             earlier.pop()
             if earlier.to_move == self.seat:
                 self.game = earlier
@@ -54,19 +62,24 @@ class Duel:
         raise NocrossError("you have no move to take back")
 
     def require_own_turn(self) -> None:
-        if self.game.is_over or self.awaits_opponent:
-            raise NocrossError("the game is over" if self.game.is_over else "it is not your turn")
+        """Raise a NocrossError unless the person is to move."""
+        if self.game.is_over:
+            raise NocrossError("the game is over")
+        if self.awaits_opponent:
+            raise NocrossError("it is not your turn")
 
     def save(self, path: Path | None = None) -> Path:
-        """To `path`, else where it was saved last, else under a new name."""
-        known = [self.path, *self._saved]
-        path = path or known[-1] or unused_path("game", ".json")
-        require_new_file(path, overwrite=path in known)
+        """Save the game to `path`, else where it was saved last, else under a new name."""
+        latest = self._saved[-1] if self._saved else self.path
+        path = path or latest or unused_path("game", ".json")
+        is_own_file = path == self.path or path in self._saved
+        require_new_file(path, overwrite=is_own_file)
         write_records(path, [Record.of(self.game, self.players)])
         self._saved.append(path)
         return path
 
     def outcome(self) -> str:
+        """Tell the person who has won a finished game."""
         if self.game.winner == self.seat:
             return f"You win: {self.opponent_name} has no move."
         return f"{self.opponent_name} wins: you have no move."

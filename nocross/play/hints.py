@@ -9,12 +9,15 @@ from nocross.study.analyse import analyst, quick_solution
 
 
 class Hint(NamedTuple):
+    """A suggested move, with a sentence that says how good it is."""
+
     action: int
     text: str
     candidates: dict[int, str]  # this move and its rivals, with a label for the board
 
 
 def hint(game: Game) -> Hint:
+    """Search the position, and return the best move that was found."""
     search = analyst(game.rules)
     analysis = search.analyse(game)
     action = analysis.best
@@ -31,7 +34,7 @@ def hint(game: Game) -> Hint:
         solution = quick_solution(game)
         if solution.verdict == "win":
             action = solution.line[0]
-            labels = {solution.line[0]: "win"}
+            labels = {action: "win"}
             reason = "forces a win"
         elif solution.verdict == "loss":
             labels = {action: "loss"}

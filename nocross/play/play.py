@@ -29,10 +29,26 @@ def play(
     save: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
 ) -> Game:
-    """Play in a window, or in the terminal where there is no display. Return the game as left.
+    """Play against an agent in a window, or in the terminal where there is no display.
 
-    `start` is a game to go on with, or a file that holds it. `seat` is 0, 1 or "random", and
-    normally whoever is to move. The file `save` is kept up to date.
+    Args:
+        opponent: The agent, as a spec or as any other player. The default is `best`.
+        start: A game to go on with, or a file that holds it. The default is an empty board.
+        number: Which game of that file to go on with, from 1.
+        seat: Your seat: 0, 1 or "random". The default is whoever is to move.
+        seed: The seed of the agent and of a random seat.
+        rules: The rules of a new game, or of a record that does not state its own.
+        threads: How many threads the agent's search may use.
+        terminal: Whether to play in the terminal even where there is a display.
+        save: A file that is kept up to date with the game.
+        overwrite: Whether `save` may replace a file that exists.
+
+    Returns:
+        The game as you left it, which may be unfinished.
+
+    Raises:
+        NocrossError: If the opponent, the seat or the rules are not valid, the agent cannot play
+            on that board, `start` cannot be read, or `save` exists or cannot be written.
     """
     if seat not in (None, 0, 1, "random"):
         raise NocrossError(f"seat must be 0, 1 or random, not {seat!r}")
@@ -46,22 +62,31 @@ def play(
     if start is not None:
         game = load_game(start, rules, number, game.rules)
     require_board(game.rules, agent)
-    seats = {None: game.to_move, 0: 0, 1: 1, "random": random.Random(seed).randrange(2)}
-    duel = Duel(game, agent, player_name(opponent), seats[seat], path)
+    duel = Duel(game, agent, player_name(opponent), _persons_seat(seat, game, seed), path)
     try:
-        if terminal or not _play_in_window(duel):
+        was_in_window = not terminal and _play_in_window(duel)
+        if not was_in_window:
             play_in_terminal(duel)
     finally:
-        if path and duel.game.phase:
+        if path and duel.game.moves:
             print(f"Saved {duel.save(path)}")
     return duel.game
 
 
+def _persons_seat(seat: int | str | None, game: Game, seed: int | None) -> int:
+    if seat is None:
+        return game.to_move
+    if seat == "random":
+        return random.Random(seed).randrange(2)
+    return int(seat)
+
+
 def _play_in_window(duel: Duel) -> bool:
-    """False where there is no display."""
+    """Play in a window until it closes, or return False where there is no display."""
     from nocross.viz.window import open_window
 
-    if (figure := open_window("nocross play")) is None:
+    figure = open_window("nocross play")
+    if figure is None:
         return False
     from nocross.play.window import PlayWindow
 

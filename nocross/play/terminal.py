@@ -13,18 +13,19 @@ from nocross.render.text import BRAILLE, drawn_board_text
 from nocross.study.game_review import review_game
 from nocross.support.errors import NocrossError
 
+_BYTE_ORDER_MARK = "\ufeff"  # which input piped from a file may begin with
 _HELP = "Type a point such as b2 (the legal ones are +), or undo, hint, review, save [FILE], quit."
 
 
 def play_in_terminal(duel: Duel) -> None:
-    """Until the person quits or the input ends. After the last move they may still undo or save."""
+    """Play until the person quits or the input ends, even past the game's last move."""
     print(f"You are player {duel.seat} against {duel.opponent_name} ({duel.game.rules}).\n{_HELP}")
-    braille = bool(chr(BRAILLE).encode(sys.stdout.encoding or "utf-8", "ignore"))
-    shown = None
+    braille = _can_print_braille()
+    shown_moves = None
     while True:
         _let_opponent_move(duel)
-        if shown != duel.game.moves:
-            shown = duel.game.moves
+        if shown_moves != duel.game.moves:
+            shown_moves = duel.game.moves
             print("\n" + drawn_board_text(duel.game, duel.players, braille), end="")
             if duel.game.is_over:
                 print(duel.outcome(), "You can review, undo, save or quit.")
@@ -35,9 +36,15 @@ def play_in_terminal(duel: Duel) -> None:
             print()
             return
         except NocrossError as error:
-            print(str(error).removeprefix("line 1: "))
+            print(str(error).removeprefix("line 1: "))  # a typed move is read as a record
         except UnicodeError:
             print(f"That is not {sys.stdin.encoding} text. {_HELP}")
+
+
+def _can_print_braille() -> bool:
+    """Tell whether the terminal's encoding has the characters that draw the line best."""
+    encoded = chr(BRAILLE).encode(sys.stdout.encoding or "utf-8", errors="ignore")
+    return encoded != b""
 
 
 def _let_opponent_move(duel: Duel) -> None:
@@ -53,9 +60,11 @@ def _let_opponent_move(duel: Duel) -> None:
 
 
 def _obey(duel: Duel, line: str) -> bool:
-    """Carry out a typed line. False means stop."""
-    command, _, argument = line.strip().lstrip("\ufeff").partition(" ")
-    match command.lower(), argument.strip().strip("\"'"):
+    """Carry out a typed line, and return whether to go on."""
+    words = line.strip().lstrip(_BYTE_ORDER_MARK)
+    command, _, rest = words.partition(" ")
+    argument = rest.strip().strip("\"'")
+    match command.lower(), argument:
         case "quit" | "q" | "exit", "":
             return False
         case "undo" | "u", "":
@@ -65,9 +74,11 @@ def _obey(duel: Duel, line: str) -> bool:
             print(hint(duel.game).text)
         case "review" | "r", "":
             print(review_game(duel.game))
-        case ("save", name) | ("s", "" as name):
+        case "save" | "s", "":
+            print(f"Saved {duel.save()}")
+        case "save", name:
             # Unlike Path's, this leaves an unknown `~user` as it is.
-            path = Path(os.path.expanduser(name)) if name else None  # noqa: PTH111
+            path = Path(os.path.expanduser(name))  # noqa: PTH111
             print(f"Saved {duel.save(path)}")
         case "help" | "?" | "", "":
             print(_HELP)

@@ -11,10 +11,13 @@ from nocross.viz.window import Window
 
 
 class PlayWindow(Window):
+    """A window in which a person clicks their moves, while the agent thinks on a thread."""
+
     def __init__(self, figure: Figure, duel: Duel) -> None:
         self.duel = duel
         figure.set_size_inches(6.2, 6.5, forward=True)
-        super().__init__(figure, figure.add_axes((0.06, 0.135, 0.9, 0.765)), duel.game.rules.n)
+        board_axes = figure.add_axes((0.06, 0.135, 0.9, 0.765))
+        super().__init__(figure, board_axes, duel.game.rules.n)
         board.label_axes(self.board, duel.game.rules.n)
         draw_legend(figure, duel.players, ["pen", "legal"], loc="upper center")
         self.add_buttons(
@@ -26,11 +29,13 @@ class PlayWindow(Window):
         self._go_on()
 
     def choose(self, action: int) -> None:
+        """Play the clicked point as the person's move."""
         if not self.duel.awaits_opponent:  # a stray click leaves the "thinking" message alone
             self.duel.play(action)
             self._go_on()
 
     def redraw(self) -> None:
+        """Draw the position and both energies."""
         board.wipe(self.board)
         board.draw_position(self.board, self.duel.game)
         energies = self.duel.game.energies
@@ -40,6 +45,7 @@ class PlayWindow(Window):
         self.board.set_title(f"Your energy: {own:z.2f}    Opponent's: {other:z.2f}", fontsize=11)
 
     def _go_on(self, news: str = "") -> None:
+        """Show the position, and ask whoever is to move. `news` opens the person's message."""
         duel = self.duel
         game = self.duel.game.copy()
         self._worker.cancel()
@@ -49,8 +55,10 @@ class PlayWindow(Window):
             self._worker.start(lambda: duel.reply_to(game), self._reply)
         elif game.is_over:
             self.say(news + duel.outcome())
+        elif game.moves:
+            self.say(news + "Click a ringed point.")
         else:
-            self.say(news + ("Click a ringed point." if game.phase else "Click a start point."))
+            self.say(news + "Click a start point.")
 
     def _reply(self, action: int) -> None:
         self.duel.push(action)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -34,11 +33,22 @@ from nocross.viz.window import WARNING_COLOUR
 _REACHABLE_COLOURS = ListedColormap(["white", "#BFE3D7"])
 # The lines of notes under the table of facts.
 _ENV_ROW, _SOLVER_ROW, _REVIEW_ROW, _MODEL_ROW = range(4)
-_ROW_PITCH = 0.09  # as a share of the facts' height
+# As shares of the height of the facts' box.
+_TABLE_TOP = 0.88
+_NOTES_TOP = 0.36
+_ROW_PITCH = 0.09
 
 
 class Dashboard:
-    """With `has_controls` it leaves room for a window's. `wins` adds forced wins to the legend."""
+    """The validator's panels on a figure, which can be drawn again for any step of a game.
+
+    Args:
+        figure: An empty figure.
+        checked: The game, with its steps.
+        advisers: The model whose view is drawn, if any, and the judge of the review.
+        has_controls: Whether to leave space for a window's slider, message and buttons.
+        wins: Whether the legend explains the mark of a forced win.
+    """
 
     def __init__(
         self,
@@ -69,11 +79,12 @@ class Dashboard:
         self.caption = caption
         self.auditor = Auditor(checked.record.rules)
         self.review: Review | None = None
-        self._search: Adviser | None = None  # the judge's, made when it is first needed
-        self._arranged_for: object = None
+        self._judge: Adviser | None = None  # made when it is first needed
+        self._arranged_for: object = None  # the layout and the large charts, once placed
 
     @property
     def layout(self) -> layout.Layout:
+        """The panels' boxes at the figure's present size."""
         return layout.Layout.of(self.figure, self._has_controls)
 
     def draw(self, steps: Sequence[Step], index: int) -> None:
@@ -90,7 +101,9 @@ class Dashboard:
         self._write_facts(step)
         self._draw_maps(step)
         if not step.game.is_over:
-            self._draw_advice(step.game, marked, self.review if index < shared else None)
+            review = self.review if index < shared else None
+            self._mark_mistake(step.game, review)
+            self._draw_advice(step.game, marked, review)
         self._draw_charts(steps, index, shared)
 
     def draw_still(self, index: int, forced_wins: bool) -> Figure:
@@ -106,21 +119,15 @@ class Dashboard:
         return self.figure
 
     def draw_solution(self, game: Game, solution: Solution) -> None:
+        """Mark the moves that the solver has proven to win, and note its verdict."""
         board.draw_marks(self.board, game.rules.n, "forces a win", solution.winning_moves)
-        wins = len(solution.winning_moves)
-        open_ = len(solution.undecided_moves)
-        texts = {
-            "win": f"player {game.to_move} forces a win (proven moves: {wins}, unknown: {open_})",
-            "loss": f"player {game.to_move} loses whatever they play",
-            "unknown": f"unknown after {analyse.QUICK_NODES:,} nodes (undecided moves: {open_})",
-        }
-        self._note(_SOLVER_ROW, f"Solver: {texts[solution.verdict]}")
+        self._note(_SOLVER_ROW, f"Solver: {_solution_text(solution, game.to_move)}")
 
     def _add_axes(self) -> Axes:
         return self.figure.add_axes((0, 0, 1, 1))
 
     def _large_charts(self) -> list[str]:
-        """The energy's chart gives way to those of a model and of a review, and becomes small."""
+        """Name the large charts. A model's or a review's make the energy's a small one."""
         model = self._advisers.model
         names = []
         if self.review or (model and model.values_are_results):
@@ -155,15 +162,19 @@ class Dashboard:
     def _note(self, row: int, text: str, warning: bool = False) -> None:
         """Write a line under the table of facts."""
         colour = WARNING_COLOUR if warning else "0.3"
-        note = self.facts.text(0, 0.36 - _ROW_PITCH * row, "", color=colour, va="top")
+        note = self.facts.text(0, _NOTES_TOP - _ROW_PITCH * row, "", color=colour, va="top")
         write_to_fit(note, text, size=9, width=self.facts.bbox.width)
 
     def _write_facts(self, step: Step) -> None:
         self.facts.text(0, 1, move_text(step), fontsize=12, va="top")
         if self.caption:
             self.facts.text(1, 1, self.caption, fontsize=12, va="top", ha="right")
-        write_rows(self.facts, reward_rows(step), 0, 0.42, 0.88, _ROW_PITCH)
-        write_rows(self.facts, state_rows(step), 0.52, 1, 0.88, _ROW_PITCH)
+        write_rows(
+            self.facts, reward_rows(step), left=0, right=0.42, top=_TABLE_TOP, pitch=_ROW_PITCH
+        )
+        write_rows(
+            self.facts, state_rows(step), left=0.52, right=1, top=_TABLE_TOP, pitch=_ROW_PITCH
+        )
         if step.disagreements:
             self._note(_ENV_ROW, f"DISAGREEMENT: {step.disagreements[0]}", warning=True)
         else:
@@ -180,12 +191,14 @@ class Dashboard:
             axes.plot(*step.game.path[-1], "o", color="black", ms=3)
         _draw_map(self.maps["segment plane"], "Segment plane (0 to 1)", step.segment_plane, "Greys")
 
-    def _draw_advice(self, game: Game, marked: dict[str, list[int]], review: Review | None) -> None:
-        """The board shows a model's probabilities, or else the chances that the judge gives."""
+    def _mark_mistake(self, game: Game, review: Review | None) -> None:
+        """Show the record's next move, if the review finds it a mistake or the deciding move."""
+        if review is None:
+            return
         number = len(game.moves)
         n = game.rules.n
-        mistake = review.mistake_at(number) if review else None
-        is_deciding = review is not None and number == review.deciding_move
+        mistake = review.mistake_at(number)
+        is_deciding = number == review.deciding_move
         if mistake:
             board.draw_mistake(self.board, game, mistake.played)
             self._note(_REVIEW_ROW, _mistake_text(mistake, is_deciding, n), warning=True)
@@ -194,6 +207,11 @@ class Dashboard:
             board.draw_mistake(self.board, game, played)
             text = f"The game is proven lost after {point_name(played, n)}"
             self._note(_REVIEW_ROW, f"{text}, but no better move was found.", warning=True)
+
+    def _draw_advice(self, game: Game, marked: dict[str, list[int]], review: Review | None) -> None:
+        """Show a model's probabilities on the board, or else the chances that the judge gives."""
+        n = game.rules.n
+        mistake = review.mistake_at(len(game.moves)) if review else None
         if model := self._advisers.model:
             advice = model.advice(game)
             board.draw_shares(self.board, n, advice.shares, marked)
@@ -205,8 +223,9 @@ class Dashboard:
             labels = {mistake.better: with_better, mistake.played: with_played}
             board.draw_candidates(self.board, n, labels)
         elif review:
-            self._search = self._search or Adviser(self._advisers.search(game.rules), "the judge")
-            board.draw_candidates(self.board, n, self._search.advice(game).candidates)
+            if self._judge is None:
+                self._judge = Adviser(self._advisers.search(game.rules), "the judge")
+            board.draw_candidates(self.board, n, self._judge.advice(game).candidates)
             self._note(_MODEL_ROW, "Discs: the mover's chance with that move. The darkest is best.")
 
     def _draw_charts(self, steps: Sequence[Step], index: int, shared: int) -> None:
@@ -231,28 +250,28 @@ class Dashboard:
             curves["review (grey)"] = charts.draw_review(axes, self.review, shared)
         if model and model.values_are_results:
             curves["model (purple)"] = charts.draw_beliefs(axes, model, steps)
-        readings = [
-            f"{name} {chances[index]:.0%}"
-            if index < len(chances) and not math.isnan(chances[index])
-            else name
-            for name, chances in curves.items()
-        ]
+        readings = []
+        for name, chances in curves.items():
+            is_known = index < len(chances) and not math.isnan(chances[index])
+            readings.append(f"{name} {chances[index]:.0%}" if is_known else name)
         return f"Player 0's chance: {', '.join(readings)}"
 
 
 def move_limits(steps: Sequence[Step]) -> tuple[float, float]:
-    """The ends of an axis that counts a game's moves."""
+    """Return the ends of an axis that counts a game's moves."""
     return -1.3, max(steps[-1].number, 1) + 0.3
 
 
 def _common_length(moves: Sequence[int], others: Sequence[int]) -> int:
-    """How many moves two lines share before they part."""
-    agreements = (move == other for move, other in zip(moves, others, strict=False))
-    return sum(takewhile(bool, agreements))
+    """Count the moves that two lines share before they part."""
+    for index, (move, other) in enumerate(zip(moves, others, strict=False)):
+        if move != other:
+            return index
+    return min(len(moves), len(others))
 
 
 def _set_title(axes: Axes, title: str, size: float) -> None:
-    """It may reach a little past its panel, into the gap to the next."""
+    """Set a title, which may reach a little past its panel, into the gap to the next."""
     overhang = 0.15 * axes.figure.dpi
     write_to_fit(axes.title, title, size, width=axes.bbox.width + overhang)
 
@@ -263,8 +282,18 @@ def _draw_map(axes: Axes, title: str, cells: Any, colours: Any) -> None:
     write_to_fit(axes.title, title, size=9, width=axes.bbox.width + overhang)
 
 
+def _solution_text(solution: Solution, mover: int) -> str:
+    proven = len(solution.winning_moves)
+    undecided = len(solution.undecided_moves)
+    if solution.verdict == "win":
+        return f"player {mover} forces a win (proven moves: {proven}, unknown: {undecided})"
+    if solution.verdict == "loss":
+        return f"player {mover} loses whatever they play"
+    return f"unknown after {analyse.QUICK_NODES:,} nodes (undecided moves: {undecided})"
+
+
 def _outcome_texts(mistake: Mistake) -> tuple[str, str]:
-    """What the better move leads to, and what the one that was played does."""
+    """Say what the better move leads to, and what the one that was played does."""
     better = "win" if mistake.before == 1 else f"{mistake.before:.0%}"
     played = "loss" if mistake.after == 0 else f"{mistake.after:.0%}"
     return better, played
@@ -274,8 +303,10 @@ def _mistake_text(mistake: Mistake, is_deciding: bool, n: int) -> str:
     kind = "proven" if mistake.proven else "estimated"
     if is_deciding:
         subject = f"The deciding mistake ({kind})"
+    elif mistake.proven:
+        subject = "A proven mistake"
     else:
-        subject = "A proven mistake" if mistake.proven else "An estimated mistake"
+        subject = "An estimated mistake"
     with_better, with_played = _outcome_texts(mistake)
     played = f"{point_name(mistake.played, n)} ({with_played})"
     better = f"{point_name(mistake.better, n)} ({with_better})"
@@ -285,17 +316,17 @@ def _mistake_text(mistake: Mistake, is_deciding: bool, n: int) -> str:
 def _belief_text(model: Adviser, advice: Advice, mistake: Mistake | None, n: int) -> str:
     name = name_text(model.name)
     if mistake:
-        played, better = (
-            f"{point_name(move, n)} {_share_text(advice.shares[move])}"
-            for move in (mistake.played, mistake.better)
-        )
-        whose = "'s visits" if model.searches else "'s probabilities"
-        return f"{name}{whose}: the played {played}, and the better {better}."
+        played = _share_text(advice, mistake.played, n)
+        better = _share_text(advice, mistake.better, n)
+        shares = "visits" if model.searches else "probabilities"
+        return f"{name}'s {shares}: the played {played}, and the better {better}."
     labels = [f"{point_name(move, n)} {label}" for move, label in advice.candidates.items()]
     if model.searches:
         return f"Search: chances {', '.join(labels)} ({name}'s visits are purple)"
     return f"Policy: {', '.join(labels)} ({name}'s probabilities are purple)"
 
 
-def _share_text(share: float) -> str:
-    return "under 0.1%" if share < 0.001 else f"{share:.1%}"
+def _share_text(advice: Advice, move: int, n: int) -> str:
+    share = advice.shares[move]
+    percentage = "under 0.1%" if share < 0.001 else f"{share:.1%}"
+    return f"{point_name(move, n)} {percentage}"

@@ -16,6 +16,7 @@ _MARGINS_TO_FULL_COLOUR = 3  # so that sampling noise stays pale
 
 
 def draw_fairness(figure: Figure, result: Fairness) -> None:
+    """Draw player 0's share of the wins by start point, beside the lengths of the games."""
     figure.set_size_inches(10, 4.8)
     figure.set_layout_engine("constrained")
     starts, lengths = figure.subplots(1, 2, width_ratios=[1.15, 1])
@@ -30,7 +31,8 @@ def _draw_starts(axes: Axes, result: Fairness) -> None:
     colours = [PLAYER_COLOURS[1], "white", PLAYER_COLOURS[0]]
     scale = LinearSegmentedColormap.from_list("seats", colours).with_extremes(bad="0.75")
     noise = min(_MARGINS_TO_FULL_COLOUR * result.pooled_noise, 0.5)
-    half_range = max(float(np.nanmax(abs(shares - 0.5))), noise)
+    largest_bias = float(np.nanmax(abs(shares - 0.5)))
+    half_range = max(largest_bias, noise)
     image = axes.imshow(shares, scale, CenteredNorm(0.5, half_range), origin="lower")
     axes.figure.colorbar(image, format=PercentFormatter(1, decimals=0), label="Player 0's share")
     axes.set_xticks(range(n), list(ascii_lowercase[:n]))
@@ -41,8 +43,9 @@ def _draw_starts(axes: Axes, result: Fairness) -> None:
 
 def _draw_lengths(axes: Axes, result: Fairness) -> None:
     lengths, counts = np.unique(result.lengths, return_counts=True)
+    winners = (lengths - 1) % 2  # whoever drew the last segment
     for player, colour in enumerate(PLAYER_COLOURS):
-        won = lengths % 2 != player
+        won = winners == player
         if won.any():
             axes.bar(lengths[won], counts[won], 0.9, color=colour, label=f"Player {player} wins")
     axes.set(xlabel="Segments in the game", ylabel="Games")

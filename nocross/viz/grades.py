@@ -14,6 +14,7 @@ from nocross.viz.lettering import plain
 
 
 def draw_grade(figure: Figure, exam: Exam) -> None:
+    """Draw the winning moves that the player picked and, if it has a value, its calibration."""
     figure.set_size_inches(10 if exam.value else 7, 4.4)
     figure.set_layout_engine("constrained")
     panels = figure.subplots(1, 2 if exam.value else 1, squeeze=False)[0]
@@ -32,8 +33,10 @@ def _draw_moves(axes: Axes, exam: Exam) -> None:
     depths = list(exam.by_depth)
     scores = exam.by_depth.values()
     shares = [score.share for score in scores]
-    _draw_points(axes, depths, shares, [score.interval for score in scores], "the player")
-    axes.plot(depths, [score.chance for score in scores], "--", color="0.5", label="a random move")
+    intervals = [score.interval for score in scores]
+    by_luck = [score.chance for score in scores]
+    _draw_points(axes, depths, shares, intervals, "the player")
+    axes.plot(depths, by_luck, "--", color="0.5", label="a random move")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(title="Winning moves picked", xlabel="Plies that the win needs")
 
@@ -61,6 +64,7 @@ def _draw_points(
     intervals: list[tuple[float, float]],
     label: str,
 ) -> None:
-    errors = np.abs(np.array(intervals).T - shares)
+    lows_and_highs = np.array(intervals).T
+    errors = np.abs(lows_and_highs - shares)
     label = f"{label}, with 95% interval"
     axes.errorbar(places, shares, errors, fmt="o-", color=MODEL_COLOUR, elinewidth=0.8, label=label)

@@ -22,8 +22,15 @@ _FOOTER = 0.6  # of a window, for the buttons and the message
 _SLIDER = 0.27
 _GAP = 0.15
 
+# As shares of a width.
+_MOST_BOARD_SHARE = 0.52  # of the figure
+_MAP_SHARE = 0.5  # of the right side, for each map
+_MAP_SHARE_BESIDE_CHART = 0.29
+
 
 class Box(NamedTuple):
+    """A panel's rectangle, in inches from the figure's lower left corner."""
+
     left: float
     bottom: float
     width: float
@@ -32,7 +39,11 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """The board stands on the left. On the right are the facts, a row of maps, and the charts."""
+    """The boxes of the validator's panels in a figure of one size.
+
+    The board stands on the left. On the right are the facts, a row of maps, and the charts. With
+    `has_controls`, there is space below for a window's slider, message and buttons.
+    """
 
     width: float
     height: float
@@ -40,10 +51,12 @@ class Layout:
 
     @classmethod
     def of(cls, figure: Figure, has_controls: bool) -> "Layout":
+        """Return the layout for a figure's present size."""
         width, height = figure.get_size_inches()
         return cls(max(width, _LEAST_WIDTH), max(height, _LEAST_HEIGHT), has_controls)
 
     def place(self, axes: Axes, box: Box) -> None:
+        """Move the axes into a box."""
         left = box.left / self.width
         width = box.width / self.width
         bottom = box.bottom / self.height
@@ -52,20 +65,24 @@ class Layout:
 
     @property
     def board(self) -> Box:
+        """The largest square that the left side has space for."""
         top = self.height - _LEGEND - _TITLE
-        side = min(top - self._floor - _TICKS, 0.52 * self.width - _BOARD_LABELS)
+        free_height = top - self._floor - _TICKS
+        free_width = _MOST_BOARD_SHARE * self.width - _BOARD_LABELS
+        side = min(free_height, free_width)
         return Box(_BOARD_LABELS, top - side, side, side)
 
     @property
     def facts(self) -> Box:
+        """The box of the table and its notes, at the top right."""
         left = self.board.left + self.board.width + _BOARD_LABELS
         bottom = self.height - _LEGEND - FACTS_HEIGHT
         return Box(left, bottom, self.width - left - _MARGIN, FACTS_HEIGHT)
 
     def maps(self, with_chart: bool) -> list[Box]:
-        """Two square maps, and a small chart after them if one is wanted."""
+        """Return the boxes of two square maps, and of a small chart after them if it is wanted."""
         facts = self.facts
-        pitch = facts.width * (0.29 if with_chart else 0.5)
+        pitch = facts.width * (_MAP_SHARE_BESIDE_CHART if with_chart else _MAP_SHARE)
         side = min(self._row_height, pitch - _GAP)
         bottom = facts.bottom - _TITLE - side
         lefts = [facts.left + index * pitch + (pitch - side) / 2 for index in range(2)]
@@ -76,6 +93,7 @@ class Layout:
         return boxes
 
     def charts(self, count: int) -> list[Box]:
+        """Return the boxes of so many large charts, side by side."""
         facts = self.facts
         pitch = facts.width / count
         bottom = self._charts_bottom
@@ -85,7 +103,7 @@ class Layout:
 
     @property
     def slider(self) -> Box:
-        """As wide as a single chart, so that its knob stands below the chart's marker."""
+        """The slider's box. It is as wide as a single chart, so its knob is below the marker."""
         (chart,) = self.charts(1)
         return Box(chart.left, self._floor + 0.03, chart.width, _SLIDER - 0.07)
 
@@ -99,5 +117,5 @@ class Layout:
 
     @property
     def _row_height(self) -> float:
-        """Of the maps. The charts get as much."""
+        """The height of the row of maps, and also of the row of charts."""
         return (self.facts.bottom - self._charts_bottom - 2 * _TITLE - _GAP) / 2

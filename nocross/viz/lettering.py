@@ -10,18 +10,23 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 _USUAL_FONT = "DejaVu Sans"  # ships with matplotlib
-_LEAST_SIZE = 5
+_LEAST_SIZE = 5  # in points
+_REGULAR_WEIGHTS = (400, 500)
 
 
 def plain(text: str) -> dict[str, Any]:
-    """Properties for a `Text`. A character that no installed font has is drawn as its code."""
-    fonts = {char: _font_with(char) for char in text}
-    return {
-        "text": "".join(char if fonts[char] else f"<U+{ord(char):04X}>" for char in text),
-        "fontfamily": list(dict.fromkeys([_USUAL_FONT, *filter(None, fonts.values())])),
-        "parse_math": False,
-        "usetex": False,
-    }
+    """Return the properties that make a `Text` show this text as it stands.
+
+    A character that no installed font has is drawn as its code.
+    """
+    fonts = [_USUAL_FONT]
+    shown = ""
+    for char in text:
+        font = _font_with(char)
+        shown += char if font else f"<U+{ord(char):04X}>"
+        if font and font not in fonts:
+            fonts.append(font)
+    return {"text": shown, "fontfamily": fonts, "parse_math": False, "usetex": False}
 
 
 def write_to_fit(label: Text, text: str, size: float, width: float) -> None:
@@ -35,22 +40,27 @@ def write_to_fit(label: Text, text: str, size: float, width: float) -> None:
 def plain_legend(
     figure: Figure, handles: Sequence[Artist], labels: Sequence[str], **style: Any
 ) -> None:
-    legend = figure.legend(handles, [" "] * len(labels), frameon=False, **style)
+    """Add a legend to the figure whose labels are shown as they stand."""
+    blanks = [" "] * len(labels)  # matplotlib would read markup in the real labels
+    legend = figure.legend(handles, blanks, frameon=False, **style)
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.update(plain(label))
 
 
 @cache
 def _font_with(char: str) -> str | None:
+    """Return the name of an installed font that has the character, if there is one."""
     if char.isascii():
         return _USUAL_FONT
     fonts = [
         font
         for font in font_manager.fontManager.ttflist
-        # "Last Resort" has a placeholder for every character.
-        if font.style == "normal" and font.weight in (400, 500) and "Last Resort" not in font.name
+        if font.style == "normal"
+        and font.weight in _REGULAR_WEIGHTS
+        and "Last Resort" not in font.name  # which has a placeholder for every character
     ]
-    for font in sorted(fonts, key=lambda font: (font.name != _USUAL_FONT, font.name)):
+    usual_first = sorted(fonts, key=lambda font: (font.name != _USUAL_FONT, font.name))
+    for font in usual_first:
         try:
             if font_manager.get_font(font.fname).get_char_index(ord(char)):
                 return font.name

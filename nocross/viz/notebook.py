@@ -28,12 +28,13 @@ class ShownCheck(GameCheck):
 
 
 def is_in_notebook() -> bool:
-    """Whether this is a Jupyter kernel, as in JupyterLab, Colab and VS Code."""
-    ipython = sys.modules.get("IPython")
+    """Tell whether this is a Jupyter kernel, as in JupyterLab, Colab and VS Code."""
+    ipython = sys.modules.get("IPython")  # a kernel has imported it already
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 def show_picture(figure: Figure) -> None:
+    """Show a figure below the notebook's cell."""
     from IPython.display import display
 
     display(figure)
@@ -59,6 +60,7 @@ def show_steps(frames: Iterable[Figure], start: int, mistakes: Sequence[int], pl
 
 
 def _encoded(figure: Figure) -> str:
+    """Return the figure as a PNG with few colours, in base64."""
     image = Image.fromarray(pictures.snapshot(figure, _FRAME_DPI))
     buffer = BytesIO()
     image.quantize(_FRAME_COLOURS, Image.Quantize.FASTOCTREE).save(buffer, "PNG")

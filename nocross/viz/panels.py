@@ -22,23 +22,25 @@ _LEGEND_SIZE = 9
 
 
 def move_text(step: Step) -> str:
-    """`Move 2: h9–j8, length 2.24`."""
+    """Return a heading for the step, such as "Move 2: h9–j8, length 2.24"."""
     moves = step.game.moves
     n = step.game.rules.n
     names = "–".join(point_name(action, n) for action in moves[-2:])
     if step.number < 1:
         return f"Move 0: start at {names}" if moves else "The empty board"
-    return f"Move {step.number}: {names}, length {math.dist(*step.game.path[-2:]):.2f}"
+    start, end = step.game.path[-2:]
+    return f"Move {step.number}: {names}, length {math.dist(start, end):.2f}"
 
 
 def reward_rows(step: Step) -> Rows:
-    """The terms that the env paid for the last move."""
+    """Return a row for each term that the env paid for the last move."""
     return [(name, f"{value:+z.2f}") for name, value in step.terms.items()]
 
 
 def state_rows(step: Step) -> Rows:
-    """The env's other numbers."""
-    reach = len(list(step.reference.within_reach())) if step.game.phase else step.mask.size
+    """Return rows for the whole reward, the energies and the mover's choice."""
+    has_pen = step.game.phase > 0
+    reach = len(list(step.reference.within_reach())) if has_pen else step.mask.size
     return [
         (f"Reward to player {mover_of(step.number)}", f"{step.reward:+z.2f}"),
         ("Player 0's energy", f"{step.energies[0]:z.2f}"),
@@ -49,10 +51,11 @@ def state_rows(step: Step) -> Rows:
 
 
 def write_rows(axes: Axes, rows: Rows, left: float, right: float, top: float, pitch: float) -> None:
-    """A two-column table. The measures are shares of the axes."""
+    """Write a table of two columns. The measures are shares of the axes."""
     for row, (label, value) in enumerate(rows, 1):
-        axes.text(left, top - row * pitch, label, transform=axes.transAxes)
-        axes.text(right, top - row * pitch, value, transform=axes.transAxes, ha="right")
+        y = top - row * pitch
+        axes.text(left, y, label, transform=axes.transAxes)
+        axes.text(right, y, value, transform=axes.transAxes, ha="right")
 
 
 def draw_legend(figure: Figure, players: Players, kinds: Sequence[str], **placement: Any) -> None:
@@ -62,11 +65,12 @@ def draw_legend(figure: Figure, players: Players, kinds: Sequence[str], **placem
     style = {"ncols": len(labels), "columnspacing": 1.2, "handletextpad": 0.4, **placement}
 
     def draw(size: float) -> float:
-        """Return its width in pixels."""
+        """Draw it in this size of font, and return its width in pixels."""
         figure.legends.clear()
         plain_legend(figure, handles, labels, fontsize=size, **style)
         return figure.legends[0].get_window_extent().width
 
-    room = 0.96 * figure.bbox.width
-    if (width := draw(_LEGEND_SIZE)) > room:
-        draw(_LEGEND_SIZE * room / width)
+    free_width = 0.96 * figure.bbox.width
+    width = draw(_LEGEND_SIZE)
+    if width > free_width:
+        draw(_LEGEND_SIZE * free_width / width)

@@ -30,8 +30,26 @@ def plot(
 ) -> Figure:
     """Draw a result of `rate`, `fairness`, `grade` or `review`, or the curves of runs or groups.
 
-    A group is drawn as the mean of its runs, with a band for the 95% interval over seeds. It needs
-    no display, unless `figure` is one of pyplot's. `save` names a .png or .svg file.
+    A group is drawn as the mean of its runs, with a band for the 95% interval over seeds. No
+    display is needed, unless `figure` is one of pyplot's.
+
+    Args:
+        subject: One of those results, the folder of a run or a group, or a list of such folders.
+        save: A .png or .svg file to write the picture to.
+        figure: An empty figure to draw on, which is resized to fit. The default is a new one.
+
+    Returns:
+        The figure, which a notebook shows as a cell's result.
+
+    Raises:
+        NocrossError: If `save` has another ending or cannot be written, if a folder is not a run
+            or has logged nothing yet, or if the logs hold more than 40 curves.
+
+    Examples:
+        >>> import nocross
+        >>> from nocross.viz import plot
+        >>> result = nocross.fairness("random", games=200)
+        >>> figure = plot(result, save="fairness.png")
     """
     if save is not None:
         require_picture_path(Path(save))

@@ -14,14 +14,13 @@ _LONGEST_NAME = 40
 
 
 def draw_ratings(figure: Figure, ladder: RoundRobin) -> None:
-    """The ratings with their intervals, beside the cross table."""
+    """Draw the ratings with their intervals, beside the cross table."""
     count = len(ladder.ratings)
-    names = [
-        spec if len(spec) <= _LONGEST_NAME else "…" + spec[1 - _LONGEST_NAME :]
-        for spec in ladder.ratings
-    ]
+    names = [_shortened(spec) for spec in ladder.ratings]
+    # In inches.
+    names_width = 0.08 * max(map(len, names))
     table_width = 0.6 + 0.55 * count
-    figure.set_size_inches(5.5 + 0.08 * max(map(len, names)) + table_width, 1.5 + 0.45 * count)
+    figure.set_size_inches(5.5 + names_width + table_width, 1.5 + 0.45 * count)
     figure.set_layout_engine("constrained")
     ratings, table = figure.subplots(1, 2, sharey=True, width_ratios=[5, table_width])
     _draw_ratings(ratings, ladder)
@@ -33,17 +32,33 @@ def draw_ratings(figure: Figure, ladder: RoundRobin) -> None:
     figure.suptitle(ladder.title)
 
 
+def _shortened(spec: str) -> str:
+    """Keep the end of a long name, which is what tells files apart."""
+    if len(spec) <= _LONGEST_NAME:
+        return spec
+    kept = _LONGEST_NAME - 1
+    return "…" + spec[-kept:]
+
+
+def _end_marker(end: float) -> str:
+    """Return a bar for the end of an interval, or an arrow if it is infinite."""
+    if math.isfinite(end):
+        return "|"
+    return ">" if end > 0 else "<"
+
+
 def _draw_ratings(axes: Axes, ladder: RoundRobin) -> None:
     ratings = ladder.ratings.values()
     colour = PLAYER_COLOURS[0]
-    values = [x for r in ratings for x in (r.low, r.elo, r.high) if math.isfinite(x)]
+    elos = [elo for rating in ratings for elo in (rating.low, rating.elo, rating.high)]
+    values = [elo for elo in elos if math.isfinite(elo)]
     margin = 0.1 * (max(values) - min(values)) + 10
     left = min(values) - margin
     right = max(values) + margin
     for row, rating in enumerate(ratings):
         for end in (rating.low, rating.high):
             shown = min(max(end, left), right)
-            marker = "|" if math.isfinite(end) else ">" if end > 0 else "<"
+            marker = _end_marker(end)
             axes.plot([rating.elo, shown], [row, row], color=colour, marker=marker, markevery=[1])
         axes.plot(rating.elo, row, "o", color=colour)
         label = f"{rating.elo:z.0f}"
@@ -55,7 +70,10 @@ def _draw_ratings(axes: Axes, ladder: RoundRobin) -> None:
 
 def _draw_cross_table(axes: Axes, ladder: RoundRobin) -> None:
     specs = list(ladder.ratings)
-    rates = np.array([[ladder.win_rate(a, b) for b in specs] for a in specs])
+    rates = np.array(
+        [[ladder.win_rate(player, opponent) for opponent in specs] for player in specs]
+    )
+    # The scale runs past 0 and 1, so that its colours stay pale enough for black text.
     axes.imshow(rates, cmap="RdBu", vmin=-0.5, vmax=1.5, aspect="auto")
     for row, column in np.argwhere(np.isfinite(rates)):
         axes.text(column, row, f"{100 * rates[row, column]:.1f}", ha="center", va="center")

@@ -1,5 +1,7 @@
 """A window that steps through one game, and branches from it."""
 
+from collections.abc import Sequence
+
 from matplotlib.figure import Figure
 from matplotlib.widgets import Slider
 
@@ -18,7 +20,14 @@ from nocross.viz.window import Window
 
 
 class Stepper(Window):
-    """`steps` are those of the record or of a branch, and `index` is the one on show."""
+    """A window that shows one step of a game at a time.
+
+    Attributes:
+        steps: The steps of the line on show, which is the record or a branch. The first is the
+            empty board.
+        index: The index of the step on show.
+        playing: Whether the timer is stepping through them.
+    """
 
     def __init__(
         self, figure: Figure, checked: GameCheck, index: int, advisers: Advisers, forced_wins: bool
@@ -32,18 +41,13 @@ class Stepper(Window):
         self._forced_wins = forced_wins
         self.timer = figure.canvas.new_timer(pictures.MILLISECONDS_PER_MOVE)
         self.timer.add_callback(self._tick)
-        track = figure.add_axes((0, 0, 1, 1))
-        self.slider = Slider(track, "Move", -1, 1, valstep=1, initcolor="none", color="0.5")
-        self.slider.label.set_fontsize(9)
-        self.slider.valtext.set_visible(False)
-        self.slider.drawon = False
-        self.slider.on_changed(lambda number: self.go_to(int(number) + 1))
+        self.slider = self._add_slider()
         self.add_buttons(
             ("Start (Home)", "home up", lambda: self.go_to(0)),
             ("Back (←)", "left", lambda: self.go_to(self.index - 1)),
             ("Play (Space)", "space", self.toggle_playing),
             ("Next (→)", "right", lambda: self.go_to(self.index + 1)),
-            ("End (End)", "end down", lambda: self.go_to(len(self.steps) - 1)),
+            ("End (End)", "end down", lambda: self.go_to(self.last_index)),
             ("Return (R)", "r", self._leave_branch),
             ("Save (S)", "s", self._save),
             ("Forced wins (W)", "w", self._toggle_forced_wins),
@@ -51,38 +55,46 @@ class Stepper(Window):
 
     @property
     def checked(self) -> GameCheck:
+        """The recorded game, with its check against the plain rules."""
         return self.dashboard.checked
 
+    @property
+    def last_index(self) -> int:
+        """The index of the last step of the line on show."""
+        return len(self.steps) - 1
+
     def go_to(self, index: int) -> None:
+        """Stop playing, and show this step or the nearest that exists."""
         self._take_control()
-        self.index = min(max(index, 0), len(self.steps) - 1)
+        self.index = min(max(index, 0), self.last_index)
         self.redraw()
 
     def choose(self, action: int) -> None:
+        """Play the clicked point, on a branch if the record does not, or say why it is illegal."""
         self._take_control()
         game = self.steps[self.index].game
         if reason := why_illegal(game, action):
             self.say(reason, warning=True)
             return
         moves = [*game.moves, action]
-        if moves != self.steps[-1].game.moves[: len(moves)]:
-            recorded = list(self.checked.moves)
-            if moves == recorded[: len(moves)]:
+        if not _starts_with(self.steps[-1].game.moves, moves):
+            if _starts_with(self.checked.moves, moves):
                 self._follow_record()
             else:
                 self._branch(moves, self.index)
         self.go_to(self.index + 1)
 
     def toggle_playing(self) -> None:
-        """At the end it starts again: a branch from where it leaves the record."""
+        """Play or pause. At the end it starts again, and a branch from where it begins."""
         should_play = not self.playing
         self._take_control()
-        if should_play and self.index == len(self.steps) - 1:
+        if should_play and self.index == self.last_index:
             self.index = self._branch_index or 0
         self._set_playing(should_play)
         self.redraw()
 
     def redraw(self) -> None:
+        """Draw the step on show, and start the solver on it if forced wins are wanted."""
         game = self.steps[self.index].game
         self.dashboard.draw(self.steps, self.index)
         self._draw_slider()
@@ -96,6 +108,16 @@ class Stepper(Window):
                 self._say_where()
 
             self._worker.start(lambda: quick_solution(game), show)
+
+    def _add_slider(self) -> Slider:
+        """Add a slider over the moves' numbers, which are one less than their steps' indices."""
+        track = self.figure.add_axes((0, 0, 1, 1))  # `_draw_slider` places it
+        slider = Slider(track, "Move", -1, 1, valstep=1, initcolor="none", color="0.5")
+        slider.label.set_fontsize(9)
+        slider.valtext.set_visible(False)
+        slider.drawon = False
+        slider.on_changed(lambda number: self.go_to(int(number) + 1))
+        return slider
 
     def _draw_slider(self) -> None:
         places = self.dashboard.layout
@@ -115,7 +137,7 @@ class Stepper(Window):
             self.say(self._guidance())
 
     def _guidance(self) -> str:
-        """What the message line says while nothing is wrong."""
+        """Return what the message line says while nothing is wrong."""
         if self._branch_index is not None:
             return f"On a branch from move {self._branch_index}. R returns to the record."
         if self.checked.forfeit:
@@ -123,7 +145,7 @@ class Stepper(Window):
         return "Click a legal point to branch from here, or another point to see why not."
 
     def _take_control(self) -> None:
-        """The user has acted, so nothing that was asked for earlier may move the board."""
+        """Stop whatever was asked for earlier from moving the board, since the user has acted."""
         self._set_playing(False)
 
     def _set_playing(self, playing: bool) -> None:
@@ -135,8 +157,8 @@ class Stepper(Window):
             self.timer.stop()
 
     def _tick(self) -> None:
-        self.index = min(self.index + 1, len(self.steps) - 1)
-        if self.index == len(self.steps) - 1:
+        self.index = min(self.index + 1, self.last_index)
+        if self.index == self.last_index:
             self._set_playing(False)
         self.redraw()
 
@@ -165,3 +187,7 @@ class Stepper(Window):
         path = unused_path("game", ".json")
         write_records(path, [Record.of(self.steps[-1].game, players)])
         self.say(f"Saved {path}")
+
+
+def _starts_with(line: Sequence[int], moves: list[int]) -> bool:
+    return list(line[: len(moves)]) == moves

@@ -51,19 +51,48 @@ def view(
     save: str | os.PathLike[str] | None = None,
     on_progress: OnProgress = no_progress,
 ) -> GameCheck:
-    """Show a game, and return its check against the plain rules.
+    """Show a game in the validator, and return its check against the plain rules.
 
-    `source` is a game, or else a file, a result of `match` or a list, of which it shows the game
-    `number`. Without one, `first` and `second` play a new game. `lost_by` is a player's name, or
-    seat 0 or 1: it shows the deciding mistake of the first game from there on that this player
-    lost, and new games are played until there is one.
+    It opens a window, and returns when that is closed. In a notebook it shows controls that step
+    through the game instead, and with `save` it only writes a picture.
 
-    `model` is a network whose probabilities and value are drawn. In new games it is normally the
-    player `lost_by`. `judge` guides the review, and is normally `best`.
+    Args:
+        source: A game, or else a file, a result of `match` or a list of games. Without one,
+            `first` and `second` play a new game.
+        number: Which game of the source to show, from 1.
+        first: Player 0 of a new game. The default is `lookahead:4`.
+        second: Player 1 of a new game, with the same default.
+        lost_by: A player or their name, or seat 0 or 1. It shows the deciding mistake of the first
+            game from `number` on that this player lost. New games are played until there is one.
+        seed: The seed of the new games and of the model.
+        rules: The rules of a new game, or of a record that does not state its own.
+        threads: How many threads each search may use.
+        model: A network whose probabilities and value are drawn. In new games it is normally the
+            player `lost_by`.
+        judge: The network that guides the review. The default is that of `best`.
+        move: The move after which the position is shown. The start point is move 0.
+        last: How many final moves to show side by side instead, up to 12.
+        forced_wins: Whether to mark the moves that a brief search proves to win.
+        review: Whether to show the best moves, the chances and the mistakes.
+        autoplay: Whether to start playing through the game at once.
+        save: A .png, .svg or .gif file to write.
+        on_progress: What to call with a stage's name, the work done and its total.
 
-    It opens a window and returns when that is closed. In a notebook it shows controls that step
-    through the game, and with `save` it writes a .png, .svg or .gif. Anywhere else that has no
-    display it raises `NocrossError`, as it does if the player lost no game.
+    Returns:
+        The check of the game that was on show at the end. Its `ok` says whether every move is
+        legal and the env agrees with the rules.
+
+    Raises:
+        NocrossError: If there is no display, no notebook and no `save`; if the source cannot be
+            read, or has no such game or move; if the player `lost_by` lost no game; or if
+            arguments are out of range or do not go together.
+
+    Examples:
+        >>> import nocross
+        >>> from nocross.viz import view
+        >>> game = nocross.Game.from_moves([90, 119, 107])
+        >>> view(game, save="position.png").ok
+        True
     """
     if source is not None and (first is not None or second is not None):
         raise NocrossError("--first and --second play a new game: leave them out to view a record")
@@ -75,8 +104,10 @@ def view(
     if source is None:
         selection.require_file_to_pick_from(None, number)
     require_count("number", number, 1)
-    require_count("move", move or 0, 0)
-    require_count("last", 1 if last is None else last, 1, MAX_PANELS)
+    if move:
+        require_count("move", move, 0)
+    if last is not None:
+        require_count("last", last, 1, MAX_PANELS)
     path = None if save is None else Path(save)
     if path:
         pictures.require_picture_path(path, may_move=not last)
@@ -93,7 +124,9 @@ def view(
     with _window_if_wanted(path) as figure:
         number = _find_game(games, number, on_progress)
         checked = check_record(games[number])
-        index = None if move is None else len(selection.position_after(checked.game, move).moves)
+        index = None
+        if move is not None:
+            index = len(selection.position_after(checked.game, move).moves)
         showing = _Showing(
             games=games,
             number=number,
@@ -114,7 +147,9 @@ def view(
         else:
             showing.in_notebook()
     result = replace(checked, steps=[])
-    return result if path or figure else notebook.ShownCheck(**vars(result))
+    if path or figure:
+        return result
+    return notebook.ShownCheck(**vars(result))
 
 
 @contextmanager
@@ -136,6 +171,11 @@ def _player_or_default(player: Player | None) -> Player:
     return DEFAULT_PLAYER if player is None else player
 
 
+def _names(players: tuple[Player, Player]) -> tuple[str, str]:
+    first, second = players
+    return player_name(first), player_name(second)
+
+
 def _loser_name(lost_by: Player | int | None) -> str | None:
     if lost_by is None:
         return None
@@ -143,15 +183,17 @@ def _loser_name(lost_by: Player | int | None) -> str | None:
 
 
 def _adviser(model: Player | None, seed: int, threads: int) -> Adviser | None:
-    return None if model is None else Adviser(as_agent(model, seed, threads), player_name(model))
+    if model is None:
+        return None
+    return Adviser(as_agent(model, seed, threads), player_name(model))
 
 
 def _losers_adviser(
     players: tuple[Player, Player], loser: str, seed: int, threads: int
 ) -> Adviser | None:
-    """The player whose losses are wanted, if it has a network."""
-    names = player_name(players[0]), player_name(players[1])
-    player = players[game_series.seats_of(loser, names)[0]]
+    """Return the player whose losses are wanted as an adviser, if it has a network."""
+    seat, *_ = game_series.seats_of(loser, _names(players))
+    player = players[seat]
     return _adviser(player, seed, threads) if model_of(as_agent(player)) else None
 
 
@@ -162,7 +204,8 @@ def _new_games(
     advisers: Advisers,
     seed: int,
 ) -> GameSeries:
-    names = player_name(players[0]), player_name(players[1])
+    """Return a series of games between the players, each played when it is first asked for."""
+    names = _names(players)
     if loser is not None and not game_series.seats_of(loser, names):
         raise game_series.unknown_player(loser, names)
     first_seed, second_seed = derived_seeds(2, seed)
@@ -178,10 +221,13 @@ def _new_games(
 def _recorded_games(
     source: Game | Games, loser: str | None, rules: RuleChoice, advisers: Advisers
 ) -> GameSeries:
+    """Return the source's games, each checked against the rules when it is first asked for."""
     if isinstance(source, str | os.PathLike):
         name = os.fspath(source)
+    elif isinstance(source, Game):
+        name = "the game"
     else:
-        name = "the game" if isinstance(source, Game) else "the list of games"
+        name = "the list of games"
 
     def require_fitting(record: Record) -> None:
         require_as_chosen(rules, record.rules, name)
@@ -192,6 +238,7 @@ def _recorded_games(
 
 
 def _find_game(games: GameSeries, start: int, on_progress: OnProgress) -> int:
+    """Return the number of the first game from `start` on that the series is to show."""
     stage = "Getting the game" if games.lost_by is None else "Looking for a lost game"
     on_progress(stage, 0, 1)
     found = next(number for number in games.search_forward(start) if number is not None)
@@ -214,9 +261,10 @@ class _Showing:
     on_progress: OnProgress
 
     def in_window(self, figure: Figure) -> GameCheck:
-        """Return the check of the game that is on show when the window is closed."""
+        """Run the window, and return the check of the game that is on show when it closes."""
+        # A loss opens on its end, and turns to its deciding move once the review has found that.
         seeks = self.games.lost_by is not None and self.index is None and not self.autoplay
-        start = len(self.checked.moves) if seeks else self.index or 0
+        start = len(self.checked.moves) if seeks else (self.index or 0)
         viewer = Viewer(figure, self.checked, start, self.advisers, self.forced_wins)
         viewer.go_through(self.games, self.number, self.review, seeks)
         if self.autoplay:
@@ -225,17 +273,21 @@ class _Showing:
         return viewer.checked
 
     def in_notebook(self) -> None:
+        """Draw every step, and show them with controls."""
         dashboard = self._dashboard()
         mistakes = [found.number for found in dashboard.review.mistakes] if dashboard.review else []
         frames = self._frames(dashboard, range(len(self.checked.steps)))
-        notebook.show_steps(frames, self._step_to_show(dashboard) or 0, mistakes, self.autoplay)
+        start = self._step_to_show(dashboard) or 0
+        notebook.show_steps(frames, start, mistakes, self.autoplay)
 
     def save(self, path: Path) -> None:
+        """Write one step as a picture, or all steps up to it as a GIF."""
         dashboard = self._dashboard()
         end = len(self.checked.moves)
         if path.suffix.lower() == ".gif":
-            index = end if self.index is None else self.index
-            frames = self._frames(dashboard, range(min(1, index), index + 1))
+            last = end if self.index is None else self.index
+            first = min(1, last)  # the empty board is shown only if there is nothing else
+            frames = self._frames(dashboard, range(first, last + 1))
             pictures.save_animation(frames, path)
         else:
             step = self._step_to_show(dashboard)
@@ -243,6 +295,7 @@ class _Showing:
             pictures.save_picture(figure, path)
 
     def ending(self, count: int, window_figure: Figure | None, path: Path | None) -> None:
+        """Show the last `count` moves side by side, in a file, a window or a notebook."""
         figure = window_figure or pictures.offscreen_figure()
         steps = self.checked.steps if self.index is None else self.checked.steps[: self.index + 1]
         draw_ending(figure, steps, count, self.checked.record.players)
@@ -254,7 +307,7 @@ class _Showing:
             notebook.show_picture(figure)
 
     def _dashboard(self) -> Dashboard:
-        """One that needs no display, with the whole review if that is wanted."""
+        """Return a dashboard that needs no display, with the whole review if that is wanted."""
         figure = pictures.offscreen_figure()
         advisers = self.advisers
         dashboard = Dashboard(
@@ -272,7 +325,7 @@ class _Showing:
         return dashboard
 
     def _step_to_show(self, dashboard: Dashboard) -> int | None:
-        """The one that was asked for, or else that before a lost game's deciding move."""
+        """Return the step that was asked for, or else that before a lost game's deciding move."""
         if self.index is None and self.games.lost_by is not None and dashboard.review:
             return dashboard.review.deciding_move
         return self.index

@@ -28,7 +28,10 @@ class _ShownLine:
 
 
 class Viewer(Stepper):
-    """It opens on the step `index` of one game. `go_through` lets it turn to others."""
+    """A stepper that also reviews its game, plays out best lines, and turns to other games.
+
+    It opens on the step `index` of one game. `go_through` tells it of the others.
+    """
 
     def __init__(
         self,
@@ -44,7 +47,7 @@ class Viewer(Stepper):
         self._number = 1  # of this game among them
         self._reviews_each_game = False
         self._is_reviewing = False
-        self._after_review: Callable[[Review], None] | None = None
+        self._after_review: Callable[[Review], None] | None = None  # what waits for it
         self._line: _ShownLine | None = None
         self._reviewer = self.new_worker()
         self._game_finder = self.new_worker()
@@ -123,7 +126,7 @@ class Viewer(Stepper):
         self._reviewer.follow(reviews, self._take_review)
 
     def _take_review(self, review: Review) -> None:
-        """Of the partial reviews, only the first that knows the deciding move is drawn."""
+        """Draw the whole review, or the first partial one that knows the deciding move."""
         is_first_news = self.dashboard.review is None and review.deciding_move is not None
         if review.partial and not is_first_news:
             return
@@ -153,15 +156,17 @@ class Viewer(Stepper):
             self._start_review()
 
     def _turn_to_next_mistake(self, review: Review) -> None:
-        """Turn to the position before it, and from the last one round to the first."""
+        """Turn to the position before the next mistake, or from the last round to the first."""
         if review.partial:
             return
         self._leave_branch()
         numbers = [mistake.number for mistake in review.mistakes]
-        later = [number for number in numbers if number > self.index]
-        self.go_to((later or numbers or [self.index])[0])
         if not numbers:
+            self.go_to(self.index)
             self.say("The review found no mistake.")
+            return
+        later = [number for number in numbers if number > self.index]
+        self.go_to(later[0] if later else numbers[0])
 
     def _mistake_here(self) -> Mistake | None:
         review = self.dashboard.review
@@ -172,14 +177,15 @@ class Viewer(Stepper):
         return self._line if self._line and self._line.steps is self.steps else None
 
     def _play_best_line(self) -> None:
-        """At a mistake, the lines of its two moves take turns, and a proven one comes first."""
+        """Play out a line. At a mistake, those of its two moves take turns, a proven one first."""
         self._take_control()
         review = self.dashboard.review
         line = self._line_on_show()
         if review and line and line.other:
             self._play_mistakes_line(review, *line.other)
         elif review and (mistake := self._mistake_here()):
-            move = mistake.better if mistake.before == 1 else mistake.played
+            had_proven_win = mistake.before == 1
+            move = mistake.better if had_proven_win else mistake.played
             self._play_mistakes_line(review, mistake, move)
         else:
             self._play_line_from_here()
@@ -216,7 +222,7 @@ class Viewer(Stepper):
         self._branch(line.moves, index)
         self._line = _ShownLine(self.steps, text, other)
         self.index = index + 1
-        self._set_playing(self.index < len(self.steps) - 1)
+        self._set_playing(self.index < self.last_index)
         self.redraw()
 
 

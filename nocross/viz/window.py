@@ -29,16 +29,19 @@ _BUTTON_BOTTOM = 0.06
 _BUTTON_HEIGHT = 0.28
 _MESSAGE_MIDDLE = 0.47
 _MARGIN = 0.015  # at each side, as a share of the window's width
+_BUTTON_GAP = 0.004  # likewise
+_BUTTON_PADDING = 3  # in characters
 
 
 def open_window(title: str) -> Figure | None:
-    """A figure in a window of its own, or None where there is no display."""
+    """Return a figure in a window of its own, or None where there is no display."""
     gc.collect()  # Tk aborts if a worker's thread happens to collect a window that was closed
     with matplotlib.rc_context({"toolbar": "None"}):
         return window_figure(num=title)
 
 
 def close_window(figure: Figure) -> None:
+    """Close a figure's window, and make pyplot forget it."""
     from matplotlib import pyplot
 
     pyplot.close(figure)
@@ -77,7 +80,7 @@ class Window:
         canvas.mpl_connect("resize_event", self._on_resize)
 
     def run(self) -> None:
-        """Until the window is closed. The canvas alone would not keep `self` alive."""
+        """Show the window until it is closed. The canvas alone would not keep `self` alive."""
         try:
             wait_until_closed(self.figure)
         finally:
@@ -85,50 +88,56 @@ class Window:
                 worker.cancel()
 
     def new_worker(self) -> "Worker":
-        """One whose work ends with the window."""
-        self._workers.append(Worker(self))
-        return self._workers[-1]
+        """Return a worker whose job is cancelled when the window closes."""
+        worker = Worker(self)
+        self._workers.append(worker)
+        return worker
 
     def redraw(self) -> None:
+        """Draw the board and all else that follows the game. A subclass provides it."""
         raise NotImplementedError
 
     def choose(self, action: int) -> None:
-        """The user has clicked this point."""
+        """Act on a click at the point of this action. A subclass provides it."""
         raise NotImplementedError
 
     def say(self, text: str, warning: bool = False) -> None:
-        room = (1 - 2 * _MARGIN) * self.figure.bbox.width
-        write_to_fit(self.message, text, size=10, width=room)
+        """Put a text on the message line, and have the window painted."""
+        free_width = (1 - 2 * _MARGIN) * self.figure.bbox.width
+        write_to_fit(self.message, text, size=10, width=free_width)
         self.message.set_color(WARNING_COLOUR if warning else "black")
         self.figure.canvas.draw_idle()
 
     def add_buttons(self, *controls: tuple[str, str, Action]) -> None:
-        """Each control is a label, its keys with spaces between them, and what it does."""
+        """Add a button for each control: a label, its keys with spaces between, and its action."""
         for label, keys, action in controls:
             axes = self.figure.add_axes((0, 0, 1, 1))
             # With one colour, moving the mouse never redraws the figure.
-            button = self.buttons[label] = Button(axes, label, color="0.93", hovercolor="0.93")
+            button = Button(axes, label, color="0.93", hovercolor="0.93")
             button.on_clicked(self._handler(action))
+            self.buttons[label] = button
             self._keys |= dict.fromkeys(keys.split(), action)
         self._place_buttons()
 
     def _place_buttons(self) -> None:
-        """Side by side, each as wide as its label needs."""
+        """Put the buttons side by side, each as wide as its label needs."""
         height = self.figure.get_figheight()
-        needs = {label: len(label) + 3 for label in self.buttons}
+        needs = {label: len(label) + _BUTTON_PADDING for label in self.buttons}
         left = _MARGIN
-        gap = 0.004
         for label, button in self.buttons.items():
-            width = (1 - 2 * _MARGIN) * needs[label] / sum(needs.values()) - gap
+            width = (1 - 2 * _MARGIN) * needs[label] / sum(needs.values()) - _BUTTON_GAP
             button.ax.set_position((left, _BUTTON_BOTTOM / height, width, _BUTTON_HEIGHT / height))
-            write_to_fit(button.label, button.label.get_text(), 8.5, button.ax.bbox.width - 4)
-            left += width + gap
+            text = button.label.get_text()  # which may have changed, as Play's does
+            write_to_fit(button.label, text, size=8.5, width=button.ax.bbox.width - 4)
+            left += width + _BUTTON_GAP
 
     def _on_resize(self, event: Event) -> None:
         self._place_buttons()
         self.redraw()  # so that the marks fit the board
 
     def _handler(self, action: Action) -> Callable[[Event], None]:
+        """Wrap an action as a handler of events, which shows a NocrossError as a message."""
+
         def handle(event: Event) -> None:
             try:
                 action()
@@ -145,7 +154,8 @@ class Window:
     def _on_click(self, event: MouseEvent) -> None:
         if event.inaxes is not self.board or event.button != MouseButton.LEFT:
             return
-        x, y = (round(value or 0.0) for value in (event.xdata, event.ydata))
+        x = round(event.xdata or 0.0)
+        y = round(event.ydata or 0.0)
         if 0 <= x < self.n and 0 <= y < self.n:
             self._handler(lambda: self.choose(y * self.n + x))(event)
 
@@ -154,7 +164,12 @@ class Window:
 
 
 class Worker:
-    """Runs one job at a time off the event loop. Only the newest job's results are delivered."""
+    """A runner of slow jobs, one at a time, off the window's event loop.
+
+    Only the event loop may draw. So a job runs on a thread and posts what is to be done with its
+    results to a mailbox of its own, which a timer on the event loop empties. Starting a job cancels
+    the one before, whose mailbox is then never read. Without an event loop, a job runs at once.
+    """
 
     def __init__(self, window: Window) -> None:
         self._window = window
@@ -165,20 +180,24 @@ class Worker:
         self._timer.add_callback(self._deliver)
 
     def start(self, job: Callable[[], Result], done: Callable[[Result], None]) -> None:
+        """Run a job, and hand its result to `done` on the event loop."""
+
         def only_result() -> Iterator[Result]:
             yield job()
 
         self.follow(only_result(), done)
 
     def follow(self, results: Iterable[Result], take: Callable[[Result], None]) -> None:
-        """Deliver each result as it comes. A job that is cancelled ends at its next result."""
+        """Hand each result to `take` as it comes. A cancelled job ends at its next result."""
         mailbox: Mailbox = queue.SimpleQueue()
         self._newest = mailbox
 
         def work() -> None:
             with self._turn:
                 try:
-                    for result in results if mailbox is self._newest else ():
+                    if mailbox is not self._newest:  # cancelled while it waited for its turn
+                        return
+                    for result in results:
                         if mailbox is not self._newest:
                             break
                         mailbox.put(partial(take, result))
@@ -196,13 +215,16 @@ class Worker:
             self._deliver()
 
     def cancel(self) -> None:
+        """Drop the results of the job that is running, if there is one."""
         self._newest = None
 
     def _deliver(self) -> None:
-        while (mailbox := self._newest) and not mailbox.empty():
-            if action := mailbox.get():
-                action()
-            else:
+        """Run what the newest job has posted. That may itself start or cancel a job."""
+        while self._newest is not None and not self._newest.empty():
+            action = self._newest.get()
+            if action is None:
                 self._newest = None
+            else:
+                action()
         if self._newest is None:
             self._timer.stop()

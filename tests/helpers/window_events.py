@@ -28,8 +28,9 @@ def click(window, *names):
     """A little off each named point, as a hand would."""
     window.board.apply_aspect()
     for name in names:
-        point = (ord(name[0]) - ord("a") + 0.3, int(name[1:]) - 1.3)
-        click_at(window, window.board.transData.transform(point))
+        x = ord(name[0]) - ord("a")
+        y = int(name[1:]) - 1
+        click_at(window, window.board.transData.transform((x + 0.3, y - 0.3)))
 
 
 def click_button(window, label):

@@ -58,7 +58,8 @@ def test_a_game_by_clicking():
 
 
 def test_the_window_stays_alive_while_the_agent_thinks():
-    started, may_answer = threading.Event(), threading.Event()
+    started = threading.Event()
+    may_answer = threading.Event()
 
     class Slow(LowestPoint):
         def select_move(self, game):
@@ -69,7 +70,8 @@ def test_the_window_stays_alive_while_the_agent_thinks():
     figure = lazy_figure()
     figure.canvas.required_interactive_framework = "tk"
     duel = Duel(Game(Rules(n=3)), Slow(), "slow", seat=0)
-    window, others = PlayWindow(figure, duel), set(threading.enumerate())
+    window = PlayWindow(figure, duel)
+    others = set(threading.enumerate())
     click(window, "a1", "c1", "c3")
     started.wait()
     assert window.message.get_text() == "slow is thinking…"

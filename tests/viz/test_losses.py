@@ -74,9 +74,11 @@ def test_without_a_player_the_keys_go_through_every_game_whatever_its_board(open
 
 
 def test_new_games_go_on_until_the_player_loses_and_never_repeat(opened):
-    first, second = StubNetwork(SMALL), StubNetwork(SMALL, -np.arange(16.0) % 5)
+    first = StubNetwork(SMALL)
+    second = StubNetwork(SMALL, -np.arange(16.0) % 5)
     second.name = "mine"
-    viewer, games = opened(first=first, second=second, lost_by=second), []
+    viewer = opened(first=first, second=second, lost_by=second)
+    games = []
     for _ in range(2):
         games.append(viewer.checked.game)
         press(viewer, "n")

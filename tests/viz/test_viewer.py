@@ -149,7 +149,8 @@ def test_a_result_stays_within_its_bounds_and_a_shaped_value_is_called_one():
 
 def test_forced_wins_are_marked_only_where_proven(monkeypatch):
     known = next(line for line in vectors("solved") if line["n"] == 3)
-    start, winning = known["start"], known["winning_first_moves"]
+    start = known["start"]
+    winning = known["winning_first_moves"]
     game = Game.from_moves(actions([start], 3), Rules(n=3))
     viewer = Viewer(lazy_figure(), check_record(Record.of(game)), 1)
     press(viewer, "w")

@@ -37,7 +37,8 @@ def validator_keys(viewer):
     assert viewer.figure.canvas.manager.window.winfo_height() <= 680  # leaves a title bar its room
     for key, loss in (("n", 1), ("p", 0), ("Next", 1), ("Prior", 0)):
         yield key, lambda loss=loss: is_at_deciding_move(loss)
-    deciding, end = viewer.index, len(LOSSES[0])
+    deciding = viewer.index
+    end = len(LOSSES[0])
     yield "l", lambda: "After the better" in message()
     yield None, lambda: viewer.steps[viewer.index].game.winner == (deciding - 1) % 2
     yield "space", lambda: viewer.playing and viewer.index >= deciding
@@ -69,7 +70,8 @@ def drive(session):
     """Have the next window that opens go through the session's steps, and then press Q."""
 
     def run(window):
-        widget, steps = window.figure.canvas.get_tk_widget(), session(window)
+        widget = window.figure.canvas.get_tk_widget()
+        steps = session(window)
 
         def press(key):
             print(key, flush=True)
