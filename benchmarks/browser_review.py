@@ -16,9 +16,9 @@ from pathlib import Path
 import nocross
 from nocross import Game, Rules
 from nocross.search.proof.prover import Prover
+from nocross.study.game_review import usual_nodes
 from nocross.study.verdicts import decide
 from nocross.support.files import write_text
-from nocross.web.constants import SHARED_CONSTANTS
 from nocross.web.site import make_site
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/helpers"))
@@ -54,6 +54,7 @@ def save(rows: list[dict], results: Path) -> None:
 
 
 def compare(rows: list[dict], results: Path, games: int, seed: int) -> None:
+    """Add a row for each game that has none yet, with the mistakes that each review names."""
     site = make_site() | {"index.html": b"<!doctype html>"}
     with serving(site) as url, chromium() as browser:
         page = browser.new_page()
@@ -62,18 +63,18 @@ def compare(rows: list[dict], results: Path, games: int, seed: int) -> None:
             rules = Rules(n=SIDES[number % len(SIDES)])
             game = strong_game(rules, seed + SEEDS_PER_GAME * number)
             row = {"rules": asdict(rules), "moves": game.moves}
-            pages = page.evaluate(PAGES_REVIEW, row)
-            commands = [asdict(mistake) for mistake in nocross.review(game).mistakes]
-            rows.append(row | {"page": pages, "command": commands, "verdicts": {}})
+            by_page = page.evaluate(PAGES_REVIEW, row)
+            by_command = [asdict(mistake) for mistake in nocross.review(game).mistakes]
+            rows.append(row | {"page": by_page, "command": by_command, "verdicts": {}})
             save(rows, results)
 
 
 def refute(rows: list[dict], results: Path) -> None:
-    """A fresh solver for each game takes each better move, from the last one back."""
+    """Put each better move to a fresh solver for its game, from the last one back."""
     for row in rows:
         rules = Rules(**row["rules"])
         prover = Prover(rules)
-        nodes = REFUTING_BUDGETS * (SHARED_CONSTANTS["SOLVER_WORK"] // rules.points)
+        nodes = REFUTING_BUDGETS * usual_nodes(rules)
         for mistake in sorted(row["page"] + row["command"], key=lambda each: -each["number"]):
             if claim_of(mistake) in row["verdicts"]:
                 continue

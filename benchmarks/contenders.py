@@ -37,7 +37,9 @@ def one_env():
     env = gymnasium.make("NoCrossLines-v0", reward="shaped")
 
     def work():
-        steps, terminated, (_, info) = 0, False, env.reset()
+        _, info = env.reset()
+        steps = 0
+        terminated = False
         while not terminated:
             legal = info["action_mask"].nonzero()[0]
             _, _, terminated, _, info = env.step(legal[int(random.random() * len(legal))])
@@ -49,32 +51,44 @@ def one_env():
 
 @kernel
 def choose_actions(mask_words, rng, out):
-    """A uniform choice from each int8 mask, read four entries at a time."""
+    """Choose uniformly from each int8 mask. A word holds four of its entries, each 0 or 1."""
     for row in range(len(out)):
-        words, total = mask_words[row], 0
+        words = mask_words[row]
+        total = 0
         for index in range(len(words)):
             total += popcount(words[index])
-        rank, index = random_below(rng, total), 0
+
+        # Find the word with the legal action of a random rank.
+        rank = random_below(rng, total)
+        index = 0
         while total and rank >= popcount(words[index]):
-            rank, index = rank - popcount(words[index]), index + 1
+            rank -= popcount(words[index])
+            index += 1
+
+        # Clear its lowest `rank` bits, with no branch. The lowest one left is the action's.
         candidates = np.int64(words[index])
         for skipped in range(3):
-            candidates &= candidates - (skipped < rank)
-        out[row] = 4 * index + (popcount((candidates & -candidates) - 1) >> 3) % 4
+            candidates &= candidates - int(skipped < rank)
+        lowest_bit = candidates & -candidates
+        byte = (popcount(lowest_bit - 1) >> 3) % 4
+        out[row] = 4 * index + byte
 
 
 def batch(size=1024, threads=1, step_alone=False, **options):
     envs = gymnasium.make_vec("NoCrossLines-v0", size, threads=threads, **options)
-    rng, actions = new_random_state(0), np.zeros(size, np.int64)
-    latest = {"info": envs.reset(seed=0)[1], "restarting": 0}
+    rng = new_random_state(0)
+    actions = np.zeros(size, np.int64)
+    _, info = envs.reset(seed=0)
+    restarting = 0
 
     def work():
-        choose_actions(latest["info"]["action_mask"].view(np.uint32), rng, actions)
+        nonlocal info, restarting
+        choose_actions(info["action_mask"].view(np.uint32), rng, actions)
         start = time.perf_counter()
         _, _, terminated, _, info = envs.step(actions)
         seconds = time.perf_counter() - start
-        moves = size - latest["restarting"]  # an autoreset takes a step but is no move
-        latest.update(info=info, restarting=np.count_nonzero(terminated))
+        moves = size - restarting  # an autoreset takes a step but is no move
+        restarting = np.count_nonzero(terminated)
         return (moves, seconds) if step_alone else moves
 
     for _ in range(60):  # until the games are at all stages
@@ -114,7 +128,8 @@ def our_search():
         game = Game(Rules())
         for _ in range(2):
             game.push(random.choice(game.legal_moves()))
-        return int(uct.search(game, rng, Limit(10_000))["visits"][uct.ROOT])
+        tree = uct.search(game, rng, Limit(simulations=10_000))
+        return int(tree["visits"][uct.ROOT])
 
     return work
 
@@ -125,7 +140,8 @@ def open_spiel_hex():
     game = pyspiel.load_game("hex", {"board_size": 14})
 
     def work():
-        state, steps = game.new_initial_state(), 0
+        state = game.new_initial_state()
+        steps = 0
         while not state.is_terminal():
             state.observation_tensor()
             legal = state.legal_actions()
@@ -160,11 +176,12 @@ def pgx_connect_four():
         return step(state, actions, jax.random.split(restart, 1024)), key
 
     key = jax.random.PRNGKey(0)
-    carried = [jax.jit(jax.vmap(env.init))(jax.random.split(key, 1024)), key]
+    state = jax.jit(jax.vmap(env.init))(jax.random.split(key, 1024))
 
     def work():
-        carried[:] = advance(*carried)
-        carried[0].observation.block_until_ready()
+        nonlocal state, key
+        state, key = advance(state, key)
+        state.observation.block_until_ready()
         return 1024
 
     return work

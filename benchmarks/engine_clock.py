@@ -17,6 +17,8 @@ TIMEOUT_BUFFER_MS = 10  # cutegames' default
 
 
 class Engine(Popen):
+    """A running `nocross engine`, with the times of its moves and its remarks."""
+
     def __init__(self, *player: str) -> None:
         command = [sys.executable, "-m", "nocross", "engine", *player]
         super().__init__(command, stdin=PIPE, stdout=PIPE, text=True, bufsize=1)
@@ -25,6 +27,7 @@ class Engine(Popen):
         self.ask("ugi", "ugiok")
 
     def ask(self, lines: str, answer: str) -> str:
+        """Send the lines, and return the rest of the next line that begins with `answer`."""
         print(lines, file=self.stdin)
         for line in self.stdout:
             if line.startswith(answer):
@@ -45,7 +48,7 @@ class Engine(Popen):
 
 
 def play(first: Engine, second: Engine, movetime: int) -> tuple[Engine, bool]:
-    """The loser, and whether it lost on time."""
+    """Play a game, and return the loser and whether it lost on time."""
     for engine in (first, second):
         engine.ask("uginewgame\nisready", "readyok")
     moves: list[str] = []
@@ -68,7 +71,11 @@ def main() -> None:
     args = parser.parse_args()
     with Engine() as ours, Engine(args.opponent) as theirs:
         seatings = [(ours, theirs), (theirs, ours)]
-        losses = Counter(play(*seatings[game % 2], args.movetime) for game in range(args.games))
+        losses: Counter[tuple[Engine, bool]] = Counter()
+        for game in range(args.games):
+            first, second = seatings[game % 2]
+            loser, lost_on_time = play(first, second, args.movetime)
+            losses[loser, lost_on_time] += 1
     print("| Engine | Losses on the board | Losses on time | Moves | Median ms | Slowest ms |")
     print("|---|---|---|---|---|---|")
     for name, engine in (("default", ours), (f"`{args.opponent}`", theirs)):

@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count, islice
+from statistics import mean
 
 import nocross
 from nocross import Game, Rules
@@ -22,22 +23,32 @@ NODES = 1_000_000  # for each claim on 14×14; more than the review gives any po
 
 
 def before(game: Game, number: int, *then: int) -> Game:
+    """Return the position before a move of the game, with any other moves played from there."""
     return Game.from_moves([*game.moves[:number], *then], game.rules)
 
 
 def check_small(review: Review, prover: Prover, tally: Counter[str]) -> None:
+    """Count whether the review names exactly the moves that threw a win away."""
     game = review.game
     winning = [
         nocross.solve(before(game, number), prover=prover).winning_moves
         for number in range(len(game.moves))
     ]
-    thrown = [k for k, move in enumerate(game.moves) if winning[k] and move not in winning[k]]
-    named = [m.number for m in review.mistakes if m.proven and m.better in winning[m.number]]
+    thrown = [
+        number
+        for number, move in enumerate(game.moves)
+        if winning[number] and move not in winning[number]
+    ]
+    named = [mistake.number for mistake in review.mistakes]
+    are_sound = all(
+        mistake.proven and mistake.better in winning[mistake.number] for mistake in review.mistakes
+    )
     tally["wins thrown away"] += len(thrown)
-    tally["games named exactly"] += named == thrown and len(named) == len(review.mistakes)
+    tally["games named exactly"] += int(named == thrown and are_sound)
 
 
 def check_full(review: Review, prover: Prover, tally: Counter[str]) -> None:
+    """Count the review's claims by their kind, and by what a solver makes of them."""
     game = review.game
     claims = [
         ("proven winner", before(game, number), winner)
@@ -49,36 +60,56 @@ def check_full(review: Review, prover: Prover, tally: Counter[str]) -> None:
         claims.append((kind, before(game, mistake.number, mistake.better), mistake.player))
     for kind, position, winner in claims:
         found = decide(prover, position, NODES)
-        result = "open" if not found else "confirmed" if found.winner == winner else "CONTRADICTED"
-        tally[f"{kind}: {result}"] += 1
-        if result == "CONTRADICTED":
+        if found is None:
+            result = "open"
+        elif found.winner == winner:
+            result = "confirmed"
+        else:
+            result = "CONTRADICTED"
             print(kind, position, flush=True)
+        tally[f"{kind}: {result}"] += 1
 
 
 def strong_games() -> Iterator[Game]:
-    """One from each opening, but for those that the random opening has decided already."""
+    """Yield a game from each opening, but for those that the random opening has decided already."""
     for seed in count(SEED):
         played = nocross.match(f"{MODEL}:200", f"{MODEL}:200", 1, seed=seed, opening_plies=2)
         if len(played.games[0].moves) >= 20:
             yield Game.from_moves(played.games[0].moves)
 
 
-if __name__ == "__main__":
+def main() -> None:
     if sys.argv[1:] == ["full"]:
-        rules, model, check = Rules(), MODEL, check_full
+        rules = Rules()
+        model = MODEL
+        check = check_full
         games = islice(strong_games(), 20)
     else:
-        rules, model, check = Rules(n=5), None, check_small
+        rules = Rules(n=5)
+        model = None
+        check = check_small
         played = nocross.match("uct:300", "lookahead:4", 200, seed=SEED, rules=rules)
         games = (Game.from_moves(game.moves, rules) for game in played.games)
-    prover, tally, times = Prover(rules), Counter(), []
-    for game in games:
+
+    prover = Prover(rules)
+    tally: Counter[str] = Counter()
+    seconds = []
+    lengths = []
+    for number, game in enumerate(games, 1):
         began = time.process_time()
         review = nocross.review(game, model)
-        times.append((time.process_time() - began, len(game.moves)))
+        seconds.append(time.process_time() - began)
+        lengths.append(len(game.moves))
         check(review, prover, tally)
-        print(len(times), "{:.1f} s, {} moves".format(*times[-1]), dict(tally), file=sys.stderr)
-    print(f"{len(times)} games:", dict(sorted(tally.items())))
-    seconds, moves = map(sum, zip(*times, strict=True))
-    print(f"mean {seconds / len(times):.2f} CPU s for {moves / len(times):.0f} moves;", end=" ")
-    print("slowest {:.2f} s for {} moves".format(*max(times)))
+        print(number, f"{seconds[-1]:.1f} s, {lengths[-1]} moves", dict(tally), file=sys.stderr)
+
+    slowest = seconds.index(max(seconds))
+    print(f"{len(seconds)} games:", dict(sorted(tally.items())))
+    print(
+        f"mean {mean(seconds):.2f} CPU s for {mean(lengths):.0f} moves; "
+        f"slowest {seconds[slowest]:.2f} s for {lengths[slowest]} moves"
+    )
+
+
+if __name__ == "__main__":
+    main()

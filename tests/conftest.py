@@ -1,3 +1,5 @@
+"""Settings and fixtures for all the tests."""
+
 import os
 import signal
 from dataclasses import dataclass
@@ -16,6 +18,8 @@ settings.load_profile("seeded")
 
 @dataclass
 class Outcome:
+    """How a command ended: its exit code, and what it wrote to each stream."""
+
     code: int
     out: str
     err: str
@@ -37,7 +41,8 @@ def cli(capsys):
         capsys.readouterr()
         with pytest.raises(SystemExit) as stop:
             main([str(arg) for arg in args])
-        return Outcome(stop.value.code or 0, *capsys.readouterr())
+        printed = capsys.readouterr()
+        return Outcome(stop.value.code or 0, printed.out, printed.err)
 
     return run
 

@@ -9,12 +9,12 @@ _NOTES = (".csv", ".json", ".md", ".txt")  # what nobody hands in as a model
 
 
 def is_policy_folder(path: Path) -> bool:
-    """A run's folder is one player, and not a folder of them."""
+    """Return whether the path is a folder of players. A run's folder is only one player."""
     return os.path.isdir(path) and not is_run(path)  # noqa: PTH112 (never raises)
 
 
 def policies_in(folder: Path) -> dict[str, Path]:
-    """The ONNX files in a folder and below it, in order, by their paths from there."""
+    """Return the ONNX files in a folder and below it, in order, by their paths from there."""
     found = {}
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder)
@@ -24,18 +24,19 @@ def policies_in(folder: Path) -> dict[str, Path]:
 
 
 def strays_in(folder: Path) -> list[Path]:
-    """The folder's entries that may be meant as models, but neither are nor hold an ONNX file.
+    """Return the entries that may be meant as models, but neither are nor hold an ONNX file.
 
     What has a policy's name before its first dot, such as a file of weights, belongs to that one.
     """
-    owners = {_before_dot(Path(name).parts[0]) for name in policies_in(folder)}
-    return [
-        entry
-        for entry in sorted(folder.iterdir())
-        if _before_dot(entry.name) not in owners
-        and entry.suffix.lower() not in _NOTES
-        and not _is_hidden(Path(entry.name))
-    ]
+    entries_with_policies = [Path(name).parts[0] for name in policies_in(folder)]
+    owners = {_before_dot(name) for name in entries_with_policies}
+    strays = []
+    for entry in sorted(folder.iterdir()):
+        is_owned = _before_dot(entry.name) in owners
+        is_note = entry.suffix.lower() in _NOTES
+        if not (is_owned or is_note or _is_hidden(Path(entry.name))):
+            strays.append(entry)
+    return strays
 
 
 def _before_dot(name: str) -> str:
@@ -43,5 +44,5 @@ def _before_dot(name: str) -> str:
 
 
 def _is_hidden(name: Path) -> bool:
-    """Such as what macOS adds to an archive."""
+    """Return whether the path is one that tools make, such as macOS in an archive."""
     return any(part.startswith(".") or part in ("__MACOSX", "__pycache__") for part in name.parts)

@@ -15,7 +15,7 @@ SUFFIXES = (".onnx", ".zip")
 
 
 def is_finished(run: Path) -> bool:
-    """The card is written last, and tells whether the policy is the run's model."""
+    """Return whether a run has ended, as its policy's card shows, which is written last."""
     try:
         return bool(read_card(run / POLICY))
     except NewerFormatError:
@@ -25,14 +25,16 @@ def is_finished(run: Path) -> bool:
 
 
 def policy_file(path: Path) -> Path | None:
-    """None for a zip, and for a run that has not exported its policy yet."""
+    """Return the ONNX file that a path stands for, or None for a zip or a run that has none yet."""
     if file_identity(path / POLICY):
         return path / POLICY
-    return None if is_run(path) or path.suffix.lower() == ".zip" else path
+    if is_run(path) or path.suffix.lower() == ".zip":
+        return None
+    return path
 
 
 def stored_evaluator(path: Path) -> Evaluator:
-    """A run plays the policy that it exported, and until then its best or latest model."""
+    """Load a model. A run gives the policy that it exported, and until then its best or latest."""
     if policy := policy_file(path):
         return OnnxPolicy(policy)
     require_extra("train")
@@ -42,7 +44,7 @@ def stored_evaluator(path: Path) -> Evaluator:
 
 @lru_cache(maxsize=16)
 def _unchanged_model(path: Path, identity: object) -> Evaluator:
-    """`rate` asks for each of a run's snapshots in hundreds of jobs."""
+    """Load a file once for each identity, since `rate` asks for a snapshot in hundreds of jobs."""
     return _torch_model(path)
 
 

@@ -16,7 +16,7 @@ _ADVICE = "To name its encoding and features, wrap it in nocross.networks.TorchE
 
 
 def is_torch_module(player: object) -> bool:
-    """Without loading torch: whoever has a module has loaded it."""
+    """Return whether the player is a torch module. Whoever has one has loaded torch already."""
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(player, torch.nn.Module)
 
@@ -35,18 +35,25 @@ class ModuleAgent:
         self._by_rules: dict[Rules, PolicyAgent] = {}
 
     def select_move(self, game: Game) -> int:
+        """Return the move for one unfinished game."""
         return self.select_moves([game])[0]
 
     def select_moves(self, games: Sequence[Game]) -> list[int]:
+        """Return a move for each of some games with the same rules, from one forward pass."""
         return self.agent_for(games[0].rules).select_moves(games)
 
     def agent_for(self, rules: Rules) -> PolicyAgent:
-        """Raises a NocrossError unless the module takes exactly one of its possible encodings."""
+        """Return the module as an agent for these rules.
+
+        Raises:
+            NocrossError: The module does not take exactly one of its possible encodings.
+        """
         if rules not in self._by_rules:
-            self._by_rules[rules] = self._tried(rules)
+            self._by_rules[rules] = self._by_trial(rules)
         return self._by_rules[rules]
 
-    def _tried(self, rules: Rules) -> PolicyAgent:
+    def _by_trial(self, rules: Rules) -> PolicyAgent:
+        """Run the module on each possible encoding, to find the one that it takes."""
         from nocross.inference.torch_evaluator import TorchEvaluator  # which loads torch
 
         fitting = {}
@@ -74,9 +81,11 @@ class ModuleAgent:
 
 
 def _possible_encodings(module: object, env_encoding: Encoding | None) -> list[Encoding]:
+    """Return the module's own encoding, else its env's, else all that there are."""
     design = getattr(module, "design", None)
     if not isinstance(design, Design):
         return [env_encoding] if env_encoding else [Encoding(name) for name in VERSIONS]
+    # A loaded network knows that it has features of the user's own, but not their function.
     lacks_function = design.features is not None and design.features.function is None
     if lacks_function and env_encoding and features_in(env_encoding):
         return [with_features(design.layout, features_in(env_encoding))]

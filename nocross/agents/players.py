@@ -33,7 +33,12 @@ Player = Spec | Agent | Callable[[Game], SupportsIndex] | type[Agent] | Evaluato
 
 
 def as_agent(player: Player, seed: int | None = None, threads: int = 1) -> Agent:
-    """Any player as an agent. Only a spec's agent takes the seed and the threads."""
+    """Return any player as an agent. Only a spec's agent takes the seed and the threads.
+
+    Raises:
+        TypeError: It is no kind of player.
+        NocrossError: Its spec is bad, or what it imports cannot play.
+    """
     if isinstance(player, str | os.PathLike):
         return make_agent(player, seed, threads=threads)
     if isinstance(player, ImportedPlayer):
@@ -57,6 +62,7 @@ def as_agent(player: Player, seed: int | None = None, threads: int = 1) -> Agent
 
 
 def player_name(player: Player) -> str:
+    """Return what reports call a player: its spec, or the name of its function or class."""
     if isinstance(player, str | os.PathLike):
         return os.fspath(player)
     if isinstance(player, ImportedPlayer | Evaluator):
@@ -72,19 +78,22 @@ def player_name(player: Player) -> str:
 
 
 def rules_for(choice: RuleChoice, *agents: Agent) -> Rules:
-    """The rules that are asked for. Those left out are the models', else the defaults.
+    """Return the rules that are asked for. Those left out are the models', else the defaults.
 
-    Raises a NocrossError that names the models if they disagree about a rule that is left out.
+    Raises:
+        NocrossError: The models disagree about a rule that is left out.
     """
     models = [model for model in map(model_of, agents) if model is not None]
     given = given_rules(choice)
     for rule in fields(Rules):
         if rule.name not in given:
             _require_agreement(rule.name, models)
-    return chosen_rules(choice, models[0].rules if models else Rules())
+    defaults = models[0].rules if models else Rules()
+    return chosen_rules(choice, defaults)
 
 
 def _require_agreement(rule: str, models: list[Evaluator]) -> None:
+    """Refuse models that differ in a rule, and name those with each value."""
     names_by_value: dict[float, list[str]] = {}
     for model in models:
         names = names_by_value.setdefault(getattr(model.rules, rule), [])

@@ -16,21 +16,23 @@ _PACKAGE = Path(__file__).parent.parent
 
 
 def shipped_model(name: str) -> Path | None:
-    """The file of the shipped model with this name, or None for any other name."""
+    """Return the file of the shipped model with this name, or None for any other name."""
     if name not in SHIPPED:
         return None
     note_hidden_run(name)
     # The wheel carries saved_models/ inside the package; a checkout has it beside the package.
     inside = _PACKAGE / "saved_models"
     folder = inside if inside.is_dir() else _PACKAGE.parent / "saved_models"
-    return folder / f"{NEWEST.get(name, name)}.onnx"
+    versioned_name = NEWEST.get(name, name)
+    return folder / f"{versioned_name}.onnx"
 
 
 def note_hidden_run(name: str) -> None:
     """Say once that an agent's name was not taken for the user's run or group of that name."""
     is_worker = multiprocessing.current_process().name != "MainProcess"
-    if not is_worker and (is_run(Path(name)) or runs_in(Path(name))):
-        _warn_once(Path(name).absolute())
+    folder = Path(name)
+    if not is_worker and (is_run(folder) or runs_in(folder)):
+        _warn_once(folder.absolute())
 
 
 @cache

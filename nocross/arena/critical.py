@@ -10,8 +10,9 @@ from nocross.agents.baselines import LookaheadAgent
 from nocross.game.game import Game
 from nocross.game.records import read_records
 from nocross.game.rules import Rules
-from nocross.search.proof.prover import Budget, Prover
-from nocross.search.solve import decide_moves, fastest_win
+from nocross.search.limit import Limit, Meter
+from nocross.search.proof.prover import Prover
+from nocross.search.solve import decide_moves, fastest_win, winning_moves
 from nocross.support.errors import NocrossError
 
 MAX_POSITIONS = 100_000
@@ -25,32 +26,40 @@ _BARREN_GAMES = 1000  # in a row, after which the rules are taken to have no mor
 
 @dataclass(frozen=True)
 class CriticalPosition:
+    """A position in which the choice of move decides the game.
+
+    Attributes:
+        game: The position.
+        winning_moves: All the moves that win. Every other legal move loses.
+        depth: The fewest plies in which the mover forces the win.
+    """
+
     game: Game
     winning_moves: frozenset[int]
-    depth: int  # the fewest plies in which the mover forces the win
+    depth: int
 
 
 class _OutOfNodesError(Exception):
-    pass
+    """The solver could not label a position within its budget."""
 
 
 def _label(prover: Prover, game: Game, nodes: int) -> CriticalPosition | None:
-    """None where every move leads to the same result."""
-    budget = Budget(nodes)
-    outcomes = decide_moves(prover, game, budget)
-    if len(outcomes) < len(game.legal_moves()):
+    """Return the position with its labels, or None where every move has the same result."""
+    meter = Meter(Limit(nodes=nodes))
+    proofs = decide_moves(prover, game, meter)
+    if len(proofs) < len(game.legal_moves()):
         raise _OutOfNodesError
-    winning = frozenset(move for move, outcome in outcomes.items() if outcome.wins)
-    if not 0 < len(winning) < len(outcomes):
+    winning = frozenset(winning_moves(proofs))
+    if not 0 < len(winning) < len(proofs):
         return None
-    depth = fastest_win(prover, game, outcomes, budget)
+    depth = fastest_win(prover, game, proofs, meter)
     if depth is None:
         raise _OutOfNodesError
     return CriticalPosition(game.copy(), winning, depth)
 
 
 def _from_the_end(prover: Prover, game: Game) -> Iterator[CriticalPosition]:
-    """A finished game's critical positions, back to the first one that is too hard to label."""
+    """Take a finished game back and yield its critical positions, until one is too hard."""
     nodes = _SMALL_BOARD_NODES if game.rules.n <= SMALL_BOARD else _GENERATED_NODES
     while game.phase > 0:
         game.pop()
@@ -62,37 +71,41 @@ def _from_the_end(prover: Prover, game: Game) -> Iterator[CriticalPosition]:
 
 
 def critical_positions(rules: Rules, seed: int = 0) -> Iterator[CriticalPosition]:
-    """Distinct positions from games of `lookahead:2`, until they run out.
+    """Yield distinct positions from games of `lookahead:2`, until they run out.
 
     A game gives one position, so that they are independent: that of the rarest depth so far.
     """
     player = LookaheadAgent(2, seed)
     prover = Prover(rules)
-    found: set[tuple[int, ...]] = set()
-    depths: Counter[int] = Counter()
-    barren = 0
-    while barren < _BARREN_GAMES:
+    found: set[tuple[int, ...]] = set()  # their moves
+    count_by_depth: Counter[int] = Counter()
+    barren_games = 0
+    while barren_games < _BARREN_GAMES:
         game = Game(rules)
         while not game.is_over:
             game.push(player.select_move(game))
-        new = [item for item in _from_the_end(prover, game) if tuple(item.game.moves) not in found]
-        barren = 0 if new else barren + 1
-        if new:
-            chosen = min(new, key=lambda position: (depths[position.depth], -position.depth))
-            found.add(tuple(chosen.game.moves))
-            depths[chosen.depth] += 1
-            yield chosen
+        critical = _from_the_end(prover, game)
+        new = [position for position in critical if tuple(position.game.moves) not in found]
+        if not new:
+            barren_games += 1
+            continue
+        barren_games = 0
+        # Of depths that are as rare as each other, the deeper is the harder to come by.
+        chosen = min(new, key=lambda position: (count_by_depth[position.depth], -position.depth))
+        found.add(tuple(chosen.game.moves))
+        count_by_depth[chosen.depth] += 1
+        yield chosen
     if not found:
         raise NocrossError(f"found no critical position that the solver can label under {rules}")
 
 
 def generate_positions(rules: Rules, count: int, seed: int = 0) -> list[CriticalPosition]:
-    """Fewer than `count` if they run out."""
+    """Return the first `count` of `critical_positions`, or fewer if they run out."""
     return list(islice(critical_positions(rules, seed), count))
 
 
 def read_games(path: Path, rules: Rules) -> list[Game]:
-    """The position at the end of each record. `rules` serve where a record has none."""
+    """Return the position at the end of each record. `rules` serve where a record has none."""
     games: list[Game] = []
     for number, record in enumerate(read_records(path, rules), 1):
         if number > MAX_POSITIONS:
@@ -109,11 +122,12 @@ def read_games(path: Path, rules: Rules) -> list[Game]:
 
 
 def label_games(games: list[Game]) -> Iterator[CriticalPosition | str]:
-    """Each game's critical position, or the reason to leave it out. They share their rules."""
+    """Yield each game's critical position, or one of REASONS. The games share their rules."""
     prover = Prover(games[0].rules)
     seen = set()
     for game in games:
-        if (moves := tuple(game.moves)) in seen:
+        moves = tuple(game.moves)
+        if moves in seen:
             yield "repeated"
             continue
         seen.add(moves)

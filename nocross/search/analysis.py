@@ -1,41 +1,68 @@
-"""What a search found out about a position."""
+"""What a search found out about a position and its moves."""
 
 import math
 from dataclasses import dataclass
 
+_Z_95 = 1.96  # standard errors in a 95% margin
 # The network errs by a point however long the search, and its prior settles what five points do.
-_LEAST_MARGIN, _MOST_MARGIN = 0.01, 0.05
+_LEAST_MARGIN = 0.01
+_MOST_MARGIN = 0.05
 
 
 @dataclass(frozen=True)
 class Proof:
-    """A move's result under best play, for the player who makes it."""
+    """A move's result under best play, for the player who makes it.
+
+    Attributes:
+        wins: Whether that player wins.
+        plies: The winner needs no more moves of both players than this, the move itself included.
+    """
 
     wins: bool
-    plies: int  # the winner needs no more, the move itself included
+    plies: int
 
     def __str__(self) -> str:
-        return f"{'wins' if self.wins else 'loses'} in {self.plies}"
+        result = "wins" if self.wins else "loses"
+        return f"{result} in {self.plies}"
 
 
 @dataclass(frozen=True)
 class AnalysedMove:
+    """What the search found out about one move.
+
+    Attributes:
+        move: The action.
+        visits: The simulations that began with it.
+        prior: The network's share for it, among the moves that do not give a kill away.
+        chance: Its player's chance to win after it, or None if the search never tried it.
+        proof: Its result under best play, if that is proven.
+        line: The play that the search expects, from this move on.
+        mirrors: The moves that the position's symmetry makes the same as this one.
+    """
+
     move: int
     visits: int
-    prior: float  # the network's share for it, among the moves that do not give a kill away
-    chance: float | None  # None if the search never tried it
+    prior: float
+    chance: float | None
     proof: Proof | None
-    line: tuple[int, ...]  # the play that the search expects, from this move on
-    mirrors: tuple[int, ...] = ()  # the moves that the position's symmetry makes the same
+    line: tuple[int, ...]
+    mirrors: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """Chances run from 0 to 1, for the player to move."""
+    """A position's moves, ranked by a search.
 
-    moves: tuple[AnalysedMove, ...]  # the best first; with their `mirrors`, every legal move
+    Attributes:
+        moves: The moves, the best first. With their `mirrors` they are all the legal moves.
+        chance: The chance that the player to move wins with the best move, from 0 to 1.
+        simulations: The simulations of this search, without those of a tree that was kept.
+        seconds: How long the search took, by the wall clock.
+    """
+
+    moves: tuple[AnalysedMove, ...]
     chance: float
-    simulations: int  # not counting those in a tree that was kept from an earlier move
+    simulations: int
     seconds: float
 
     @property
@@ -56,10 +83,10 @@ class Analysis:
 
 
 def _are_tied(best: AnalysedMove, other: AnalysedMove) -> bool:
-    """Within the 95% margin that they would have if each visit were a game."""
+    """Return whether they are within the 95% margin that they would have if visits were games."""
     if best.proof or other.proof or best.chance is None or other.chance is None:
         return best.proof == other.proof and best.chance == other.chance
-    margin = 1.96 * math.sqrt(
-        best.chance * (1 - best.chance) * (1 / best.visits + 1 / other.visits)
-    )
-    return best.chance - other.chance < min(max(margin, _LEAST_MARGIN), _MOST_MARGIN)
+    variance = best.chance * (1 - best.chance) * (1 / best.visits + 1 / other.visits)
+    margin = _Z_95 * math.sqrt(variance)
+    margin = min(max(margin, _LEAST_MARGIN), _MOST_MARGIN)
+    return best.chance - other.chance < margin

@@ -14,6 +14,9 @@ from nocross.game.engine import MAX_POINTS, Position, Positions, legal_moves
 from nocross.game.geometry import Geometry, empty, single
 from nocross.game.sampling import RandomState, random_point
 from nocross.search.guided.short_wins import (
+    BLUNDER_PLIES,
+    KILL_PLIES,
+    UNSEEN,
     LeafView,
     is_blunder,
     plies_to_lose,
@@ -24,9 +27,6 @@ from nocross.search.guided.short_wins import (
 from nocross.support.jit import inline, kernel
 from nocross.support.threads import run_in_slices
 
-_KILL_PLIES = 1
-_BLUNDER_PLIES = 2
-
 
 def tactical_moves(
     geo: Geometry,
@@ -35,7 +35,7 @@ def tactical_moves(
     rngs: RandomState,
     threads: int = 1,
 ) -> NDArray[np.int64]:
-    """A move for each of these rows' unfinished games. `rngs` has a state for every position."""
+    """Return a move for each of these rows' unfinished games. `rngs` has a state for each game."""
     moves = np.empty(len(rows), np.int64)
     run_in_slices(_choose, len(rows), threads, geo, positions, rows, rngs, moves)
     return moves
@@ -71,16 +71,17 @@ def _choose(
 
 @inline
 def _quickest_wins(geo: Geometry, pos: Position, view: LeafView, legal: Board) -> Board:
+    """Return the moves that are seen to win soonest, which may be none."""
     wins = empty(geo)
     fewest_plies = MAX_POINTS
     for move in legal:
         replies = len(replies_to(geo, pos, view, move))
-        plies = 0
+        plies = UNSEEN
         if replies == 0:
-            plies = _KILL_PLIES
-        elif replies <= FEW_REPLIES and fewest_plies > _KILL_PLIES:
+            plies = KILL_PLIES
+        elif replies <= FEW_REPLIES and fewest_plies > KILL_PLIES:
             plies = plies_to_win(geo, pos, view, move)
-        if 0 < plies < fewest_plies:
+        if UNSEEN < plies < fewest_plies:
             wins = empty(geo)
             fewest_plies = plies
         if plies == fewest_plies:
@@ -92,17 +93,17 @@ def _quickest_wins(geo: Geometry, pos: Position, view: LeafView, legal: Board) -
 def _safe_move(
     geo: Geometry, pos: Position, view: LeafView, untried: Board, rng: RandomState
 ) -> int:
-    """If every move loses, one of those that lose last."""
+    """Return a random move that is not seen to lose, or else one of those that lose last."""
     slowest_loss = -1
     most_plies = 0
     while untried:
         move = random_point(geo, untried, rng)
         untried &= ~single(geo, move)
         if is_blunder(geo, pos, view, move):
-            plies = _BLUNDER_PLIES
+            plies = BLUNDER_PLIES
         else:
             plies = plies_to_lose(geo, pos, view, move)
-        if plies == 0:
+        if plies == UNSEEN:
             return move
         if plies > most_plies:
             slowest_loss = move

@@ -19,29 +19,57 @@ from nocross.support.errors import NocrossError
 
 CANDIDATES = 5
 LEAST_SHARE = 0.02  # of the best move's
+_LEAST_LABEL = 0.01  # an estimate is never labelled 0% or 100%
+_MOST_LABEL = 0.99
 
 
 @dataclass(frozen=True)
 class Advice:
-    shares: NDArray[np.float32]  # of each action; they add up to 1
+    """What to draw on the board about a position's moves.
+
+    Attributes:
+        shares: A share for each action. They add up to 1.
+        best: The move that the adviser prefers.
+        candidates: A few moves, the best first, each with a label for the board.
+    """
+
+    shares: NDArray[np.float32]
     best: int
-    candidates: dict[int, str]  # a few moves, the best first, with a label for the board
+    candidates: dict[int, str]
 
 
 def candidate_labels(analysis: Analysis) -> dict[int, str]:
-    """The best moves' chances. Those that the search hardly tried say little, and are left out."""
+    """Label the best moves with their chances, or with their result where that is proven.
+
+    Moves that the search hardly tried say little, and are left out.
+    """
     best = analysis.moves[0]
     labels = {}
-    for move in analysis.moves[:CANDIDATES]:
+    for candidate in analysis.moves[:CANDIDATES]:
+        proof = candidate.proof
+        is_well_tried = candidate.visits >= LEAST_SHARE * best.visits
         if best.proof:
-            if move.proof and move.proof.wins == best.proof.wins:
-                labels[move.move] = "win" if move.proof.wins else "loss"
-        elif move.chance and not move.proof and move.visits >= LEAST_SHARE * best.visits:
-            labels[move.move] = f"{min(max(move.chance, 0.01), 0.99):.0%}"
+            if proof and proof.wins == best.proof.wins:
+                labels[candidate.move] = "win" if proof.wins else "loss"
+        elif candidate.chance and not proof and is_well_tried:
+            chance = min(max(candidate.chance, _LEAST_LABEL), _MOST_LABEL)
+            labels[candidate.move] = f"{chance:.0%}"
     return labels
 
 
 class Adviser:
+    """Shows what an agent's network thinks, by way of its search if it has one.
+
+    Attributes:
+        agent: The agent.
+        name: What to call it.
+        searches: Whether it has a search.
+        values_are_results: Whether its values are expected results, from -1 to 1.
+
+    Raises:
+        NocrossError: The agent has no network.
+    """
+
     def __init__(self, agent: Agent, name: str) -> None:
         model = model_of(agent)
         if model is None:
@@ -53,24 +81,35 @@ class Adviser:
         self.values_are_results = model.value_kind == "result"
 
     def advice(self, game: Game) -> Advice:
-        """A search's shares are its visits, or all on its move where that is proven."""
-        if not isinstance(self.agent, GuidedAgent):
-            shares = softmax(evaluate(self._model, [game])[0][0])
-            likeliest = np.argsort(-shares, kind="stable")[:CANDIDATES].tolist()
-            least = LEAST_SHARE * shares.max()
-            labels = {move: f"{shares[move]:.0%}" for move in likeliest if shares[move] >= least}
-            return Advice(shares, likeliest[0], labels)
-        analysis = self.agent.analyse(game)
-        shares = np.zeros(game.rules.points, np.float32)
-        for move in () if analysis.proof else analysis.moves:
-            shares[[move.move, *move.mirrors]] = move.visits / (1 + len(move.mirrors))
-        shares[analysis.best] = shares[analysis.best] or 1
-        return Advice(shares / shares.sum(), analysis.best, candidate_labels(analysis))
+        """Return the search's advice on an unfinished game, or else the policy's."""
+        if isinstance(self.agent, GuidedAgent):
+            return _searchs_advice(self.agent.analyse(game), game.rules)
+        logits, _ = evaluate(self._model, [game])
+        return _policys_advice(softmax(logits[0]))
 
     def values(self, games: Sequence[Game]) -> NDArray[np.float32]:
-        """The network's, for the player to move. A result is held to its bounds of -1 and 1."""
-        values = evaluate(self._model, games)[1]
+        """Return the network's values for the players to move. A result is held within -1 and 1."""
+        _, values = evaluate(self._model, games)
         return values.clip(-1, 1) if self.values_are_results else values
+
+
+def _policys_advice(shares: NDArray[np.float32]) -> Advice:
+    likeliest = np.argsort(-shares, kind="stable")[:CANDIDATES].tolist()
+    least = LEAST_SHARE * shares.max()
+    labels = {move: f"{shares[move]:.0%}" for move in likeliest if shares[move] >= least}
+    return Advice(shares, likeliest[0], labels)
+
+
+def _searchs_advice(analysis: Analysis, rules: Rules) -> Advice:
+    """Share by the visits, or give all to the best move where that is proven."""
+    visits = np.zeros(rules.points, np.float32)
+    if not analysis.proof:
+        for analysed in analysis.moves:
+            images = [analysed.move, *analysed.mirrors]
+            visits[images] = analysed.visits / len(images)
+    if visits[analysis.best] == 0:
+        visits[analysis.best] = 1
+    return Advice(visits / visits.sum(), analysis.best, candidate_labels(analysis))
 
 
 @dataclass(frozen=True)
@@ -82,15 +121,16 @@ class Advisers:
     threads: int = 1
 
     def agents(self) -> list[Agent]:
-        """The model, if there is one. Its rules serve for a game that has none."""
+        """Return the model, if there is one. Its rules serve for a game that has none."""
         return [self.model.agent] if self.model else []
 
     def search(self, rules: Rules) -> GuidedAgent:
-        """A new search that the judge guides."""
+        """Return a new search that the judge guides."""
         return analyst(rules, self.judge, threads=self.threads)
 
     def require_board(self, rules: Rules) -> None:
+        """Refuse a model or a judge that cannot play on this board."""
         if self.model:
             require_board(rules, self.model.agent)
         if self.judge is not None:
-            self.search(rules)
+            self.search(rules)  # making it checks the judge

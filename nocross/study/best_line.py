@@ -14,38 +14,53 @@ _BUDGETS = 4  # of a review's, which had the proofs of the later positions to bu
 
 @dataclass(frozen=True)
 class Line:
-    moves: list[int]  # from the start of the game
-    winner: int | None  # where each of that player's moves is proven to win
+    """Best play from some position on.
+
+    Attributes:
+        moves: All the moves, from the start of the game.
+        winner: The player whose moves are all proven to win, if there is one.
+    """
+
+    moves: list[int]
+    winner: int | None
 
 
 def best_line(game: Game, search: GuidedAgent) -> Line:
-    """Proven play to the end of the game, or else as much play as the search expects.
+    """Return proven play to the end of the game, or else as much play as the search expects.
 
     The winner takes the shortest proof at hand, and the loser resists longest.
     """
     game = game.copy()
     prover = Prover(game.rules)
-    nodes = _BUDGETS * usual_nodes(game.rules)
     while not game.is_over:
         analysis = search.analyse(game)
-        if analysis.proof:
-            moves = [analysis.best]
-        elif (decided := decide(prover, game, nodes)) and decided.winning_move is not None:
-            moves = [decided.winning_move]
-        else:
-            moves = solve(game, nodes=nodes, prover=prover).line if decided else []
+        moves = [analysis.best] if analysis.proof else _solvers_moves(prover, game)
         if not moves:
-            return Line([*game.moves, *analysis.moves[0].line], None)
+            expected = analysis.moves[0].line
+            return Line([*game.moves, *expected], None)
         for move in moves:
             game.push(move)
     return Line(game.moves, game.winner)
 
 
 def line_after(review: Review, mistake: Mistake, move: int, search: GuidedAgent) -> Line:
-    """The best line after a mistake's better move, or after the one that was played."""
+    """Return the best line after a mistake's better move, or after the one that was played."""
     recorded = review.game.moves
     moves = [*recorded[: mistake.number], move]
-    is_punished = review.winners[len(moves) + 1 :][:1] == [1 - mistake.player]
+    reply_number = mistake.number + 1
+    has_reply = reply_number < len(recorded)
+    is_punished = has_reply and review.winners[reply_number + 1] == 1 - mistake.player
     if move == mistake.played and mistake.after == 0 and is_punished:
-        moves.append(recorded[len(moves)])  # the review's proof may rest on this very reply
+        moves.append(recorded[reply_number])  # the review's proof may rest on this very reply
     return best_line(Game.from_moves(moves, review.game.rules), search)
+
+
+def _solvers_moves(prover: Prover, game: Game) -> list[int]:
+    """Return the winner's next move, or a lost position's whole line, or else nothing."""
+    nodes = _BUDGETS * usual_nodes(game.rules)
+    decided = decide(prover, game, nodes)
+    if decided is None:
+        return []
+    if decided.winning_move is not None:
+        return [decided.winning_move]
+    return solve(game, nodes=nodes, prover=prover).line

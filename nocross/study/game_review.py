@@ -1,8 +1,14 @@
-"""Reviewing one game: where it was lost."""
+"""Reviewing one game: where it was lost.
+
+The review goes backwards, since a game's end is the easiest part to be sure of. The solver decides
+positions until it gives out. From there a position's chance is that of the position after it, which
+is hindsight, unless the search finds a better move. A move is a mistake if it costs MISTAKE_COST of
+its player's chance, and a better move can be named.
+"""
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from nocross.agents.guided import GuidedAgent
@@ -10,7 +16,7 @@ from nocross.agents.players import Player
 from nocross.game.game import Game
 from nocross.game.notation import point_name
 from nocross.game.rules import Rules
-from nocross.search.analysis import Analysis
+from nocross.search.analysis import AnalysedMove, Analysis
 from nocross.search.limit import MAX_SIMULATIONS, Limit
 from nocross.search.proof.prover import Prover
 from nocross.study.analyse import analyst
@@ -23,23 +29,41 @@ LEAST_BETTER_CHANCE = 0.45  # an unproven move that leaves less may well be lost
 SOLVER_WORK = 80_000_000  # nodes times the board's points, to which a node's time is proportional
 NODES_SHARE = 1 / 40  # of the solver's nodes, for a brief look at one position
 SECOND_LOOK = 4  # times the search's budget, at a better move before it is named
-SUREST_ESTIMATE = 0.99
+SUREST_ESTIMATE = 0.99  # so that no estimate passes for a proof
 _STILL_OPEN = 0.4  # a player with this chance has not lost the game yet
 
 
 @dataclass(frozen=True)
 class Mistake:
-    """If it is `proven`, the position was won, `played` loses and `better` wins."""
+    """A move that cost its player much of their chance to win.
 
-    number: int  # its index in the game's moves
+    Attributes:
+        number: Its index in the game's moves.
+        player: Who made it.
+        played: The action.
+        better: An action that would have kept the chance.
+        proven: Whether it is proven that `better` wins and `played` loses.
+        before: The player's chance with the better move.
+        after: The player's chance with the one that was played.
+    """
+
+    number: int
     player: int
     played: int
     better: int
     proven: bool
-    before: float  # the player's chance with the better move
-    after: float  # and with the one that was played
+    before: float
+    after: float
 
     def text(self, n: int) -> str:
+        """Describe the mistake.
+
+        Args:
+            n: The board's side, for the points' names.
+
+        Returns:
+            One sentence, which says what is proven and what is an estimate.
+        """
         played = point_name(self.played, n)
         better = point_name(self.better, n)
         move = f"Move {self.number}, {played} by player {self.player},"
@@ -53,11 +77,22 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Review:
-    """Entry `k` of a list is about the position before move `k`, and the last about the end."""
+    """Who was winning at each point of a game, and the moves that changed it.
+
+    Entry `k` of `chances` and `winners` is about the position before move `k`, and the last entry
+    is about the end.
+
+    Attributes:
+        game: The game.
+        chances: The chance of the player to move. It is NaN where a partial review did not get to.
+        winners: Who wins under best play, or None where that is not proven.
+        mistakes: The mistakes, in the order of their moves.
+        partial: Whether the review stopped before the start of the game.
+    """
 
     game: Game
-    chances: list[float]  # for the player to move; NaN where a partial review did not get to
-    winners: list[int | None]  # under best play, where that is proven
+    chances: list[float]
+    winners: list[int | None]
     mistakes: list[Mistake]
     partial: bool = False
 
@@ -65,10 +100,12 @@ class Review:
     def decided_from(self) -> int | None:
         """The number of the first move from which on one player is proven to win throughout."""
         winner = self.winners[-1]
+        if winner is None:
+            return None
         number = len(self.winners) - 1
         while number > 0 and self.winners[number - 1] == winner:
             number -= 1
-        return None if winner is None else number
+        return number
 
     @property
     def deciding_move(self) -> int | None:
@@ -77,7 +114,8 @@ class Review:
         Where no mistake is named, it is the move after which the game is proven lost. It is None
         if the game is open, was lost from the start, or has not been reviewed far enough back.
         """
-        if not (decided_from := self.decided_from):
+        decided_from = self.decided_from
+        if decided_from is None or decided_from == 0:
             return None
         winner = self.winners[-1]
         blamed = {mistake.number for mistake in self.mistakes if mistake.player != winner}
@@ -93,19 +131,32 @@ class Review:
         return decided_from - 1
 
     def mistake_at(self, number: int) -> Mistake | None:
-        """The mistake that the move of this number is, if it is one."""
+        """Look up whether a move is a mistake.
+
+        Args:
+            number: The move's index in the game's moves.
+
+        Returns:
+            The mistake, or None if the move is not one.
+        """
         return next((mistake for mistake in self.mistakes if mistake.number == number), None)
 
     def __str__(self) -> str:
         lines = [mistake.text(self.game.rules.n) for mistake in self.mistakes]
-        lines = lines or ["No mistake was found."]
-        if (number := self.decided_from) is not None:
+        if not lines:
+            lines.append("No mistake was found.")
+        number = self.decided_from
+        if number is not None:
             since = f"after move {number - 1}" if number else "from the start"
             lines.append(f"The game is proven won for player {self.winners[-1]} {since}.")
         return "\n".join(lines)
 
     def summary(self) -> dict[str, Any]:
-        """What `nocross review --json` prints for one game."""
+        """Give the review as plain data.
+
+        Returns:
+            What `nocross review --json` prints for one game.
+        """
         return {
             "rules": asdict(self.game.rules),
             "moves": self.game.moves,
@@ -119,12 +170,12 @@ class Review:
 
 
 def mover_of(number: int) -> int:
-    """The player who makes the move of this number. Player 0 makes both move 0 and move 1."""
+    """Return who makes the move of this number. Player 0 makes both move 0 and move 1."""
     return max(number - 1, 0) % 2
 
 
 def usual_nodes(rules: Rules) -> int:
-    """The solver's budget for one game."""
+    """Return the solver's budget for one game, which takes about as long on any board."""
     return SOLVER_WORK // rules.points
 
 
@@ -145,7 +196,7 @@ def review_game(
     """
     nodes = usual_nodes(game.rules) if nodes is None else nodes
     require_count("nodes", nodes, 1)
-    search = analyst(game.rules, model, Limit(simulations, seconds), None, threads, seed)
+    search = analyst(game.rules, model, Limit(simulations, seconds), threads=threads, seed=seed)
     total = len(game.moves) + 1
     on_progress("Reviewing", 0, total)
     reviewer = _Reviewer(game.copy(), search, nodes)
@@ -176,26 +227,30 @@ def _after(game: Game, move: int) -> Game:
 
 
 class _Reviewer:
+    """What is known about one game. Position `k` is the one before move `k`."""
+
     def __init__(self, game: Game, search: GuidedAgent, nodes: int) -> None:
         self._game = game
         self._moves = game.moves
         self._search = search
-        count = len(self._moves) + 1
-        self._positions = [Game.from_moves(self._moves[:k], game.rules) for k in range(count)]
+        lengths = range(len(self._moves) + 1)
+        self._positions = [Game.from_moves(self._moves[:length], game.rules) for length in lengths]
         self._prover = Prover(game.rules)
         self._few_nodes = NODES_SHARE * nodes
         self._nodes = nodes  # for refuting each better move
         self._spare_nodes = 2 * nodes  # and for all of them together
+
+        # These three are by the position's number.
         self._decided = decide_backwards(self._prover, self._positions, nodes)
-        self._estimates: dict[int, float] = {}
-        self._better: dict[int, int] = {}
+        self._estimates: dict[int, float] = {}  # the mover's chance, where nothing is proven
+        self._better: dict[int, int] = {}  # a move that is clearly better, though not proven
 
     def assess(self, number: int) -> None:
-        """Once the position after it has been assessed."""
-        game = self._positions[number]
-        is_last = number == len(self._moves)
+        """Decide or estimate a position, once the one after it has been assessed."""
         if number in self._decided:
             return
+        game = self._positions[number]
+        is_last = number == len(self._moves)
         if not is_last and self._winner(number + 1) == game.to_move:
             self._decided[number] = Decided(game.to_move, self._moves[number])
             return
@@ -204,86 +259,133 @@ class _Reviewer:
             self._decided[number] = Decided(game.to_move, analysis.best)
         elif analysis.proof:
             self._decided[number] = Decided(1 - game.to_move)
+        elif is_last:
+            self._estimates[number] = analysis.chance
         else:
-            self._estimates[number] = analysis.chance if is_last else self._weigh(number, analysis)
+            self._estimates[number] = self._weigh(number, analysis)
+
+    def findings(self, partial: bool) -> Review:
+        """Return what is known so far. It searches nothing, so it changes no later result."""
+        chances = []
+        winners = []
+        for number, game in enumerate(self._positions):
+            chances.append(self._chance(number, game.to_move))
+            winners.append(self._winner(number))
+        verdicts_on_moves = [self._mistake(number) for number in range(len(self._moves))]
+        mistakes = [mistake for mistake in verdicts_on_moves if mistake]
+        return Review(self._game, chances, winners, mistakes, partial)
+
+    def conclusion(self, partial: bool) -> Review:
+        """Return the findings, with all that follows from the proofs among them."""
+        self._carry_proofs_forward()
+        return self.findings(partial)
 
     def _weigh(self, number: int, analysis: Analysis) -> float:
-        """The mover's chance: by hindsight for the move played, unless another is better."""
-        game = self._positions[number]
-        played = self._chance(number + 1, game.to_move)
-        rivals = (m for m in analysis.moves if self._moves[number] not in (m.move, *m.mirrors))
-        rival = next(rivals, None)
+        """Return the mover's chance: by hindsight for the move played, unless another is better."""
+        mover = self._positions[number].to_move
+        by_hindsight = self._chance(number + 1, mover)
+        rival = _best_other_than(analysis, self._moves[number])
         if rival is None or rival.chance is None:
-            return played
-        if rival.chance - played < MISTAKE_COST:
-            return max(played, rival.chance) if rival.move == analysis.best else played
-        # Hindsight sees further than a search does. Only where a search can tell the two moves
-        # apart, and the solver cannot refute the rival, is its estimate worth a claim.
-        chance = min(rival.chance, self._chance_with(game, rival.move))
+            return by_hindsight
+        if rival.chance - by_hindsight >= MISTAKE_COST:
+            return self._test_rival(number, rival.move, rival.chance, by_hindsight)
+        if rival.move == analysis.best:
+            return max(by_hindsight, rival.chance)
+        return by_hindsight
+
+    def _test_rival(self, number: int, rival: int, chance: float, by_hindsight: float) -> float:
+        """Test a move whose `chance` seems far above the played one's, and return the mover's.
+
+        Hindsight sees further than a search does, so the rival may only seem better. It is named
+        only where searches of the same length tell the two apart, and the solver cannot refute it.
+        """
+        game = self._positions[number]
+        chance = min(chance, self._chance_with(game, rival))
         clearly_better = self._chance_with(game, self._moves[number]) + MISTAKE_COST
         needed = max(clearly_better, LEAST_BETTER_CHANCE)
         if chance >= needed:  # the rival often loses too, just beyond the first search's sight
-            chance = min(chance, self._chance_with(game, rival.move, SECOND_LOOK))
+            chance = min(chance, self._chance_with(game, rival, SECOND_LOOK))
         is_told_apart = chance >= needed
-        nodes = min(self._nodes, self._spare_nodes) if is_told_apart else self._few_nodes
-        began = self._prover.nodes_searched
-        found = decide(self._prover, _after(game, rival.move), max(nodes, self._few_nodes))
-        self._spare_nodes -= self._prover.nodes_searched - began
+
+        found = self._solve_rival(game, rival, is_told_apart)
         if found is None:
             if is_told_apart:
-                self._better[number] = rival.move
-            return max(played, chance)
+                self._better[number] = rival
+            return max(by_hindsight, chance)
         if found.winner == game.to_move:
-            self._decided[number] = Decided(game.to_move, rival.move)
-        return played
+            self._decided[number] = Decided(game.to_move, rival)
+        return by_hindsight
+
+    def _solve_rival(self, game: Game, rival: int, is_to_be_named: bool) -> Decided | None:
+        """Put a move to the solver: briefly, unless the review is about to recommend it."""
+        nodes = self._few_nodes
+        if is_to_be_named:
+            nodes = max(min(self._nodes, self._spare_nodes), self._few_nodes)
+        nodes_before = self._prover.nodes_searched
+        found = decide(self._prover, _after(game, rival), nodes)
+        self._spare_nodes -= self._prover.nodes_searched - nodes_before
+        return found
 
     def _chance_with(self, game: Game, move: int, budgets: int = 1) -> float:
-        """The mover's, by a search of its own after that move."""
+        """Return the mover's chance with a move, by a search of so many usual budgets after it."""
         after = _after(game, move)
-        usual = self._search.limit
-        simulations = usual.simulations and min(budgets * usual.simulations, MAX_SIMULATIONS)
-        limit = Limit(simulations, usual.seconds and budgets * usual.seconds, usual.stop)
-        chance = 0.0 if after.is_over else self._search.analyse(after, limit).chance
-        return chance if after.to_move == game.to_move else 1 - chance
+        next_movers_chance = 0.0
+        if not after.is_over:
+            limit = _times(self._search.limit, budgets)
+            next_movers_chance = self._search.analyse(after, limit).chance
+        return next_movers_chance if after.to_move == game.to_move else 1 - next_movers_chance
 
     def _winner(self, number: int) -> int | None:
         return self._decided[number].winner if number in self._decided else None
 
     def _chance(self, number: int, player: int) -> float:
-        if (winner := self._winner(number)) is not None:
-            return float(winner == player)
+        """Return a player's chance in a position. Only a proof gives 0 or 1, and NaN is unknown."""
+        winner = self._winner(number)
+        if winner is not None:
+            return 1.0 if winner == player else 0.0
         if number not in self._estimates:
             return math.nan
         chance = min(max(self._estimates[number], 1 - SUREST_ESTIMATE), SUREST_ESTIMATE)
         return chance if self._positions[number].to_move == player else 1 - chance
 
-    def conclusion(self, partial: bool) -> Review:
-        self._carry_proofs_forward()
-        return self.findings(partial)
-
-    def findings(self, partial: bool) -> Review:
-        """What is known so far. It searches nothing, so it changes no later result."""
-        numbers = range(len(self._positions))
-        chances = [self._chance(number, self._positions[number].to_move) for number in numbers]
-        mistakes = list(filter(None, map(self._mistake, numbers[:-1])))
-        return Review(self._game, chances, list(map(self._winner, numbers)), mistakes, partial)
-
     def _carry_proofs_forward(self) -> None:
-        """Any move of the loser's, and the winner's winning move, leave the winner as it is."""
+        """Decide the positions after a loser's move or a winning move, which change no winner."""
         for number, move in enumerate(self._moves):
-            if (known := self._decided.get(number)) and number + 1 not in self._decided:
-                is_losers = known.winner != self._positions[number].to_move
-                if is_losers or move == known.winning_move:
-                    found = decide(self._prover, self._positions[number + 1], self._few_nodes)
-                    self._decided[number + 1] = found or Decided(known.winner)
+            known = self._decided.get(number)
+            if known is None or number + 1 in self._decided:
+                continue
+            is_losers_move = known.winner != self._positions[number].to_move
+            if is_losers_move or move == known.winning_move:
+                # The winner is known, but a brief look may find the winning move too.
+                found = decide(self._prover, self._positions[number + 1], self._few_nodes)
+                self._decided[number + 1] = found or Decided(known.winner)
 
     def _mistake(self, number: int) -> Mistake | None:
+        """Return the move of this number as a mistake, if it costs enough and one is better."""
         player = self._positions[number].to_move
         known = self._decided.get(number)
         before = self._chance(number, player)
         after = self._chance(number + 1, player)
+        is_costly = before - after >= MISTAKE_COST  # which it is not where a chance is NaN
         better = known.winning_move if known else self._better.get(number)
-        if better is None or not before - after >= MISTAKE_COST:
+        if better is None or not is_costly:
             return None
         proven = known is not None and number + 1 in self._decided
         return Mistake(number, player, self._moves[number], better, proven, before, after)
+
+
+def _best_other_than(analysis: Analysis, played: int) -> AnalysedMove | None:
+    """Return the search's best move that is neither the one played nor its mirror image."""
+    for analysed in analysis.moves:
+        if played != analysed.move and played not in analysed.mirrors:
+            return analysed
+    return None
+
+
+def _times(limit: Limit, factor: int) -> Limit:
+    """Return a limit with so many times the simulations and the seconds."""
+    if limit.simulations:
+        limit = replace(limit, simulations=min(factor * limit.simulations, MAX_SIMULATIONS))
+    if limit.seconds:
+        limit = replace(limit, seconds=factor * limit.seconds)
+    return limit

@@ -71,17 +71,36 @@ def review(
 ) -> Review | ReviewSummary:
     """Find a game's mistakes, or sum up each player's over many games.
 
-    A `Game` gives a `Review`. A file, a result of `match`, or a list of games or records gives a
-    `ReviewSummary`, on so many `workers`, where None is a process for each core.
+    The solver goes back from the end of a game, and a search takes over where it gives out. Each
+    of many games gets a quarter of the usual budgets.
 
-    The solver goes back from the end, and a search takes over where it gives out. `model` is the
-    judge that guides that search, normally `best`. `nodes` is the solver's budget for a game, and
-    it has up to twice as many more to try to refute the better moves. `simulations` or `seconds`
-    is the search's budget for each position. Each of many games gets a quarter of the usual ones.
-    `rules` serve for a file that has none.
+    Args:
+        game: One `Game`. Or many games: a file, a result of `match`, or a list of games or records.
+        model: The judge that guides the search, normally `best`.
+        simulations: The search's budget for each position.
+        seconds: The same as a time, which gives another answer on each run.
+        nodes: The solver's budget for a game. It has up to twice as many more, to try to refute
+            the moves that the search finds better.
+        threads: How many threads share a search.
+        seed: The seed of the search's playouts, if its network needs any.
+        rules: The rules for a file that has none.
+        workers: How many processes review many games. None is one for each core.
+        on_progress: Called with a stage's name, the positions or games done, and their total.
 
-    An illegal move, or games under different rules, raise `NocrossError` before any is reviewed.
-    Ctrl-C raises `Interrupted`, with what is finished.
+    Returns:
+        A `Review` of one `Game`, and else a `ReviewSummary`.
+
+    Raises:
+        NocrossError: A move is illegal, the games' rules differ, a budget is out of range, or the
+            model has no network for this board. That is found before any game is reviewed.
+        Interrupted: Ctrl-C came. Its `result` has what is finished.
+
+    Examples:
+        >>> from nocross import Game, Rules, review
+        >>> game = Game.from_moves([0, 3, 1], Rules(n=2))
+        >>> print(review(game))
+        Move 1, b2 by player 0, threw away a proven win: b1 wins.
+        The game is proven won for player 1 after move 1.
     """
     require_workers(workers)
     if isinstance(game, Game):
@@ -103,8 +122,8 @@ def review(
     require_count("nodes", nodes, 1)
     network = analyst(played_under, model).evaluator
     brief = Limit(simulations=glance(network) // _THRIFT)
-    limit = analyst(played_under, model, Limit(simulations, seconds), brief, threads).limit
-    judge = _Judge(model, limit, nodes, threads, seed)
+    search = analyst(played_under, model, Limit(simulations, seconds), brief, threads)
+    judge = _Judge(model, search.limit, nodes, threads, seed)
 
     def conclude(games: list[ReviewedGame], partial: bool) -> ReviewSummary:
         return ReviewSummary(sum_up_players(games), games, played_under, network.name, partial)
@@ -116,7 +135,7 @@ def review(
 
 @dataclass(frozen=True)
 class _Judge:
-    """Each game has a search and a solver of its own, so the workers make no difference."""
+    """Reviews each game with a search and a solver of its own, so workers make no difference."""
 
     model: Player | None
     limit: Limit
@@ -125,6 +144,7 @@ class _Judge:
     seed: int | None
 
     def review(self, job: tuple[int, Record]) -> ReviewedGame:
+        """Review a record that comes with its number among the games."""
         number, record = job
         found = review_game(
             record.game(),
@@ -141,11 +161,12 @@ class _Judge:
 
 
 def _legal_records(games: Games, rules: RuleChoice, model: Player | None) -> list[Record]:
-    """At least one, and all under the same rules."""
+    """Return the games' records, which must be at least one, legal, and under the same rules."""
     source = f"{os.fspath(games)}: " if isinstance(games, str | os.PathLike) else ""
     judges = [] if model is None else [as_agent(model)]
+    usual_rules = rules_for(rules, *judges)
     records: list[Record] = []
-    for number, record in enumerate(records_of(games, rules_for(rules, *judges)), 1):
+    for number, record in enumerate(records_of(games, usual_rules), 1):
         if number > MAX_GAMES:
             raise NocrossError(f"{source}there are more than the limit of {MAX_GAMES:,} games")
         require_as_chosen(rules, record.rules, f"{source}game {number}")
@@ -153,7 +174,8 @@ def _legal_records(games: Games, rules: RuleChoice, model: Player | None) -> lis
             raise NocrossError(
                 f"{source}game {number} has {record.rules}, but the first has {records[0].rules}"
             )
-        if illegal := record.replay()[1]:
+        _, illegal = record.replay()
+        if illegal:
             raise NocrossError(f"{source}game {number}: {illegal}")
         records.append(record)
     if not records:

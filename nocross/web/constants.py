@@ -18,7 +18,7 @@ from nocross.study.game_review import (
 
 # Under the names that static/search/constants.js exports.
 SHARED_CONSTANTS = {
-    "BLUNDER_PLIES": puct.BLUNDER_PLIES,
+    "BLUNDER_PLIES": short_wins.BLUNDER_PLIES,
     "CANDIDATES": adviser.CANDIDATES,
     "COMPILED_GLANCE": COMPILED_GLANCE,
     "COMPILED_ROUND": search.COMPILED_ROUND,

@@ -50,7 +50,8 @@ def test_lookahead_plays_exactly_the_best_moves(plies):
 
 @pytest.mark.parametrize("plies", [5, 7, 8, 9])
 def test_lookahead_in_steps_plays_as_the_compiled_one(plies):
-    ours, theirs = new_random_state(plies), new_random_state(plies)
+    ours = new_random_state(plies)
+    theirs = new_random_state(plies)
     for game in random_positions(Rules(n=4), seed=plies, games=6):
         if not game.is_over:
             expected = choose_by_lookahead(*compiled(game), plies, theirs)
@@ -66,7 +67,8 @@ def test_lookahead_finds_the_fastest_win(puzzle):
 
 @pytest.mark.parametrize("spec", ["random", "lookahead:4", "uct:50"])
 def test_baselines_pick_the_start_uniformly(spec):
-    agent, game = make_agent(spec, seed=1), Game()
+    agent = make_agent(spec, seed=1)
+    game = Game()
     counts = np.bincount([agent.select_move(game) for _ in range(4000)], minlength=196)
     assert chisquare(counts).pvalue > 0.001
 
@@ -107,13 +109,14 @@ def test_uct_spends_exactly_its_budget():
 def test_uct_goes_on_in_a_full_tree(monkeypatch):
     monkeypatch.setattr(uct, "MAX_NODES", 100)
     tree = uct.search(Game.from_moves([90, 91]), new_random_state(0), Limit(3000))
-    assert tree["first_child"][0] <= len(tree)
+    assert tree["first_child"][uct.HEADER] <= len(tree)
     assert children_of_root(tree)["visits"].sum() == 3000
 
 
 @pytest.mark.parametrize("seconds_each", [1e-6, 4e-5, 1e-3])
 def test_timed_uct_keeps_to_a_clock_that_starts_after_its_set_up(monkeypatch, seconds_each):
-    simulate, clock = uct._simulate, [0.0]
+    simulate = uct._simulate
+    clock = [0.0]
 
     def slow(geo, positions, tree, count, rng):
         clock[0] += count * seconds_each + (0 if clock[0] else 20)  # the first call compiles
@@ -128,7 +131,9 @@ def test_timed_uct_keeps_to_a_clock_that_starts_after_its_set_up(monkeypatch, se
 
 @pytest.mark.parametrize("spec", ["lookahead:2", "uct:20", "perfect"])
 def test_an_agent_plays_on_from_read_only_buffers(spec):
-    agent, game, buffers = make_agent(spec, 0), Game.from_moves([0], Rules(n=4)), []
+    agent = make_agent(spec, 0)
+    game = Game.from_moves([0], Rules(n=4))
+    buffers = []
     data = pickle.dumps(agent, 5, buffer_callback=buffers.append)
     copy = pickle.loads(data, buffers=[bytes(buffer) for buffer in buffers])
     assert copy.select_move(game) == agent.select_move(game)

@@ -27,7 +27,8 @@ def test_ppo_and_alphazero_play_under_any_rules(rules):
 @pytest.mark.parametrize("spec", ["ppo", "alphazero-v2:30"])
 def test_a_temperature_varies_the_moves_by_the_seed(spec):
     def moves(spec, seed):
-        agent, game = make_agent(spec, seed), Game.from_moves(named("g7 h7"))
+        agent = make_agent(spec, seed)
+        game = Game.from_moves(named("g7 h7"))
         return [agent.select_move(game) for _ in range(12)]
 
     assert moves(f"{spec}:t2", 0) == moves(f"{spec}:T2.0", 0) != moves(f"{spec}:t2", 1)
@@ -80,7 +81,8 @@ def test_another_board_or_a_finished_game_is_refused():
 def test_as_an_opponent_it_replays_from_a_state_and_shares_its_runtime():
     env = gymnasium.make("nocross:NoCrossLinesVs-v0", opponent="alphazero:32", seat=1).unwrapped
     env.reset(seed=0)
-    state, lines = env.get_state(), []
+    state = env.get_state()
+    lines = []
     for _ in range(2):
         env.set_state(state)
         for _ in range(3):

@@ -4,7 +4,7 @@ import math
 
 import nocross
 from nocross import Game
-from nocross.search.proof.prover import Budget
+from nocross.search.limit import Meter
 from nocross.search.solve import decide_moves, fastest_win
 
 
@@ -17,13 +17,15 @@ def kills(game):
 
 
 def depth(prover, game):
-    outcomes = decide_moves(prover, game, Budget())
-    return fastest_win(prover, game, outcomes, Budget())
+    """Return the fewest plies in which the mover of a won position forces the win."""
+    proofs = decide_moves(prover, game, Meter())
+    return fastest_win(prover, game, proofs, Meter())
 
 
 def exact_faults(game, prover):
-    """Each fault as its kind, its move's number, its player and its depth."""
-    faults, thrown = set(), []
+    """Return each fault as its kind, its move's number, its player and its depth."""
+    faults = set()
+    last_thrown_win = None
     for number, move in enumerate(game.moves):
         before = Game.from_moves(game.moves[:number], game.rules)
         player = before.to_move
@@ -35,13 +37,15 @@ def exact_faults(game, prover):
         winning = nocross.solve(before, seconds=math.inf, prover=prover).winning_moves
         if winning and move not in winning:
             faults.add(("thrown_win", number, player, depth(prover, before)))
-            thrown.append((number, player, after(before, move)))
-    for number, player, lost in thrown[-1:]:
+            last_thrown_win = number, player, after(before, move)
+    if last_thrown_win:
+        number, player, lost = last_thrown_win
+        # After the start point the loser moves again, before the winner's first turn.
         turns = [lost] if number else [after(lost, move) for move in lost.legal_moves()]
         faults.add(("deciding_move", number, player, max(depth(prover, turn) for turn in turns)))
     return faults
 
 
 def listed_faults(reviewed):
-    """A reviewed game's faults, in the same form."""
+    """Return a reviewed game's faults, in the same form."""
     return {(fault.kind, fault.move, fault.player, fault.depth) for fault in reviewed.faults}

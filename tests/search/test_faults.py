@@ -25,9 +25,9 @@ FAULTS = [
     ),
     (
         "test_no_tree_is_kept_between_games",
-        "search/guided/tree_reuse.py",
-        "return new_tree(*room)",
-        "return next((subtree(t, ROOT, room) for t in self._subtrees.values()), new_tree(*room))",
+        "search/guided/reuse.py",
+        "return new_tree(*spare)",
+        "return next((subtree(t, ROOT, spare) for t in self._subtrees.values()), new_tree(*spare))",
     ),
     (
         "test_a_reused_tree_gets_a_whole_new_budget",
@@ -89,9 +89,9 @@ def test_the_fault_is_caught(tmp_path, test, module, code, fault):
     path = tmp_path / "nocross" / module
     assert path.read_text().count(code) == 1
     source = path.read_text().replace(code, fault)
-    path.write_text(
-        source.replace(".cpu().numpy()", ".detach().numpy()")
-    )  # to get as far as the test
+    # With gradients tracked, this would raise before the test could look for them.
+    source = source.replace(".cpu().numpy()", ".detach().numpy()")
+    path.write_text(source)
     files = ["tests/search/test_guided_search.py", "tests/search/test_self_play.py"]
     command = [sys.executable, "-m", "pytest", "-x", "--tb=line", "-k", test, *files]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -22,15 +22,16 @@ from nocross.encoding import compact
 from nocross.encoding.observation import Encoding
 from nocross.game.sampling import new_random_state
 from nocross.search import limit
-from nocross.search.guided import enclosures, proof_reuse, subtrees
+from nocross.search.guided import enclosures, reuse, subtrees
 from nocross.search.guided import search as searches
 from nocross.search.guided import tree as trees
 from nocross.search.guided.mirrors import mirror_images
+from nocross.search.guided.reuse import TreeReuse
 from nocross.search.guided.search import GuidedSearch
 from nocross.search.guided.tree import ROOT, UNPROVEN, new_tree, room_for, usage_of
-from nocross.search.guided.tree_reuse import TreeReuse
-from nocross.search.limit import Clock, Limit
-from nocross.search.proof.prover import Budget, Prover
+from nocross.search.limit import Limit, Meter
+from nocross.search.proof.prover import Prover
+from nocross.search.proof.zone_search import NODES_PER_NUMBER
 from nocross.search.solve import decide_moves, longest_resistance, solve
 from nocross.support.errors import NocrossError
 
@@ -49,8 +50,9 @@ def guided(network, simulations, **options):
 
 def search(game, network, simulations, threads=1):
     """The analysis, and the tree behind it."""
-    tree, clock = new_tree(*room_for(simulations, game.rules.points)), Clock(Limit(simulations))
-    running = GuidedSearch(network, game, tree, clock, threads, new_random_state(0))
+    tree = new_tree(*room_for(simulations, game.rules.points))
+    meter = Meter(Limit(simulations))
+    running = GuidedSearch(network, game, tree, meter, threads, new_random_state(0))
     return running.analyse(), tree
 
 
@@ -85,10 +87,12 @@ def test_priors_are_probabilities():
 @pytest.mark.parametrize("sign", [1, -1])
 def test_values_are_backed_up_for_the_right_player(opening, sign):
     """One point is worth 0.8 to whoever draws to it first, or -0.8. Player 0 acts twice."""
-    game, (point,) = Game.from_moves(named(opening)), named("i8" if opening else "f5")
+    game = Game.from_moves(named(opening))
+    (point,) = named("i8" if opening else "f5")
 
     def value(flat):
-        pen_is_there, to_move = flat[:, 196 + point], flat[:, -1]
+        pen_is_there = flat[:, 196 + point]
+        to_move = flat[:, -1]
         return 0.8 * sign * pen_is_there * np.where(to_move == game.to_move, 1, -1)
 
     logits = 9.0 * (np.arange(196) == point)
@@ -124,11 +128,10 @@ def test_every_node_has_exactly_the_legal_moves_that_give_no_kill_away(n, openin
         return Game.from_moves([*game.moves, move], game.rules)
 
     def visit(node, game):
-        moves, index = (
-            tree.edges["move"][node["first_edge"] :][: node["edges"]].tolist(),
-            node["first_child"],
-        )
-        while index:
+        first_edge = node["first_edge"]
+        moves = tree.edges["move"][first_edge : first_edge + node["edges"]].tolist()
+        index = node["first_child"]
+        while index != trees.NONE:
             child = tree.nodes[index]
             moves.append(child["move"])
             if child["visits"]:
@@ -174,7 +177,8 @@ def test_proofs_agree_with_the_solver(request, prover):
 @pytest.mark.parametrize("line", [ENCLOSED_WIN, WIN_BY_ENCLOSING])
 @pytest.mark.parametrize("threads", [1, 2])
 def test_the_prover_sees_wins_in_enclosures_that_simulations_miss(request, line, threads):
-    game, agent = Game.from_moves(named(line)), make_agent("alphazero-v2:4000", threads=threads)
+    game = Game.from_moves(named(line))
+    agent = make_agent("alphazero-v2:4000", threads=threads)
     analysis = agent.analyse(game)
     assert analysis.proof.wins
     assert solve(Game.from_moves([*game.moves, analysis.best]), nodes=10**6).verdict == "loss"
@@ -185,37 +189,43 @@ def test_the_prover_sees_wins_in_enclosures_that_simulations_miss(request, line,
 def test_a_win_that_the_prover_found_is_played_to_its_end():
     for line in (ENCLOSED_WIN, WIN_BY_ENCLOSING):
         game = Game.from_moves(named(line))
-        winner, players = game.to_move, [make_agent("alphazero-v2:4000") for _ in range(2)]
+        winner = game.to_move
+        players = [make_agent("alphazero-v2:4000") for _ in range(2)]
         while not game.is_over:
             game.push(players[game.to_move].select_move(game))
         assert game.winner == winner
 
 
 def test_only_a_search_by_the_clock_takes_over_the_last_ones_proofs():
-    game, agent = Game.from_moves(named(ENCLOSED_WIN)), make_agent("alphazero:100000")
+    game = Game.from_moves(named(ENCLOSED_WIN))
+    agent = make_agent("alphazero:100000")
     assert agent.analyse(game).simulations == agent.analyse(game).simulations
     first, second = (agent.analyse(game, Limit(seconds=100)).simulations for _ in range(2))
     assert second < first == pickle.loads(pickle.dumps(agent)).analyse(game).simulations
 
 
 def test_only_the_latest_agents_keep_their_proofs_and_only_while_they_live():
-    game, agents = Game.from_moves(named(ENCLOSED_WIN)), [make_agent("best") for _ in range(5)]
+    game = Game.from_moves(named(ENCLOSED_WIN))
+    agents = [make_agent("best") for _ in range(5)]
     for agent in agents:
         agent.analyse(game, Limit(seconds=0.001))
-    assert list(proof_reuse._kept) == agents[-2:]
+    assert list(reuse._kept_provers) == agents[-2:]
     del agent, agents
     gc.collect()
-    assert not proof_reuse._kept
+    assert not reuse._kept_provers
 
 
 def test_the_prover_keeps_within_its_share_of_the_simulations():
-    game, simulations = Game.from_moves(named("c3", 6), Rules(6)), 300
-    tree, clock = new_tree(*room_for(simulations, 36)), Clock(Limit(simulations))
+    game = Game.from_moves(named("c3", 6), Rules(6))
+    simulations = 300
+    tree = new_tree(*room_for(simulations, 36))
+    meter = Meter(Limit(simulations))
     network = StubNetwork(game.rules, logits=-np.arange(36.0))
-    running = GuidedSearch(network, game, tree, clock, 1, new_random_state(0))
+    running = GuidedSearch(network, game, tree, meter, 1, new_random_state(0))
     assert running.analyse().simulations == simulations
-    numbering = 3 * running.provers[0].space.segments.used  # which a try is not stopped for
-    assert -numbering <= running.provers[0].nodes["left"] <= 0
+    (prover,) = running.provers
+    numbering = NODES_PER_NUMBER * prover.space.segments.used  # which a try is not stopped for
+    assert -numbering <= prover.nodes["left"] <= 0
 
 
 def test_a_proven_win_is_played_by_its_shortest_way():
@@ -227,16 +237,17 @@ def test_a_proven_win_is_played_by_its_shortest_way():
 
 
 def test_a_proven_loss_is_resisted_longest():
-    rules, choices = Rules(5), 0
+    rules = Rules(5)
+    choices = 0
     prover = Prover(rules, 2**16)
     for game in random_positions(rules, games=25):
         if len(game.moves) < 4 or game.is_over:
             continue
-        outcomes = decide_moves(prover, game, Budget())
-        if not any(outcome.wins for outcome in outcomes.values()):
-            longest = longest_resistance(prover, game, outcomes, Budget())
+        proofs = decide_moves(prover, game, Meter())
+        if not any(proof.wins for proof in proofs.values()):
+            longest = longest_resistance(prover, game, proofs, Meter())
             assert search(game, StubNetwork(rules), 50_000)[0].best in longest
-            choices += len(longest) < len(outcomes)
+            choices += len(longest) < len(proofs)
     assert choices > 10
 
 
@@ -268,7 +279,9 @@ def test_leaves_are_valued_in_batches():
 
 
 def test_a_reused_tree_gets_a_whole_new_budget():
-    network, memory, game = StubNetwork(logits=-np.arange(196.0)), TreeReuse(), OPEN_BOARD.copy()
+    network = StubNetwork(logits=-np.arange(196.0))
+    memory = TreeReuse()
+    game = OPEN_BOARD.copy()
     agent = guided(network, 100)
     tree = search(game, network, 100)[1]
     move = agent.select_move(game)
@@ -307,7 +320,8 @@ def test_a_time_budget_stops_at_the_first_batch_past_it(monkeypatch):
 
 
 def test_a_stop_signal_ends_a_search_without_other_limits():
-    stop, calls = threading.Event(), count(1)
+    stop = threading.Event()
+    calls = count(1)
 
     def value(flat):
         if next(calls) == 9:
@@ -315,17 +329,36 @@ def test_a_stop_signal_ends_a_search_without_other_limits():
         return np.zeros(len(flat))
 
     network = StubNetwork()
-    agent, network.value = guided(network, 1), value
+    agent = guided(network, 1)
+    network.value = value
     analysis = agent.analyse(OPEN_BOARD, Limit(stop=stop))
     assert (len(network.batches), analysis.simulations) == (9, sum(network.batches) - 1)
 
 
 @pytest.mark.parametrize(
-    "bad", [{"simulations": 0}, {"simulations": 1.5}, {"seconds": 0}, {"seconds": float("nan")}]
+    "bad",
+    [
+        {"simulations": 0},
+        {"simulations": 1.5},
+        {"seconds": 0},
+        {"seconds": float("nan")},
+        {"nodes": 0},
+    ],
 )
 def test_a_bad_limit_is_named(bad):
     with pytest.raises(NocrossError, match=f"{next(iter(bad))} must be"):
         Limit(**bad)
+
+
+def test_a_part_of_a_search_ends_with_the_whole_at_the_latest():
+    stop = threading.Event()
+    whole = Meter(Limit(seconds=100, stop=stop))
+    part = whole.for_part(Limit(seconds=1000, nodes=5))
+    assert 0 < part.seconds <= 100
+    assert part.nodes_left == 5
+    assert not part.is_spent
+    stop.set()
+    assert part.is_spent
 
 
 def test_a_shaped_value_is_never_taken_for_a_result(tmp_path):

@@ -11,7 +11,8 @@ from nocross.agents.perfect import PerfectAgent
 from nocross.arena.games import play_match
 from nocross.game.reference import Reference
 from nocross.game.symmetries import symmetries
-from nocross.search.proof.prover import Budget, Prover
+from nocross.search.limit import Meter
+from nocross.search.proof.prover import Prover
 from nocross.search.proof.region import open_points
 from nocross.search.solve import decide_moves, fastest_win, solve
 from nocross.support.errors import NocrossError
@@ -46,18 +47,20 @@ def endgames(rules, games, plies=6):
     """Late positions of random games that have few enough continuations for brute force."""
     for seed in range(games):
         positions = list(random_positions(rules, seed))[1:-1]
-        yield from (game for game in positions[-plies:] if small_tree(game, [400]))
+        yield from (game for game in positions[-plies:] if tree_size(game, 400) < 400)
 
 
-def small_tree(game, room):
+def tree_size(game, most):
+    """Count the positions below this one, but give up at `most`."""
+    size = 0
     for move in game.legal_moves():
-        room[0] -= 1
+        size += 1
+        if size >= most:
+            break
         game.push(move)
-        fits = room[0] > 0 and small_tree(game, room)
+        size += tree_size(game, most - size)
         game.pop()
-        if not fits:
-            return False
-    return True
+    return size
 
 
 def assert_line_bears_out(game, solution):
@@ -76,12 +79,13 @@ def test_winning_first_segments_are_the_known_ones(known):
 
 @pytest.mark.parametrize("puzzle", vectors("puzzles"))
 def test_puzzles_have_the_known_depth_and_fastest_moves(puzzle):
-    game, prover = Game.from_moves(actions(puzzle["path"])), Prover(Rules())
+    game = Game.from_moves(actions(puzzle["path"]))
+    prover = Prover(Rules())
     assert solve(game, nodes=20_000).verdict == "win"
     depth = puzzle["win_in"]
     for within, expected in ((depth, actions(puzzle["fastest_moves"])), (depth - 2, [])):
         if within > 0:
-            batches = prover.outcomes(game, Budget(), within=within)
+            batches = prover.prove(game, Meter(), within=within)
             wins = [move for found in batches for move in found if found[move].wins]
             assert sorted(wins) == sorted(expected)
 
@@ -98,7 +102,9 @@ def test_player_0_wins_from_every_start_on_small_boards(n):
 @pytest.mark.parametrize("n", [4, 9])
 def test_agrees_with_brute_force(n, energy):
     rules = Rules(n=n, **energy)
-    prover, perfect, checked = Prover(rules), PerfectAgent(0), 0
+    prover = Prover(rules)
+    perfect = PerfectAgent(0)
+    checked = 0
     for game in endgames(rules, 12):
         values = brute_force(game)
         winning = [move for move, plies in values.items() if plies > 0]
@@ -106,8 +112,8 @@ def test_agrees_with_brute_force(n, energy):
         assert (solution.winning_moves, solution.undecided_moves) == (winning, [])
         assert_line_bears_out(game, solution)
         if winning:
-            outcomes = decide_moves(prover, game, Budget())
-            assert fastest_win(prover, game, outcomes, Budget()) == min(map(values.get, winning))
+            proofs = decide_moves(prover, game, Meter())
+            assert fastest_win(prover, game, proofs, Meter()) == min(map(values.get, winning))
         longest = [move for move, plies in values.items() if plies == min(values.values())]
         assert perfect.best_moves(game) == (winning or longest)
         checked += 1
@@ -142,7 +148,8 @@ def test_tight_memory_and_alpha_beta_give_the_same_answers(settings):
 
 
 def test_a_mirrored_position_has_mirrored_winning_moves():
-    rules, moves = Rules(n=5), named("b1 c3", 5)
+    rules = Rules(n=5)
+    moves = named("b1 c3", 5)
     winning = solve(Game.from_moves(moves, rules)).winning_moves
     for symmetry in range(8):
         image = Game.from_moves(symmetries(5)[symmetry, moves], rules)
@@ -160,7 +167,8 @@ def test_boards_wider_than_256_points():
 @pytest.mark.parametrize("nodes", [1, 5, 60, 700])
 def test_a_short_budget_leaves_moves_undecided_but_never_wrong(nodes):
     game = Game.from_moves(named("b2", 5), Rules(n=5))
-    exact, partial = solve(game), solve(game, nodes=nodes)
+    exact = solve(game)
+    partial = solve(game, nodes=nodes)
     assert partial.undecided_moves
     assert set(partial.winning_moves) <= set(exact.winning_moves)
     assert set(partial.losing_moves) <= set(exact.losing_moves)
@@ -192,7 +200,8 @@ def test_perfect_wins_every_game_as_player_0():
 
 def test_perfect_breaks_ties_at_random_and_by_its_seed():
     game = Game(Rules(n=3))
-    first, second = PerfectAgent(1), pickle.loads(pickle.dumps(PerfectAgent(1)))
+    first = PerfectAgent(1)
+    second = pickle.loads(pickle.dumps(PerfectAgent(1)))
     starts = [first.select_move(game) for _ in range(90)]
     assert starts == [second.select_move(game) for _ in range(90)]
     assert len(Counter(starts)) == 9
@@ -225,14 +234,15 @@ def test_threads_can_share_perfect():
 
 
 def test_a_prover_never_mixes_two_searches():
-    prover, game = Prover(Rules(n=4)), Game.from_moves([0], Rules(n=4))
-    first = prover.outcomes(game, Budget())
+    prover = Prover(Rules(n=4))
+    game = Game.from_moves([0], Rules(n=4))
+    first = prover.prove(game, Meter())
     next(first)
     solve(Game.from_moves([5, 6], Rules(n=4)), prover=prover)
     with pytest.raises(NocrossError, match="one search at a time"):
         next(first)
     with pytest.raises(NocrossError, match=r"not legal here: \[0, 9999\]"):
-        next(prover.outcomes(game, Budget(), [0, 1, 9999]))
+        next(prover.prove(game, Meter(), [0, 1, 9999]))
 
 
 def test_without_a_budget_an_open_board_is_given_up(monkeypatch):

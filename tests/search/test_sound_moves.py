@@ -38,7 +38,8 @@ def test_six_plies_leave_out_a_move_only_for_a_proven_reason():
     for game, shallow, deep in zip(games, sound_in(games, 2), sound_in(games, 6), strict=True):
         assert set() < deep <= shallow
         if deep != shallow:
-            reasons.append(wins := all(ends_within(game, move, 5) for move in deep))
+            wins = all(ends_within(game, move, 5) for move in deep)
+            reasons.append(wins)
             assert wins or all(ends_within(game, move, 6) for move in shallow - deep)
     assert 10 < sum(reasons) < len(reasons) - 10
 

@@ -14,6 +14,7 @@ from enclosure_search import enclosed, solved
 
 
 def require_true(game, plies):
+    """Check a result's sign by the solver, and a short one's length by the full-width search."""
     assert solve(game).verdict == ("win" if plies > 0 else "loss"), game
     geo, positions = compiled(game)
     assert plies % 2 == (plies > 0)
@@ -35,7 +36,8 @@ def test_it_agrees_with_the_general_solver_under_any_rules(n, m, alpha, emax, se
 
 
 def test_it_agrees_on_the_full_board_while_the_numbers_run_out():
-    space, games = new_zone_space(Rules(), 4096), enclosed(Rules(), 0, 150, 20)
+    space = new_zone_space(Rules(), 4096)
+    games = enclosed(Rules(), 0, 150, 20)
     for game in games:
         require_true(game, solved(game, space)[1])
     assert len(games) > 400

@@ -31,7 +31,10 @@ def test_a_symmetric_position_is_proven_as_the_solver_proves_it():
 
 def test_moves_are_tied_within_what_their_visits_can_tell():
     def tied(*moves):
-        analysed = (AnalysedMove(k, v, 0.1, c, p, (k,)) for k, (v, c, p) in enumerate(moves))
+        analysed = [
+            AnalysedMove(move, visits, 0.1, chance, proof, (move,))
+            for move, (visits, chance, proof) in enumerate(moves)
+        ]
         return Analysis(tuple(analysed), 0.5, 0, 0).tied
 
     close = [(300, 0.52, None), (200, 0.49, None), (3, 0.3, None), (0, None, None)]

@@ -43,7 +43,8 @@ def test_a_review_names_exactly_the_wins_that_were_thrown_away(rules):
     count = 0
     for played in nocross.match("random", "lookahead:2", 8, rules=rules).games:
         game = Game.from_moves(played.moves, rules)
-        mistakes, expected = nocross.review(game).mistakes, thrown_wins(game)
+        mistakes = nocross.review(game).mistakes
+        expected = thrown_wins(game)
         assert [mistake.number for mistake in mistakes] == list(expected)
         for mistake in mistakes:
             assert (mistake.proven, mistake.played) == (True, game.moves[mistake.number])
@@ -162,7 +163,8 @@ def test_bad_input_gets_one_line(cli, command, cause):
 
 def test_a_key_goes_round_the_mistakes_and_the_board_shows_the_better_move():
     game = parse_moves("a1 b1 b2 c2 a3", SMALL)
-    viewer, expected = Viewer(lazy_figure(), check_record(Record.of(game))), thrown_wins(game)
+    viewer = Viewer(lazy_figure(), check_record(Record.of(game)))
+    expected = thrown_wins(game)
     assert len(expected) > 1
     for number in [*expected, min(expected)]:
         press(viewer, "m")
@@ -171,23 +173,19 @@ def test_a_key_goes_round_the_mistakes_and_the_board_shows_the_better_move():
         (better,) = set(named(" ".join(marks(viewer, "candidate")), 4)) - {played}
         assert (played, better in expected[number]) == (game.moves[number], True)
     chart = viewer.dashboard.charts["chance"]
-    assert [line.get_xdata()[0] for line in chart.lines if line.get_label() == "mistake"] == [
-        *expected
-    ]
+    marked = [line.get_xdata()[0] for line in chart.lines if line.get_label() == "mistake"]
+    assert marked == list(expected)
     winners = nocross.review(game).winners
     assert curve(viewer.dashboard, "review") == [1 - winner for winner in winners]
     click(viewer, "d1")  # the review says nothing about a branch
-    assert (len(curve(viewer.dashboard, "review")), marks(viewer, "mistake")) == (
-        viewer.index,
-        set(),
-    )
+    assert len(curve(viewer.dashboard, "review")) == viewer.index
+    assert marks(viewer, "mistake") == set()
 
 
 def test_a_review_is_saved_as_a_picture(tmp_path):
     view(parse_moves("a1 b1 b2", SMALL), move=0, review=True, save=tmp_path / "review.svg")
-    assert "A proven mistake is next: b1 (loss), where " in (tmp_path / "review.svg").read_text(
-        "utf-8"
-    )
+    picture = (tmp_path / "review.svg").read_text("utf-8")
+    assert "A proven mistake is next: b1 (loss), where " in picture
 
 
 def test_a_picture_shows_itself_in_a_notebook():
@@ -215,7 +213,8 @@ def test_a_better_move_that_a_longer_search_refutes_is_not_named():
         "l5 l6 l7 l8 l9 l10 l11 k10 k9 j9 j8 i8 i7 h7 i6 i5 j5 j3 i4 i3 h4 h3 f2 f4 e2 e4 e6 g5 "
         "f5 g3 g4 h5 f6 h6 "
     )
-    moves, (tempting,) = named(line), named("g6")
+    moves = named(line)
+    (tempting,) = named("g6")
     assert nocross.solve(Game.from_moves([*moves[:67], tempting]), nodes=10**6).verdict == "win"
     mistakes = nocross.review(Game.from_moves(moves), "alphazero-v3").mistakes
     assert mistakes

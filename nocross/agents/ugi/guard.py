@@ -7,6 +7,7 @@ import psutil
 
 
 def end_descendants_of_this_group() -> None:
+    """Kill all that this process group's members have started, inside the group or outside it."""
     family = set()
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):

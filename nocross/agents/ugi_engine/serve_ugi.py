@@ -13,16 +13,19 @@ from typing import Any, TextIO
 
 from nocross.agents.players import Player, player_name, require_board, rules_for
 from nocross.agents.ugi.agent import MAX_SEED
-from nocross.agents.ugi.process import quoted
+from nocross.agents.ugi.process import quoted, words_of
 from nocross.agents.ugi_engine.go import Go, parse_go
-from nocross.agents.ugi_engine.thinker import Lane, Thinker
+from nocross.agents.ugi_engine.thinker import Lane, Thinker, actions_of
 from nocross.game.game import Game, why_illegal
 from nocross.game.notation import named_point
 from nocross.game.reference import Reference
 from nocross.game.rule_choice import RuleChoice
 from nocross.game.rules import MAX_SIDE, Rules
-from nocross.search.limit import Clock, Limit
+from nocross.search.limit import Meter
 from nocross.support.errors import NocrossError
+
+_NO_SEED = "-1"
+_SHOWN_CHARACTERS = 40  # of a rule's value that is no number
 
 
 def serve_ugi(
@@ -36,17 +39,39 @@ def serve_ugi(
 ) -> None:
     """Answer UGI commands until `quit` or their end, by default on standard input and output.
 
-    With no `player` it is the search of `best`, for as long as each `go` allows. `rules` are the
-    options' defaults. No option names a player, a file or a program. `quit` ends it at once, and
-    the end of the commands lets a search with a limit finish.
+    `quit` ends it at once, and the end of the commands lets a search with a limit finish. A bad
+    command gets an `info string`, and changes nothing. No option names a player, a file or a
+    program.
+
+    Args:
+        player: Who chooses the moves. With None it is the search of `best`, for as long as each
+            `go` allows.
+        rules: The defaults of the options for the rules. Those left out are the model's.
+        seed: The player's seed, until the `Seed` option gives another.
+        threads: How many threads a model searches on.
+        commands: The lines to answer, in place of standard input.
+        output: Where the answers go, in place of standard output.
+
+    Raises:
+        TypeError: `player` is no kind of player.
+        NocrossError: The player's spec or the rules are bad, or its model is for another board.
+
+    Examples:
+        >>> from nocross import serve_ugi
+        >>> serve_ugi("random", commands=["position startpos moves g7 h9", "query p1turn"])
+        response false
     """
     thinker = Thinker(player, seed, threads)
-    name = f"nocross {version('nocross')}" + ("" if player is None else f" {player_name(player)}")
+    name = f"nocross {version('nocross')}"
+    if player is not None:
+        name += f" {player_name(player)}"
     engine = _Engine(name, thinker, rules_for(rules, thinker.agent), output or sys.stdout)
+    lines = sys.stdin if commands is None else commands
     gc.freeze()  # so that a collection, which stops every thread, is short
     try:
-        for line in sys.stdin if commands is None else commands:
-            if (words := line.lstrip("\ufeff").split())[:1] == ["quit"]:
+        for line in lines:
+            words = words_of(line)
+            if words and words[0] == "quit":
                 return
             engine.obey(words)
         engine.stop(only_infinite=True)  # the rest finish, so that a file can be piped in
@@ -56,18 +81,22 @@ def serve_ugi(
 
 
 class _Engine:
-    """Commands are read on the caller's thread, which never waits for a search to use its time."""
+    """Obeys commands on the caller's thread, which never waits for a search to use its time."""
 
     def __init__(self, name: str, thinker: Thinker, rules: Rules, output: TextIO) -> None:
-        self._name, self._thinker, self._defaults, self._output = name, thinker, rules, output
+        self._name = name
+        self._thinker = thinker
+        self._defaults = rules
+        self._output = output
         self._position = Reference(rules)
         self._lane = Lane()  # for all that the thinker does
-        self._searches: list[Go] = []
+        self._searches: list[Go] = []  # those not answered yet, the oldest first
         self._saying = threading.RLock()
         if thinker.is_named:
             require_board(rules, thinker.agent)
 
     def obey(self, words: list[str]) -> None:
+        """Carry out one command, or say why not."""
         self._searches = [go for go in self._searches if not go.answered.is_set()]
         try:
             match words:
@@ -86,7 +115,7 @@ class _Engine:
                 case ["query", question]:
                     self._say(f"response {_answer(question, self._position)}")
                 case ["go", *rest]:
-                    self._go(parse_go(rest, self._position.to_move, self._complain), self._position)
+                    self._go(parse_go(rest, self._position.to_move, self._complain))
                 case ["stop"]:
                     self.stop()
                 case _:
@@ -95,6 +124,7 @@ class _Engine:
             self._complain(f"{words[0]} is ignored: {error}")
 
     def stop(self, only_infinite: bool = False) -> None:
+        """End the searches, or only those with no limit, and wait until all are answered."""
         for go in self._searches:
             if go.is_infinite or not only_infinite:
                 go.stop.set()
@@ -102,7 +132,8 @@ class _Engine:
 
     def _say(self, text: str) -> None:
         with self._saying:
-            self._output.write(" ".join(text.split()) + "\n")
+            one_line = " ".join(text.split())
+            self._output.write(f"{one_line}\n")
             self._output.flush()
 
     def _complain(self, text: str) -> None:
@@ -112,12 +143,15 @@ class _Engine:
         self._say(f"id name {self._name}")
         self._say("id author the nocross authors")
         for name, value in asdict(self._defaults).items():
-            kind, span = ("spin", f"min 2 max {MAX_SIDE}") if name == "n" else ("string", "")
-            self._say(f"option name {name} type {kind} default {value} {span}")
-        self._say(f"option name Seed type spin default -1 min -1 max {MAX_SEED}")
+            if name == "n":
+                self._say(f"option name n type spin default {value} min 2 max {MAX_SIDE}")
+            else:  # UGI has no type for a fraction
+                self._say(f"option name {name} type string default {value}")
+        self._say(f"option name Seed type spin default {_NO_SEED} min {_NO_SEED} max {MAX_SEED}")
         self._say("ugiok")
 
     def _get_ready(self) -> None:
+        """Answer `isready`: once the player has loaded, or at once during a search."""
         try:
             if not self._searches:
                 self._lane.join()
@@ -127,22 +161,28 @@ class _Engine:
         self._say("readyok")
 
     def _set_option(self, name: str, text: str) -> None:
-        names = {rule.lower(): rule for rule in asdict(self._defaults)}
+        """Set the seed, or a rule by its name in lower case. New rules begin a new game."""
+        rule_names = {rule.lower(): rule for rule in asdict(self._defaults)}
         if name == "seed":
             if not re.fullmatch(r"-1|\d{1,10}", text):
                 raise NocrossError(f"Seed must be from 0 to {MAX_SEED} or -1, not {quoted(text)}")
-            if text != "-1":
+            if text != _NO_SEED:
                 self._lane.add(lambda: self._thinker.seed(int(text)))
-        elif name in names:
-            rules = replace(self._position.rules, **{names[name]: _number(text)})
+        elif name in rule_names:
+            change = {rule_names[name]: _number(text)}
+            rules = replace(self._position.rules, **change)
             if rules != self._position.rules:
                 self._position = Reference(rules)
         else:
-            raise NocrossError(f"{quoted(name)} is not one of {', '.join(names.values())}, Seed")
+            raise NocrossError(
+                f"{quoted(name)} is not one of {', '.join(rule_names.values())}, Seed"
+            )
 
-    def _go(self, go: Go, position: Reference) -> None:
-        """A search waits its turn, and only then does its clock start. It ends an infinite one."""
-        clock = None if self._searches else Clock(Limit())
+    def _go(self, go: Go) -> None:
+        """Queue a search of the present position. It ends an infinite search before it."""
+        position = self._position
+        # A search that has to wait its turn starts its clock only then.
+        running_meter = None if self._searches else Meter()
 
         def say(text: str) -> None:
             with self._saying, suppress(BrokenPipeError):  # nobody is listening any more
@@ -153,7 +193,8 @@ class _Engine:
 
         def answer() -> None:
             try:
-                say(f"bestmove {self._thinker.move(position, go, clock or Clock(Limit()), say)}")
+                move_name = self._thinker.move(position, go, running_meter or Meter(), say)
+                say(f"bestmove {move_name}")
             except Exception as error:  # a user's agent can raise anything
                 kind = "" if isinstance(error, NocrossError) else f"{type(error).__name__}: "
                 say(f"info string {kind}{error}")
@@ -168,20 +209,25 @@ class _Engine:
 
 
 def _number(text: str) -> Any:
-    """A whole number as an int. Other text is left for `Rules` to refuse."""
+    """Return a number, as an int if it is whole. Other text is left for `Rules` to refuse."""
     try:
-        return int(value) if (value := float(text)).is_integer() else value
+        value = float(text)
     except ValueError:
-        return text[:40]
+        return text[:_SHOWN_CHARACTERS]
+    return int(value) if value.is_integer() else value
 
 
 def _position(words: list[str], rules: Rules) -> Reference:
-    """A line is its own history, so a position's `fen` is its points, as in g7,h9."""
+    """Read the words after `position`. A `fen` is the points of the line, as in g7,h9."""
+    names: list[str]
     match words:
-        case ["startpos"] | ["startpos", "moves", *_]:
-            names = words[2:]
+        case ["startpos"]:
+            names = []
+        case ["startpos", "moves", *rest]:
+            names = rest
         case ["fen", *rest]:
-            names = [name for name in " ".join(rest).replace(",", " ").split() if name != "moves"]
+            listed = " ".join(rest).replace(",", " ").split()
+            names = [name for name in listed if name != "moves"]
         case _:
             raise NocrossError("write it as in 'position startpos moves g7 h9'")
     position = Reference(rules)
@@ -192,21 +238,28 @@ def _position(words: list[str], rules: Rules) -> Reference:
 
 @lru_cache(maxsize=2 * MAX_SIDE**2)  # a referee sends the whole game before each move
 def _after(position: Reference, name: str) -> Reference:
-    n, number = position.rules.n, len(position.path)
-    if (action := named_point(name, n)) is None:
+    """Return the position after the move of this name, which has to be legal."""
+    n = position.rules.n
+    number = len(position.path)
+    action = named_point(name, n)
+    if action is None:
         raise NocrossError(f"move {number}: {quoted(name)} is no point on {n}×{n}")
-    if not position.allows(point := (action % n, action // n)):
-        game = Game.from_moves((y * n + x for x, y in position.path), position.rules)
+    point = action % n, action // n
+    if not position.allows(point):
+        game = Game.from_moves(actions_of(position), position.rules)
         raise NocrossError(f"move {number}: {why_illegal(game, action)}")
     return position.after(point)
 
 
 def _answer(question: str, position: Reference) -> str:
+    """Answer a `query`. UGI calls player 0 p1, and player 1 p2."""
     match question:
         case "p1turn":
             return str(position.to_move == 0).lower()
         case "gameover":
             return str(position.is_stuck()).lower()
         case "result":
-            return f"p{2 - position.to_move}win" if position.is_stuck() else "none"
+            if not position.is_stuck():
+                return "none"
+            return "p2win" if position.to_move == 0 else "p1win"
     raise NocrossError(f"{quoted(question)} is not one of p1turn, gameover, result")

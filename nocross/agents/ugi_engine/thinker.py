@@ -23,11 +23,16 @@ from nocross.game.notation import path_text, point_name
 from nocross.game.reference import Reference
 from nocross.game.rules import Rules
 from nocross.search.analysis import Analysis
-from nocross.search.limit import Clock, Limit
+from nocross.search.limit import Limit, Meter
 from nocross.support.errors import NocrossError
 
 _BARE_GO = Limit(seconds=1.0)
 _GRACE_SECONDS = 0.2  # for the player to answer `stop`
+_INSTANT_SECONDS = 1e-6  # the least that a limit is given
+_REHEARSAL = Limit(simulations=64)
+_STAND_IN_PLIES = 2  # it takes a kill, and gives none away
+_SUREST_CHANCE = 0.999  # in a score, which is the log of the odds
+_ELO_SCALE = 400
 
 
 class Lane:
@@ -37,6 +42,8 @@ class Lane:
         self._last: threading.Thread | None = None
 
     def add(self, work: Callable[[], None]) -> threading.Thread:
+        """Return a thread that does the work once all the earlier work is done."""
+
         def run(previous: threading.Thread | None) -> None:
             if previous:
                 previous.join()
@@ -48,26 +55,32 @@ class Lane:
         return thread
 
     def join(self) -> None:
+        """Wait until all the work so far is done."""
         if self._last:
             self._last.join()
 
 
 class Thinker:
-    """A named player as it plays anywhere, except that `go` can cut its search short.
+    """Plays a named player as it plays anywhere, except that `go` can cut its search short.
 
     With no player it is the search of `best`, for as long as `go` allows.
     """
 
     def __init__(self, player: Player | None, seed: int | None, threads: int) -> None:
-        self.is_named, self._threads = player is not None, threads
+        self.is_named = player is not None
         self._player = "best" if player is None else player
+        self._threads = threads
         self.agent = as_agent(self._player, seed, threads)
-        self._stand_in, self._lane = LookaheadAgent(2, seed), Lane()
-        self._loading: tuple[Rules, threading.Thread] | None = None
+        self._stand_in = LookaheadAgent(_STAND_IN_PLIES, seed)
+        self._lane = Lane()  # for all that the agent does
+        self._loading: threading.Thread | None = None  # the latest, which may have finished
+        self._loading_rules: Rules | None = None
+        self._loading_error: str | None = None
         self._loaded: Game | None = None  # which keeps its board's table in memory
-        self._fault: str | None = None
 
     def seed(self, seed: int) -> None:
+        """Make the agent anew with this seed, once it is free."""
+
         def renew() -> None:
             self.agent = as_agent(self._player, seed, self._threads)
 
@@ -75,104 +88,151 @@ class Thinker:
         self._loading = None
 
     def get_ready(self, rules: Rules) -> None:
-        """Wait until nothing is left to load or compile on the clock."""
-        self._start_loading(rules).join()
-        if self._fault:
-            raise NocrossError(self._fault)
+        """Wait until nothing is left to load or compile on the clock.
 
-    def move(self, position: Reference, go: Go, clock: Clock, say: Callable[[str], None]) -> str:
-        """The name of the player's move, or of the best one known when the time is up."""
+        Raises:
+            NocrossError: The player cannot play under these rules.
+        """
+        self._start_loading(rules).join()
+        if self._loading_error:
+            raise NocrossError(self._loading_error)
+
+    def move(self, position: Reference, go: Go, meter: Meter, say: Callable[[str], None]) -> str:
+        """Return the name of the player's move, or of the best one known when the time is up.
+
+        Args:
+            position: The game, by the plain rules, which need nothing to be loaded.
+            go: What the search may take.
+            meter: It has been running since the request's time began.
+            say: Writes a line of output.
+        """
         rules = position.rules
-        if (nearest := position.nearest_move()) is None:
-            raise NocrossError("the game is over: there is no move to select")
-        *moves, best = (y * rules.n + x for x, y in (*position.path, nearest))
-        if self._loaded and self._loaded.rules == rules:
-            best = self._stand_in.select_move(Game.from_moves(moves, rules))
-        outcome: list[int | Exception] = []
+        moves = actions_of(position)
+        best_known = self._stand_in_move(position)
+        outcome: int | Exception | None = None
 
         def tell(analysis: Analysis) -> None:
-            nonlocal best
-            best = analysis.best
+            nonlocal best_known
+            best_known = analysis.best
             say(_info_line(analysis, rules.n))
 
         def think() -> None:
+            nonlocal outcome
             try:
                 if not go.answered.is_set():
-                    game = Game.from_moves(moves, rules)
-                    outcome.append(self._search(game, go, clock, tell))
+                    outcome = self._search(Game.from_moves(moves, rules), go, meter, tell)
             except Exception as error:  # a user's agent can raise anything
-                outcome.append(error)
+                outcome = error
             if not go.is_infinite:
                 go.stop.set()
 
-        loading, thinking = self._start_loading(rules), self._lane.add(think)
-        allowed = min(go.seconds_to_answer, threading.TIMEOUT_MAX)
-        go.stop.wait(allowed / 2 - clock.elapsed)
-        if loading.is_alive():  # which holds the interpreter for too long to cut it fine
-            allowed = 0
-        go.stop.wait(allowed - clock.elapsed)
-        go.stop.set()
-        thinking.join(min(allowed - clock.elapsed, _GRACE_SECONDS))
-        if not outcome:
+        loading = self._start_loading(rules)
+        thinking = self._lane.add(think)
+        _wait_while_there_is_time(loading, thinking, go, meter)
+        if outcome is None:
             say("info string the player is out of time, so this is the best move known so far")
-        elif isinstance(found := outcome[0], Exception):
-            raise found
-        else:
-            best = found
-        return point_name(best, rules.n)
+            return point_name(best_known, rules.n)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return point_name(outcome, rules.n)
 
-    def _search(self, game: Game, go: Go, clock: Clock, tell: Callable[[Analysis], None]) -> int:
-        agent, seconds = self.agent, None
+    def _stand_in_move(self, position: Reference) -> int:
+        """Return a move at once: a shallow search's if the board is loaded, else the nearest."""
+        rules = position.rules
+        nearest = position.nearest_move()
+        if nearest is None:
+            raise NocrossError("the game is over: there is no move to select")
+        if self._loaded and self._loaded.rules == rules:
+            return self._stand_in.select_move(Game.from_moves(actions_of(position), rules))
+        x, y = nearest
+        return y * rules.n + x
+
+    def _search(self, game: Game, go: Go, meter: Meter, tell: Callable[[Analysis], None]) -> int:
+        """Return the agent's move, within what `go` allows if it is one that takes a limit."""
+        agent = self.agent
+        seconds = None
         if go.seconds < math.inf:
             if isinstance(agent, GuidedAgent):
-                tell(agent.analyse(game, Limit(1)))  # in case the machine stalls
-            seconds = max(go.seconds_to_search - clock.elapsed, 1e-6)
-        limit = Limit(go.nodes, seconds, go.stop)
+                tell(agent.analyse(game, Limit(simulations=1)))  # in case the machine stalls
+            seconds = max(go.seconds_to_search - meter.elapsed, _INSTANT_SECONDS)
+        limit = Limit(simulations=go.nodes, seconds=seconds, stop=go.stop)
         if isinstance(agent, LookaheadAgent | UctAgent | PerfectAgent | UgiAgent):
             return agent.select_move(game, limit)
         if not isinstance(agent, GuidedAgent):
             return checked_move(agent, game)
+
+        is_bare_go = not (go.is_infinite or seconds or go.nodes)
         if self.is_named:
             limit = agent.limit.within(limit)
-        elif not (go.is_infinite or seconds or go.nodes):
+        elif is_bare_go:
             limit = _BARE_GO.within(limit)
-        tell(analysis := agent.analyse(game, limit, tell))
+        analysis = agent.analyse(game, limit, tell)
+        tell(analysis)
         return agent.chosen_from(analysis)
 
     def _start_loading(self, rules: Rules) -> threading.Thread:
-        if not (self._loading and self._loading[0] == rules):
-            self._loading = rules, self._lane.add(lambda: self._load(rules))
-        return self._loading[1]
+        """Return the thread that loads these rules, and start one if there is none."""
+        if self._loading is None or self._loading_rules != rules:
+            self._loading = self._lane.add(lambda: self._load(rules))
+            self._loading_rules = rules
+        return self._loading
 
     def _load(self, rules: Rules) -> None:
-        """A rehearsal, which leaves the player's random state as it was."""
-        agent, game, self._fault = self.agent, Game.from_moves([0], rules), None
-        LookaheadAgent(2).select_move(game)
+        """Rehearse a move, in a way that leaves the player's random state as it was."""
+        agent = self.agent
+        self._loading_error = None
+        game = Game.from_moves([0], rules)
+        LookaheadAgent(_STAND_IN_PLIES).select_move(game)
         self._loaded = game
         try:
             require_board(rules, agent)
             if isinstance(agent, GuidedAgent):
-                GuidedAgent(agent.evaluator, Limit(64), threads=agent.threads).analyse(game)
+                GuidedAgent(agent.evaluator, _REHEARSAL, threads=agent.threads).analyse(game)
             elif isinstance(agent, PolicyAgent):
                 evaluate(agent.evaluator, [game])
             elif isinstance(agent, UgiAgent):
                 agent.start(rules)
             elif isinstance(agent, LookaheadAgent | UctAgent | PerfectAgent):
-                deepcopy(agent).select_move(game, Limit(seconds=1e-6))
+                deepcopy(agent).select_move(game, Limit(seconds=_INSTANT_SECONDS))
         except NocrossError as error:
-            self._fault = str(error)
+            self._loading_error = str(error)
         gc.freeze()  # collecting among all that is loaded would stop every thread for 0.1 s
 
 
+def actions_of(position: Reference) -> list[int]:
+    """Return the moves of a game by the plain rules, which keep them as coordinates."""
+    return [y * position.rules.n + x for x, y in position.path]
+
+
+def _wait_while_there_is_time(
+    loading: threading.Thread, thinking: threading.Thread, go: Go, meter: Meter
+) -> None:
+    """Wait for the search to end or be stopped, but no longer than an answer can wait."""
+    allowed = min(go.seconds_to_answer, threading.TIMEOUT_MAX)
+    go.stop.wait(allowed / 2 - meter.elapsed)
+    if loading.is_alive():  # which holds the interpreter for too long to cut it fine
+        allowed = 0
+    go.stop.wait(allowed - meter.elapsed)
+    go.stop.set()
+    thinking.join(min(allowed - meter.elapsed, _GRACE_SECONDS))
+
+
 def _info_line(analysis: Analysis, n: int) -> str:
-    line, proof = analysis.moves[0].line, analysis.proof
-    if proof:
-        score = f"mate {(proof.plies + 1) // 2 * (1 if proof.wins else -1)}"
-    else:
-        chance = min(max(analysis.chance, 0.001), 0.999)
-        score = f"cp {round(400 * math.log10(chance / (1 - chance)))}"
-    nodes, seconds = analysis.simulations, analysis.seconds
+    line = analysis.moves[0].line
+    milliseconds = round(1000 * analysis.seconds)
+    nodes = analysis.simulations
+    nodes_per_second = round(nodes / max(analysis.seconds, 1e-3))
     return (
-        f"info depth {len(line)} score {score} time {round(1000 * seconds)} nodes {nodes} "
-        f"nps {round(nodes / max(seconds, 1e-3))} pv {path_text(line, n)}"
+        f"info depth {len(line)} score {_score(analysis)} time {milliseconds} nodes {nodes} "
+        f"nps {nodes_per_second} pv {path_text(line, n)}"
     )
+
+
+def _score(analysis: Analysis) -> str:
+    """Return a proof as the mover's moves to the end, and else the chance as an Elo difference."""
+    if proof := analysis.proof:
+        own_moves = (proof.plies + 1) // 2
+        return f"mate {own_moves if proof.wins else -own_moves}"
+    chance = min(max(analysis.chance, 1 - _SUREST_CHANCE), _SUREST_CHANCE)
+    odds = chance / (1 - chance)
+    return f"cp {round(_ELO_SCALE * math.log10(odds))}"

@@ -1,9 +1,18 @@
-"""Choosing a move by PUCT on the way down, and renewing values and proofs on the way up."""
+"""Choosing a move by PUCT on the way down, and renewing values and proofs on the way up.
+
+A move's score is its chance, plus a bonus that grows with its prior and shrinks with its visits:
+
+    chance + EXPLORATION * sqrt(the parent's visits) * prior / (1 + visits)
+
+A move with no visit has its parent's chance. Refuted moves count for nothing, so their visits are
+left out, and their priors are shared among the others.
+"""
 
 import math
 
 import numpy as np
 
+from nocross.search.guided.short_wins import BLUNDER_PLIES
 from nocross.search.guided.tree import NONE, UNPROVEN, Node, Tree, edge_at, node_at
 from nocross.support.atomic import acquire
 from nocross.support.jit import inline, subroutine
@@ -12,33 +21,37 @@ EXPLORATION = 0.6
 DISTRESS = 0.5  # the share of its chance that a side loses when all its likely moves are refuted
 VIRTUAL_LOSS = 0.3  # steers simulations that are under way together apart
 NEXT_EDGE = -1
-BLUNDER_PLIES = 2
+_MOST_REFUTED_PRIOR = 1 - 1e-6  # so that the rest can be divided by
 
 
 @inline
 def movers_chance(node: Node) -> float:
+    """Return the node's chance for the player who is to move there."""
     return node.chance if node.mover == node.player else 1 - node.chance
 
 
 @inline
 def puct_child(tree: Tree, node: Node) -> int:
-    """The open child with the best score, NEXT_EDGE for an untried move, or NONE for neither."""
-    unvisited = movers_chance(node)
+    """Return the open child with the best score, NEXT_EDGE for an untried move, or else NONE."""
+    unvisited_chance = movers_chance(node)
     scale = EXPLORATION * math.sqrt(node.open_visits + node.waiting) / node.open_prior
-    best, best_score = NONE, -np.inf
+    best = NONE
+    best_score = -np.inf
     if acquire(node, "edges") > 0:
-        best, best_score = NEXT_EDGE, unvisited + scale * edge_at(tree, node.first_edge).prior
+        best = NEXT_EDGE
+        best_score = unvisited_chance + scale * edge_at(tree, node.first_edge).prior
+
     index = acquire(node, "first_child")
     while index != NONE:
         child = node_at(tree, index)
-        count = child.visits + child.waiting
-        score = (child.chance if child.visits > 0 else unvisited) + scale * child.prior / (
-            1 + count
-        )
+        begun = child.visits + child.waiting
+        chance = child.chance if child.visits > 0 else unvisited_chance
+        score = chance + scale * child.prior / (1 + begun)
         if child.waiting > 0:
-            score -= VIRTUAL_LOSS * child.waiting / count
+            score -= VIRTUAL_LOSS * child.waiting / begun
         if child.proof == UNPROVEN and score > best_score:
-            best, best_score = index, score
+            best = index
+            best_score = score
         index = child.sibling
     return best
 
@@ -53,31 +66,47 @@ def add_value(node: Node, chance: float) -> None:
 
 @subroutine
 def renew(tree: Tree, node: Node) -> None:
-    """Work out the node's chance and proof from the network's value and its children.
+    """Work out the node's visits, chance and proof from the network's value and its children.
 
     Refuted moves are left out of the mean: nobody would play them. But a side whose likeliest
     moves are refuted is in trouble, and the search should look there.
     """
-    visits = open_visits = int(node.own_visits)
-    total, refuted_prior = node.value * visits, 0.0
-    is_open, quickest_win, slowest_loss = acquire(node, "edges") > 0, 0, BLUNDER_PLIES
+    visits = int(node.own_visits)
+    open_visits = visits
+    chance_sum = node.value * visits  # the mover's, over the open visits
+    refuted_prior = 0.0
+    has_open_move = acquire(node, "edges") > 0
+    quickest_win = UNPROVEN
+    slowest_loss = BLUNDER_PLIES  # blunders have no children
+
     index = acquire(node, "first_child")
     while index != NONE:
         child = node_at(tree, index)
-        count, proof = int(child.visits), int(child.proof)
+        # Another thread may change these two, so they are read once.
+        child_visits = int(child.visits)
+        proof = int(child.proof)
         if proof == UNPROVEN:
-            is_open = True
-            if count > 0:
-                total, open_visits = total + child.chance * count, open_visits + count
+            has_open_move = True
+            if child_visits > 0:
+                chance_sum += child.chance * child_visits
+                open_visits += child_visits
         elif proof < 0:
-            refuted_prior, slowest_loss = refuted_prior + child.prior, max(slowest_loss, -proof)
-        elif quickest_win == 0 or proof < quickest_win:
+            refuted_prior += child.prior
+            slowest_loss = max(slowest_loss, -proof)
+        elif quickest_win == UNPROVEN or proof < quickest_win:
             quickest_win = proof
-        visits, index = visits + count, child.sibling
-    refuted_prior, moves_again = min(refuted_prior, 1 - 1e-6), node.mover == node.player
-    chance = total / open_visits * (1 - DISTRESS * refuted_prior * refuted_prior)
+        visits += child_visits
+        index = child.sibling
+
+    # So far all is for the mover, but a node keeps it for the player who moved before.
+    moves_again = node.mover == node.player
+    refuted_prior = min(refuted_prior, _MOST_REFUTED_PRIOR)
+    chance = chance_sum / open_visits * (1 - DISTRESS * refuted_prior * refuted_prior)
     node.chance = chance if moves_again else 1 - chance
-    node.open_prior, node.visits, node.open_visits = 1 - refuted_prior, visits, open_visits
-    if quickest_win > 0 or not is_open:
-        plies = quickest_win + 1 if quickest_win > 0 else -slowest_loss - 1
+    node.open_prior = 1 - refuted_prior
+    node.visits = visits
+    node.open_visits = open_visits
+    has_win = quickest_win != UNPROVEN
+    if has_win or not has_open_move:
+        plies = quickest_win + 1 if has_win else -(slowest_loss + 1)
         node.proof = plies if moves_again else -plies

@@ -1,4 +1,8 @@
-"""One position's search, from a `Limit` to an `Analysis`, on any number of threads."""
+"""One position's search, from a `Limit` to an `Analysis`, on any number of threads.
+
+Python runs the compiled simulations in rounds. Between two rounds it looks at the meter, hears
+Ctrl-C, asks a network that is not compiled about the waiting leaves, and thins out a full tree.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -26,6 +30,7 @@ from nocross.search.guided.simulation import (
 from nocross.search.guided.subtrees import child_with, copy_subtree, subtree
 from nocross.search.guided.summary import analysis_of, ranked_moves
 from nocross.search.guided.tree import (
+    MOST_NEW_NODES,
     NONE,
     ROOT,
     UNPROVEN,
@@ -34,144 +39,178 @@ from nocross.search.guided.tree import (
     new_tree,
     node_at,
     room_for,
+    simulations_of,
     usage_of,
 )
-from nocross.search.limit import Clock, Limit
+from nocross.search.limit import Limit, Meter
 from nocross.search.proof.prover import Prover
 from nocross.support.jit import kernel
 from nocross.support.threads import run_in_slices
 
 MOST_LEAVES_PER_BATCH = 16
 LEAST_BATCHES = 16  # a small budget is not spent in a few blind batches
-COMPILED_ROUND = 384  # simulations for each thread between looks at the clock and at Ctrl-C
+COMPILED_ROUND = 384  # simulations for each thread between looks at the meter and at Ctrl-C
 _UPDATE_SECONDS = 0.1
 
 OnUpdate = Callable[[Analysis], None] | None
 
 
 class GuidedSearch:
-    """With one thread and a limit in simulations, the same arguments give the same analysis."""
+    """One search, which either `ranking` or `analyse` runs.
+
+    With one thread and a limit in simulations, the same arguments give the same result.
+
+    Args:
+        evaluator: The network.
+        game: The unfinished position, which nobody may change meanwhile.
+        tree: A new tree, or one that was kept for this position.
+        meter: What the search may spend.
+        threads: How many threads share the tree.
+        rng: The first thread's random state, which also seeds the others'.
+        provers: A prover for each thread from an earlier search, or none for new ones.
+    """
 
     def __init__(
         self,
         evaluator: Evaluator,
         game: Game,
         tree: Tree,
-        clock: Clock,
+        meter: Meter,
         threads: int,
         rng: RandomState,
         provers: Sequence[EnclosureProver] = (),
     ) -> None:
-        self._evaluator, self._game, self._clock = evaluator, game, clock
-        self.tree, self._trees = tree, Tree(*(part[None] for part in tree))
-        self._batch = min(max(clock.simulations // LEAST_BATCHES, 1), MOST_LEAVES_PER_BATCH)
-        states = [rng, *(new_random_state(int(rng[0]) + k) for k in range(1, threads))]
-        self.provers = provers_for(game.rules, clock, threads, provers)
-        self._searchers = [
-            new_searcher(evaluator, game.rules, self._batch, state, prover=prover)
-            for state, prover in zip(states, self.provers, strict=True)
-        ]
-        self._round = threads * (COMPILED_ROUND if evaluator.runs_in_search else self._batch)
-        self._roots = [compiled(game) for _ in states]
+        self.tree = tree
+        self.provers = provers_for(game.rules, meter, threads, provers)
+        self._evaluator = evaluator
+        self._game = game
+        self._meter = meter
+        self._threads = threads
+        # The kernels take trees by rows, as self-play has several.
+        self._trees = Tree(tree.nodes[None], tree.edges[None], tree.usage[None])
         self._search = np.zeros(1, SEARCH)
 
-    @property
-    def _done(self) -> int:
-        return int(self.tree.usage.item()[-1])
+        batch = min(max(meter.simulations // LEAST_BATCHES, 1), MOST_LEAVES_PER_BATCH)
+        self._round = threads * (COMPILED_ROUND if evaluator.runs_in_search else batch)
+        other_rngs = [new_random_state(int(rng[0]) + thread) for thread in range(1, threads)]
+        self._searchers = [
+            new_searcher(evaluator, game.rules, batch, threads_rng, prover=prover)
+            for threads_rng, prover in zip([rng, *other_rngs], self.provers, strict=True)
+        ]
+        self._boards = [compiled(game) for _ in range(threads)]  # each plays on its own copy
+
+    def ranking(self) -> Records:
+        """Search for a move to play, and return the summaries of all the moves, the best first.
+
+        It stops early once only one move is not refuted.
+        """
+        self._run(should_stop=lambda: _count_open_moves(self.tree) == 1)
+        return ranked_moves(self._game, self.tree)
+
+    def analyse(self, on_update: OnUpdate = None) -> Analysis:
+        """Search a new tree to the limit or to a proof. `on_update` gets the analysis so far."""
+        meter = self._meter
+        next_update = _UPDATE_SECONDS
+
+        def update_and_go_on() -> bool:
+            nonlocal next_update
+            if on_update and simulations_of(self.tree) and meter.elapsed >= next_update:
+                on_update(analysis_of(self._game, self.tree, meter.elapsed))
+                next_update = meter.elapsed + _UPDATE_SECONDS
+            return False
+
+        self._set_up_root()
+        merge_mirror_images(self._game, self.tree)
+        self._run(should_stop=update_and_go_on)
+        return analysis_of(self._game, self.tree, meter.elapsed)
 
     @property
     def _is_proven(self) -> bool:
         return bool(self.tree.nodes["proof"][ROOT] != UNPROVEN)
 
-    def ranking(self) -> Records:
-        """The moves' summaries, the best first. It stops once only one move is not refuted."""
-        self._run(lambda: _count_open_moves(self.tree) == 1)
-        return ranked_moves(self._game, self.tree)[0]
-
-    def analyse(self, on_update: OnUpdate = None) -> Analysis:
-        clock, next_update = self._clock, _UPDATE_SECONDS
-
-        def update() -> bool:
-            nonlocal next_update
-            if on_update and self._done and clock.elapsed >= next_update:
-                on_update(analysis_of(self._game, self.tree, clock.elapsed))
-                next_update = clock.elapsed + _UPDATE_SECONDS
-            return False
-
-        self._set_up_root()
-        merge_mirror_images(self._game, self.tree)
-        self._run(update)
-        return analysis_of(self._game, self.tree, clock.elapsed)
-
     def _run(self, should_stop: Callable[[], bool]) -> None:
-        clock, threads = self._clock, len(self._roots)
+        """Run rounds of simulations, and ask `should_stop` before each."""
         self._set_up_root()
-        while not (self._is_proven or should_stop() or clock.is_up):
-            done = self._done
-            count = clock.next_round(done, self._round)
-            if count == 0 or not self._make_room(count):
+        while not (self._is_proven or should_stop() or self._meter.is_time_up):
+            done = simulations_of(self.tree)
+            count = self._meter.next_round(done, self._round)
+            if count == 0 or not self._make_space(count):
                 break
             self._search["simulations"] = done + count
-            if threads == 1:
-                self._work(0, 1)
+            if self._threads == 1:
+                self._work(0)
             else:
-                run_in_slices(self._work, threads, threads)
+                run_in_slices(lambda thread, _: self._work(thread), self._threads, self._threads)
         if self._is_proven:
-            shorten_proof(self._game, self.tree, clock)
+            shorten_proof(self._game, self.tree, self._meter)
 
     def _set_up_root(self) -> None:
+        """Evaluate the root and give it its children, on one thread."""
         self._search["root_is_set_up"] = False
         while not self._search["root_is_set_up"][0]:
-            self._work(0, 1)
+            self._work(0)
 
-    def _make_room(self, simulations: int) -> bool:
-        def has_room() -> bool:
-            (nodes, edges), tree = usage_of(self.tree), self.tree
-            has_edges = edges + simulations * self._game.rules.points <= len(tree.edges)
-            return has_edges and nodes + 2 * simulations <= len(tree.nodes)
+    def _work(self, thread: int) -> None:
+        """Do one thread's part of a round."""
+        searcher = self._searchers[thread]
+        begin_round(searcher.prover, self._meter)
+        _simulate(*self._boards[thread], self._trees, self._search, searcher)
+        value_waiting_leaves(self._evaluator, self._trees, searcher)
 
-        if has_room():
+    def _make_space(self, simulations: int) -> bool:
+        """Thin the tree out if it is too full for so many more, and return whether they fit."""
+        if self._has_space(simulations):
             return True
         # Back into the same memory: a second full tree would double what a search takes.
-        copy_subtree(subtree(self.tree, ROOT), ROOT, self.tree, 0)
-        return has_room()
+        thinned = subtree(self.tree, ROOT)
+        copy_subtree(thinned, ROOT, self.tree, 0)
+        return self._has_space(simulations)
 
-    def _work(self, thread: int, _: int) -> None:
-        searcher = self._searchers[thread]
-        begin_round(searcher.prover, self._clock)
-        _simulate(*self._roots[thread], self._trees, self._search, searcher)
-        value_waiting_leaves(self._evaluator, self._trees, searcher)
+    def _has_space(self, simulations: int) -> bool:
+        nodes, edges = usage_of(self.tree)
+        has_nodes = nodes + simulations * MOST_NEW_NODES <= len(self.tree.nodes)
+        has_edges = edges + simulations * self._game.rules.points <= len(self.tree.edges)
+        return has_nodes and has_edges
 
 
 @kernel
 def _simulate(
     geo: Geometry, positions: Positions, trees: Tree, searches: Records, searcher: Searcher
 ) -> None:
-    pos, backdrop = positions[0], new_backdrop(geo)
+    pos = positions[0]
+    backdrop = new_backdrop(geo)
     clear_backdrop(geo, pos, backdrop)
     extend_backdrop(geo, pos, backdrop)
-    simulate(geo, pos, backdrop, trees, 0, searches[0], searcher, len(searcher.trails))
+    batch = len(searcher.trails)
+    simulate(geo, pos, backdrop, trees, 0, searches[0], searcher, batch)
 
 
 @kernel
 def _count_open_moves(tree: Tree) -> int:
-    count, index = 0, node_at(tree, ROOT).first_child
+    count = 0
+    index = node_at(tree, ROOT).first_child
     while index != NONE:
-        count += node_at(tree, index).proof == UNPROVEN
-        index = node_at(tree, index).sibling
+        child = node_at(tree, index)
+        if child.proof == UNPROVEN:
+            count += 1
+        index = child.sibling
     return count
 
 
-_compiled: set[tuple[Rules, Encoding, bool]] = set()
+_already_compiled: set[tuple[Rules, Encoding, bool]] = set()
 
 
 def compile_search(evaluator: Evaluator, rules: Rules) -> None:
-    """Compile or load all that a search will call, so that its clock need not pay for it."""
-    if (key := (rules, evaluator.encoding, evaluator.is_compiled)) in _compiled:
+    """Compile or load all that a search will call, so that its time need not pay for that."""
+    kind = rules, evaluator.encoding, evaluator.is_compiled
+    if kind in _already_compiled:
         return
-    game, clock = Game.from_moves([0], rules), Clock(Limit(simulations=1))
+    game = Game.from_moves([0], rules)
     tree = new_tree(*room_for(1, rules.points))
-    GuidedSearch(evaluator, game, tree, clock, 1, new_random_state(0)).analyse()
-    _count_open_moves(subtree(tree, child_with(tree, 1)))
-    Prover(rules, 4 * 1024)
-    _compiled.add(key)
+    meter = Meter(Limit(simulations=1))
+    GuidedSearch(evaluator, game, tree, meter, 1, new_random_state(0)).analyse()
+    # These three serve only a ranking and its kept tree, and the prover only a proven root.
+    below_a_move = subtree(tree, child_with(tree, 1))
+    _count_open_moves(below_a_move)
+    Prover(rules, slots=4096)
+    _already_compiled.add(kind)

@@ -27,75 +27,61 @@ from nocross.game.game import Game, compiled
 from nocross.game.geometry import Geometry, disc, empty, single
 from nocross.support.jit import inline, kernel
 
-Key = tuple[np.uint64, np.uint64]
+Key = tuple[np.uint64, np.uint64]  # the low and the high half of a 128-bit hash
 Words = NDArray[np.int64]
 
-_SALTS = np.random.default_rng(0).integers(2**64, size=(2, 26 * 26 * 12), dtype=np.uint64)
+_MOST_WORDS = 12  # of 64 bits, in a set of points
+# For each half of a key, a random number for each word of each point's row.
+_SALTS = np.random.default_rng(0).integers(
+    2**64, size=(2, MAX_POINTS * _MOST_WORDS), dtype=np.uint64
+)
+_MIXER = np.uint64(0xD6E8FEB86659FD93)
+_HALF_WORD = np.uint64(32)
 
 
 def new_sight(geo: Geometry, points: int) -> tuple[Table, Words]:
-    """The table, and a flat view to write it through."""
+    """Return a table of sight for every level, and a flat view to write it through."""
     sight = np.empty((points * points, *geo.shape[1:]), np.uint64)
     return sight, sight.reshape(-1).view(np.int64)
 
 
 @inline
 def seen_from(sight: Table, pos: Position, level: int, point: int) -> Board:
+    """Return the points that a point sees, at a level that has been surveyed."""
     board: Board = load(sight, level * pos.n * pos.n + point)
     return board
 
 
 @inline
 def seen_on_arrival(geo: Geometry, sight: Table, pos: Position, level: int, move: int) -> Board:
-    """What the pen will see after `move`."""
+    """Return what the pen will see after `move`."""
     return seen_from(sight, pos, level, move) & ~doubling_back(geo, move, pen(pos))
 
 
 @inline
-def _mixed(bits: np.uint64) -> np.uint64:
-    bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
-    bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
-    return bits ^ (bits >> np.uint64(32))
-
-
-@inline
-def _record(
-    geo: Geometry, words: Words, pos: Position, level: int, point: int, seen: Board, key: Key
-) -> Key:
-    """Write the point's row, and add it to the key."""
-    width, points = capacity(geo) >> 6, pos.n * pos.n
-    first = (level * points + point) * width
-    for index in range(width):
-        words[np.uint64(first + index)] = word(seen, index)
-    low, high = key
-    for index in range((points + 63) >> 6):
-        bits, slot = np.uint64(words[np.uint64(first + index)]), np.uint64(point * width + index)
-        low += _mixed(bits ^ _SALTS[0, slot])
-        high += _mixed(bits ^ _SALTS[1, slot])
-    return low, high
-
-
-@inline
-def _seen_afresh(geo: Geometry, pos: Position, point: int, reach: int) -> Board:
-    return disc(geo, point, reach) & ~path_shadow(geo, pos, point, pos.length - 1)
-
-
-@inline
 def survey(geo: Geometry, sight: Table, words: Words, pos: Position, level: int) -> Key:
-    """Fill in a level, from the one before it if there is one, and return its 128-bit key."""
-    eye, last, reach = pen(pos), pos.length - 1, squared_reach(pos.emax)
+    """Fill in a level's sight by a flood from the pen, and return the position's key.
+
+    Level 0 is worked out from the whole line. Any other is the level before it, less what the
+    last segment hides.
+    """
+    eye = pen(pos)
+    last = pos.length - 1
+    reach = squared_reach(pos.emax)
     if level == 0:
         reached = disc(geo, eye, reach) & ~hidden_points(geo, pos)
     else:
         behind = doubling_back(geo, eye, pos.path[last - 1].point)
         reached = seen_from(sight, pos, level - 1, eye) & ~behind
-    key = _record(geo, words, pos, level, eye, reached, (np.uint64(0), np.uint64(0)))
+    key = np.uint64(0), np.uint64(0)
+    key = _record(geo, words, pos, level, eye, reached, key)
+
     frontier = reached
     while frontier:
         found = empty(geo)
         for point in frontier:
             if level == 0:
-                seen = _seen_afresh(geo, pos, point, reach)
+                seen = disc(geo, point, reach) & ~path_shadow(geo, pos, point, last)
             else:
                 shadow = segments_shadow(geo, pos, point, last - 1, last)
                 seen = seen_from(sight, pos, level - 1, point) & ~shadow
@@ -107,29 +93,66 @@ def survey(geo: Geometry, sight: Table, words: Words, pos: Position, level: int)
     return key
 
 
+@inline
+def _record(
+    geo: Geometry, words: Words, pos: Position, level: int, point: int, seen: Board, key: Key
+) -> Key:
+    """Write the point's row, and return the key with that row added."""
+    points = pos.n * pos.n
+    row_words = capacity(geo) // 64
+    first = (level * points + point) * row_words
+    for index in range(row_words):
+        words[np.uint64(first + index)] = word(seen, index)
+
+    low, high = key
+    used_words = (points + 63) // 64
+    for index in range(used_words):
+        bits = np.uint64(words[np.uint64(first + index)])
+        place = np.uint64(point * row_words + index)
+        low += _mixed(bits ^ _SALTS[0, place])
+        high += _mixed(bits ^ _SALTS[1, place])
+    return low, high
+
+
+@inline
+def _mixed(bits: np.uint64) -> np.uint64:
+    """Scramble a word, so that each of its bits bears on all of the result."""
+    bits = (bits ^ (bits >> _HALF_WORD)) * _MIXER
+    bits = (bits ^ (bits >> _HALF_WORD)) * _MIXER
+    return bits ^ (bits >> _HALF_WORD)
+
+
 def open_points(game: Game) -> int:
-    """How many points the pen may yet reach, given full energy."""
-    return _open_points(*compiled(game)) if game.phase else game.rules.points
+    """Return how many points the pen may yet reach, given full energy."""
+    if game.phase == 0:
+        return game.rules.points
+    return _open_points(*compiled(game))
 
 
 @kernel
 def _open_points(geo: Geometry, positions: Positions) -> int:
-    pos, backdrop = positions[0], new_backdrop(geo)
+    pos = positions[0]
+    backdrop = new_backdrop(geo)
     clear_backdrop(geo, pos, backdrop)
-    return len(enclosure(geo, pos, backdrop, scratch(empty(geo), MAX_POINTS), MAX_POINTS)) - 1
+    sight = scratch(empty(geo), MAX_POINTS)
+    with_the_pen = enclosure(geo, pos, backdrop, sight, MAX_POINTS)
+    return len(with_the_pen) - 1
 
 
 @inline
 def enclosure(geo: Geometry, pos: Position, backdrop: Backdrop, sight: Boards, most: int) -> Board:
-    """The pen and the points that it may yet reach. What each sees of the others goes to `sight`.
+    """Return the pen and the points that it may yet reach, by a flood from the pen.
 
-    It stops half-way once there are more than `most`.
+    What each of them sees of the others goes to `sight`. The flood stops half-way once it has more
+    than `most` points.
     """
-    eye, reach = pen(pos), squared_reach(pos.emax)
+    eye = pen(pos)
+    reach = squared_reach(pos.emax)
     frontier = disc(geo, eye, reach) & ~hidden_from(geo, pos, backdrop, eye)
     if pos.length > 1:
         frontier &= ~doubling_back(geo, eye, pos.path[pos.length - 2].point)
-    sight[eye], reached = frontier, frontier | single(geo, eye)
+    sight[eye] = frontier
+    reached = frontier | single(geo, eye)
     while frontier and len(reached) <= most:
         found = reached
         for point in frontier:
@@ -139,5 +162,6 @@ def enclosure(geo: Geometry, pos: Position, backdrop: Backdrop, sight: Boards, m
             found |= sight[point]
             if len(found) > most:
                 break
-        reached, frontier = found, found & ~reached
+        frontier = found & ~reached
+        reached = found
     return reached

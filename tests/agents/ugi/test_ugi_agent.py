@@ -134,7 +134,8 @@ def test_ratings_play_no_game_before_every_engine_has_started():
 
 
 def test_forfeits_are_printed_and_saved(cli, tmp_path):
-    spec, path = f"ugi:{toy('signal', tmp_path)}", tmp_path / "games.jsonl"
+    spec = f"ugi:{toy('signal', tmp_path)}"
+    path = tmp_path / "games.jsonl"
     arguments = ["random", spec, "--n", 2, "--games", 4]
     line = f"{spec} forfeited 2 games: it died of signal 9"
     assert line in cli("match", *arguments, "--save", path).out

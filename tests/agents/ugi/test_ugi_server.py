@@ -132,14 +132,15 @@ def test_go_is_always_answered():
 
 def test_the_default_player_searches_on_any_board():
     lines = answers(
-        *("position startpos moves g7 h9", "go nodes 40"),
-        *("setoption name n value 5", "position startpos moves b2 d4 d1", "go nodes 20000"),
-        *(
-            "setoption name n value 26",
-            "setoption name m value 1",
-            "position fen z26",
-            "go depth 0",
-        ),
+        "position startpos moves g7 h9",
+        "go nodes 40",
+        "setoption name n value 5",
+        "position startpos moves b2 d4 d1",
+        "go nodes 20000",
+        "setoption name n value 26",
+        "setoption name m value 1",
+        "position fen z26",
+        "go depth 0",
         player=None,
         seed=0,
     )
@@ -163,7 +164,8 @@ def test_a_named_agent_plays_as_it_does_elsewhere():
 
 @pytest.mark.parametrize("player", [None, "uct:16000000", "random"])
 def test_an_infinite_search_answers_isready_and_moves_only_at_stop(player):
-    output, threads = io.StringIO(), threading.active_count()
+    output = io.StringIO()
+    threads = threading.active_count()
 
     def commands():
         yield from ("isready", "position startpos moves g7 h9", "go infinite", "isready")
@@ -191,13 +193,15 @@ def is_legal(name, line="g7 h9", n=14):
 @pytest.fixture
 def gate():
     """Holds up whatever waits for it, until the test is over."""
-    yield (event := threading.Event())
+    event = threading.Event()
+    yield event
     event.set()
 
 
 @pytest.mark.parametrize("go", [["go movetime 20"], ["go p2time 700"], ["go", "stop"]], ids=str)
 def test_a_player_that_never_answers_is_stood_in_for(go, gate):
-    output, calls = io.StringIO(), []
+    output = io.StringIO()
+    calls = []
 
     def commands():
         yield from ("isready", "position fen g7,h9")
