@@ -21,7 +21,7 @@ from io import FileIO
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from subprocess import DEVNULL, PIPE, Popen
-from typing import cast
+from typing import Any, cast
 
 import psutil
 
@@ -72,10 +72,9 @@ class EngineProcess:
         self._guard = None
         if os.name == "posix":
             self._guard = Popen(_GUARD, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0)
-        group = self._guard.pid if self._guard else None
         try:
             self._process = Popen(
-                words, bufsize=0, stdin=PIPE, stdout=PIPE, stderr=PIPE, process_group=group
+                words, bufsize=0, stdin=PIPE, stdout=PIPE, stderr=PIPE, **self._own_group()
             )
         except (OSError, ValueError) as error:
             self._kill_group()
@@ -146,6 +145,12 @@ class EngineProcess:
                 with suppress(psutil.Error):
                     process.kill()
             self._process.wait()
+
+    def _own_group(self) -> dict[str, Any]:
+        """Return the options of Popen that keep a console's Ctrl-C from the engine."""
+        if sys.platform == "win32":
+            return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+        return {"process_group": self._guard.pid if self._guard else None}
 
     def _kill_group(self) -> None:
         if self._guard:

@@ -7,6 +7,7 @@ import re
 import shlex
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import onnx
 import psutil
@@ -16,6 +17,7 @@ import nocross
 from nocross import Game, NocrossError, Rules, UgiAgent, make_agent
 from nocross.agents.shipped import shipped_model
 from nocross.agents.ugi import agent as ugi_agent
+from nocross.agents.ugi import process as ugi_process
 from nocross.game.record import Record
 from nocross.game.records import read_records
 
@@ -165,6 +167,25 @@ def test_a_command_that_cannot_start_is_refused(cli, spec, message, tmp_path, mo
     Path("notes.txt").touch()
     Path("no-header").touch(0o755)
     assert message in cli("match", spec, "random", "--n", 2).error
+
+
+def test_on_windows_an_engine_starts_where_ctrl_c_does_not_reach_it(monkeypatch):
+    new_process_group = 0x200
+    starts = []
+
+    def refuse_to_start(words, **options):
+        starts.append(options)
+        raise OSError("only the options matter")
+
+    monkeypatch.setattr(ugi_process, "os", SimpleNamespace(name="nt", getpid=os.getpid))
+    monkeypatch.setattr(ugi_process, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr("subprocess.CREATE_NEW_PROCESS_GROUP", new_process_group, raising=False)
+    monkeypatch.setattr(ugi_process, "Popen", refuse_to_start)
+    with pytest.raises(NocrossError, match="only the options matter"):
+        ugi_process.EngineProcess(["engine.exe"])
+    (options,) = starts
+    assert options["creationflags"] == new_process_group
+    assert "process_group" not in options  # which Popen refuses there
 
 
 def test_an_option_cannot_smuggle_in_a_command():
