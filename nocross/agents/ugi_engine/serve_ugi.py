@@ -11,6 +11,10 @@ from functools import lru_cache
 from importlib.metadata import version
 from typing import Any, TextIO
 
+# Numba would load this at the first kernel, on the player's thread. On Windows its libraries look
+# at standard input as they load, and so would hang while the main thread is waiting to read it.
+import scipy.linalg  # noqa: F401
+
 from nocross.agents.players import Player, player_name, require_board, rules_for
 from nocross.agents.ugi.agent import MAX_SEED
 from nocross.agents.ugi.process import quoted, words_of

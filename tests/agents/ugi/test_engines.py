@@ -15,6 +15,26 @@ from toy_engines import all_ended, is_running, noted, toy, wait_until
 
 pytestmark = pytest.mark.slow
 
+# Prints the modules of scipy that were loaded once the engine had begun to read its commands.
+LATE_IMPORTS = """
+import io
+import sys
+import nocross
+
+def commands():
+    early.update(sys.modules)
+    yield from ("isready", "go nodes 10")
+
+early = set()
+nocross.serve_ugi("random", commands=commands(), output=io.StringIO())
+print([name for name in sys.modules if name.startswith("scipy") and name not in early])
+"""
+
+
+def test_the_engine_loads_scipy_before_it_waits_for_input():
+    done = subprocess.run([sys.executable, "-c", LATE_IMPORTS], capture_output=True, text=True)
+    assert done.stdout.strip() == "[]", done.stderr
+
 
 def test_our_engine_plays_a_whole_match(cli):
     outcome = cli("match", "ugi:nocross engine", "uct:1000", "--games", 2, "--json")
