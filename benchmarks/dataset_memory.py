@@ -15,13 +15,15 @@ def write(args, games):
 
 
 def read(args, games):
-    return sum(len(b.values) for b in nocross.load_dataset(args.folder).batches(256, "compact"))
+    batches = nocross.load_dataset(args.folder).batches(256, "compact")
+    return sum(len(batch.values) for batch in batches)
 
 
 def measured(work, args, games):
     positions = work(args, games)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+    megabytes = peak * bytes_per_unit / 1e6
     return f"{positions:,} positions, {time.process_time():.0f} CPU s, peak {megabytes:.0f} MB"
 
 

@@ -16,7 +16,8 @@ from nocross.study.datasets.selfplay import selfplay
 from nocross.support.folder_lock import locked_folder
 
 TESTS = Path(__file__).parents[1]
-MODEL, RULES = TESTS / "stored/v1/flat.onnx", Rules(n=4)
+MODEL = TESTS / "stored/v1/flat.onnx"
+RULES = Rules(n=4)
 SAMPLE = TESTS / "stored/datasets/v1"
 FIRST = "shard-0000000.npz"
 REPETITIVE = {"root": "puct", "noise_share": 0, "endgame_starts": 0, "temperature": 0}
@@ -59,7 +60,8 @@ def test_games_are_whole_and_distinct_even_when_mirrored(whole):
     images = set()
     for shard in map(arrays, whole.folder.glob("*.npz")):
         for row, (padded, winner) in enumerate(zip(shard["moves"], shard["winners"], strict=True)):
-            moves, plies = padded[padded >= 0], shard["plies"][shard["games"] == row]
+            moves = padded[padded >= 0]
+            plies = shard["plies"][shard["games"] == row]
             assert Game.from_moves(moves, RULES).winner == winner
             assert plies.tolist() == list(range(plies[0], len(moves)))
             images.add(min(map(tuple, symmetries(4)[:, moves])))
@@ -202,7 +204,8 @@ def test_a_shard_is_checked_before_it_is_replayed(copy, name, change, message):
 
 def test_damaged_bytes_are_refused_or_change_nothing(copy):
     sound = (copy / FIRST).read_bytes()
-    dataset, refusals = load_dataset(copy), 0
+    dataset = load_dataset(copy)
+    refusals = 0
     (expected,) = dataset.batches(seed=0, shards=slice(1))
     for at in range(0, len(sound), 23):
         for data in (sound[:at], sound[:at] + bytes([sound[at] ^ 0x55]) + sound[at + 1 :]):
@@ -227,10 +230,8 @@ def test_batches_are_what_an_env_shows_with_targets_on_its_actions(whole, encodi
     assert {len(batch.values) for batch in batches[:-1]} == {7}
     rows = (row for batch in batches for row in zip(*batch, strict=True))
     for row, (line, policy, value, move, winner) in zip(rows, positions(whole.folder), strict=True):
-        game, (observation, mask, shares, target, action, result) = (
-            Game.from_moves(line, RULES),
-            row,
-        )
+        game = Game.from_moves(line, RULES)
+        (observation, mask, shares, target, action, result) = row
         points = legal_steps(game) if encoding == "relative" else {m: m for m in game.legal_moves()}
         assert np.array_equal(observation, encode(game, encoding))
         assert mask.nonzero()[0].tolist() == list(points)
@@ -247,7 +248,8 @@ def test_a_symmetry_moves_the_targets_with_the_position(whole, encoding):
     for row, (line, policy, _, move, _) in enumerate(positions(whole.folder)):
         fitting = []
         for number, image in enumerate(symmetries(4)):
-            game, turned = Game.from_moves(image[line], RULES), policy[image.argsort()]
+            game = Game.from_moves(image[line], RULES)
+            turned = policy[image.argsort()]
             points = legal_steps(game) if encoding == "relative" else dict(enumerate(range(16)))
             if (
                 np.array_equal(batch.observations[row], encode(game, encoding))

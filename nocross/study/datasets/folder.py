@@ -25,27 +25,22 @@ _HALF_WRITTEN = f".*{PARTIAL_SUFFIX}"
 
 @dataclass(frozen=True)
 class Recipe:
+    """All that decides which games a dataset has, and in which files they lie."""
+
     rules: Rules
     model: str  # its name, for people: a file may move between runs
-    model_sha256: str
-    seed: int
-    shard_games: int
-    settings: dict[str, Any]
-
-    def __post_init__(self) -> None:
-        require_count("seed", self.seed, 0)
-        require_count("shard_games", self.shard_games, 1, MAX_SHARD_GAMES)
-        for name in ("seed", "shard_games"):
-            object.__setattr__(self, name, int(getattr(self, name)))
+    model_sha256: str  # the digest of its file, by which it is known
+    seed: int  # from which every game follows
+    shard_games: int  # the games in each file
+    settings: dict[str, Any]  # those of the search and of the starts
 
     def differences(self, other: "Recipe") -> list[str]:
+        """Return a phrase for each thing that this recipe has and `other` does not."""
         ours = self._choices()
-        theirs = other._choices()
-        found = [
-            f"{name} {ours.get(name)}, not {value}"
-            for name, value in theirs.items()
-            if ours.get(name) != value
-        ]
+        found = []
+        for name, theirs in other._choices().items():
+            if ours.get(name) != theirs:
+                found.append(f"{name} {ours.get(name)}, not {theirs}")
         if self.model_sha256 != other.model_sha256:
             found.append(f"the model {self.model} with SHA-256 {self.model_sha256:.12}")
         return found
@@ -55,30 +50,50 @@ class Recipe:
         return asdict(self.rules) | self.settings | own
 
 
+def new_recipe(
+    rules: Rules,
+    model: str,
+    model_sha256: str,
+    seed: int,
+    shard_games: int,
+    settings: SelfPlaySettings,
+) -> Recipe:
+    """Check the two counts, and make a recipe that JSON can hold."""
+    require_count("seed", seed, 0)
+    require_count("shard_games", shard_games, 1, MAX_SHARD_GAMES)
+    return Recipe(rules, model, model_sha256, int(seed), int(shard_games), asdict(settings))
+
+
 def shard_path(folder: Path, index: int) -> Path:
+    """Return where the shard with this index belongs."""
     return folder / f"shard-{index:07d}.npz"
 
 
 def shard_paths(folder: Path) -> list[Path]:
+    """Return the shards that the folder has, in order."""
     return sorted(folder.glob(f"shard-{'[0-9]' * 7}.npz"))
 
 
 def read_recipe(folder: Path) -> tuple[Recipe, int]:
-    """The recipe, and how many shards are known to have been written."""
-    if not os.path.isfile(path := folder / _RECIPE):  # noqa: PTH113 (never raises)
+    """Return the recipe, and how many shards are known to have been written."""
+    path = folder / _RECIPE
+    if not os.path.isfile(path):  # noqa: PTH113 (never raises)
         raise NocrossError(f"{folder} is not a dataset: it has no {_RECIPE}")
     text = read_text(path, _MAX_RECIPE_BYTES)
     try:
         content = json.loads(text)
         FORMAT.require_readable(content["format"], content["version"], folder)
-        require_count("shards", shards := content.get("shards", 0), 0, _MAX_SHARDS)
-        recipe = Recipe(
+        shards = content.get("shards", 0)
+        require_count("shards", shards, 0, _MAX_SHARDS)
+        # A setting that is newer than the dataset gets its default.
+        settings = SelfPlaySettings(**content["settings"]).checked()
+        recipe = new_recipe(
             Rules(**content["rules"]),
             str(content["model"]),
             str(content["model_sha256"]),
             content["seed"],
             content["shard_games"],
-            asdict(SelfPlaySettings(**content["settings"])),  # a newer setting has its default
+            settings,
         )
     except NewerFormatError:
         raise
@@ -88,15 +103,19 @@ def read_recipe(folder: Path) -> tuple[Recipe, int]:
 
 
 def write_recipe(folder: Path, recipe: Recipe, shards: int) -> None:
+    """Write `dataset.json`, with the number of shards that have been written."""
     content = FORMAT.header | asdict(recipe) | {"shards": shards}
     write_text(folder / _RECIPE, json.dumps(content, indent=2) + "\n")
 
 
 def require_every_shard(folder: Path, paths: list[Path], written: int) -> None:
+    """Refuse a folder with a gap among its shards, or with fewer than have been `written`."""
     found = {int(path.stem.removeprefix("shard-")) for path in paths}
-    count = max(written, max(found, default=-1) + 1)
+    last_found = max(found, default=-1)
+    count = max(written, last_found + 1)
     if len(found) < count:
-        first = shard_path(folder, next(index for index in range(count) if index not in found))
+        missing = (index for index in range(count) if index not in found)
+        first = shard_path(folder, next(missing))
         raise NocrossError(
             f"{folder} lacks {count - len(found):,} of its {count:,} shards, first {first.name}: "
             "run selfplay as before to write them again, or load the rest with allow_missing=True"
@@ -106,7 +125,8 @@ def require_every_shard(folder: Path, paths: list[Path], written: int) -> None:
 def require_usable(folder: Path, recipe: Recipe) -> None:
     """Refuse a folder that holds anything but the beginning of this dataset."""
     if os.path.exists(folder / _RECIPE):  # noqa: PTH110 (never raises)
-        differences = read_recipe(folder)[0].differences(recipe)
+        stored, _ = read_recipe(folder)
+        differences = stored.differences(recipe)
         if differences and shard_paths(folder):
             raise NocrossError(
                 f"{folder} was begun with other settings ({'; '.join(differences)}): "
@@ -119,10 +139,11 @@ def require_usable(folder: Path, recipe: Recipe) -> None:
 
 
 def prepare(folder: Path, recipe: Recipe) -> int:
-    """Make the locked folder ready for shards, and say how many it has had."""
+    """Make the locked folder ready for shards, and return how many it has had."""
     require_usable(folder, recipe)
     for partial in folder.glob(_HALF_WRITTEN):
         partial.unlink()
     if not shard_paths(folder):
         write_recipe(folder, recipe, 0)
-    return read_recipe(folder)[1]
+    _, written = read_recipe(folder)
+    return written

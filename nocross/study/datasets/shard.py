@@ -20,16 +20,27 @@ from nocross.support.files import atomic_path
 from nocross.support.jit import kernel
 
 _PADDING = -1
-_DTYPES = ("i2", "i1", "i8", "i4", "i2", "f2", "f4")  # of Shard's fields
 _HEADER_BYTES = 2**16  # more than the arrays' headers take
 # What zipfile and NumPy raise for bytes that are not what they should be.
 _UNREADABLE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, MemoryError, OSError, OverflowError),
-    *(RuntimeError, SyntaxError, TokenError, TypeError, ValueError),
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    MemoryError,
+    OSError,
+    OverflowError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+    TypeError,
+    ValueError,
 )
 
 
 class SearchedGame(NamedTuple):
+    """One game. The last three fields have a row for each position that was searched."""
+
     number: int  # among all the games played for the dataset, repeated ones included
     moves: NDArray[np.int16]
     winner: int
@@ -39,58 +50,90 @@ class SearchedGame(NamedTuple):
 
 
 class Shard(NamedTuple):
-    # A row for each game:
-    moves: NDArray[np.int16]  # [games, n*n]
+    """The arrays of one file.
+
+    The first three have a row for each game. The others have one for each searched position, in the
+    order of play.
+
+    Attributes:
+        moves: The game's actions, padded with -1 to the shape `[games, n*n]`.
+        winners: The player who won.
+        numbers: The game's place among all that were played, repeats included.
+        games: The position's game, as a row of `moves`.
+        plies: The moves that had been played, so that the position is `moves[game, :ply]`.
+        policies: The policy target by point, with the shape `[positions, n*n]`.
+        values: The value target, from -1 to 1, for the player to move.
+    """
+
+    moves: NDArray[np.int16]
     winners: NDArray[np.int8]
     numbers: NDArray[np.int64]
-    # A row for each searched position, in the order of play:
     games: NDArray[np.int32]
-    plies: NDArray[np.int16]  # the position is `moves[game, :ply]`
-    policies: NDArray[np.float16]  # [positions, n*n]
+    plies: NDArray[np.int16]
+    policies: NDArray[np.float16]
     values: NDArray[np.float32]
 
     @classmethod
     def of(cls, games: Sequence[SearchedGame]) -> Self:
-        numbers, lines, winners, plies, policies, values = zip(*games, strict=True)
-        moves = np.full((len(games), policies[0].shape[1]), _PADDING, np.int16)
-        for row, line in zip(moves, lines, strict=True):
-            row[: len(line)] = line
+        """Put one or more games into a shard."""
+        points = games[0].policies.shape[1]
+        moves = np.full((len(games), points), _PADDING, np.int16)
+        for row, game in zip(moves, games, strict=True):
+            row[: len(game.moves)] = game.moves
+        positions_per_game = [len(game.plies) for game in games]
         return cls(
-            moves,
-            np.array(winners, np.int8),
-            np.array(numbers, np.int64),
-            np.repeat(np.arange(len(games), dtype=np.int32), list(map(len, plies))),
-            np.concatenate(plies),
-            np.concatenate(policies),
-            np.concatenate(values),
+            moves=moves,
+            winners=np.array([game.winner for game in games], np.int8),
+            numbers=np.array([game.number for game in games], np.int64),
+            games=np.repeat(np.arange(len(games), dtype=np.int32), positions_per_game),
+            plies=np.concatenate([game.plies for game in games]),
+            policies=np.concatenate([game.policies for game in games]),
+            values=np.concatenate([game.values for game in games]),
         )
 
     def split(self) -> list[SearchedGame]:
-        cuts = np.searchsorted(self.games, np.arange(1, len(self.moves)))
-        lines = (row[row != _PADDING] for row in self.moves)
-        targets = (np.split(column, cuts) for column in (self.plies, self.policies, self.values))
-        return list(
-            map(SearchedGame, self.numbers.tolist(), lines, self.winners.tolist(), *targets)
-        )
+        """Take the shard apart into its games, which undoes `of`."""
+        bounds = np.searchsorted(self.games, np.arange(len(self.moves) + 1))
+        games = []
+        for index, padded in enumerate(self.moves):
+            rows = slice(bounds[index], bounds[index + 1])
+            game = SearchedGame(
+                number=int(self.numbers[index]),
+                moves=padded[padded != _PADDING],
+                winner=int(self.winners[index]),
+                plies=self.plies[rows],
+                policies=self.policies[rows],
+                values=self.values[rows],
+            )
+            games.append(game)
+        return games
+
+
+class ShardSize(NamedTuple):
+    """The games and the searched positions in one shard, or in several."""
+
+    games: int
+    positions: int
 
 
 def write_shard(path: Path, shard: Shard) -> None:
+    """Write the file whole or not at all."""
     with atomic_path(path) as partial, partial.open("wb") as file:
         np.savez_compressed(file, **shard._asdict())
 
 
 def read_shard(path: Path, rules: Rules, most_games: int) -> Shard:
-    """The compiled code that replays and encodes games checks nothing, so this checks all."""
+    """Read a shard and check all of it, since the compiled code that replays it checks nothing."""
     shard = Shard(*_read_arrays(path, Shard._fields, rules, most_games))
     if fault := _fault_of_form(shard, rules) or _fault_of_content(shard, rules):
         raise damaged(path, fault)
     return shard
 
 
-def shard_size(path: Path, rules: Rules, most_games: int) -> tuple[int, int]:
-    """Its games and its positions, without reading the rest."""
+def shard_size(path: Path, rules: Rules, most_games: int) -> ShardSize:
+    """Count a shard's games and positions, without reading its large arrays."""
     winners, plies = _read_arrays(path, ("winners", "plies"), rules, most_games)
-    return winners.size, plies.size
+    return ShardSize(winners.size, plies.size)
 
 
 def require_no_copies(paths: Sequence[Path], rules: Rules, most_games: int) -> None:
@@ -110,6 +153,7 @@ def require_no_copies(paths: Sequence[Path], rules: Rules, most_games: int) -> N
 
 
 def damaged(path: Path, fault: object) -> NocrossError:
+    """Return the error for a shard with this fault, which names the remedy."""
     return NocrossError(
         f"{path} is damaged ({fault}): delete it, and run selfplay as before to write it again"
     )
@@ -118,7 +162,11 @@ def damaged(path: Path, fault: object) -> NocrossError:
 def _read_arrays(
     path: Path, names: Sequence[str], rules: Rules, most_games: int
 ) -> list[NDArray[Any]]:
-    most_bytes = most_games * (rules.points + 1) * (2 * rules.points + 10) + _HEADER_BYTES
+    """Read these arrays, unless the file would unpack to more than `most_games` can take."""
+    # A game takes a row of moves, and a row of targets for each of at most n*n positions.
+    rows_per_game = rules.points + 1
+    bytes_per_row = 2 * rules.points + 10
+    most_bytes = most_games * rows_per_game * bytes_per_row + _HEADER_BYTES
     try:
         file = path.open("rb")
     except OSError as error:
@@ -134,36 +182,49 @@ def _read_arrays(
 
 
 def _fault_of_form(shard: Shard, rules: Rules) -> str | None:
+    """Say what is wrong with the arrays' types, shapes or ranges, if anything is."""
     games = shard.winners.size
     rows = shard.plies.size
     points = rules.points
-    shapes = [(games, points), (games,), (games,), (rows,), (rows,), (rows, points), (rows,)]
-    for name, dtype, shape in zip(Shard._fields, _DTYPES, shapes, strict=True):
+    forms = {
+        "moves": (np.int16, (games, points)),
+        "winners": (np.int8, (games,)),
+        "numbers": (np.int64, (games,)),
+        "games": (np.int32, (rows,)),
+        "plies": (np.int16, (rows,)),
+        "policies": (np.float16, (rows, points)),
+        "values": (np.float32, (rows,)),
+    }
+    for name, (dtype, shape) in forms.items():
         array = getattr(shard, name)
-        if (array.dtype, array.shape) != (dtype, shape):
+        if array.dtype != dtype or array.shape != shape:
             return f"{name} should be {np.dtype(dtype)} of shape {shape}"
     if not (games and rows):
         return "it is empty"
     ranges = {"moves": (_PADDING, points - 1), "numbers": (0, 2**62), "values": (-1, 1)}
     for name, (low, high) in ranges.items():
-        if not low <= getattr(shard, name).min() <= getattr(shard, name).max() <= high:
+        array = getattr(shard, name)
+        if not low <= array.min() <= array.max() <= high:  # which NaN fails too
             return f"{name} should be from {low} to {high}"
     return None
 
 
 def _fault_of_content(shard: Shard, rules: Rules) -> str | None:
+    """Say where the games break the rules, or the targets do not fit them, if anywhere."""
     legal = np.zeros(shard.policies.shape, np.bool_)
-    moves = np.ascontiguousarray(shard.moves)
-    games, rows = _replay_while_legal(
+    sound_games, sound_rows = _replay_while_legal(
         geometry(rules.n),
         new_positions(rules),
-        *(moves, shard.winners, shard.games, shard.plies),
+        np.ascontiguousarray(shard.moves),
+        shard.winners,
+        shard.games,
+        shard.plies,
         legal,
     )
-    if games < len(moves):
-        return f"row {games} is not a whole game with that winner under {rules}"
-    if rows < len(legal):
-        return f"position {rows} is out of order, or not in its game"
+    if sound_games < len(shard.moves):
+        return f"row {sound_games} is not a whole game with that winner under {rules}"
+    if sound_rows < len(legal):
+        return f"position {sound_rows} is out of order, or not in its game"
     shares = shard.policies[legal].astype(np.float32)
     if not ((shares >= 0) & (shares <= 1)).all():
         return "policies should be from 0 to 1"
@@ -182,7 +243,10 @@ def _replay_while_legal(
     plies: NDArray[np.int16],
     masks: NDArray[np.bool_],
 ) -> tuple[int, int]:
-    """Mark the searched positions' legal moves. Returns the games and positions found sound."""
+    """Mark each searched position's legal moves in `masks`, and stop at the first faulty game.
+
+    It returns how many games and how many positions were found sound.
+    """
     pos = positions[0]
     row = 0
     for game in range(len(moves)):
@@ -192,13 +256,16 @@ def _replay_while_legal(
             if move == _PADDING:
                 continue
             legal = legal_moves(geo, pos)
-            if ply != pos.length or move not in legal:
+            follows_padding = ply != pos.length
+            if follows_padding or move not in legal:
                 return game, row
-            if row < len(games) and games[row] == game and plies[row] == ply:
+            was_searched = row < len(games) and games[row] == game and plies[row] == ply
+            if was_searched:
                 for point in legal:
                     masks[row, point] = True
                 row += 1
             push(pos, move)
-        if legal_moves(geo, pos) or winners[game] != 1 - mover(pos):
+        last_mover = 1 - mover(pos)
+        if legal_moves(geo, pos) or winners[game] != last_mover:
             return game, row
     return len(moves), row
