@@ -10,6 +10,7 @@ _LEFT_OUT: dict[str, Values] = {
     "alphazero": {"optimizer": "adam", "prover_nodes": 0},
 }
 
+# The same for the settings that format 1 had not got yet.
 _LEFT_OUT_OF_1 = {
     "algorithm": "ppo",
     "dense_head": True,
@@ -25,6 +26,7 @@ _LEFT_OUT_OF_1 = {
     "strength_simulations": 0,
 }
 _PRESETS_OF_1 = {"ppo": ("quick", "flat", "large"), "alphazero": ("alphazero",)}
+# The shaped reward of format 1, whose weights could not be set.
 _SHAPED_OF_1 = {"pressure": 0.9, "blunder": -3.0, "kill": 3.0, "win": 1.0, "missed_kill": 0.0}
 # Format 1 stored the settings of both algorithms in every run, and some that are gone.
 _KEPT_BY_BOTH = (
@@ -44,7 +46,7 @@ _KEPT_BY = {
         "random_plies replays restarts simulations value_lambda window"
     ),
 }
-# Each is now fixed at this value.
+# These settings are gone, and each is now fixed at this value.
 _RETIRED = {
     "adam_eps": 1e-5,
     "gate": False,
@@ -58,14 +60,14 @@ _RETIRED = {
 
 
 def upgraded(stored: Values, version: int) -> Values:
-    """One stage's stored settings in today's terms."""
+    """Return one stage's settings, as stored in a format of this version, in today's terms."""
     values = _from_format_1(stored) if version == 1 else stored
     left_out = _LEFT_OUT[values["algorithm"]]
     return values | {name: value for name, value in left_out.items() if name not in values}
 
 
 def retired_settings(stored: Values) -> list[str]:
-    """The settings that the run had changed, and that no longer exist."""
+    """Return the settings that the run had changed, and that no longer exist."""
     return [name for name, usual in _RETIRED.items() if stored.get(name, usual) != usual]
 
 
@@ -77,5 +79,5 @@ def _from_format_1(stored: Values) -> Values:
     values["dense_head"] = values["dense_head"] and values["encoding"] == "flat"
     values["strength_games"] = values["strength_games"] or values["gate_games"] // 2
     values["reward_weights"] = _SHAPED_OF_1 if values["reward"] == "shaped" else None
-    kept = {*_KEPT_BY_BOTH.split(), *_KEPT_BY[values["algorithm"]].split()}
+    kept = _KEPT_BY_BOTH.split() + _KEPT_BY[values["algorithm"]].split()
     return {name: value for name, value in values.items() if name in kept}

@@ -8,8 +8,13 @@ from dataclasses import dataclass
 class Fingerprint:
     """A name for people, with digests for comparing. A digest that is None is unknown.
 
-    `content` is of a model's weights, a network's shapes or a function's answers. `code` is of the
-    bytecode, and means something only under the same `runtime`.
+    Attributes:
+        name: What the user calls the thing.
+        content: The digest of a model's weights, a network's shapes or a function's answers. For
+            a built-in player it is the spec itself.
+        code: The digest of the bytecode.
+        runtime: The versions under which that bytecode was read. Only under the same ones can two
+            digests of code be compared.
     """
 
     name: str
@@ -19,13 +24,15 @@ class Fingerprint:
 
     @property
     def is_known(self) -> bool:
+        """Whether there is more to go by than the name."""
         return self.content is not None or self.code is not None
 
     def has_content_of(self, other: "Fingerprint") -> bool:
+        """Tell whether both contents are known, and are the same."""
         return self.content is not None and self.content == other.content
 
     def agrees_with(self, other: "Fingerprint") -> bool:
-        """Whether nothing shows them to differ. The names decide only where no digest can."""
+        """Tell whether nothing shows them to differ. Names decide only where no digest can."""
         pairs = [(self.content, other.content)]
         if self.runtime == other.runtime:
             pairs.append((self.code, other.code))
@@ -44,5 +51,5 @@ class Fingerprint:
 
 
 def digest_of(*parts: object) -> str:
-    """The SHA-256 of plain values, such as numbers, text, bytes and tuples of them."""
+    """Return the SHA-256 of plain values, such as numbers, text, bytes and tuples of them."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()

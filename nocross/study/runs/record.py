@@ -4,9 +4,9 @@ Resuming, groups, `compare` and `plot` all read a run through this.
 """
 
 import json
+import math
 import os
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -14,7 +14,8 @@ from typing import Any
 
 from nocross.game.rules import Rules
 from nocross.inference.card import card_path
-from nocross.old_formats.run_settings import Values, retired_settings, upgraded
+from nocross.old_formats.run_facts import facts_from_settings
+from nocross.old_formats.run_settings import Values, upgraded
 from nocross.study.runs.fingerprint import Fingerprint
 from nocross.support.errors import NocrossError
 from nocross.support.files import read_text, write_text
@@ -24,21 +25,28 @@ from nocross.support.run_layout import POLICY, RECORD
 FORMAT = Format("nocross-run", 3)
 MAX_BYTES = 2**24
 
-_NEEDS_NO_FILE = re.compile(r"random|tactics|perfect|lookahead:\d+|uct:[\d.]+s?")
-
 History = list[Fingerprint]  # what stood in one place in the course of a run, the earliest first
 
 
 @dataclass(frozen=True)
 class Parent:
-    """The model that a run fine-tunes."""
+    """The model that a run fine-tunes.
+
+    Attributes:
+        weights: The name that the user gave, with the digest of the model's weights.
+        path: The model's file, as a path that works from any working folder.
+        steps: The steps that the model had been trained for.
+        policy_sha256: The digest of the ONNX file that has the same weights.
+        learnt_against: The specs of its own baselines, and of its parents'.
+        group: The group that it is a run of, where each seed has a parent of its own.
+    """
 
     weights: Fingerprint
-    path: str | None = None  # of its file, from any working folder
+    path: str | None = None
     steps: int | None = None
-    policy_sha256: str | None = None  # of the ONNX file that has the same weights
-    learnt_against: list[str] = field(default_factory=list)  # its own baselines, and its parents'
-    group: Fingerprint | None = None  # where each seed has a parent of its own
+    policy_sha256: str | None = None
+    learnt_against: list[str] = field(default_factory=list)
+    group: Fingerprint | None = None
 
 
 @dataclass(frozen=True)
@@ -51,58 +59,87 @@ class Opponent:
 
 @dataclass(frozen=True)
 class Record:
-    """What an earlier release did not record is None, or empty."""
+    """All that a run records of itself. What an earlier release did not record is None or empty.
 
-    stages: list[Values]  # the settings of each
-    opponents: list[dict[str, Opponent]]  # of each stage, by the setting's name
+    Attributes:
+        stages: The settings of each stage.
+        opponents: Each stage's opponents, by the name of the setting that holds them.
+        own_network: The user's own network, if the run has one.
+        functions: The user's functions, by their keywords of `train`.
+        weights: The number of the network's weights.
+        shapes: The shape of each of its parameters, by name.
+        parent: The model that the first stage fine-tunes.
+        devices: The kinds of device that it has trained on, in order.
+        earlier_budgets: The budgets that were replaced, each with the step of its change.
+        restart: The schedule's progress and level at the last such change.
+        group_seeds: In a group, the first seed and the number of seeds.
+        policy_sha256: The digest of the `policy.onnx` that the run itself last wrote.
+        own_code_failed: Whether the user's code may have ended the run, and so may be replaced.
+        retired: The settings that the run had changed, and that no longer exist.
+    """
+
+    stages: list[Values]
+    opponents: list[dict[str, Opponent]]
     own_network: Fingerprint | None = None
-    functions: dict[str, History] = field(default_factory=dict)  # the user's, by their keywords
+    functions: dict[str, History] = field(default_factory=dict)
     weights: int | None = None
     shapes: dict[str, list[int]] | None = None
     parent: Parent | None = None
     devices: list[str] = field(default_factory=list)
-    earlier_budgets: list[Values] = field(default_factory=list)  # each with the step of its change
-    restart: list[float] = field(default_factory=list)  # the schedule's progress and level then
-    group_seeds: list[int] = field(default_factory=list)  # the first, and how many
-    policy_sha256: str | None = None  # of the policy.onnx that the run itself last wrote
-    own_code_failed: bool = False  # so that it may be mended
-    retired: list[str] = field(default_factory=list)  # settings that it had, and that are gone
+    earlier_budgets: list[Values] = field(default_factory=list)
+    restart: list[float] = field(default_factory=list)
+    group_seeds: list[int] = field(default_factory=list)
+    policy_sha256: str | None = None
+    own_code_failed: bool = False
+    retired: list[str] = field(default_factory=list)
 
     @property
     def settings(self) -> Values:
-        """Those of the last stage."""
+        """The settings of the last stage, which trains in the run's own folder."""
         return self.stages[-1]
 
     @property
     def seed(self) -> int:
+        """The seed of the last stage, by which a group knows the run."""
         return int(self.settings["seed"])
 
     @property
     def rules(self) -> Rules:
-        return Rules(*(self.settings[name] for name in ("n", "m", "alpha", "Emax")))
+        """The rules of the last stage, which the run's policy plays by."""
+        settings = self.settings
+        return Rules(settings["n"], settings["m"], settings["alpha"], settings["Emax"])
 
     @property
     def learnt_against(self) -> list[str]:
         """The names of its baselines in all stages."""
-        baselines = [stage["baseline"] for stage in self.opponents if "baseline" in stage]
-        return [player.name for baseline in baselines for player in baseline.met]
+        names: list[str] = []
+        for opponents in self.opponents:
+            if "baseline" in opponents:
+                names.extend(player.name for player in opponents["baseline"].met)
+        return names
+
+
+def count_weights(shapes: Iterable[Sequence[int]]) -> int:
+    """Return the number of weights in a network whose parameters have these shapes."""
+    return sum(math.prod(shape) for shape in shapes)
 
 
 def opponent_roles(settings: Mapping[str, Any]) -> list[str]:
-    """The settings whose players a stage meets."""
+    """Return the names of the settings whose players a stage really meets."""
     if settings.get("baseline_share"):
         return ["baseline", "strength_opponent"]
     return ["strength_opponent"]
 
 
 def has_record(folder: Path) -> bool:
-    """Whether it is a run of ours. Other programs keep a config.json beside their models too."""
+    """Tell whether the folder is a run of ours, since other programs write a config.json too."""
     with suppress(NocrossError):
         return FORMAT.name in read_text(folder / RECORD, MAX_BYTES)
     return False
 
 
 def write_record(run: Path, record: Record) -> None:
+    """Write the record into the run's folder, in today's format."""
     facts = asdict(record)
     *earlier, last = facts.pop("stages")
     content = FORMAT.header | {"config": last, "earlier_stages": earlier, "facts": facts}
@@ -110,7 +147,7 @@ def write_record(run: Path, record: Record) -> None:
 
 
 def read_record(run: Path) -> Record:
-    """The record of the run in this folder, in today's terms whichever release wrote it."""
+    """Read the record of the run in this folder, in today's terms whichever release wrote it."""
     path = run / RECORD
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a long name)
         raise NocrossError(f"{run} is not a run folder: it has no {RECORD}")
@@ -122,8 +159,10 @@ def read_record(run: Path) -> Record:
         stored = [*content.get("earlier_stages", []), content["config"]]
         stages = [upgraded(dict(values), version) for values in stored]
         if version < 3:
-            return _from_settings_alone(run, content, stages)
-        return _from_facts(content["facts"], stages)
+            facts = facts_from_settings(content, stages, card_path(run / POLICY))
+        else:
+            facts = content["facts"]
+        return _from_facts(facts, stages)
     except NewerFormatError:
         raise
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
@@ -131,52 +170,37 @@ def read_record(run: Path) -> Record:
 
 
 def _from_facts(facts: Values, stages: list[Values]) -> Record:
-    def fingerprint(fields: Values | None) -> Fingerprint | None:
-        return None if fields is None else Fingerprint(**fields)
-
-    def history(entries: list[Values]) -> History:
-        return [Fingerprint(**fields) for fields in entries]
-
-    def opponents(stage: Values) -> dict[str, Opponent]:
-        return {role: Opponent(history(its["met"]), its["anywhere"]) for role, its in stage.items()}
-
-    typed: Values = {
-        "opponents": [opponents(its) for its, _ in zip(facts["opponents"], stages, strict=True)],
-        "own_network": fingerprint(facts["own_network"]),
-        "functions": {keyword: history(its) for keyword, its in facts["functions"].items()},
+    """Make the record from its JSON. Anything that does not fit raises an error."""
+    if len(facts["opponents"]) != len(stages):
+        raise ValueError("each stage must have its opponents")
+    typed = dict(facts)
+    typed["opponents"] = [_opponents_from(stage) for stage in facts["opponents"]]
+    typed["own_network"] = _fingerprint_from(facts["own_network"])
+    typed["functions"] = {
+        keyword: _history_from(entries) for keyword, entries in facts["functions"].items()
     }
-    if parent := facts["parent"]:
-        marks = {name: fingerprint(parent[name]) for name in ("weights", "group")}
-        typed["parent"] = Parent(**parent | marks)
-    return Record(stages, **facts | typed)
+    if facts["parent"]:
+        typed["parent"] = _parent_from(facts["parent"])
+    return Record(stages, **typed)
 
 
-def _from_settings_alone(run: Path, content: Values, stages: list[Values]) -> Record:
-    """Formats 1 and 2 have only names. A finished run's card adds a little."""
-    own_name = content.get("own_network")
-    device = content.get("device")
-    init = stages[0]["init"]
-    card = _card_of(run)
-    return Record(
-        stages,
-        [{role: _named_opponent(its[role]) for role in opponent_roles(its)} for its in stages],
-        own_network=Fingerprint(str(own_name)) if own_name else None,
-        weights=card.get("weights"),
-        parent=Parent(Fingerprint(str(init))) if init else None,
-        devices=[str(device)] if device else [],
-        policy_sha256=card.get("sha256"),
-        retired=retired_settings(content["config"]),
-    )
+def _opponents_from(stage: Values) -> dict[str, Opponent]:
+    return {
+        role: Opponent(_history_from(fields["met"]), fields["anywhere"])
+        for role, fields in stage.items()
+    }
 
 
-def _named_opponent(stored: str | Values) -> Opponent:
-    if isinstance(stored, dict):
-        return Opponent([Fingerprint(stored["own"])])
-    spec = stored.strip().lower()
-    return Opponent([Fingerprint(stored, spec if _NEEDS_NO_FILE.fullmatch(spec) else None)])
+def _parent_from(fields: Values) -> Parent:
+    typed = dict(fields)
+    typed["weights"] = _fingerprint_from(fields["weights"])
+    typed["group"] = _fingerprint_from(fields["group"])
+    return Parent(**typed)
 
 
-def _card_of(run: Path) -> Values:
-    with suppress(TypeError, ValueError, RecursionError):
-        return dict(json.loads(read_text(card_path(run / POLICY), MAX_BYTES)))
-    return {}
+def _history_from(entries: list[Values]) -> History:
+    return [Fingerprint(**fields) for fields in entries]
+
+
+def _fingerprint_from(fields: Values | None) -> Fingerprint | None:
+    return None if fields is None else Fingerprint(**fields)
