@@ -16,28 +16,37 @@ from nocross.train import AlphaZeroConfig, train
 
 
 def generations(steps: int, workers: int) -> list[dict[str, float]]:
-    """Without the first, which starts the workers, and the last, which overlaps with none."""
+    """Train, and return the log without the last generation, which overlaps with none."""
     with tempfile.TemporaryDirectory() as folder:
         settings = {"steps": steps, "gate_every": steps, "strength_games": 2, "report_games": 2}
         train("alphazero", out=folder, workers=workers, seed=101, **settings)
         return read_log(Path(folder, "metrics.jsonl"))[:-1]
 
 
-def pace(log: list[dict[str, float]]) -> float:
-    return (log[-1]["step"] - log[0]["step"]) / (log[-1]["seconds"] - log[0]["seconds"])
+def steps_per_second(log: list[dict[str, float]]) -> float:
+    """Count from the end of the first generation, which starts the workers."""
+    first, *_, last = log
+    return (last["step"] - first["step"]) / (last["seconds"] - first["seconds"])
+
+
+def main(steps: int) -> None:
+    on_one = generations(steps, workers=1)
+    on_two = generations(steps, workers=2)
+    first, *later = on_one
+    whole = later[-1]["seconds"] - first["seconds"]
+    playing = sum(generation["self_play_seconds"] for generation in later)
+    learning = sum(generation["learning_seconds"] for generation in later)
+    print(f"Learning is {learning / (learning + playing):.1%} of the work")
+    print(f"1 worker: {steps_per_second(on_one):,.0f} steps a second")
+    print(f"2 workers: {steps_per_second(on_two) / steps_per_second(on_one):.2f} times that")
+
+    config = AlphaZeroConfig()
+    jobs = math.ceil(config.generation_games / config.n_envs)
+    all_else = whole - playing
+    for workers in (8, 64):
+        shared_playing = playing / jobs * math.ceil(jobs / workers)
+        print(f"{workers} workers, predicted: {whole / max(shared_playing, all_else):.1f} times")
 
 
 if __name__ == "__main__":
-    config, steps = AlphaZeroConfig(), int(sys.argv[1]) if sys.argv[1:] else 20_000
-    one, two = generations(steps, 1), generations(steps, 2)
-    whole = one[-1]["seconds"] - one[0]["seconds"]
-    playing, learning = (
-        sum(g[f"{key}_seconds"] for g in one[1:]) for key in ("self_play", "learning")
-    )
-    print(f"Learning is {learning / (learning + playing):.1%} of the work")
-    print(f"1 worker: {pace(one):,.0f} steps a second")
-    print(f"2 workers: {pace(two) / pace(one):.2f} times that")
-    jobs = math.ceil(config.generation_games / config.n_envs)
-    for workers in (8, 64):
-        each = playing / jobs * math.ceil(jobs / workers)
-        print(f"{workers} workers, predicted: {whole / max(each, whole - playing):.1f} times")
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 20_000)

@@ -6,5 +6,8 @@ from nocross.cli.main import main
 from nocross.cli.train import train
 
 if __name__ == "__main__":
-    resumes = any(arg.partition("=")[0] == "--resume" for arg in sys.argv)
-    main([*([] if resumes else ["--preset", "alphazero"]), *sys.argv[1:]], only=train)
+    arguments = sys.argv[1:]
+    resumes = any(word == "--resume" or word.startswith("--resume=") for word in arguments)
+    if not resumes:  # a stored run has its preset already
+        arguments = ["--preset", "alphazero", *arguments]
+    main(arguments, only=train)

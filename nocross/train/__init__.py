@@ -3,7 +3,7 @@
 from nocross.support.errors import require_extra
 
 try:
-    from nocross.train.results import GroupResult, Progress, TrainResult
+    from nocross.train.call import GroupResult, Progress, TrainResult
     from nocross.train.settings import AlphaZeroConfig, PpoConfig
     from nocross.train.train import train
 except ModuleNotFoundError:

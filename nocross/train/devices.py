@@ -1,7 +1,10 @@
-"""What a run takes of the machine: its device, its cores and its memory."""
+"""What a run takes of the machine: its device, its cores, its memory and its CPU time."""
 
 import math
 import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -11,9 +14,13 @@ from nocross.support.errors import NocrossError
 from nocross.support.threads import available_cores
 from nocross.train.settings import Settings
 
+_BYTES_PER_FLOAT = 4
+
+_running: set[object] = set()  # a token for each run in this process
+
 
 def chosen_device(config: Settings, network: Network, earlier: str | None = None) -> torch.device:
-    """`auto` keeps a run's `earlier` device if it can, and otherwise takes the fastest."""
+    """Return the device to train on. `auto` keeps the `earlier` one, or else takes the fastest."""
     if config.device != "auto":
         if trouble := trouble_with(config.device):
             raise NocrossError(f"device = {config.device!r}, but {trouble}")
@@ -24,14 +31,38 @@ def chosen_device(config: Settings, network: Network, earlier: str | None = None
 
 
 def cores_for(config: Settings, runs_at_once: int = 1) -> int:
-    """The cores that a run may keep busy. Unless it names a number, it gets an equal share."""
+    """Return the cores that a run may keep busy: those that it names, or else an equal share."""
     return config.threads or max(1, available_cores() // runs_at_once)
 
 
 def require_memory(config: Settings, network: Network, observations: int, holder: str) -> None:
     """Refuse a run whose `holder` of so many observations would not fit."""
-    needed = 4 * observations * math.prod(network.design.layout.shape(config.rules))
-    if hasattr(os, "sysconf") and needed > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE"):
+    if not hasattr(os, "sysconf"):  # Windows
+        return
+    floats_per_observation = math.prod(network.design.layout.shape(config.rules))
+    needed = _BYTES_PER_FLOAT * floats_per_observation * observations
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
+    if needed > installed:
         raise NocrossError(
             f"{holder} observations needs {needed / 2**30:,.0f} GiB, more than this machine has"
         )
+
+
+@contextmanager
+def counted_as_running() -> Iterator[None]:
+    """Let runs on other threads know that they share the process."""
+    token = object()
+    _running.add(token)
+    try:
+        yield
+    finally:
+        _running.discard(token)
+
+
+def cpu_clock() -> Callable[[], float]:
+    """Return the clock of a run's own CPU time.
+
+    That is the process's, which counts the run's helper threads too. Beside other runs in the same
+    process, it is this thread's.
+    """
+    return time.thread_time if len(_running) > 1 else time.process_time

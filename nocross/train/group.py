@@ -7,7 +7,7 @@ Workers tell their progress, and are told to stop, by files in the group's folde
 import shutil
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,21 +26,18 @@ from nocross.support.threads import available_cores
 from nocross.support.workers.launch import started_workers
 from nocross.support.workers.protocol import Workers
 from nocross.train.builder import Builder
-from nocross.train.call import Call
+from nocross.train.call import Call, GroupResult, OnProgress, Progress, asks_to_stop
 from nocross.train.display import Display
-from nocross.train.group_plan import first_plan, planned_group, stored_records
+from nocross.train.group_plan import earliest_record, first_plan, planned_group, stored_records
 from nocross.train.own_code import OwnCode
-from nocross.train.results import GroupResult, Progress, asks_to_stop
 from nocross.train.resuming import Changes, changes_by_stage, changes_to_repeat, require_same_run
 from nocross.train.run_folder import RunFolder, fresh_folder
 from nocross.train.settings import Settings
 from nocross.train.sources import new_settings
 
-_NOTES = ".running"  # has each run's share done, while the group trains
-_STOP = "stop"
+_NOTES = ".running"  # a folder that exists while the group trains, with each run's share done
+_STOP = "stop"  # a file in that folder, which tells every run to save and stop
 _POLL_SECONDS = 0.5
-
-Watcher = Callable[[Progress], object]
 
 
 @dataclass(frozen=True)
@@ -60,20 +57,22 @@ class _Member:
 
     @property
     def note(self) -> Path:
+        """The file in which the run tells how much of its work is done."""
         return self.folder.path.parent / _NOTES / self.folder.path.name
 
     def attempt(
-        self, watch: Watcher = lambda _: None, caught: type[Exception] = Exception
+        self, watch: OnProgress = lambda _: None, caught: type[Exception] = Exception
     ) -> str | None:
         """Train the run, and say what went wrong, if anything did."""
         try:
             self._train(watch)
         except caught as error:
-            kind = "" if isinstance(error, NocrossError) else f"{type(error).__name__}: "
-            return f"{kind}{error}"
+            if isinstance(error, NocrossError):
+                return str(error)
+            return f"{type(error).__name__}: {error}"
         return None
 
-    def _train(self, watch: Watcher) -> None:
+    def _train(self, watch: OnProgress) -> None:
         import_matplotlib()  # before anything else does, since this may be a new process
         from nocross.train.launch import Launch
 
@@ -81,8 +80,9 @@ class _Member:
         stages = self.folder.stages(len(self.stages))
 
         def report(progress: Progress) -> bool:
-            earlier = sum(stage.is_finished for stage in stages[:-1])
-            self.note.write_text(str((earlier + progress.fraction) / len(stages)))
+            finished_stages = [stage for stage in stages[:-1] if stage.is_finished]
+            share_done = (len(finished_stages) + progress.fraction) / len(stages)
+            self.note.write_text(str(share_done))
             if asks_to_stop(watch(progress)):
                 stop.touch()
             return not stop.exists()
@@ -101,12 +101,12 @@ class Group:
     """One call of `train` for several seeds."""
 
     def __init__(self, call: Call) -> None:
-        if call.on_progress and (call.workers not in (None, 1) or call.ray):
+        if call.on_progress and call.asks_for_workers:
             raise NocrossError("on_progress keeps a group in this process: omit workers and ray")
         self._call = replace(call, workers=1) if call.on_progress else call
         self._display = Display(call.verbose, call.code.options)
         self._failures: dict[int, str] = {}
-        self._shares: dict[Path, float] = {}  # of each run's budget, by its note
+        self._shares_done: dict[Path, float] = {}  # of each run's work, by its note
 
     def start(
         self, given: Sequence[Mapping[str, Any]], out: Path | None, count: int
@@ -120,24 +120,30 @@ class Group:
         with self._folder.locked():
             if runs_in(path):
                 stored = stored_records(path)
-                earliest = next(iter(stored.values()))
-                has_failed = any(record.own_code_failed for record in stored.values())
-                earliest = replace(earliest, own_code_failed=has_failed)
-                require_same_run(self._folder, earliest, plan.record, "group")
+                self._require_same_group(stored, plan.record)
             else:
                 self._folder.require_unused()
                 stored = {path / SEED_FOLDER.format(plan.record.seed): plan.record}
-            return self._train(self._members(stored, changes_to_repeat(plan), count, builder))
+            members = self._members(stored, changes_to_repeat(plan), count, builder)
+            return self._train(members)
+
+    def _require_same_group(self, stored: Mapping[Path, Record], asked: Record) -> None:
+        """Compare the first runs. The user's code may differ if it has failed in any run."""
+        has_failed = any(record.own_code_failed for record in stored.values())
+        earliest = replace(earliest_record(stored), own_code_failed=has_failed)
+        require_same_run(self._folder, earliest, asked, "group")
 
     def resume(self, path: Path, given: Mapping[str, Any], count: int | None) -> GroupResult:
+        """Go on with the group in this folder, and enlarge it if `count` is more than it has."""
         self._folder = RunFolder(path)
         stored_records(path)  # which refuses any other folder, before a lock is left in it
         with self._folder.locked():
             stored = stored_records(path)
-            earliest = next(iter(stored.values()))
+            earliest = earliest_record(stored)
             builder = Builder(self._call.code, earliest.seed, copies=True)
             changes = changes_by_stage(earliest, given)
-            return self._train(self._members(stored, changes, count, builder))
+            members = self._members(stored, changes, count, builder)
+            return self._train(members)
 
     def _members(
         self, stored: Mapping[Path, Record], changes: Changes, count: int | None, builder: Builder
@@ -151,8 +157,9 @@ class Group:
                 with folder.locked():
                     folder.write_record(plan.record)
             members.append(_Member(folder, plan.stages, changes, self._call.code, Path.cwd()))
-        for note in dict.fromkeys(note for plan in plans.values() for note in plan.notes):
-            self._display.say(note)
+        remarks = [remark for plan in plans.values() for remark in plan.remarks]
+        for remark in dict.fromkeys(remarks):  # each only once
+            self._display.say(remark)
         return sorted(members, key=lambda member: member.seed)
 
     @property
@@ -160,37 +167,49 @@ class Group:
         return self._folder.path / _NOTES
 
     def _train(self, members: list[_Member]) -> GroupResult:
+        """Train the runs that have not finished, and report on all of them."""
         path = self._folder.path
-        display = self._display
-        self._shares = {member.note: float(member.folder.is_finished) for member in members}
-        due = [member for member in members if not self._shares[member.note]]
-        go_on = f"To go on: {display.train_command('--resume', path)}"
-        display.say(f"{path} has {len(members)} seeds, and {len(due)} of them to train")
+        due = [member for member in members if not member.folder.is_finished]
+        self._shares_done = {member.note: 1.0 for member in members}
+        self._shares_done |= {member.note: 0.0 for member in due}
+        self._display.say(f"{path} has {len(members)} seeds, and {len(due)} of them to train")
         if due:
-            done = 1 - len(due) / len(members)
-            with self._stoppable(go_on), display.training(path, due[0].stages[-1], done):
+            config = due[0].stages[-1]
+            share_done = 1 - len(due) / len(members)
+            with self._stoppable(), self._display.training(path, config, share_done):
                 self._run(due)
+
         runs = [member.folder.result(member.stages[-1]) for member in members]
         group = GroupResult(path, runs, dict(sorted(self._failures.items())))
-        failed = [f"seed {seed} failed: {why}" for seed, why in group.failures.items()]
-        if len(failed) == len(runs):
-            raise NocrossError(f"no run in {path} finished; {failed[0]}")
-        if failed and not self._call.verbose:
-            warnings.warn(f"in {path}, {'; '.join(failed)}", stacklevel=4)
-        compare = f"To rate it, or compare it with others: {command_line('compare', path)}"
-        display.say(compare if group.finished else f"Not every run has finished. {go_on}")
+        self._report(group)
         return group
 
+    def _report(self, group: GroupResult) -> None:
+        """Say what comes next. Failed runs are a warning, or an error if every run has failed."""
+        path = group.folder
+        failed = [f"seed {seed} failed: {why}" for seed, why in group.failures.items()]
+        if len(failed) == len(group.runs):
+            raise NocrossError(f"no run in {path} finished; {failed[0]}")
+        if failed and not self._call.verbose:
+            warnings.warn(f"in {path}, {'; '.join(failed)}", stacklevel=5)
+        if group.finished:
+            command = command_line("compare", path)
+            self._display.say(f"To rate it, or compare it with others: {command}")
+        else:
+            self._display.say(f"Not every run has finished. {self._display.how_to_go_on(path)}")
+
     @contextmanager
-    def _stoppable(self, go_on: str) -> Iterator[None]:
+    def _stoppable(self) -> Iterator[None]:
         """The first signal has each run save and stop, and a later one ends them at once."""
-        signals = []
-        stopped = KeyboardInterrupt(f"Stopped. {go_on}")
+        stopped = KeyboardInterrupt(f"Stopped. {self._display.how_to_go_on(self._folder.path)}")
+        was_signalled = False
 
         def request_stop() -> None:
-            signals.append(True)
+            nonlocal was_signalled
+            is_repeated = was_signalled
+            was_signalled = True
             (self._notes / _STOP).touch()
-            if len(signals) > 1:
+            if is_repeated:
                 raise stopped
 
         shutil.rmtree(self._notes, ignore_errors=True)
@@ -198,7 +217,7 @@ class Group:
         try:
             with on_stop_signal(request_stop):
                 yield
-            if signals:
+            if was_signalled:
                 raise stopped
         except KeyboardInterrupt:  # a run in this process hears the signal itself
             self._display.say(str(stopped))
@@ -207,37 +226,46 @@ class Group:
             shutil.rmtree(self._notes, ignore_errors=True)
 
     def _run(self, due: list[_Member]) -> None:
+        """Train the runs side by side on workers, or in turn if there is only this process."""
         workers = self._call.workers
         ray = self._call.ray
-        count = min(workers or (len(due) if ray else available_cores()), len(due))
-        with started_workers(workers if ray else count, ray) as pool:
+        if ray:
+            at_once = min(workers or len(due), len(due))
+            sharing_cores = sys.maxsize  # so that each run takes the one core that Ray reserves
+        else:
+            at_once = min(workers or available_cores(), len(due))
+            sharing_cores = at_once
+            workers = at_once
+        with started_workers(workers, ray) as pool:
             if pool.in_this_process:
                 for member in due:
-                    self._ended(member, self._run_here(member))
+                    self._note_end(member, self._run_here(member))
             else:
-                sharers = sys.maxsize if ray else count  # Ray reserves one core for a run
-                self._run_on(pool, count, [replace(run, runs_at_once=sharers) for run in due])
+                jobs = [replace(member, runs_at_once=sharing_cores) for member in due]
+                self._run_on(pool, at_once, jobs)
 
-    def _run_on(self, pool: Workers, count: int, due: list[_Member]) -> None:
+    def _run_on(self, pool: Workers, at_once: int, due: list[_Member]) -> None:
         """A thread waits for each run, so that a worker's death is the failure of one alone."""
         ended: SimpleQueue[tuple[_Member, str | None]] = SimpleQueue()
-        unsent = iter(due)
-        running = len(due)
+        unsent = iter(due)  # which the threads share
+        not_ended = len(due)
 
-        def attend() -> None:
+        def send_runs() -> None:
             for member in unsent:
                 try:
-                    ended.put((member, next(pool.map(_Member.attempt, [member]))))
+                    failure = next(pool.map(_Member.attempt, [member]))
                 except Exception as error:  # it died, or could not be sent
-                    ended.put((member, str(error) or repr(error)))
+                    failure = str(error) or repr(error)
+                ended.put((member, failure))
 
         try:
-            for _ in range(count):
-                Thread(target=attend, daemon=True).start()  # closing Ray does not wake it
-            while running:
+            for _ in range(at_once):
+                Thread(target=send_runs, daemon=True).start()  # closing Ray does not wake it
+            while not_ended:
                 with suppress(Empty):
-                    self._ended(*ended.get(timeout=_POLL_SECONDS))
-                    running -= 1
+                    member, failure = ended.get(timeout=_POLL_SECONDS)
+                    self._note_end(member, failure)
+                    not_ended -= 1
                 self._show()
         finally:
             due.clear()  # nothing more is sent
@@ -250,15 +278,16 @@ class Group:
             return on_progress(progress) if on_progress else None
 
         # What `on_progress` raises, such as Optuna's signal to prune, is meant for the caller.
-        return member.attempt(watch, NocrossError if on_progress else Exception)
+        caught = NocrossError if on_progress else Exception
+        return member.attempt(watch, caught)
 
     def _show(self) -> None:
-        for note in self._shares:
+        for note in self._shares_done:
             with suppress(OSError, ValueError):  # not begun, or being written
-                self._shares[note] = float(note.read_text())
-        self._display.show_group(list(self._shares.values()))
+                self._shares_done[note] = float(note.read_text())
+        self._display.show_group(list(self._shares_done.values()))
 
-    def _ended(self, member: _Member, failure: str | None) -> None:
+    def _note_end(self, member: _Member, failure: str | None) -> None:
         if failure:
             self._failures[member.seed] = failure
             self._display.say(f"seed {member.seed} failed: {failure}")

@@ -16,25 +16,27 @@ FunctionSource = GameFunction | str
 
 @dataclass(frozen=True)
 class OwnCode:
-    """Each is the thing itself, or "module:attr"."""
+    """The user's network and functions. Each is the thing itself, or "module:attr"."""
 
     network: "NetworkSource | None" = None
     reward_fn: FunctionSource | None = None
     features: FunctionSource | None = None
 
     def loaded_functions(self) -> dict[str, GameFunction]:
-        """Those that were given, by their keywords."""
+        """Import and check the functions that were given, and return them by their keywords."""
         functions = {}
         for keyword in FUNCTIONS:
             source = getattr(self, keyword)
-            if source is not None:
-                functions[keyword] = import_named(source) if isinstance(source, str) else source
-                require_function(keyword, functions[keyword])
+            if source is None:
+                continue
+            function = import_named(source) if isinstance(source, str) else source
+            require_function(keyword, function)
+            functions[keyword] = function
         return functions
 
     @property
     def options(self) -> list[str]:
-        """What a command needs in order to be given the same code again."""
+        """The options that a command needs in order to be given the same code again."""
         words = []
         for field in fields(self):
             source = getattr(self, field.name)
@@ -45,7 +47,7 @@ class OwnCode:
 
 
 def missing_function(holder: object, keyword: str, name: str) -> NocrossError:
-    """The error for a run or a model whose function was not given again."""
+    """Return the error for a run or a model whose function was not given again."""
     return NocrossError(
         f"{holder} has {keyword}={name} of your own, and no code is ever loaded from a run or a "
         f"model: name it again, with {_option_for(keyword)} module:attr or {keyword}="

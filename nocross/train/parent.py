@@ -24,18 +24,19 @@ from nocross.train.run_folder import RunFolder
 from nocross.train.settings import Settings
 from nocross.train.sources import new_settings
 
+# The settings that carry over.
 _NETWORK = ("encoding", *OUR_NETWORK)
 _REWARD = {"reward", "reward_weights"}
 _CARRIED = {*_NETWORK, *_REWARD, "n", "m", "alpha", "Emax"}
 
 
 def group_named(init: str) -> list[Path]:
-    """The runs of the group that `init` names. A model or a single run gives none."""
+    """Return the runs of the group that `init` names. A model or a single run gives none."""
     return [] if shipped_model(init) else runs_in(Path(init).expanduser())
 
 
 def read_parent(init: str, own: nn.Module | None) -> tuple[Model, Parent]:
-    """The model that `init` names, and what a run records of it."""
+    """Read the model that `init` names, and return it with what a run records of it."""
     if runs := group_named(init):
         raise NocrossError(
             f"{init} is a group: add --seeds to fine-tune it seed by seed, or name one of its "
@@ -66,7 +67,7 @@ def _model_file(source: Path) -> Path:
 
 
 def _baselines_of(model: Model) -> list[str]:
-    """The specs of the players that it and its parents learnt against."""
+    """Return the specs of the players that the model and its parents learnt against."""
     names = []
     with suppress(AttributeError, KeyError, TypeError):  # a model need not say where it came from
         for origin in [model.origin, *model.origin.get("parents", [])]:
@@ -77,7 +78,7 @@ def _baselines_of(model: Model) -> list[str]:
 
 
 def parents_by_seed(name: str, folder: Path, count: int, own: nn.Module | None) -> list[Parent]:
-    """The first `count` runs of the group in `folder`, which the user calls `name`."""
+    """Return as parents the first `count` runs of the group in `folder`, known as `name`."""
     runs = runs_in(folder)
     if len(runs) < count:
         raise NocrossError(f"{name} has {len(runs)} seeds, too few to fine-tune {count} from it")
@@ -86,15 +87,20 @@ def parents_by_seed(name: str, folder: Path, count: int, own: nn.Module | None) 
     for run in runs:
         if not is_finished(run):
             raise NocrossError(f"{run} is unfinished: resume {name} before you fine-tune it")
-    parents = [read_parent(str(run), own)[1] for run in runs]
+    parents = []
+    for run in runs:
+        _, parent = read_parent(str(run), own)
+        parents.append(parent)
     group = Fingerprint(name, parents[0].weights.content)
     return [replace(parent, group=group) for parent in parents]
 
 
 def recorded_parent(parent: Parent, own: nn.Module | None) -> Model:
-    """The very model that a run was planned with, whatever the working folder is now."""
+    """Read the very model that a run was planned with, whatever the working folder is now."""
     troubles = []
-    for place in filter(None, [parent.path, parent.weights.name]):
+    for place in (parent.path, parent.weights.name):
+        if not place:  # an earlier release recorded no path
+            continue
         try:
             model, found = read_parent(place, own)
         except NocrossError as error:
@@ -107,7 +113,7 @@ def recorded_parent(parent: Parent, own: nn.Module | None) -> Model:
 
 
 def stage_settings(stages: Sequence[Mapping[str, Any]], parent: Model | None) -> list[Settings]:
-    """The rules, the network and the reward carry over unless they are set."""
+    """Make each stage's settings. The rules, the network and the reward carry over unless set."""
     inherited = {} if parent is None else _settings_of(parent)
     configs: list[Settings] = []
     for given in stages:
@@ -132,9 +138,18 @@ def _require_same_network(config: Settings, inherited: Mapping[str, Any]) -> Non
 
 
 def _settings_of(parent: Model) -> dict[str, Any]:
+    """Return the settings that carry over from a model: its rules, its network and its reward."""
     design = parent.network.design
-    network = {} if design.kind == OWN else {"dense_head": design.kind == DENSE, **design.size}
-    reward = {"reward": "sparse" if parent.value_kind == "result" else "shaped"}
-    if isinstance(config := parent.origin.get("config"), dict) and config.keys() >= _REWARD:
-        reward = {name: config[name] for name in _REWARD}
-    return {**asdict(parent.rules), "encoding": design.encoding, **reward, **network}
+    settings = {**asdict(parent.rules), "encoding": design.encoding, **_reward_of(parent)}
+    if design.kind != OWN:
+        settings["dense_head"] = design.kind == DENSE
+        settings |= design.size
+    return settings
+
+
+def _reward_of(parent: Model) -> dict[str, Any]:
+    """Return the reward that the model learnt from, or else the kind that suits its value."""
+    config = parent.origin.get("config")
+    if isinstance(config, dict) and all(name in config for name in _REWARD):
+        return {name: config[name] for name in _REWARD}
+    return {"reward": "sparse" if parent.value_kind == "result" else "shaped"}

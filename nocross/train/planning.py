@@ -1,68 +1,69 @@
 """Planning a new run. All that can be refused is refused here, and nothing is written."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nocross.agents.players import Player, as_agent, require_board, try_engines
 from nocross.export.onnx_writing import checked_onnx
 from nocross.networks.model_file import Model
-from nocross.study.runs.record import Opponent, Record, opponent_roles
+from nocross.study.runs.record import Opponent, Record, count_weights, opponent_roles
 from nocross.study.runs.traits import OUR_NETWORK
 from nocross.support.errors import NocrossError
 from nocross.support.workers.protocol import Workers
 from nocross.train import fingerprints
-from nocross.train.builder import Builder
+from nocross.train.builder import Builder, lent_generators
 from nocross.train.devices import chosen_device
 from nocross.train.own_code import missing_function
 from nocross.train.parent import read_parent, stage_settings
 from nocross.train.presets import gpu_batches
-from nocross.train.randomness import lent_generators
 from nocross.train.settings import Settings
 from nocross.train.sources import new_settings
 
 
 class Plan(NamedTuple):
+    """A run that has passed every check, and can now be written and trained."""
+
     stages: list[Settings]  # as they are to be trained, with the user's own players
     record: Record
-    notes: Sequence[str] = ()  # for the user to read
+    remarks: Sequence[str] = ()  # for the user to read
 
 
 def new_plan(given: Sequence[Mapping[str, Any]], builder: Builder) -> Plan:
-    """`given` is what the user has set for each stage."""
+    """Plan a run from what the user has set for each stage, and try out all its parts."""
     if builder.own is not None:
         _require_no_size(given)
     init = new_settings(given[0]).init
-    model, parent = (None, None) if init is None else read_parent(init, builder.own)
-    stages = stage_settings(given, model)
+    parent_model = None
+    parent = None
+    if init is not None:
+        parent_model, parent = read_parent(init, builder.own)
+    stages = stage_settings(given, parent_model)
     first = stages[0]
     _require_use_for_functions(stages, builder)
-    if model is not None:
-        _require_features_of(model, str(init), builder)
-    opponents = [
-        {
-            role: tried_opponent(config, getattr(config, role))
-            for role in opponent_roles(vars(config))
-        }
-        for config in stages
-    ]
+    if parent_model is not None:
+        _require_features_of(parent_model, str(init), builder)
+    opponents = [_tried_opponents(config) for config in stages]
+
     code = builder.facts(first)
-    network = builder.network(first, model)
-    if builder.own is not None:
+    network = builder.network(first, parent_model)
+    if builder.own is not None:  # a network that cannot be exported fails now, not after the work
         with lent_generators(first.seed):
-            checked_onnx(Model(network, first.rules, "shaped", {}))  # now, not after the work
+            checked_onnx(Model(network, first.rules, "shaped", {}))
     device = chosen_device(first, network)
     if device.type != "cpu":
-        stages = stage_settings([*map(_with_gpu_batches, given, stages)], model)
-        first = stages[0]
-    builder.learner(first, network, Workers())  # which refuses what does not fit in memory
+        given = [
+            _with_gpu_batches(values, config) for values, config in zip(given, stages, strict=True)
+        ]
+        stages = stage_settings(given, parent_model)
+    builder.learner(stages[0], network, Workers())  # which refuses what does not fit in memory
+
     shapes = code.shapes or fingerprints.shapes_of(network)
     record = Record(
-        [config.model_dump() for config in stages],
-        opponents,
+        stages=[config.model_dump() for config in stages],
+        opponents=opponents,
         own_network=code.network,
         functions={keyword: [function] for keyword, function in code.functions.items()},
-        weights=weights_in(shapes),
+        weights=count_weights(shapes.values()),
         shapes=shapes,
         parent=parent,
         devices=[device.type],
@@ -71,17 +72,24 @@ def new_plan(given: Sequence[Mapping[str, Any]], builder: Builder) -> Plan:
 
 
 def _with_gpu_batches(given: Mapping[str, Any], config: Settings) -> Mapping[str, Any]:
-    """The sizes go together, so a user who sets one of them keeps the other as it is too."""
+    """Add the larger sizes for a GPU. They go together, so whoever sets one gets neither."""
     sizes = gpu_batches(config.preset, config.steps, config.minutes)
-    return given if sizes.keys() & given.keys() else {**sizes, **given}
+    if any(name in given for name in sizes):
+        return given
+    return {**sizes, **given}
 
 
-def weights_in(shapes: Mapping[str, Sequence[int]]) -> int:
-    return sum(map(math.prod, shapes.values()))
+def _tried_opponents(config: Settings) -> dict[str, Opponent]:
+    roles = opponent_roles(vars(config))
+    return {role: tried_opponent(config, getattr(config, role)) for role in roles}
 
 
 def tried_opponent(config: Settings, player: Player) -> Opponent:
-    """Refuse now one that a later stage would otherwise fail on, after the work before it."""
+    """Try a player, and return what the run records of it.
+
+    One that cannot play is refused now. Otherwise a later stage would fail on it, after all the
+    work of those before.
+    """
     agent = as_agent(player)
     require_board(config.rules, agent)
     try_engines(config.rules, agent)

@@ -17,20 +17,22 @@ from nocross.support.errors import NocrossError
 from nocross.support.files import PARTIAL_SUFFIX, require_writable, unused_path, write_text
 from nocross.support.folder_lock import LOCK, locked_folder
 from nocross.support.run_layout import read_log, snapshots_of
-from nocross.train.results import TrainResult
+from nocross.train.call import TrainResult
 from nocross.train.settings import BUDGET, Settings
 
 CHECKPOINTS_KEPT = 3
 
 
 class Spent(NamedTuple):
-    """Of a budget."""
+    """How much of its budget a run has used."""
 
     steps: int
     seconds: float
 
 
 class RunFolder:
+    """The paths in a run's folder, and all that is done to it without loading torch."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.config = path / run_layout.RECORD
@@ -46,25 +48,32 @@ class RunFolder:
 
     @property
     def is_finished(self) -> bool:
+        """Whether the run has written its policy and the card that belongs to it."""
         return model_files.is_finished(self.path)
 
     @property
     def has_begun(self) -> bool:
+        """Whether there is a checkpoint or a logged update to go on from."""
         return bool(self.checkpoints() or read_log(self.metrics))
 
     @property
     def spent(self) -> Spent:
-        """As far as the log goes."""
+        """The steps and the seconds at the last update that was logged."""
         entries = read_log(self.metrics)
-        return Spent(entries[-1]["step"], entries[-1].get("seconds", 0)) if entries else Spent(0, 0)
+        if not entries:
+            return Spent(0, 0)
+        last = entries[-1]
+        return Spent(last["step"], last.get("seconds", 0))
 
     def stages(self, count: int) -> list["RunFolder"]:
-        """The last stage is this folder itself, and each earlier one is a run inside it."""
-        earlier = run_layout.stages_of(self.path, count)[:-1]
+        """Return the stages' folders. The last is this very one, and the others lie inside it."""
+        *earlier, _ = run_layout.stages_of(self.path, count)
         return [*map(RunFolder, earlier), self]
 
     def require_unused(self) -> None:
-        if require_writable(self.config):
+        """Refuse a folder that holds a run, a group or anything else that could be lost."""
+        has_config = require_writable(self.config)
+        if has_config:
             raise NocrossError(
                 f"{self.path} already holds a single run: continue it with --resume, or pick "
                 "another --out"
@@ -74,22 +83,28 @@ class RunFolder:
                 f"{self.path} already holds a group: continue it with --resume, or pick another "
                 "--out"
             )
-        # A run or a group that was killed as it began leaves only these.
-        leftovers = {self.path / LOCK, *self._half_written()}
-        for seed in self.path.glob(run_layout.SEED_FOLDER.format("*/")):
-            if seed.is_dir() and set(seed.iterdir()) <= {seed / LOCK, *leftovers}:
-                leftovers.add(seed)
-        if set(self.path.glob("*")) - leftovers:
+        if set(self.path.glob("*")) - self._leftovers():
             raise NocrossError(f"{self.path} exists and is not empty: pick another --out")
 
+    def _leftovers(self) -> set[Path]:
+        """Return what a run or a group that was killed as it began may have left here."""
+        leftovers = {self.path / LOCK, *self._half_written()}
+        for seed_folder in self.path.glob(run_layout.SEED_FOLDER.format("*/")):
+            harmless = {seed_folder / LOCK, *leftovers}
+            if seed_folder.is_dir() and harmless.issuperset(seed_folder.iterdir()):
+                leftovers.add(seed_folder)
+        return leftovers
+
     def locked(self) -> AbstractContextManager[bool]:
+        """Keep other runs out during a block, which is told whether a lock could be had."""
         return locked_folder(self.path, "training")
 
     def read_record(self) -> Record:
+        """Read `config.json`, in today's terms whichever release wrote it."""
         return read_record(self.path)
 
     def write_record(self, record: Record) -> None:
-        """With a new budget, a finished run becomes an unfinished one."""
+        """Write `config.json` if it has changed. A new budget makes a finished run unfinished."""
         if self.config.exists():
             stored = self.read_record()
             if stored == record:
@@ -104,34 +119,40 @@ class RunFolder:
         self.write_record(replace(self.read_record(), **facts))
 
     def note_own_policy(self) -> None:
-        """The run has just written `policy.onnx`, and so may replace it later."""
+        """Record that the run itself has written `policy.onnx`, and so may replace it later."""
         self.note(policy_sha256=self._policy_sha256())
 
     def set_aside_other_policy(self) -> Path | None:
         """Rename a `policy.onnx` that the run did not write, and return its new path."""
         if not self.policy.is_file() or self._policy_sha256() == self.read_record().policy_sha256:
             return None
-        return self.policy.rename(unused_path(str(self.policy.with_suffix("")), ".onnx"))
+        stem = str(self.policy.with_suffix(""))
+        return self.policy.rename(unused_path(stem, ".onnx"))
 
     def _policy_sha256(self) -> str:
         with self.policy.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
     def result(self, config: Settings) -> TrainResult:
+        """Describe the run as it stands, for the caller of `train`."""
         finished = self.is_finished
         strength = win_rates(self.policy) if finished else {}
         return TrainResult(self.path, self.policy, config, self.spent.steps, finished, strength)
 
     def snapshot(self, step: int) -> Path:
+        """Return where the model of this step belongs, if the run keeps snapshots."""
         return self.path / "snapshots" / self.checkpoint(step).name
 
     def checkpoint(self, step: int) -> Path:
+        """Return where the checkpoint of this step belongs."""
         return self.path / run_layout.CHECKPOINT.format(step)
 
     def checkpoints(self) -> list[Path]:
+        """Return the checkpoints that there are, the newest first."""
         return run_layout.checkpoints_in(self.path)
 
     def prune_checkpoints(self) -> None:
+        """Delete all but the newest few."""
         for path in self.checkpoints()[CHECKPOINTS_KEPT:]:
             path.unlink()
 
@@ -155,6 +176,7 @@ class RunFolder:
 
 
 def append_to_log(log: Path, entry: dict[str, Any]) -> None:
+    """Add the entry as one line of JSON."""
     with log.open("a", encoding="utf-8") as file:
         file.write(_log_line(entry))
 
@@ -164,7 +186,7 @@ def _log_line(entry: dict[str, Any]) -> str:
 
 
 def fresh_folder(preset: str) -> RunFolder:
-    """A new folder in `saved_models/`. Making it claims it, since others may start this second."""
+    """Make a new folder in `saved_models/`. That claims it, since others may start this second."""
     stem = f"{preset}-{datetime.now():%Y%m%d-%H%M%S}"
     for number in count(1):
         path = Path("saved_models", stem if number == 1 else f"{stem}-{number}")

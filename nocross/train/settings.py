@@ -1,11 +1,14 @@
-"""Every setting of a run: one schema for each algorithm."""
+"""Every setting of a run: one schema for each algorithm.
+
+The manual's page of settings is built from the defaults and the docstrings here. How the settings
+that a user leaves out follow those that are given is in `derived_settings.py`.
+"""
 
 import os
 import re
 import unicodedata
-from collections.abc import Mapping
-from contextlib import suppress
 from decimal import Decimal, InvalidOperation
+from math import isfinite
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -23,18 +26,18 @@ from pydantic import (
 from nocross.agents.make_agent import is_engine_spec
 from nocross.agents.players import player_name
 from nocross.arena.jobs import MAX_GAMES
-from nocross.encoding.rewards import TERMS, term_weights
-from nocross.encoding.rows import BOARDS
 from nocross.game.rules import Rules
 from nocross.inference.design import SIZES, Design, new_design
+from nocross.search.self_play.settings import RANGES, SelfPlaySettings, TrainingDefaults
+from nocross.train.derived_settings import derived_values
 from nocross.train.presets import layered, preset_named
 
 BUDGET = ("steps", "minutes")
 OPPONENTS = ("baseline", "strength_opponent")
-FINE_TUNING = 0.1  # of the learning rate, since a trained model has much to lose
 
-_VERBATIM = ("init", *OPPONENTS)
+_VERBATIM = ("init", *OPPONENTS)  # these may be paths, in which case and spaces matter
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
+_MAX_EXPONENT = 400  # a number beyond it would take long to turn into an int
 
 
 def _stored_player(player: Any) -> Any:
@@ -44,6 +47,7 @@ def _stored_player(player: Any) -> Any:
 
 
 def _checked_player(player: Any) -> Any:
+    """Refuse what is no player, and turn a path into text."""
     try:
         name = player_name(player)
     except TypeError as error:
@@ -51,322 +55,340 @@ def _checked_player(player: Any) -> Any:
     return name if isinstance(player, os.PathLike) else player
 
 
+def _between(least: float, most: float) -> Any:
+    """Return the constraint for a range that includes its ends."""
+    return Field(ge=least, le=most if isfinite(most) else None)
+
+
+def _as_in_self_play(name: str) -> Any:
+    """Return the constraint for a setting that datasets have too."""
+    return _between(*RANGES[name])
+
+
+def _number_or_word(text: str) -> Decimal | str | None:
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        return None if text == "none" else text
+    return number if abs(number.adjusted()) < _MAX_EXPONENT else text
+
+
 Count = Annotated[int, Field(ge=1)]
-Games = Annotated[int, Field(ge=2, le=MAX_GAMES)]
 Positive = Annotated[float, Field(gt=0)]
 NotNegative = Annotated[float, Field(ge=0)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Width = Annotated[int, Field(ge=SIZES["width"][0], le=SIZES["width"][1])]
-Blocks = Annotated[int, Field(ge=SIZES["blocks"][0], le=SIZES["blocks"][1])]
-Envs = Annotated[int, Field(ge=1, le=65536)]
+Share = Annotated[float, _between(0, 1)]
+Width = Annotated[int, _between(*SIZES["width"])]
+Blocks = Annotated[int, _between(*SIZES["blocks"])]
+Envs = Annotated[int, _between(1, 65536)]
+GateGames = Annotated[int, _between(10, MAX_GAMES)]
+RandomStarts = Annotated[float, _as_in_self_play("random_starts")]
+EndgameStarts = Annotated[float, _as_in_self_play("endgame_starts")]
 AnyPlayer = Annotated[Any, AfterValidator(_checked_player), PlainSerializer(_stored_player)]
 
 
 class Settings(BaseModel):
-    """What both algorithms have. The defaults are the `quick` preset's at its own budget."""
+    """What `PpoConfig` and `AlphaZeroConfig` both have, with the `quick` preset's defaults."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     preset: str = "quick"
-    """Whose values the settings have that you leave out."""
+    """The preset supplies the value of every setting that you leave out."""
     algorithm: Literal["ppo", "alphazero"] = "ppo"
-    """It follows the preset."""
+    """The learning algorithm follows from the preset, so you need not set it."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
-    """With a budget in steps, a seed gives the same weights again on the same machine."""
+    """Every random draw of the run follows from this number. With a budget in steps, the same seed
+    gives the same weights again on the same machine."""
     steps: Count | None = 131_072
-    """The budget, rounded up to a whole update."""
+    """The run ends after this many steps, rounded up to a whole update. For PPO, a step is one move
+    by the learner in one game."""
     minutes: Positive | None = None
-    """A budget by the clock. Either budget replaces the preset's; of two, the first to end wins."""
+    """The run ends after this many minutes of training. Setting `steps` or `minutes` replaces the
+    preset's budget. If you set both, the run ends as soon as either is spent."""
     init: str | None = None
-    """A run, group, model zip, ONNX file or shipped model to fine-tune. Its rules, network and
-    reward carry over, the learning rate is a tenth, and `ent_coef` starts at its end."""
+    """The run fine-tunes this model, which may be a run, a group, a model zip, an ONNX file or a
+    shipped model. The model's rules, network and reward carry over. Unless you set them,
+    `learning_rate` is a tenth of the preset's, and `ent_coef` starts at `final_ent_coef`."""
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
-    """`cpu`, `cuda`, `cuda:N` or `mps`. `auto` times the network on each, and takes the fastest."""
-    threads: Annotated[int, Field(ge=0, le=1024)] = 1
-    """The cores to use, or 0 for all of them, which the runs of a group share. Only with a network
-    of your own, a dense head, `relative` or AlphaZero do the weights depend on the number."""
+    """The network learns on this device: `cpu`, `cuda`, `cuda:N` or `mps`. With `auto`, the run
+    times the network on each device, and takes the fastest."""
+    threads: Annotated[int, _between(0, 1024)] = 1
+    """The run keeps this many cores busy. With 0 it takes all of them, and the runs of a group
+    share them out. The number changes the trained weights only with a network of your own, a dense
+    head, the `relative` encoding or AlphaZero."""
 
     n: int = Rules.n
-    """The board's points a side."""
+    """The board has this many points on each side."""
     m: float = Rules.m
-    """The energy's refill."""
+    """A player gains this much energy before each of their segments."""
     alpha: float = Rules.alpha
-    """The share of unspent energy that is kept."""
+    """A player keeps this share of their unspent energy from one turn to the next."""
     Emax: float = Rules.Emax
-    """The energy's cap."""
+    """A player's energy never rises above this."""
 
     encoding: Literal["flat", "planes", "compact", "relative"] = "planes"
-    """What the network sees. Only PPO takes `relative`."""
+    """The network sees each position in this form. Only PPO takes `relative`."""
     width: Width = 32
-    """The units in a layer."""
+    """Each hidden layer of the network has this many units."""
     blocks: Blocks = 1
-    """The layers that each move passes through after its first."""
+    """Each move's features pass through this many hidden layers after the first."""
     filters: int | None = 0
-    """The CNN branch's filters on `planes` and `compact`, or 0 for no CNN. None means 8 on
-    `planes`, and 0 on `compact`."""
+    """On `planes` and `compact`, a convolutional branch with this many filters looks at the board
+    around the pen. With 0 there is no such branch. None means 8 on `planes`, and 0 on `compact`."""
     dense_head: bool = False
-    """On `flat`, whether each point has an output of its own, as in the `large` preset."""
+    """If true, the network has an output with weights of its own for each point, as in the `large`
+    preset. It is only for the `flat` encoding, and ties the network to one size of board."""
 
-    random_starts: Share = 0.02
-    """The share of games from a random start point."""
-    endgame_starts: Share = 0.98
-    """The share from up to 12 plies before the end of a blunder-free random game. In the rest, the
-    policy picks the start. Whole games are ten times as long, so a few give many steps. If you set
-    one share, the other shrinks to fit."""
+    random_starts: RandomStarts = 0.02
+    """This share of the games begins at a random start point."""
+    endgame_starts: EndgameStarts = 0.98
+    """This share of the games begins up to 12 plies before the end of a random game without
+    blunders. In the games that neither share takes, the policy picks the start. A whole game is ten
+    times as long as an endgame, so a few of them give many steps. If you set only one of the two
+    shares, the other shrinks to fit."""
 
     n_envs: Envs = 256
-    """Games played side by side."""
+    """This many games are played side by side."""
     batch_size: Annotated[int, Field(ge=2)] = 256
-    """Positions in a step of the optimizer, at most."""
+    """One step of the optimizer learns from at most this many positions."""
     learning_rate: Positive = 1e-2
-    """At the start. It falls in a straight line over the budget."""
+    """The learning rate starts here, and falls in a straight line over the budget."""
     final_learning_rate: NotNegative = 1e-4
-    """At the end. Unless you set it, it keeps the preset's ratio to `learning_rate`."""
+    """The learning rate ends here. Unless you set it, it keeps the preset's ratio to
+    `learning_rate`."""
     optimizer: Literal["adam", "soap"] = "soap"
-    """`soap` takes longer over a step than `adam`, and learns more from it."""
+    """This optimizer updates the weights. A step of `soap` takes longer than one of `adam`, and
+    learns more."""
     vf_coef: NotNegative = 0.5
-    """The weight of the value's loss."""
+    """The value's loss is multiplied by this before it is added to the policy's."""
     max_grad_norm: Positive = 0.8
-    """Longer gradients are cut to this length."""
+    """A gradient that is longer than this is scaled down to this length."""
 
     gate_every: Count | None = None
-    """Steps between gates. None means a quarter of the budget. A run also ends with one."""
-    gate_games: Annotated[int, Field(ge=10, le=MAX_GAMES)] = 30
-    """Games in a gate. With `init` there are 400 unless you set it."""
+    """A gate is played after every so many steps, and at the end. It is a match that decides
+    whether the newest weights replace the best so far. None means after each quarter of the
+    budget."""
+    gate_games: GateGames = 30
+    """A gate has this many games. With `init` it has 400 unless you set it."""
     strength_opponent: AnyPlayer = "lookahead:2"
-    """The fixed opponent of the learning curve, which is any player."""
+    """The learning curve shows the win rate against this fixed opponent, which may be any
+    player."""
     strength_every: Count | None = None
-    """Steps between further matches against it. It is always played at the start and at gates."""
-    strength_games: Games = 60
-    """Games in such a match."""
-    strength_simulations: Annotated[int, Field(ge=0, le=10_000)] = 0
-    """The search that the network gets in those matches and in gates. AlphaZero's gates have 16
-    simulations at least."""
-    report_games: Annotated[int, Field(ge=2, le=100_000)] = 100
-    """About how many games the card's run of the benchmark has."""
+    """The fixed opponent is played at the start and at each gate. If you set this, it is also
+    played after every so many steps."""
+    strength_games: Annotated[int, _between(2, MAX_GAMES)] = 60
+    """A match against the fixed opponent has this many games."""
+    strength_simulations: Annotated[int, _between(0, 10_000)] = 0
+    """In gates and against the fixed opponent, the network searches with this many simulations a
+    move. With 0 it plays without search. AlphaZero's gates have at least 16."""
+    report_games: Annotated[int, _between(2, 100_000)] = 100
+    """At the end, the policy is rated for its model card in about this many games of the
+    benchmark."""
     checkpoint_every: Count = 100_000
-    """Steps between checkpoints."""
+    """After every so many steps the run saves a checkpoint, from which it can resume."""
     keep_snapshots: bool = False
-    """Whether `snapshots/` gets the model of every point of the learning curve, for `rate`."""
+    """If true, the model at each point of the learning curve is kept in `snapshots/`, so that
+    `rate` can rate them all."""
 
     @property
     def rules(self) -> Rules:
+        """The game that `n`, `m`, `alpha` and `Emax` describe."""
         return Rules(self.n, self.m, self.alpha, self.Emax)
 
     @property
     def design(self) -> Design:
+        """The network of ours that the encoding and the sizes describe."""
         return new_design(self.encoding, self.width, self.blocks, self.filters, self.dense_head)
 
     @field_validator("*", mode="before")
     @classmethod
     def _as_typed(cls, value: Any, info: ValidationInfo) -> Any:
-        """Words in any case, and numbers in any spelling. True must not pass for 1."""
+        """Accept words in any case and numbers in any spelling, but never True for 1."""
         name = info.field_name or ""
         if name == "init" and isinstance(value, os.PathLike):
             return os.fspath(value)
         if name in _VERBATIM or not isinstance(value, str | bool | float | Decimal):
             return value
         text = unicodedata.normalize("NFKC", str(value)).strip().lower()
-        if _THOUSANDS_OR_DECIMALS.fullmatch(text) and "int" in str(
-            cls.model_fields[name].annotation
-        ):
-            raise ValueError(f"{text} could be {text.replace('.', '')} or {text.split('.')[0]}")
-        with suppress(InvalidOperation):
-            if abs((number := Decimal(text)).adjusted()) < 400:  # an int can be had from it at once
-                return number
-        return None if text == "none" else text
+        if _THOUSANDS_OR_DECIMALS.fullmatch(text) and cls._takes_whole_numbers(name):
+            as_thousands = text.replace(".", "")
+            as_decimals = text.split(".")[0]
+            raise ValueError(f"{text} could be {as_thousands} or {as_decimals}")
+        return _number_or_word(text)
+
+    @classmethod
+    def _takes_whole_numbers(cls, name: str) -> bool:
+        return "int" in str(cls.model_fields[name].annotation)
 
     @model_validator(mode="wrap")
     @classmethod
-    def _over_preset(
-        cls, given: Any, build: ModelWrapValidatorHandler[Self], info: ValidationInfo
+    def _fill_in(
+        cls, given: Any, parse: ModelWrapValidatorHandler[Self], info: ValidationInfo
     ) -> Self:
-        """The context has a parent model's settings, which go between the preset and the given."""
+        """Make the settings from layers of values, each of which goes over those before it.
+
+        The layers are the defaults, the preset, what the preset changes for a budget this large,
+        a parent model's settings, which come as pydantic's context, and what was given.
+        """
         if not isinstance(given, dict):
-            return build(given)
+            return parse(given)
         defaults = {name: field.default for name, field in cls.model_fields.items()}
-        preset = preset_named(name := given.get("preset", defaults["preset"]))
+        preset_name = given.get("preset", defaults["preset"])
+        preset = preset_named(preset_name)
         if preset.algorithm != defaults["algorithm"]:
-            raise ValueError(f"{name} is not a preset of {defaults['algorithm']}")
-        parents = info.context or {}
-        base = layered(defaults, preset.settings, parents)
-        self = build(layered(base, given))
-        if scale := preset.scale_for(self.steps, self.minutes):
-            base = layered(defaults, preset.settings, scale.settings, parents)
-            self = build(layered(base, given))
-        self.model_fields_set.intersection_update(given)
-        self._follow(base)
-        self._check()
-        return self
+            raise ValueError(f"{preset_name} is not a preset of {defaults['algorithm']}")
+        inherited = info.context or {}
 
-    def _default(self, name: str, value: Any) -> None:
-        if isinstance(value, float):
-            value = float(f"{value:.12g}")  # a tenth of 0.006 would be 0.0006000000000000001
-        if name not in self.model_fields_set:
-            vars(self)[name] = value
+        usual = layered(defaults, preset.settings, inherited)
+        parsed = parse(layered(usual, given))
+        if scale := preset.scale_for(parsed.steps, parsed.minutes):
+            usual = layered(defaults, preset.settings, scale.settings, inherited)
+            parsed = parse(layered(usual, given))
 
-    def _follow(self, base: Mapping[str, Any]) -> None:
-        """Adjust what was left out to what was given. `base` has what it would be otherwise."""
-        if self.init is not None:
-            self._default("learning_rate", base["learning_rate"] * FINE_TUNING)
-        ratio = self.learning_rate / base["learning_rate"]
-        self._default("final_learning_rate", base["final_learning_rate"] * ratio)
-        if self.init is not None:  # the sign test needs them
-            self._default("gate_games", max(self.gate_games, 400))
-        self._default("dense_head", self.dense_head and self.encoding == "flat")
-        if self.encoding not in BOARDS:
-            self._default("filters", None)
-        self._make_room("random_starts", "endgame_starts")
-
-    def _make_room(self, one: str, other: str) -> None:
-        for name, rest in ((one, other), (other, one)):
-            self._default(name, min(getattr(self, name), round(1 - getattr(self, rest), 9)))
-        if getattr(self, one) + getattr(self, other) > 1 + 1e-9:
-            raise ValueError(f"{one} and {other} add up to more than 1")
-
-    def _check(self) -> None:
-        _ = self.rules, self.design
-        if self.steps is None and self.minutes is None:
-            raise ValueError("a run needs steps or minutes")
+        settings = parse(derived_values(dict(parsed), given.keys(), usual))
+        # Pydantic was handed every value, and would report them all as set by the user.
+        settings.model_fields_set.intersection_update(given)
+        return settings
 
 
 class PpoConfig(Settings):
-    """Self-play with PPO. What you leave out has the value of `preset`."""
+    """The settings of self-play with PPO, as keywords. What you leave out comes from `preset`.
+
+    The manual's page of training settings explains each one.
+
+    Raises:
+        ValueError: If a setting is unknown or out of range, or two cannot go together.
+
+    Examples:
+        >>> config = PpoConfig(n=6, learning_rate=1e-3)
+        >>> config.final_learning_rate
+        1e-05
+    """
 
     algorithm: Literal["ppo"] = "ppo"
     reward: Literal["shaped", "sparse"] = "sparse"
-    """With `sparse`, the value estimates the game's result. It becomes `shaped` if you give
-    `reward_weights`, or the `flat` or `relative` encoding with no `tactics_coef`, since those
-    would learn slowly."""
+    """The `sparse` reward pays only for the result, so the value learns to estimate that. The
+    `shaped` one also pays for pressure and kills, and charges for blunders. Unless you set it, it
+    is `shaped` if you give `reward_weights`, or the `flat` or `relative` encoding with no
+    `tactics_coef`, since those would learn slowly."""
     reward_weights: dict[str, float] | None = None
-    """The shaped reward's weights by term, over those of the env with both seats. On `flat` and
-    `relative` they go over those against an opponent, which do not punish a missed kill."""
-    pressure_bonus: Annotated[float, Field(ge=0, le=0.5)] = 0.05
-    """With `sparse`, this much of a move's `pressure` is added to its advantage. That soon teaches
-    the policy to save energy, and leaves the value an estimate of the result."""
+    """These weights, by term, replace those of the shaped reward. A term that you leave out has its
+    weight in the env with both seats. On `flat` and `relative` it has its weight against an
+    opponent, where a missed kill costs nothing."""
+    pressure_bonus: Annotated[float, _between(0, 0.5)] = 0.05
+    """With the `sparse` reward, a move's `pressure` times this is added to its advantage. That soon
+    teaches the policy to save energy, and leaves the value an estimate of the result."""
     tactics_coef: NotNegative = 0.0
-    """The weight of a loss that teaches exact tactics: take a proven win, and avoid a proven loss.
-    It judges all of a position's moves, where a reward judges only the one that was played."""
-    tactics_plies: Annotated[int, Field(ge=2, le=6)] = 2
-    """How far those proofs look. 2 sees kills and blunders."""
+    """This is the weight of a further loss that teaches exact tactics: to take a proven win, and to
+    avoid a proven loss. It judges all of a position's moves, where a reward judges only the one
+    that was played."""
+    tactics_plies: Annotated[int, _between(2, 6)] = 2
+    """The proofs for that loss look this many plies ahead. With 2 they see kills and blunders."""
     mixed_precision: bool = False
-    """Whether our networks learn with products in bfloat16, if the processor has instructions for
-    them. That is faster, and the weights stay float32."""
+    """If true, nocross's own networks multiply in bfloat16 while they learn, where the processor
+    has instructions for that. It is faster, and the weights stay float32."""
     baseline: AnyPlayer = "tactics"
-    """An opponent to learn against, which is any player."""
+    """The learner plays some of its games against this opponent, which may be any player."""
     baseline_share: Share = 0.5
-    """The share of envs that play it. Naming a `baseline` makes it a half. At 1, the gates judge
-    by the games against it."""
-    pool_size: Annotated[int, Field(ge=1, le=100)] = 8
-    """How many earlier best models are kept as opponents."""
+    """This share of the envs plays the baseline. It is a half if you name a `baseline` and leave
+    this out. At 1, the gates judge each model by its games against the baseline."""
+    pool_size: Annotated[int, _between(1, 100)] = 8
+    """The pool keeps this many earlier best models as opponents."""
     pool_share: Share = 0.0
-    """The share of envs that play one of them. Setting `pool_size` makes it a quarter."""
+    """This share of the envs plays a model from the pool. It is a quarter if you set `pool_size`
+    and leave this out."""
     n_steps: Count = 16
-    """The length of a rollout."""
+    """Each env makes this many steps between two updates. Together they are called a rollout."""
     n_epochs: Count = 1
-    """The passes over it."""
+    """An update makes this many passes over its rollout."""
     ent_coef: NotNegative = 0.01
-    """The weight of the policy's entropy at the start. It falls in a straight line."""
+    """The weight of the policy's entropy, which keeps it exploring, starts here. It falls in a
+    straight line over the budget."""
     final_ent_coef: NotNegative = 0.002
-    """At the end. Unless you set it, it keeps the preset's ratio to `ent_coef`."""
+    """The weight of the entropy ends here. Unless you set it, it keeps the preset's ratio to
+    `ent_coef`."""
     clip_range: Positive = 0.2
-    """How far an update may move a move's probability, as a ratio."""
+    """An update gains nothing by changing a move's probability by more than this share of what it
+    was."""
     target_kl: Positive | None = None
-    """An update ends early once the policy has moved half as far again as this."""
+    """An update ends early once the policy's KL divergence from the one that played the rollout
+    passes 1.5 times this. With None it never does."""
     gamma: Share = 0.99
-    """The discount."""
+    """A reward is discounted by this factor for each step that it lies ahead."""
     gae_lambda: Share = 0.7
-    """How far back an advantage reaches."""
-
-    def _follow(self, base: Mapping[str, Any]) -> None:
-        super()._follow(base)
-        given = self.model_fields_set
-        ratio = self.ent_coef / base["ent_coef"]
-        self._default("final_ent_coef", base["final_ent_coef"] * ratio)
-        if self.init is not None:
-            self._default("ent_coef", self.final_ent_coef)
-        is_blind = self.encoding in ("flat", "relative")
-        needs_shaping = is_blind and not self.tactics_coef and self.init is None
-        if needs_shaping or ("reward_weights" in given and self.reward_weights):
-            self._default("reward", "shaped")
-        if self.reward == "sparse":
-            self._default("reward_weights", None)
-        weights = term_weights(self.reward, self.reward_weights, both_seats=not is_blind).tolist()
-        if self.reward == "shaped":  # all of them, so that a stored run keeps its reward
-            vars(self)["reward_weights"] = dict(zip(TERMS[:-1], weights, strict=False))
-        if "baseline" in given:
-            self._default("baseline_share", 0.5)
-        if "pool_size" in given:
-            self._default("pool_share", self.pool_share or 0.25)
-        self._make_room("baseline_share", "pool_share")
-
-    def _check(self) -> None:
-        super()._check()
-        if self.n_envs * self.n_steps < 2:
-            raise ValueError("n_envs × n_steps must be at least 2")
+    """This decides how far ahead a move's advantage looks. With 0 it relies on the value of the
+    next position, and with 1 on the rewards that really followed."""
 
 
 class AlphaZeroConfig(Settings):
-    """Self-play with search. The defaults are the `alphazero` preset's."""
+    """The settings of self-play with search, as keywords, with the `alphazero` preset's defaults.
+
+    The manual's page of training settings explains each one.
+
+    Raises:
+        ValueError: If a setting is unknown or out of range, or two cannot go together.
+
+    Examples:
+        >>> AlphaZeroConfig(simulations=64).quick_simulations
+        6
+    """
 
     preset: str = "alphazero"
     algorithm: Literal["alphazero"] = "alphazero"
     steps: Count | None = 80_000
-    """The budget. A step is one position added to the replay window."""
+    """A step is one position added to the replay window."""
     encoding: Literal["flat", "planes", "compact"] = "compact"
     width: Width = 32
     blocks: Blocks = 2
     filters: int | None = None
-    random_starts: Share = 0.8
-    endgame_starts: Share = 0.1
+    random_starts: RandomStarts = TrainingDefaults.random_starts
+    endgame_starts: EndgameStarts = TrainingDefaults.endgame_starts
     n_envs: Envs = 16
-    """Games in a job, which one worker plays."""
+    """A worker is handed this many games at a time."""
     learning_rate: Positive = 4e-3
     optimizer: Literal["adam", "soap"] = "adam"
     vf_coef: NotNegative = 3.0
     strength_opponent: AnyPlayer = "lookahead:4"
     max_grad_norm: Positive = 2.0
     checkpoint_every: Count = 10_000
-    gate_games: Annotated[int, Field(ge=10, le=MAX_GAMES)] = 100
+    gate_games: GateGames = 100
 
-    simulations: Annotated[int, Field(ge=2, le=10_000)] = 128
-    """The search's budget for each move."""
+    simulations: Annotated[int, _as_in_self_play("simulations")] = TrainingDefaults.simulations
+    """The full search for a move has this many simulations."""
     quick_simulations: Annotated[int, Field(ge=0)] = 12
-    """If above 0, a move gets only so many at first. It gets the full search, and is learnt from,
-    if the quick one gives a chance outside 45% to 55%, if it is a game's first, or else one time in
-    25. A position that the quick search proves is learnt from too, unless it ends in four plies.
-    Unless you set it, it keeps its ratio to `simulations`."""
-    prover_nodes: Annotated[int, Field(ge=0, le=100_000)] = 0
-    """What the exact prover may spend on each move. Its proofs become exact targets."""
-    prior_temperature: Annotated[float, Field(ge=0.1, le=10)] = 1.0
-    """Divides the network's logits. Above 1 it keeps the policy from growing too sure of itself."""
-    final_temperature: NotNegative = 0.25
-    """For drawing the move from the policy target. It falls from 1 to this over `n` plies."""
-    random_plies: Annotated[int, Field(ge=0, le=1000)] = 24
-    """A random start point is followed by up to this many blunder-free random segments."""
-    restarts: Share = 0.0
-    """The share of games that go back to the game before, 1 to 8 plies before the point from which
-    its search had a proof to the end."""
-    generation_games: Annotated[int, Field(ge=1, le=1_000_000)] = 128
-    """Games between updates. Each `n_envs` of them keep one worker busy."""
-    window: Annotated[int, Field(ge=1, le=1000)] = 8
-    """Generations in the replay window."""
+    """If this is above 0, a move gets only so many simulations at first. It gets the full search,
+    and is learnt from, if the quick one gives a chance outside 45% to 55%, if it is a game's first,
+    or else one time in 25. A position that the quick search proves is learnt from too, unless it
+    ends within four plies. Unless you set it, it keeps its ratio to `simulations`."""
+    prover_nodes: Annotated[int, _between(0, 100_000)] = 0
+    """The exact prover may visit this many nodes for each move. Its proofs become exact targets."""
+    prior_temperature: Annotated[float, _as_in_self_play("prior_temperature")] = (
+        SelfPlaySettings.prior_temperature
+    )
+    """The search divides the network's logits by this. Above 1, it keeps the policy from growing
+    too sure of itself."""
+    final_temperature: Annotated[float, _as_in_self_play("final_temperature")] = (
+        SelfPlaySettings.final_temperature
+    )
+    """Each move is drawn from the search's policy, with a temperature that falls from 1 to this
+    over a game's first `n` plies. A lower temperature favours the best move more."""
+    random_plies: Annotated[int, _as_in_self_play("random_plies")] = TrainingDefaults.random_plies
+    """A random start point is followed by up to this many random segments without blunders."""
+    restarts: Annotated[float, _as_in_self_play("restarts")] = SelfPlaySettings.restarts
+    """This share of the games replays the end of the game before. It begins 1 to 8 plies before the
+    point from which that game's search had a proof at every move."""
+    generation_games: Annotated[int, _between(1, 1_000_000)] = 128
+    """This many games, called a generation, are played between two updates. Each `n_envs` of them
+    keep one worker busy."""
+    window: Annotated[int, _between(1, 1000)] = 8
+    """The network learns from the positions of this many of the latest generations, which are
+    called the replay window."""
     replays: Annotated[float, Field(gt=0, le=100)] = 3.0
-    """How often a position is learnt from, on average."""
-    value_lambda: Share = 0.8
-    """The value target: 0 is the search's value alone, and 1 the game's result alone."""
+    """On average, each position is learnt from this many times."""
+    value_lambda: Annotated[float, _as_in_self_play("value_lambda")] = SelfPlaySettings.value_lambda
+    """The value's target blends the search's value with what came later in the game. With 0 it is
+    the search's value alone, and with 1 the game's result alone."""
     overlap: bool = True
-    """Whether the workers play the next generation while this one is learnt from."""
-
-    def _follow(self, base: Mapping[str, Any]) -> None:
-        super()._follow(base)
-        quick = base["quick_simulations"] * self.simulations // base["simulations"]
-        self._default("quick_simulations", quick)
-
-    def _check(self) -> None:
-        super()._check()
-        if self.quick_simulations >= self.simulations:
-            raise ValueError("quick_simulations must be fewer than simulations")
+    """If true, the workers play the next generation while the network learns from this one."""
 
 
 SCHEMAS: dict[str, type[Settings]] = {"ppo": PpoConfig, "alphazero": AlphaZeroConfig}

@@ -21,65 +21,94 @@ MAX_STAGES = 100
 
 Values = Mapping[str, Any]
 
+# These are arguments of `train` in their own right.
 _NOT_SETTINGS = {
-    *("config", "out", "resume", "seeds", "on_progress", "verbose", "workers", "ray"),
-    *("network", "reward_fn", "features"),
+    "config",
+    "features",
+    "network",
+    "on_progress",
+    "out",
+    "ray",
+    "resume",
+    "reward_fn",
+    "seeds",
+    "verbose",
+    "workers",
 }
-_STRING_OR_ODD_SPACE = re.compile(r"""("[^"\n]*+"|'[^'\n]*+')|[\u00a0\u3000]""")
+_STRING_OR_ODD_SPACE = re.compile(r"""(?P<string>"[^"\n]*+"|'[^'\n]*+')|[\u00a0\u3000]""")
+_TOML_OPENERS = ("{", "[", '"', "'")  # of a table, a list or a quoted string
 
 
 def stages_given(file: Path | None, overrides: Values) -> list[dict[str, Any]]:
-    """What is set for each stage. Most runs have one."""
+    """Return what is set for each stage, of which most runs have one. Overrides beat the file."""
     shared = _read_toml(file) if file else {}
     overrides = dict(overrides)
-    stages = overrides.pop("stages", shared.pop("stages", [{}]))
+    stages_in_file = shared.pop("stages", [{}])
+    stages = overrides.pop("stages", stages_in_file)
     is_list = isinstance(stages, list | tuple) and 1 <= len(stages) <= MAX_STAGES
     if not is_list or not all(isinstance(stage, dict) for stage in stages):
         raise NocrossError(f"stages must be a list of 1 to {MAX_STAGES} tables of settings")
     if any("init" in stage for stage in stages[1:]):
         raise NocrossError("only the first stage takes init: the others start from the one before")
     given = [layered(shared, stage, overrides) for stage in stages]
-    return [given[0], *(v | {"init": f"stage-{k}"} for k, v in enumerate(given[1:], 1))]
+    for index in range(1, len(given)):
+        given[index]["init"] = f"stage-{index}"  # the stage before, since their names count from 1
+    return given
 
 
 def new_settings(given: Values, inherited: Values | None = None, file: object = None) -> Settings:
-    """`inherited` are a parent model's. Errors name the `file` that may have held the setting."""
+    """Make the settings of a new run, which must pass two more checks than a stored run's.
+
+    Args:
+        given: What the user has set.
+        inherited: The settings that carry over from a parent model.
+        file: The file that may have held a bad setting, for errors to name.
+    """
     config = checked_settings(given, inherited, file)
     if config.final_learning_rate > config.learning_rate:
         raise NocrossError(
             f"final_learning_rate = {config.final_learning_rate:g} is above learning_rate = "
             f"{config.learning_rate:g}, so the rate would rise all through the run"
         )
-    unset = 0, PpoConfig.model_fields["pressure_bonus"].default
-    if (
-        isinstance(config, PpoConfig)
-        and config.reward == "shaped"
-        and "pressure_bonus" in given
-        and config.pressure_bonus not in unset
-    ):
-        raise NocrossError(
-            "with the shaped reward, set reward_weights.pressure, not pressure_bonus"
-        )
+    if isinstance(config, PpoConfig) and "pressure_bonus" in given:
+        _require_use_for_bonus(config)
     return config
 
 
+def _require_use_for_bonus(config: PpoConfig) -> None:
+    default = PpoConfig.model_fields["pressure_bonus"].default
+    if config.reward == "shaped" and config.pressure_bonus not in (0, default):
+        raise NocrossError(
+            "with the shaped reward, set reward_weights.pressure, not pressure_bonus"
+        )
+
+
 def checked_settings(given: Values, inherited: Values | None, file: object) -> Settings:
-    schema = SCHEMAS.get(str(given.get("algorithm")).strip().lower())
-    schema = schema or SCHEMAS[preset_named(given.get("preset", "quick")).algorithm]
-    inherited = {
-        key: value for key, value in (inherited or {}).items() if key in schema.model_fields
-    }
+    """Make the settings of the right algorithm, and turn pydantic's errors into one plain line."""
+    schema = _schema_for(given)
+    inherited = inherited or {}
+    context = {name: value for name, value in inherited.items() if name in schema.model_fields}
     try:
-        return schema.model_validate(dict(given), context=inherited)
+        return schema.model_validate(dict(given), context=context)
     except ValidationError as error:
-        problems = dict.fromkeys(_explain(problem, schema, given) for problem in error.errors())
-        raise NocrossError(f"{f'{file}: ' if file else ''}{'; '.join(problems)}") from None
+        problems = [_explain(problem, schema, given) for problem in error.errors()]
+        message = "; ".join(dict.fromkeys(problems))  # each only once
+        raise NocrossError(f"{file}: {message}" if file else message) from None
+
+
+def _schema_for(given: Values) -> type[Settings]:
+    """Choose by the algorithm if one is named, and otherwise by the preset."""
+    algorithm = str(given.get("algorithm")).strip().lower()
+    if algorithm not in SCHEMAS:
+        algorithm = preset_named(given.get("preset", "quick")).algorithm
+    return SCHEMAS[algorithm]
 
 
 def require_no_code(values: Values, file: Path) -> None:
-    """Reading a file never starts a program, and never imports one."""
+    """Refuse an opponent from a file that would start a program, or import one."""
     for key in OPPONENTS:
-        if isinstance(player := values.get(key), dict) or is_engine_spec(str(player)):
+        player = values.get(key)
+        if isinstance(player, dict) or is_engine_spec(str(player)):
             raise NocrossError(
                 f"{file}: {key} is an engine or a player of your own, which is never taken from a "
                 f"file: name it with --set {key}=... or {key}="
@@ -87,57 +116,87 @@ def require_no_code(values: Values, file: Path) -> None:
 
 
 def parse_settings(texts: Sequence[str], others: Values) -> dict[str, Any]:
-    """Each is `key=value` or `table.key=value`, as in a file but with no need of quotes."""
+    """Read the texts of `--set`, and refuse a setting that the `others` have too.
+
+    Each is `key=value` or `table.key=value`, as in a file but with no need of quotes.
+    """
     values: dict[str, Any] = {}
     for text in texts:
-        key, is_pair, value = (part.strip() for part in text.partition("="))
-        if not (key and is_pair and value):
-            raise NocrossError(f"a setting is written key=value, not {text!r}")
-        if value[0] in "{[\"'":
-            value = _parsed(f"value = {value}", text)["value"]
-        *table, key = key.split(".", 1)
-        holder = values.setdefault(table[0], {}) if table else values
-        if not isinstance(holder, dict) or key in holder or (key in others and not table):
-            raise NocrossError(f"{text.partition('=')[0]} is set twice")
-        holder[key] = value
-    for key in values.keys() & _NOT_SETTINGS:
-        raise NocrossError(f"{key} is not a setting")
+        key, value = _key_and_value(text)
+        if "." in key:
+            table_name, key = key.split(".", 1)
+            table = values.setdefault(table_name, {})
+            is_set_twice = not isinstance(table, dict) or key in table
+        else:
+            table = values
+            is_set_twice = key in values or key in others
+        if is_set_twice:
+            typed_key, _, _ = text.partition("=")
+            raise NocrossError(f"{typed_key} is set twice")
+        table[key] = value
+    for key in values:
+        if key in _NOT_SETTINGS:
+            raise NocrossError(f"{key} is not a setting")
     return values
 
 
+def _key_and_value(text: str) -> tuple[str, Any]:
+    key, _, value = text.partition("=")
+    key = key.strip()
+    value = value.strip()
+    if not (key and value):
+        raise NocrossError(f"a setting is written key=value, not {text!r}")
+    if value.startswith(_TOML_OPENERS):
+        return key, _parsed(f"value = {value}", text)["value"]
+    return key, value
+
+
 def _explain(problem: Any, schema: type[Settings], given: Values) -> str:
-    if not problem["loc"]:
+    """Put one of pydantic's errors into the user's terms."""
+    if not problem["loc"]:  # it is about several settings together
         return str(problem["ctx"]["error"])
     key = problem["loc"][0]
     value = given.get(key, problem["input"])
     if problem["type"] == "value_error":
         return f"{key}: {problem['ctx']['error']}"
-    if problem["type"] != "extra_forbidden":
+    if problem["type"] == "extra_forbidden":
+        return _explain_unknown_key(key, value, schema)
+    if key == "device":  # pydantic would show the pattern
+        wanted = "it should be auto, cpu, cuda, cuda:N or mps"
+    else:
         wanted = problem["msg"].replace("Input should", "it should")
-        wanted = "it should be auto, cpu, cuda, cuda:N or mps" if key == "device" else wanted
-        return f"{key} = {str(value) if isinstance(value, Decimal) else repr(value)}: {wanted}"
+    as_typed = str(value) if isinstance(value, Decimal) else repr(value)
+    return f"{key} = {as_typed}: {wanted}"
+
+
+def _explain_unknown_key(key: Any, value: Any, schema: type[Settings]) -> str:
     if key in _NOT_SETTINGS:
         return f"{key} is not a setting, but an option or a keyword of its own"
     for algorithm, other in SCHEMAS.items():
         if key in other.model_fields:
             own = schema.model_fields["algorithm"].default
             return f"{key} is a setting of {algorithm}, and this run's algorithm is {own}"
-    spelled = {name.lower(): name for name in [*schema.model_fields, "stages"]}
-    close = get_close_matches(str(key).lower(), spelled, 1)
-    if isinstance(value, dict) and not close:
+    by_lower_case = {name.lower(): name for name in [*schema.model_fields, "stages"]}
+    if close := get_close_matches(str(key).lower(), by_lower_case, 1):
+        return f"unknown key {key!r} (did you mean {by_lower_case[close[0]]}?)"
+    if isinstance(value, dict):
         return f"unknown table [{key}]: settings go at the top level, without a table"
-    return f"unknown key {key!r}" + (f" (did you mean {spelled[close[0]]}?)" if close else "")
+    return f"unknown key {key!r}"
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
     text = CODE_FENCE.sub("", read_text(path, MAX_CONFIG_BYTES))
     # Text pasted from a web page brings no-break spaces, which TOML allows only inside strings.
-    values = _parsed(_STRING_OR_ODD_SPACE.sub(lambda found: found[1] or " ", text), path)
+    text = _STRING_OR_ODD_SPACE.sub(lambda found: found["string"] or " ", text)
+    values = _parsed(text, path)
     if not values:
         raise NocrossError(f"{path} holds no settings")
+    require_no_code(values, path)
     stages = values.get("stages")
-    for table in [values, *(stages if isinstance(stages, list) else [])]:
-        require_no_code(table if isinstance(table, dict) else {}, path)
+    if isinstance(stages, list):  # `stages_given` refuses anything but a list of tables
+        for stage in stages:
+            if isinstance(stage, dict):
+                require_no_code(stage, path)
     return values
 
 

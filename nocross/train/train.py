@@ -9,10 +9,9 @@ from nocross.support.counts import require_count, require_workers
 from nocross.support.errors import NocrossError, require_extra
 from nocross.support.plotting import import_matplotlib
 from nocross.support.run_layout import runs_in
-from nocross.train.call import Call
+from nocross.train.call import Call, GroupResult, OnProgress, TrainResult
 from nocross.train.own_code import FunctionSource, OwnCode
 from nocross.train.presets import layered
-from nocross.train.results import GroupResult, OnProgress, TrainResult
 from nocross.train.run_folder import RunFolder
 from nocross.train.settings import BUDGET, OPPONENTS, Settings
 from nocross.train.sources import new_settings, stages_given
@@ -21,6 +20,8 @@ if TYPE_CHECKING:
     from nocross.networks.own_network import NetworkSource
 
 MAX_SEEDS = 1000
+
+_SETTINGS_ON_RESUMING = {"device", *BUDGET, *OPPONENTS}
 
 Config = str | PathLike[str] | Settings
 
@@ -44,36 +45,55 @@ def train(
     ray: str | None = None,
     **settings: Any,
 ) -> TrainResult | GroupResult:
-    """Train a policy by self-play in the run folder `out`, and export it as `policy.onnx`.
+    """Train a policy by self-play in a run folder, and export it there as `policy.onnx`.
 
-    `config` is a preset's name, a TOML file, a `PpoConfig` or an `AlphaZeroConfig`, and `settings`
-    go over it. `stages=` is a list of dicts of settings: each stage fine-tunes the one before.
-    `network` is a torch module whose `forward(obs, action_mask)` gives logits and values,
-    something to call for one, or "module:attr" for either. It is trained in place.
+    A call whose `out` already holds the very run that it asks for goes on with that run.
 
-    `reward_fn(game)` gives what to add to the reward of the move that was just made, and
-    `features(game)` gives further planes `[n, n, k]`. Both are for PPO, and may be "module:attr".
+    Args:
+        config: A preset's name, a TOML file, a `PpoConfig` or an `AlphaZeroConfig`. None means the
+            `quick` preset.
+        network: A torch module of your own, whose `forward(obs, action_mask)` gives logits and
+            values. It is trained in place. It may also be something to call for such a module, or
+            "module:attr" for either.
+        reward_fn: For PPO, `reward_fn(game)` gives what to add to the reward of the move that was
+            just made. It may be "module:attr".
+        features: For PPO, `features(game)` gives further planes of the shape `[n, n, k]` for the
+            network to see. It may be "module:attr".
+        out: The run's folder. None makes a new one in `saved_models/`.
+        resume: The folder of a run or a group to continue, whether stopped or finished. `steps` or
+            `minutes` is then its new total, and `seeds` enlarges a group. Code of your own has to
+            be given again.
+        seeds: Makes `out` a group of so many runs, with the seeds from `seed` up. Each trains a
+            copy of `network`. One that fails is in the result's `failures`, and the others go on.
+            If `init` is a group too, each run fine-tunes one of its runs.
+        on_progress: It gets a `Progress` after each update, and returns False to save and stop.
+            With it, a group's runs take turns in this process.
+        verbose: Whether to print the progress. Otherwise nothing is printed.
+        workers: The processes for a group's runs, or else for AlphaZero's self-play. None means
+            one for each core.
+        ray: The address of a Ray cluster to use for the same.
+        **settings: Training settings, which go over those of `config`. `stages=` takes a list of
+            dicts of settings, and each stage fine-tunes the one before.
 
-    `seeds` makes `out` a group of so many runs, with the seeds from `seed` up. Each trains a copy
-    of `network`. One that fails is in the result's `failures`, and the others go on. If `init` is
-    a group too, each run fine-tunes one of its runs.
+    Returns:
+        A `TrainResult`, or for a group a `GroupResult`.
 
-    `resume` continues the run or the group in that folder, whether stopped or finished. `steps` or
-    `minutes` is then its new total, and `seeds` enlarges a group. Code of your own has to be given
-    again. A call whose `out` already holds the very run that it asks for goes on with that run.
+    Raises:
+        NocrossError: For bad input, before anything is written. Later, if training diverges, the
+            disk is full, or every run of a group fails.
+        KeyboardInterrupt: At Ctrl-C, SIGTERM or SIGUSR1, once the run is saved.
 
-    `on_progress` gets a `Progress` after each update, and returns False to save and stop. Ctrl-C,
-    SIGTERM and SIGUSR1 save too, and then raise `KeyboardInterrupt`. Nothing is printed unless
-    `verbose`.
+    Examples:
+        This run is only a taste, on a small board. `train(out="run")` alone trains on 14×14.
 
-    `workers` (normally one a core) and `ray` (a cluster's address) are for a group's runs, or
-    else for AlphaZero's self-play. With `on_progress`, a group's runs take turns in this process.
-
-    Returns a `TrainResult`, or for a group a `GroupResult`. Bad input raises a `NocrossError`
-    before anything is written.
+        >>> few_games = {"gate_games": 10, "strength_games": 2, "report_games": 2}
+        >>> run = train(out="run", n=4, steps=256, n_envs=16, **few_games)
+        >>> run.finished, run.steps, run.policy.name
+        (True, 256, 'policy.onnx')
     """
     require_extra("train")
-    if resume is not None and (config or out or settings.keys() - {"device", *BUDGET, *OPPONENTS}):
+    sets_up_a_new_run = config or out or not _SETTINGS_ON_RESUMING.issuperset(settings)
+    if resume is not None and sets_up_a_new_run:
         raise NocrossError(
             "--resume continues a run as it was set up and takes only --steps, --minutes, "
             "--device, --seeds, --workers, --ray, your own code and its opponents; to train on "
@@ -87,7 +107,7 @@ def train(
     file, overrides = _file_and_overrides(config, settings)
     stages = stages_given(file, overrides)
     for given in stages:
-        new_settings(given, file=file)
+        new_settings(given, file=file)  # which refuses bad ones
     call = Call(OwnCode(network, reward_fn, features), on_progress, verbose, workers, ray)
     if resume is not None:
         return _resume(call, Path(resume), overrides, seeds)
@@ -97,8 +117,10 @@ def train(
 def _start(
     call: Call, stages: list[dict[str, Any]], out: Path | None, seeds: int | None
 ) -> TrainResult | GroupResult:
-    if out is not None and not (runs_in(out) if seeds else has_record(out)):
-        RunFolder(out).require_unused()
+    if out is not None:
+        may_go_on = bool(runs_in(out)) if seeds else has_record(out)
+        if not may_go_on:
+            RunFolder(out).require_unused()
     import_matplotlib()
     if seeds:
         from nocross.train.group import Group
@@ -129,10 +151,13 @@ def _resume(
 def _file_and_overrides(
     config: Config | None, settings: dict[str, Any]
 ) -> tuple[Path | None, dict[str, Any]]:
+    """Return the TOML file that `config` names, if any, and the settings that go over it."""
     if config is None:
         return None, settings
     if isinstance(config, Settings):
-        given = {name: getattr(config, name) for name in {"preset", *config.model_fields_set}}
+        # Only what the user set, so that the rest can still follow `settings` or a parent model.
+        names = {"preset", *config.model_fields_set}
+        given = {name: getattr(config, name) for name in names}
         return None, layered(given, settings)
     if isinstance(config, PathLike) or (isinstance(config, str) and Path(config).suffix):
         return Path(config), settings

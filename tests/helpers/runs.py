@@ -4,7 +4,7 @@ import json
 
 from nocross.export.onnx_writing import stored_model
 
-UPDATE = 256
+UPDATE = 256  # the steps in one update of TINY and of BRIEF
 TINY = {
     "n": 4,
     "width": 16,
@@ -67,12 +67,12 @@ def write_config(folder, base=TINY, **changes):
 
 
 def for_own_network(settings):
-    """Without those that shape only nocross's networks."""
+    """Return the settings without those that shape only nocross's networks."""
     return {name: value for name, value in settings.items() if name not in ("width", "blocks")}
 
 
 def stop_at(steps):
-    """An `on_progress`."""
+    """Return an `on_progress` that stops the run once it has made so many steps."""
     return lambda progress: progress.steps < steps
 
 
@@ -85,6 +85,6 @@ def weights(path):
 
 
 def log(run, name="metrics"):
-    """Without what depends on the clock."""
+    """Read a log without what depends on the clock."""
     entries = [json.loads(line) for line in (run / f"{name}.jsonl").read_text().splitlines()]
     return [{k: v for k, v in entry.items() if not k.endswith(_CLOCKED)} for entry in entries]

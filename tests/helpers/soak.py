@@ -40,7 +40,9 @@ class Subject:
 
     def __init__(self, name, home, rng):
         home.mkdir()
-        self.name, self.home, self.rng = name, home, rng
+        self.name = name
+        self.home = home
+        self.rng = rng
         self.config = write_config(home, SETTINGS[name])
         self.unbroken = train(self.config, out=home / "unbroken", workers=1).folder
         self.compared = 0
@@ -51,10 +53,14 @@ class Subject:
         return RunFolder(self.home / f"run-{self.compared}")
 
     def start(self):
-        run, ready = self.run, multiprocessing.Event()
-        new = ["--config", self.config, "--out", run.path]
-        args = ["train", *(["--resume", run.path] if run.config.exists() else new)]
-        args += ["--workers", 2] if self.name != "ppo" else []
+        run = self.run
+        ready = multiprocessing.Event()
+        if run.config.exists():
+            args = ["train", "--resume", run.path]
+        else:
+            args = ["train", "--config", self.config, "--out", run.path]
+        if self.name != "ppo":
+            args += ["--workers", 2]
 
         def command():
             os.setsid()
@@ -72,14 +78,17 @@ class Subject:
         return process
 
     def wait_for_a_random_moment(self, process):
-        """Some updates on, and some way into the next. A busy machine shifts nothing."""
-        started, logged, pace = time.monotonic(), self.updates(), self.start_up_seconds
+        """Wait for some updates, and some way into the next. A busy machine shifts nothing."""
+        started = time.monotonic()
+        logged = self.updates()
+        pace = self.start_up_seconds
         for update in range(self.rng.randrange(4)):
             since = time.monotonic()
             while process.is_alive() and (now := self.updates()) <= logged:
                 logged = now  # a resumed run first drops some lines
                 time.sleep(0.002)
-            logged, pace = self.updates(), time.monotonic() - since
+            logged = self.updates()
+            pace = time.monotonic() - since
             if update == 0 and process.is_alive():
                 self.start_up_seconds = time.monotonic() - started
                 pace /= 4
@@ -91,7 +100,7 @@ class Subject:
         return len(read_log(self.run.metrics))
 
     def kill(self, number, send):
-        """When the signal came, or None if the run had finished."""
+        """Start the run and signal it. Return what it was doing, or None if it had finished."""
         process = self.start()
         self.wait_for_a_random_moment(process)
         if process.is_alive():
@@ -144,7 +153,8 @@ def in_session(leader):
 
 
 def soak(home, kills=100, seed=0):
-    rng, moments = random.Random(seed), Counter()
+    rng = random.Random(seed)
+    moments = Counter()
     subjects = [Subject(name, home / name, rng) for name in SETTINGS]
     cases = itertools.cycle(itertools.product(SIGNALS, (os.kill, os.killpg), subjects))
     for count, (number, send, subject) in enumerate(itertools.islice(cases, kills), 1):

@@ -19,15 +19,13 @@ from nocross.inference.design import new_design
 from nocross.networks.model_file import new_network
 from nocross.networks.network import TorchEvaluator
 from nocross.search.guided.simulation import new_searcher, value_waiting_leaves
-from nocross.search.self_play.effort import Effort
 from nocross.search.self_play.experience import Experience
 from nocross.search.self_play.games import play_games
 from nocross.search.self_play.settings import SelfPlaySettings
-from nocross.search.self_play.slots import advance, new_slots
+from nocross.search.self_play.slots import Effort, advance, new_slots
 from nocross.search.self_play.targets import value_targets
 from nocross.support.jit import kernel
-from nocross.train.alphazero.learner import new_optimizer
-from nocross.train.alphazero.replay import ReplayWindow
+from nocross.train.alphazero.learner import ReplayWindow, new_optimizer
 
 from common import StubNetwork, named
 
@@ -40,14 +38,16 @@ def noise_pair(rng, shape):
 
 
 def self_play(games, network=None, n=14, quick_simulations=0, simulations=16, **changes):
-    rules, settings = Rules(n), SelfPlaySettings(simulations, **changes)
+    rules = Rules(n)
+    settings = SelfPlaySettings(simulations, **changes)
     return play_games(network or StubNetwork(rules), rules, settings, games, 0, quick_simulations)
 
 
 @pytest.mark.parametrize("root", ["gumbel", "puct"])
 @pytest.mark.parametrize("n", [2, 5, 14])
 def test_games_are_whole_and_targets_lie_on_legal_moves(root, n):
-    played, rules = self_play(12, n=n, root=root, simulations=4), Rules(n=n)
+    played = self_play(12, n=n, root=root, simulations=4)
+    rules = Rules(n=n)
     for moves, winner in zip(played.games, played.winners, strict=True):
         assert Game.from_moves(moves, rules).winner == winner
     data = played.experience
@@ -71,7 +71,8 @@ def test_root_noise_is_drawn_once_a_move():
 
 
 def test_gumbel_halves_its_shortlist_down_to_the_noisiest_two():
-    rules, network = Rules(), StubNetwork()
+    rules = Rules()
+    network = StubNetwork()
     game = stacked([Game.from_moves(named("g7 h7"))])
     slots = new_slots(rules, game, 1, SelfPlaySettings(48), Effort(0, 48))
     searcher = new_searcher(network, rules, 1, new_random_state(0))
@@ -148,16 +149,19 @@ def test_a_restart_begins_shortly_before_the_last_game_was_decided():
 
 
 def test_quick_searches_leave_out_calm_moves_and_keep_tense_ones():
-    network, settings = make_agent("alphazero-v2").evaluator, {"simulations": 40, "value_lambda": 0}
-    every, mixed = (
-        self_play(40, network, quick_simulations=quick, **settings).experience for quick in (0, 6)
-    )
-    calm, tense = (
-        [((low <= abs(data.values)) & (abs(data.values) < high)).sum() for data in (every, mixed)]
-        for low, high in ((0, 0.05), (0.3, 1))
-    )
-    assert 0 < calm[1] < calm[0] / 5
-    assert tense[1] > tense[0] / 2
+    network = make_agent("alphazero-v2").evaluator
+    settings = {"simulations": 40, "value_lambda": 0}
+    every = self_play(40, network, quick_simulations=0, **settings).experience
+    mixed = self_play(40, network, quick_simulations=6, **settings).experience
+
+    def calm(data):
+        return np.count_nonzero(abs(data.values) < 0.05)
+
+    def tense(data):
+        return np.count_nonzero((abs(data.values) >= 0.3) & (abs(data.values) < 1))
+
+    assert 0 < calm(mixed) < calm(every) / 5
+    assert tense(mixed) > tense(every) / 2
 
 
 @pytest.mark.parametrize("n", [2, 3, 6])
@@ -177,11 +181,13 @@ def test_value_targets_blend_q_and_the_result():
 
 
 def test_the_window_serves_its_newest_generations_under_every_symmetry():
-    rules, encoding = Rules(n=5), Encoding("planes")
+    rules = Rules(n=5)
+    encoding = Encoding("planes")
     window = ReplayWindow(rules, generations=1)
     for value, line in ((-0.5, "c3 c4 a5"), (0.5, "b1 c3 e3")):
         *path, best = named(line, 5)
-        paths, policies = np.zeros((1, 25), np.int16), np.eye(25, dtype=np.float16)[[best]]
+        paths = np.zeros((1, 25), np.int16)
+        policies = np.eye(25, dtype=np.float16)[[best]]
         paths[0, :2] = path
         data = Experience(paths, np.array([2]), policies, np.array([value], np.float32))
         window.generations.append(Experience.unpacked(data.packed, rules))
@@ -226,7 +232,8 @@ def test_weight_decay_spares_biases_and_normalisation():
 
 
 def test_inference_tracks_no_gradients():
-    network, tracked = new_network(new_design("planes"), Rules(4)), []
+    network = new_network(new_design("planes"), Rules(4))
+    tracked = []
     network.register_forward_hook(lambda _, args, outputs: tracked.append(outputs[0].requires_grad))
     self_play(1, TorchEvaluator(network, rules=Rules(4)), n=4)
     assert set(tracked) == {False}

@@ -77,7 +77,8 @@ def test_a_resumed_run_ends_as_an_unbroken_one(cli, tmp_path, monkeypatch, setti
     with monkeypatch.context() as patch:
         patch.setattr(AlphaZeroLearner, "update", interrupted)
         assert train(cli, tmp_path, **settings).code == 130
-    whole, run = tmp_path / "whole/run", tmp_path / "run"
+    whole = tmp_path / "whole/run"
+    run = tmp_path / "run"
     assert cli("train", "--resume", run, "--workers", 1).code == 0
     assert log(run) == log(whole)
     assert weights(run / "final_model.zip") == weights(whole / "final_model.zip")
@@ -85,18 +86,23 @@ def test_a_resumed_run_ends_as_an_unbroken_one(cli, tmp_path, monkeypatch, setti
 
 @pytest.mark.parametrize(("overlap", "order"), [(False, "PLPLPL"), (True, "PPLPLL")])
 def test_overlap_hands_out_the_next_games_before_it_learns(tmp_path, monkeypatch, overlap, order):
-    events, players = [], []
-    begin, learn = learning.generation_jobs, AlphaZeroLearner._learn_from_window
+    """In the order, P is handing out games to play, and L is learning."""
+    events = []
+    players = []
+    begin = learning.generation_jobs
+    learn = AlphaZeroLearner._learn_from_window
 
     def begun(config, policy, *args):
         events.append("P")
         players.append(policy)
         return begin(config, policy, *args)
 
+    def learnt(*args):
+        events.append("L")
+        return learn(*args)
+
     monkeypatch.setattr(learning, "generation_jobs", begun)
-    monkeypatch.setattr(
-        AlphaZeroLearner, "_learn_from_window", lambda *args: events.append("L") or learn(*args)
-    )
+    monkeypatch.setattr(AlphaZeroLearner, "_learn_from_window", learnt)
     config = write_config(tmp_path, TINY_ALPHAZERO, overlap=overlap, steps=250)
     train_call(config, out=tmp_path / "run", workers=1)
     assert "".join(events) == order
@@ -113,7 +119,8 @@ def test_strength_is_measured_with_search_against_the_chosen_opponent(tmp_path):
         run = train_call(config, out=tmp_path / name, workers=1, **settings)
         return read_log(run.folder / "strength.jsonl")
 
-    (alone, _), (first, last) = strength("alone"), strength("search", strength_simulations=50)
+    (alone, _) = strength("alone")
+    (first, last) = strength("search", strength_simulations=50)
     assert first["baselines"]["uct:20"]["wins"] > alone["baselines"]["uct:20"]["wins"] + 30
     assert first["cpu_seconds"] == 0 < last["cpu_seconds"]
 

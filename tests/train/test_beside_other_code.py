@@ -46,7 +46,8 @@ def test_a_seed_gives_the_same_weights_beside_other_threads(tmp_path, kind):
         while not done.wait(0.001):
             torch.rand(1)
 
-    alone, done = final_weights(0, "alone"), threading.Event()
+    alone = final_weights(0, "alone")
+    done = threading.Event()
     with ThreadPoolExecutor(3) as pool:
         pool.submit(draw)
         try:
@@ -66,7 +67,9 @@ def test_a_runs_cpu_time_leaves_out_that_of_a_run_on_another_thread(tmp_path):
         time.sleep(0.01)
         return game.legal_moves()[0]
 
-    learning, done, numbers = threading.Event(), threading.Event(), np.arange(10**6)[::-1]
+    learning = threading.Event()
+    done = threading.Event()
+    numbers = np.arange(10**6)[::-1]
     with ThreadPoolExecutor() as pool:
         pool.submit(train, out=tmp_path / "busy", on_progress=burn, **BRIEF | {"steps": 1})
         try:
@@ -139,7 +142,8 @@ def test_a_zip_that_describes_more_than_it_has_is_not_built(
     tiny_run, tmp_path, never_built, more, message
 ):
     with zipfile.ZipFile(tiny_run / "final_model.zip") as model:
-        description, stored = json.loads(model.read("nocross.json")), model.read("policy.pth")
+        description = json.loads(model.read("nocross.json"))
+        stored = model.read("policy.pth")
     before = "body.0"
     for index in range(more):
         layer = {"op": "dense", "name": f"more{index}", "inputs": [before], "units": 8192}

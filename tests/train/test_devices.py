@@ -67,7 +67,8 @@ def test_a_gpu_is_taken_only_if_torch_has_kernels_for_it(with_gpus, monkeypatch)
 
 
 def test_timing_leaves_the_network_and_the_random_state_alone():
-    network = network_of(config := PpoConfig(n=4))
+    config = PpoConfig(n=4)
+    network = network_of(config)
     state = torch.get_rng_state()
     assert devices.step_seconds(network, config.rules, 8, "cpu") < math.inf
     assert devices.step_seconds(network, config.rules, 8, "meta") == math.inf
@@ -85,7 +86,8 @@ def test_cuda_is_made_repeatable_for_the_run_alone(monkeypatch):
 @pytest.mark.parametrize("settings", [{}, {"encoding": "compact"}, {"preset": "large", "width": 8}])
 def test_a_step_never_waits_for_the_device(settings):
     """The meta device has no values, so reading one, or mixing devices, is an error there."""
-    network = network_of(config := PpoConfig(n=4, **settings)).to("meta")
+    config = PpoConfig(n=4, **settings)
+    network = network_of(config).to("meta")
     parts = [network.read(config.rules, stacked(sample_games(config.rules, 8)))] * 2
     batch = Inputs.joined(parts).taken(torch.randperm(16)[:5])
     scores, values = network.on_moves(batch)

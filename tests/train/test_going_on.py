@@ -38,7 +38,8 @@ def test_a_finished_run_takes_a_new_total_twice(finished, cli):
     assert train(resume=finished).finished
     assert [entry["step"] for entry in log(finished)] == [UPDATE * k for k in range(1, 13)]
     rates = [entry["learning_rate"] for entry in log(finished)]
-    start, end = run.config.learning_rate, run.config.final_learning_rate
+    start = run.config.learning_rate
+    end = run.config.final_learning_rate
     assert end < rates[8] <= end + (start - end) / 3  # a short extension starts low
     assert start > rates[9] > rates[10] > rates[11] > end
     assert json.loads((finished / "policy.card.json").read_text())["sha256"]

@@ -22,12 +22,6 @@ from runs import TINY, TINY_ALPHAZERO, UPDATE, for_own_network, log, weights, wr
 SHORT = TINY | {"steps": 2 * UPDATE}
 
 
-@pytest.fixture(autouse=True)
-def no_curves(monkeypatch):
-    """Drawing them is most of a tiny run's time."""
-    monkeypatch.setattr("nocross.train.report.save_curves", lambda *_: None)
-
-
 def final(run):
     return weights(run / "final_model.zip")
 
@@ -57,10 +51,13 @@ def test_each_run_trains_its_own_copy_of_a_module(tmp_path):
 
 
 def test_a_stopped_group_resumes_and_grows_without_repeating_a_run(cli, tmp_path):
-    seen, out = [], tmp_path / "group"
-    group = train(
-        seeds=3, out=out, on_progress=lambda p: seen.append(p.seed) or not p.seed, **SHORT
-    )
+    def stop_after_seed_0(progress):
+        seen.append(progress.seed)
+        return progress.seed == 0
+
+    seen = []
+    out = tmp_path / "group"
+    group = train(seeds=3, out=out, on_progress=stop_after_seed_0, **SHORT)
     assert seen == [0, 0, 1]
     assert [(run.finished, run.steps) for run in group.runs] == [
         (True, 2 * UPDATE),
@@ -96,7 +93,8 @@ def test_a_failed_run_loses_no_other(cli, tmp_path, monkeypatch):
         assert list(group.failures) == [0]
         assert [run.finished for run in group.runs] == [False, True]
         outcome = cli("train", "--resume", out)
-        assert (outcome.code, "seed 0 failed" in outcome.out) == (1, True)
+        assert outcome.code == 1
+        assert "seed 0 failed" in outcome.out
         with pytest.raises(NocrossError, match=r"no run in .* finished; seed 0 failed"):
             train(seeds=1, out=tmp_path / "lost", **SHORT)
     assert train(resume=out).finished
@@ -132,14 +130,16 @@ def test_a_run_does_not_become_a_group(tiny_run):
 @pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="it sends signals")
 def test_side_by_side_through_ctrl_c_and_a_kill_the_weights_are_the_same(tmp_path):
-    config, out = write_config(tmp_path, steps=60 * UPDATE, gate_every=10**6), tmp_path / "group"
+    config = write_config(tmp_path, steps=60 * UPDATE, gate_every=10**6)
+    out = tmp_path / "group"
 
     def steps():
         return sum(len(read_log(path)) for path in out.glob("*/metrics.jsonl"))
 
     def stopped_by(number, *args):
         command = [sys.executable, "-m", "nocross", "train", "--workers", "2", *args]
-        process, before = subprocess.Popen(command, stdout=subprocess.PIPE, text=True), steps()
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        before = steps()
         while steps() < before + 10 and process.poll() is None:
             time.sleep(0.02)
         workers = psutil.Process(process.pid).children()

@@ -163,14 +163,10 @@ def test_a_run_makes_no_observation_and_is_one_call_of_learn(monkeypatch, tmp_pa
 
 
 @pytest.mark.slow
-def test_the_large_preset_has_its_specified_network_and_learns():
+def test_the_large_preset_has_its_specified_network_and_schedules():
     config = PpoConfig(preset="large")
-    assert (config.n_envs, config.n_steps, config.batch_size, config.n_epochs) == (
-        64,
-        612,
-        8192,
-        10,
-    )
+    assert (config.n_envs, config.n_steps) == (64, 612)
+    assert (config.batch_size, config.n_epochs) == (8192, 10)
     learner = learner_of(config.model_copy(update={"n_envs": 4, "n_steps": 4, "n_epochs": 1}))
     shapes = [tuple(p.shape) for p in learner.network.parameters() if p.ndim > 1]
     head = [(2048, 1024), (1024, 2048)]
@@ -179,10 +175,25 @@ def test_the_large_preset_has_its_specified_network_and_learns():
         *[(2048, 396), (1024, 2048), (2048, 1536), (1024, 2048)],
         *[*head, (196, 1024), *head, (1, 1024)],
     ]
-    first = learner.network.features_extractor.cnn[0].weight
-    before = first.detach().clone()
     metrics = [update(learner, progress) for progress in (0, 1)]
     assert [m["learning_rate"] for m in metrics] == pytest.approx([1e-4, 1e-6])
     assert [m["ent_coef"] for m in metrics] == pytest.approx([0.2, 0.1])
     assert learner.model.policy.optimizer.defaults["eps"] == 1e-5
-    assert not torch.equal(first, before)
+
+
+@pytest.mark.slow
+def test_the_large_preset_learns_to_win():
+    """Its dense head, reward and PPO settings, at a size and a rate that take seconds."""
+    small = {"n": 3, "width": 128, "n_steps": 16, "batch_size": 128, "learning_rate": 1e-3}
+    config = PpoConfig(preset="large", **small)
+    learner = learner_of(config)
+
+    def win_rate():
+        agent = PolicyAgent(TorchEvaluator(learner.network, rules=config.rules))
+        return match(agent, "random", 1000, seed=0, rules=config.rules).win_rate
+
+    assert config.dense_head
+    assert win_rate() < 0.6
+    for _ in range(10):
+        update(learner, 0)
+    assert win_rate() > 0.72

@@ -88,7 +88,8 @@ def test_the_cost_is_that_of_the_logs_through_stages_a_stop_and_an_extension(com
     assert compare(run).groups[0].runs[0].steps == 4 * UPDATE
     train(resume=run, steps=3 * UPDATE)
     (rated,) = compare(run).groups[0].runs
-    first, last = logged(run / "stage-1"), logged(run)
+    first = logged(run / "stage-1")
+    last = logged(run)
     assert (rated.steps, first["step"], last["step"]) == (5 * UPDATE, 2 * UPDATE, 3 * UPDATE)
     assert rated.cpu_seconds == first["cpu_seconds"] + last["cpu_seconds"]
     entropy = [point["x"] for point in curve_table(run) if point["curve"] == "entropy"]

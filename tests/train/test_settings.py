@@ -1,13 +1,14 @@
 """Settings from files, keywords and options, and those that follow from others."""
 
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 
 from nocross.agents.shipped import NEWEST
 from nocross.arena.rungs import RUNGS
 from nocross.export.onnx_writing import stored_model
+from nocross.search.self_play.settings import SelfPlaySettings, TrainingDefaults
 from nocross.train import AlphaZeroConfig, PpoConfig
 from nocross.train.parent import stage_settings
 from nocross.train.presets import PRESETS
@@ -154,8 +155,23 @@ def test_the_quick_search_follows_the_full_one():
     assert [AlphaZeroConfig(simulations=s).quick_simulations for s in (8, 64)] == [0, 6]
 
 
+def test_training_and_datasets_differ_only_in_the_named_defaults():
+    training = dict(AlphaZeroConfig())
+    dataset = asdict(SelfPlaySettings(simulations=2))
+    shared = training.keys() & dataset.keys()
+    differing = {name: training[name] for name in shared if training[name] != dataset[name]}
+    named = {name: value for name, value in vars(TrainingDefaults).items() if name[0] != "_"}
+    assert differing == named
+
+
+def test_a_config_knows_which_settings_were_given():
+    """`train(config)` passes on only those, so that the others can follow a parent or a budget."""
+    assert PpoConfig(learning_rate=1e-3, minutes=4).model_fields_set == {"learning_rate", "minutes"}
+
+
 def test_fine_tuning_starts_gently_with_the_parents_network():
-    (config,), fresh = stage_settings([{"init": "ppo-v2"}], stored_model("ppo-v2")), PpoConfig()
+    (config,) = stage_settings([{"init": "ppo-v2"}], stored_model("ppo-v2"))
+    fresh = PpoConfig()
     assert config.learning_rate == pytest.approx(fresh.learning_rate / 10)
     assert (config.ent_coef, config.width, config.blocks) == (fresh.final_ent_coef, 96, 2)
 

@@ -34,7 +34,8 @@ def own_weights(run):
 def test_off_the_main_thread_it_gives_the_commands_run_and_prints_nothing(
     tmp_path, tiny_run, capfd
 ):
-    seen, config = [], PpoConfig(**TINY)
+    seen = []
+    config = PpoConfig(**TINY)
     with ThreadPoolExecutor() as pool:
         run = pool.submit(
             train, config, out=str(tmp_path / "run"), on_progress=seen.append
@@ -74,7 +75,8 @@ def test_an_own_network_trains_stops_resumes_and_plays(tmp_path, algorithm):
 
 
 def test_the_commands_take_an_own_network_only_by_name(cli, tmp_path):
-    named, run = ("--network", "own_networks:PointNetwork"), tmp_path / "run"
+    named = ("--network", "own_networks:PointNetwork")
+    run = tmp_path / "run"
     config = write_config(tmp_path, OWN["ppo"], steps=1)
     said = cli("train", "--config", config, "--out", run, *named).out
     assert f"--resume {run} --steps 2 {' '.join(named)}" in said
@@ -131,7 +133,8 @@ def test_a_broken_export_is_found_before_any_work(tmp_path, monkeypatch):
     ids=["a failing callback", "a signal to the process and its group"],
 )
 def test_a_run_that_is_cut_short_is_saved(tmp_path, act, error):
-    threads, handler = torch.get_num_threads(), signal.getsignal(signal.SIGTERM)
+    threads = torch.get_num_threads()
+    handler = signal.getsignal(signal.SIGTERM)
     with pytest.raises(error) as stop:
         train(out=tmp_path, on_progress=act, **TINY | {"threads": threads + 1})
     assert error is not KeyboardInterrupt or "Stopped and saved at step 256" in str(stop.value)
@@ -167,7 +170,7 @@ def test_a_run_whose_time_ends_between_gates_still_ends_with_one(tmp_path, monke
     ticks = count()
     fake_time = SimpleNamespace(monotonic=lambda: clock[-1] + next(ticks))
     monkeypatch.setattr("nocross.train.run.time", fake_time)
-    monkeypatch.setattr("nocross.train.run.match", slow_match)
+    monkeypatch.setattr("nocross.train.judging.match", slow_match)
     train(out=tmp_path, **TINY | {"steps": None, "minutes": 1, "strength_every": 1})
     assert [gate["step"] for gate in log(tmp_path, "gates")] == [UPDATE]
 

@@ -53,7 +53,8 @@ def test_a_run_gates_at_each_quarter_and_keeps_snapshots_if_asked(cli, tmp_path,
     cli("train", "--config", config, "--set", "gate_every=none", "--set", "keep_snapshots=true")
     (run,) = (tmp_path / "saved_models").iterdir()
     assert [gate["step"] for gate in log(run, "gates")] == [UPDATE * i for i in (2, 4, 6, 8)]
-    assert len(snapshots := sorted(run.glob("snapshots/*"))) == 5
+    snapshots = sorted(run.glob("snapshots/*"))
+    assert len(snapshots) == 5
     assert weights(snapshots[-1]) == weights(run / "final_model.zip")
     rated = json.loads(cli("rate", run, "--games", 2, "--workers", 1, "--json").out)["agents"]
     steps = [f"step {entry['step']:,}" for entry in log(run, "strength")]
@@ -107,7 +108,8 @@ def test_any_player_is_an_opponent_but_none_is_run_from_a_file(tmp_path):
         calls.append(game)
         return game.legal_moves()[0]
 
-    calls, opponents = [], {"baseline": first, "strength_opponent": "alphazero-v2"}
+    calls = []
+    opponents = {"baseline": first, "strength_opponent": "alphazero-v2"}
     settings = TINY | opponents | {"steps": 2 * UPDATE, "gate_games": 10}
     train(out=tmp_path, on_progress=lambda _: False, **settings)
     assert calls
@@ -118,10 +120,8 @@ def test_any_player_is_an_opponent_but_none_is_run_from_a_file(tmp_path):
 
 
 def test_plain_maskable_ppo_loads_and_plays_the_best_model(tiny_run):
-    model, env = (
-        MaskablePPO.load(tiny_run / "best_model.zip"),
-        NoCrossLinesEnv(n=4, encoding="planes"),
-    )
+    model = MaskablePPO.load(tiny_run / "best_model.zip")
+    env = NoCrossLinesEnv(n=4, encoding="planes")
     observation, _ = env.reset(options={"moves": "b2 c3"})
     action, _ = model.predict(observation, action_masks=env.action_masks(), deterministic=True)
     assert action == make_agent(tiny_run / "policy.onnx").select_move(env.game)
@@ -131,10 +131,8 @@ def test_plain_maskable_ppo_loads_and_plays_the_best_model(tiny_run):
 def test_init_starts_from_the_parent_and_records_it(cli, tmp_path, tiny_run, source):
     file = write_config(tmp_path, steps=1, learning_rate=1e-9, final_learning_rate=0)
     cli("train", "--config", file, "--init", tiny_run / source, "--out", tmp_path / "child")
-    parent, child = (
-        weights(tiny_run / "best_model.zip"),
-        weights(tmp_path / "child/final_model.zip"),
-    )
+    parent = weights(tiny_run / "best_model.zip")
+    child = weights(tmp_path / "child/final_model.zip")
     for name in parent:
         np.testing.assert_allclose(child[name], parent[name], atol=1e-6)
     card = json.loads((tmp_path / "child/policy.card.json").read_text())

@@ -1,4 +1,4 @@
-"""A generation's self-play, as the jobs that workers get."""
+"""A generation's self-play, as the jobs that workers get. A worker imports no torch."""
 
 from dataclasses import dataclass, fields
 
@@ -12,7 +12,9 @@ from nocross.train.settings import AlphaZeroConfig
 
 @dataclass(frozen=True)
 class Job:
-    policy: bytes  # an ONNX file
+    """The arguments of one call of `play_games`, in a form that can be sent to a worker."""
+
+    policy: bytes  # the network, as an ONNX file
     rules: Rules
     settings: SelfPlaySettings
     games: int
@@ -22,18 +24,34 @@ class Job:
 
 
 def run_job(job: Job) -> Played:
+    """Play the job's games, as a worker does."""
     network = OnnxPolicy(job.policy, "the network")
-    effort = job.quick_simulations, job.prover_nodes
-    return play_games(network, job.rules, job.settings, job.games, job.seed, *effort)
+    return play_games(
+        network,
+        job.rules,
+        job.settings,
+        job.games,
+        job.seed,
+        job.quick_simulations,
+        job.prover_nodes,
+    )
 
 
 def generation_jobs(config: AlphaZeroConfig, policy: bytes, seed: int) -> list[Job]:
-    names = {field.name for field in fields(SelfPlaySettings)}
-    settings = SelfPlaySettings(**config.model_dump(include=names))
-    games = config.generation_games
-    sizes = [min(config.n_envs, games - start) for start in range(0, games, config.n_envs)]
-    effort = config.quick_simulations, config.prover_nodes
+    """Split a generation into jobs of `n_envs` games, each with a seed of its own."""
+    shared_names = {field.name for field in fields(SelfPlaySettings)}
+    settings = SelfPlaySettings(**config.model_dump(include=shared_names))
+    first_games = range(0, config.generation_games, config.n_envs)
+    seeds = derived_seeds(len(first_games), seed)
     return [
-        Job(policy, config.rules, settings, size, job_seed, *effort)
-        for size, job_seed in zip(sizes, derived_seeds(len(sizes), seed), strict=True)
+        Job(
+            policy=policy,
+            rules=config.rules,
+            settings=settings,
+            games=min(config.n_envs, config.generation_games - first_game),
+            seed=job_seed,
+            quick_simulations=config.quick_simulations,
+            prover_nodes=config.prover_nodes,
+        )
+        for first_game, job_seed in zip(first_games, seeds, strict=True)
     ]
