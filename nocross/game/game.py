@@ -3,7 +3,6 @@
 import math
 import operator
 from collections.abc import Iterable, Sequence
-from importlib import import_module
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
@@ -12,31 +11,74 @@ from numpy.typing import NDArray
 from nocross.game import engine
 from nocross.game.engine import Position, Positions, copy_positions, new_positions
 from nocross.game.geometry import Geometry, geometry
-from nocross.game.notation import path_text, point_name
+from nocross.game.notation import Point, path_text, point_name
 from nocross.game.rules import Rules
 from nocross.support.errors import NocrossError
 from nocross.support.jit import exclusive_kernel, kernel
 
 _BOOLS = (bool, np.bool_)
+_NO_MOVE = -1
 
 
 class IllegalMoveError(NocrossError):
-    """A move that the rules forbid. The message says why."""
+    """The rules forbid a move. The message says why, as in `d2 is illegal: crosses c3–e3`."""
 
 
 class Game:
-    """One game in progress. An action is the point `y*n + x`."""
+    """One game, which starts on the empty board. An action is the point `y*n + x`.
+
+    Args:
+        rules: The size of the board and the rules of energy.
+
+    Raises:
+        TypeError: If `rules` is not a `Rules`.
+
+    Examples:
+        Player 0 picks the start point, and also draws the first segment.
+
+        >>> import nocross
+        >>> game = nocross.Game(nocross.Rules(n=3))
+        >>> game.push(0)
+        >>> game.push(4)
+        >>> game.path
+        [(0, 0), (1, 1)]
+        >>> game.to_move
+        1
+        >>> game.legal_moves()
+        [1, 2, 3, 5, 6, 7, 8]
+    """
 
     def __init__(self, rules: Rules = Rules()) -> None:
         if not isinstance(rules, Rules):
             raise TypeError(f"rules must be a nocross.Rules, not {rules!r}")
+        self._set_up(rules, new_positions(rules))
+
+    def _set_up(self, rules: Rules, positions: Positions) -> None:
         self._rules = rules
         self._geo = geometry(rules.n)
-        self._positions = new_positions(rules)
+        self._positions = positions  # an array of one, since that is what kernels take
 
     @classmethod
     def from_moves(cls, actions: Iterable[SupportsIndex], rules: Rules = Rules()) -> Self:
-        """The game after these actions."""
+        """Play some actions from the empty board.
+
+        Args:
+            actions: The start point, and then the end of each segment.
+            rules: The rules to play under.
+
+        Returns:
+            The game after the last action.
+
+        Raises:
+            IllegalMoveError: If the rules forbid an action.
+            NocrossError: If an action is off the board.
+            TypeError: If an action is not an integer, or `rules` is not a `Rules`.
+
+        Examples:
+            >>> import nocross
+            >>> nocross.Game.from_moves([0, 1, 3, 2], nocross.Rules(n=2)).winner
+            0
+        """
         game = cls(rules)
         for action in actions:
             game.push(action)
@@ -44,6 +86,7 @@ class Game:
 
     @property
     def rules(self) -> Rules:
+        """The rules under which this game is played."""
         return self._rules
 
     @property
@@ -55,56 +98,92 @@ class Game:
 
     @property
     def path(self) -> list[tuple[int, int]]:
-        """The line's vertices as (x, y)."""
-        return [(action % self._rules.n, action // self._rules.n) for action in self.moves]
+        """The line's vertices as `(x, y)`, the start point first."""
+        n = self._rules.n
+        return [(action % n, action // n) for action in self.moves]
 
     @property
     def phase(self) -> int:
-        """0 to pick the start point, 1 to draw the first segment, then 2."""
+        """The stage: 0 to pick the start point, 1 to draw the first segment, and 2 from then on."""
         return min(int(self._positions["length"][0]), 2)
 
     @property
     def to_move(self) -> int:
-        """The player who acts next, 0 or 1. In a finished game, the loser."""
-        return _summary(self._geo, self._positions)[0]
+        """The player who acts next, 0 or 1. In a finished game that is the loser."""
+        mover, _, _ = _summary(self._geo, self._positions)
+        return mover
 
     @property
     def energies(self) -> tuple[float, float]:
-        """Player 0's and player 1's. The mover's is already refilled."""
-        return _summary(self._geo, self._positions)[1]
+        """Player 0's energy and player 1's. The mover's is already refilled."""
+        _, energies, _ = _summary(self._geo, self._positions)
+        return energies
 
     @property
     def winner(self) -> int | None:
+        """The player who has won, or None while the game goes on."""
         mover, _, can_move = _summary(self._geo, self._positions)
         return None if can_move else 1 - mover
 
     @property
     def is_over(self) -> bool:
+        """Whether the player to move has no legal move, and so has lost."""
         return self.winner is not None
 
     def legal_mask(self) -> NDArray[np.bool_]:
-        """True at each legal action."""
+        """Mark the legal actions.
+
+        Returns:
+            A new array of length `n*n`, which is true at each legal action.
+        """
         mask: NDArray[np.bool_] = legal_masks(self._rules, self._positions)[0]
         return mask
 
     def legal_moves(self) -> list[int]:
-        """The legal actions in ascending order."""
-        actions: list[int] = self.legal_mask().nonzero()[0].tolist()
-        return actions
+        """List the legal actions.
+
+        Returns:
+            The actions in ascending order. A finished game has none.
+        """
+        (actions,) = self.legal_mask().nonzero()
+        moves: list[int] = actions.tolist()
+        return moves
 
     def push(self, action: SupportsIndex) -> None:
-        """Play an action. If it is refused, the game is unchanged."""
+        """Play an action. If it is refused, the game is unchanged.
+
+        Args:
+            action: The start point on the empty board, and otherwise the end of the next segment.
+
+        Raises:
+            IllegalMoveError: If the rules forbid the action, or the game is over.
+            NocrossError: If the action is off the board.
+            TypeError: If the action is not an integer.
+        """
         point = checked_action(action, self._rules.points)
         if not _push_if_legal(self._geo, self._positions, point):
             raise IllegalMoveError(why_illegal(self, point))
 
     def pop(self) -> int:
-        """Take back the last action, restoring the position exactly, and return it."""
-        if (action := _pop(self._geo, self._positions)) < 0:
+        """Take back the last action, which restores the position before it exactly.
+
+        Returns:
+            The action that was taken back.
+
+        Raises:
+            IndexError: If the board is empty.
+        """
+        action = _pop(self._geo, self._positions)
+        if action == _NO_MOVE:
             raise IndexError("there is no move to take back")
         return action
 
     def copy(self) -> "Game":
+        """Copy the game.
+
+        Returns:
+            A game in the same position, whose further moves leave this one as it is.
+        """
         return game_at(self._rules, self._positions)
 
     __copy__ = copy
@@ -113,40 +192,44 @@ class Game:
         return type(self).from_moves, (self.moves, self._rules)
 
     def _repr_svg_(self) -> str:
-        """How a notebook draws the game."""
-        return str(import_module("nocross.render.svg").board_svg(self))  # a later layer's work
+        """Draw the game for a notebook."""
+        # Notebooks look for this method on the class, so it is the one place that imports a later
+        # layer. pyproject.toml names it as the exception.
+        from nocross.render.svg import board_svg
+
+        return board_svg(self)
 
     def __repr__(self) -> str:
         return f"<Game {self._rules}: {path_text(self.moves, self._rules.n) or 'empty'}>"
 
 
 def compiled(game: Game) -> tuple[Geometry, Positions]:
-    """A kernel's first two arguments. The position is a copy, so the kernel may search on it."""
+    """Return a kernel's first two arguments. The position is a copy, which it may search on."""
     return game._geo, copy_positions(game._positions)
 
 
 def stacked(games: Sequence[Game]) -> Positions:
-    """Copies of the games' positions in one array. The games share one board size."""
+    """Return copies of the games' positions in one array. The games share one board size."""
     data = bytearray().join(game._positions.view(np.uint8).data for game in games)
     return np.frombuffer(data, games[0]._positions.dtype)
 
 
 def legal_masks(rules: Rules, positions: Positions) -> NDArray[np.bool_]:
-    """[positions, n*n], true at each legal action."""
+    """Return an array `[positions, n*n]` that is true at each legal action."""
     masks = np.zeros((len(positions), rules.points), np.bool_)
     _mark_legal(geometry(rules.n), positions, masks)
     return masks
 
 
 def game_at(rules: Rules, positions: Positions) -> Game:
-    """A game holding a copy of the only position in `positions`."""
-    game = Game.__new__(Game)
-    game._rules, game._geo, game._positions = rules, geometry(rules.n), copy_positions(positions)
+    """Return a game that holds a copy of the only position in `positions`."""
+    game = Game.__new__(Game)  # without the empty board that `__init__` would make
+    game._set_up(rules, copy_positions(positions))
     return game
 
 
 def checked_action(action: Any, points: int) -> int:
-    """The action as an int, if it is an integer that names a point."""
+    """Return the action as an int, and refuse anything but an integer from 0 to `points - 1`."""
     try:
         if isinstance(action, _BOOLS):
             raise TypeError
@@ -159,39 +242,60 @@ def checked_action(action: Any, points: int) -> int:
 
 
 def why_illegal(game: Game, action: int) -> str | None:
-    """What forbids an action that is on the board, or None if it is legal."""
+    """Say what forbids an action that is on the board, or return None if it is legal."""
     game = game.copy()  # another thread may be playing on it
     if game.legal_mask()[action]:
         return None
-    n, moves = game.rules.n, game.moves
-    return f"{point_name(action, n)} is illegal: {_obstacle(game, moves, action)}"
+    return f"{point_name(action, game.rules.n)} is illegal: {_obstacle(game, action)}"
 
 
-def _obstacle(game: Game, moves: list[int], action: int) -> str:
+def _obstacle(game: Game, action: int) -> str:
+    """Name what stands in the way of an illegal action."""
     n = game.rules.n
+    moves = game.moves
     if game.is_over:
         return f"the game is over, player {game.winner} has won"
     if action == moves[-1]:
         return "the pen is already there"
     if action in moves:
         return "the line has already been there"
-    affordable, segment = _first_obstacle(*compiled(game), action)
-    if not affordable:
-        needs = math.dist(divmod(action, n), divmod(moves[-1], n))
-        has = game.energies[game.to_move]
-        digits = next(d for d in range(1, 12) if round(needs, d) != round(has, d))
-        return f"too far: needs {needs:.{digits}f}, has {has:.{digits}f}"
+    path = game.path
+    target = (action % n, action // n)
+    is_affordable, segment = _first_obstacle(*compiled(game), action)
+    if not is_affordable:
+        return _too_far(math.dist(target, path[-1]), game.energies[game.to_move])
     name = f"{point_name(moves[segment], n)}–{point_name(moves[segment + 1], n)}"
-    if segment == len(moves) - 2:
+    last_segment = len(moves) - 2
+    if segment == last_segment:
         return f"doubles back over {name}"
-    pen, a, b, end = (complex(*divmod(p, n)) for p in (moves[-1], *moves[segment:][:2], action))
-    corners = ((a - pen, end - pen), (b - pen, end - pen), (end - a, b - a))
-    grazes = any((u.conjugate() * v).imag == 0 for u, v in corners)
-    return f"{'touches' if grazes else 'crosses'} {name}"
+    if _only_touches(path[-1], target, path[segment], path[segment + 1]):
+        return f"touches {name}"
+    return f"crosses {name}"
+
+
+def _too_far(length: float, energy: float) -> str:
+    """Give the length and the energy with the fewest decimals that tell them apart."""
+    decimals = 1
+    while round(length, decimals) == round(energy, decimals):
+        decimals += 1
+    return f"too far: needs {length:.{decimals}f}, has {energy:.{decimals}f}"
+
+
+def _only_touches(pen: Point, target: Point, a: Point, b: Point) -> bool:
+    """Tell whether a move that meets segment a-b passes through one of its ends, or ends on it."""
+    return _in_line(pen, target, a) or _in_line(pen, target, b) or _in_line(a, b, target)
+
+
+def _in_line(a: Point, b: Point, c: Point) -> bool:
+    ax, ay = a
+    bx, by = b
+    cx, cy = c
+    return (bx - ax) * (cy - ay) == (by - ay) * (cx - ax)
 
 
 @kernel
 def _summary(geo: Geometry, positions: Positions) -> tuple[int, tuple[float, float], bool]:
+    """Return the player to move, both energies, and whether there is a legal move."""
     pos: Position = positions[0]
     return engine.mover(pos), engine.energies(pos), bool(engine.legal_moves(geo, pos))
 
@@ -207,7 +311,7 @@ def _mark_legal(geo: Geometry, positions: Positions, masks: NDArray[np.bool_]) -
 def _pop(geo: Geometry, positions: Positions) -> int:
     pos: Position = positions[0]
     if pos.length == 0:
-        return -1
+        return _NO_MOVE
     action = engine.pen(pos)
     engine.pop(pos)
     return action
@@ -215,22 +319,23 @@ def _pop(geo: Geometry, positions: Positions) -> int:
 
 @exclusive_kernel
 def _push_if_legal(geo: Geometry, positions: Positions, action: int) -> bool:
-    legal = action in engine.legal_moves(geo, positions[0])
-    if legal:
+    is_legal = action in engine.legal_moves(geo, positions[0])
+    if is_legal:
         engine.push(positions[0], action)
-    return legal
+    return is_legal
 
 
 @kernel
 def _first_obstacle(geo: Geometry, positions: Positions, action: int) -> tuple[bool, int]:
-    """Whether the point is within reach, and the index of a segment in the way."""
+    """Return whether an illegal action is within reach and, if so, which segment is in its way."""
     pos: Position = positions[0]
-    eye, last = engine.pen(pos), pos.length - 2
+    eye = engine.pen(pos)
+    last_segment = pos.length - 2
     if action not in engine.affordable_points(geo, pos):
         return False, 0
-    if action in engine.doubling_back(geo, eye, pos.path[last].point):
-        return True, last
-    for segment in range(last):
+    if action in engine.doubling_back(geo, eye, pos.path[last_segment].point):
+        return True, last_segment
+    for segment in range(last_segment):
         if action in engine.segments_shadow(geo, pos, eye, segment, segment + 1):
             return True, segment
-    return True, 0  # straight at the start point
+    return True, 0  # the move runs straight at the start point

@@ -1,4 +1,4 @@
-"""Positions kept as their lines, which take a fiftieth of the room."""
+"""Positions kept as their lines, which take a fiftieth of the memory."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,16 +9,11 @@ from nocross.game.rules import Rules
 from nocross.support.jit import kernel
 
 Paths = NDArray[np.int16]  # [count, up to n*n]: a line's actions, then anything
-Lengths = NDArray[np.int64]
-
-
-def lines_of(positions: Positions) -> tuple[Paths, Lengths]:
-    lengths = positions["length"].astype(np.int64)
-    return positions["path"]["point"][:, : lengths.max(initial=0)].copy(), lengths
+Lengths = NDArray[np.int64]  # [count]: how many of a path's actions belong to its line
 
 
 def replayed(rules: Rules, paths: Paths, lengths: Lengths) -> Positions:
-    """The position at the end of each path."""
+    """Return the position at the end of each path."""
     positions = new_positions(rules, len(paths))
     _replay(geometry(rules.n), paths, lengths, positions)
     return positions

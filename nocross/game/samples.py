@@ -7,8 +7,9 @@ from nocross.game.rules import Rules
 
 
 def sample_games(rules: Rules, count: int) -> list[Game]:
-    """The unfinished positions of random games, from the empty board on. Always the same ones."""
-    rng, games = np.random.default_rng(0), [Game(rules)]
+    """Return the unfinished positions of random games, in order. They are always the same ones."""
+    rng = np.random.default_rng(0)
+    games = [Game(rules)]
     while len(games) < count:
         game = games[-1].copy()
         game.push(rng.choice(game.legal_moves()))

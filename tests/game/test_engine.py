@@ -4,6 +4,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -31,6 +32,7 @@ varied_rules = st.builds(
 
 @kernel
 def count_sequences(geo, positions, counts):
+    """Count the sequences of one to five actions. Compiled code must not recurse."""
     pos = positions[0]
     for a in engine.legal_moves(geo, pos):
         engine.push(pos, a)
@@ -120,7 +122,8 @@ def test_killing_moves_are_exactly_those_that_end_the_game(rules, seed):
         expected = []
         for move in game.legal_moves():
             game.push(move)
-            expected += [move] if game.is_over else []
+            if game.is_over:
+                expected.append(move)
             game.pop()
         assert np.flatnonzero(kills).tolist() == expected
 
@@ -135,7 +138,7 @@ def test_the_length_tolerance_is_1e_minus_9():
 def test_pop_restores_every_earlier_position_exactly():
     positions = list(random_positions(seed=3))
     game = positions[-1].copy()
-    for earlier, later in zip(positions[-2::-1], positions[:0:-1], strict=True):
+    for earlier, later in reversed(list(pairwise(positions))):
         assert game.pop() == later.moves[-1]
         assert game.energies == earlier.energies
         assert (game.legal_moves(), game.to_move) == (earlier.legal_moves(), earlier.to_move)
@@ -212,7 +215,10 @@ def test_threads_that_share_a_game_leave_it_legal():
     def meddle(seed):
         for action in np.random.default_rng(seed).integers(20, size=3000).tolist():
             with suppress(IllegalMoveError, IndexError):
-                game.push(action) if action < 16 else game.pop()
+                if action < game.rules.points:
+                    game.push(action)
+                else:
+                    game.pop()
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(meddle, range(4)))

@@ -6,9 +6,15 @@ from shapely import LineString, Point
 
 
 class Oracle:
+    """A game whose legal moves come from intersecting shapes. The mover's energy is refilled."""
+
     def __init__(self, n, m, alpha, Emax):
-        self.n, self.m, self.alpha, self.cap = n, m, alpha, Emax
-        self.path, self.energy = [], [0.0, 0.0]
+        self.n = n
+        self.m = m
+        self.alpha = alpha
+        self.cap = Emax
+        self.path = []
+        self.energy = [0.0, 0.0]
 
     @property
     def mover(self):
@@ -24,7 +30,8 @@ class Oracle:
     def within_reach(self):
         pen = self.path[-1]
         points = [(x, y) for y in range(self.n) for x in range(self.n)]
-        return [p for p in points if 0 < _length(pen, p) <= self.energy[self.mover] + 1e-9]
+        reach = self.energy[self.mover] + 1e-9
+        return [point for point in points if 0 < _length(pen, point) <= reach]
 
     def legal(self):
         if not self.path:
