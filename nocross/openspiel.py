@@ -25,8 +25,10 @@ _NAME = "nocross"
 
 
 def _parameters(rules: Rules) -> dict[str, float]:
-    """OpenSpiel insists on a parameter's type."""
-    return {name: float(value) for name, value in asdict(rules).items()} | {"n": rules.n}
+    """Return the rules in the types on which OpenSpiel insists: `n` an int, and else floats."""
+    parameters = {name: float(value) for name, value in asdict(rules).items()}
+    parameters["n"] = rules.n
+    return parameters
 
 
 _TYPE = pyspiel.GameType(
@@ -50,7 +52,8 @@ _TYPE = pyspiel.GameType(
 class _SpielGame(pyspiel.Game):  # type: ignore[misc]
     def __init__(self, parameters: dict[str, Any] | None = None) -> None:
         given = _TYPE.parameter_specification | (parameters or {})
-        rules, encoding = _rules(given), Encoding(given["encoding"])
+        rules = _rules(given)
+        encoding = Encoding(given["encoding"])
         if encoding.has_steps:
             raise NocrossError(f"OpenSpiel's actions are points, not the steps of {encoding.name}")
         info = pyspiel.GameInfo(
@@ -70,7 +73,8 @@ class _SpielGame(pyspiel.Game):  # type: ignore[misc]
 
     def make_py_observer(self, kind: Any = None, params: Any = None) -> "_Observer":
         if isinstance(kind, dict):  # as C++ calls it when no kind is asked for
-            kind, params = None, kind
+            params = kind
+            kind = None
         if params:
             raise NocrossError(f"the observer takes no parameters, and was given {params}")
         given = self.get_parameters()
@@ -85,7 +89,9 @@ class _Position:
     """A game that OpenSpiel clones without a replay, and that works out its moves only once."""
 
     def __init__(self, game: Game) -> None:
-        self.game, self.mover, self.legal = game, game.to_move, game.legal_moves()
+        self.game = game
+        self.mover = game.to_move
+        self.legal = game.legal_moves()
 
     def __deepcopy__(self, memo: object) -> "_Position":
         return self  # it never changes
@@ -95,7 +101,7 @@ class _Position:
 
 
 def _position(moves: list[int], parameters: dict[str, Any]) -> _Position:
-    """Serialised states name this function."""
+    """Replay a position. Serialised states name this function, so it must keep its name."""
     return _Position(Game.from_moves(moves, _rules(parameters)))
 
 
@@ -113,7 +119,8 @@ class _State(pyspiel.State):  # type: ignore[misc]
     def returns(self) -> list[float]:
         if self.position.legal:
             return [0.0, 0.0]
-        return [1.0, -1.0] if self.position.mover else [-1.0, 1.0]
+        loser = self.position.mover
+        return [-1.0, 1.0] if loser == 0 else [1.0, -1.0]
 
     def _legal_actions(self, player: int) -> list[int]:
         return self.position.legal
@@ -137,15 +144,19 @@ class _Observer:
     """
 
     def __init__(self, rules: Rules, encoding: Encoding, kind: Any) -> None:
-        self._encoding, self._is_public = encoding, kind is None or kind.public_info
-        *board, channels = encoding.shape(rules)
-        planes = np.zeros((channels + bool(board), *board), np.float32)
+        self._encoding = encoding
+        self._is_public = kind is None or kind.public_info
+        *board_shape, channels = encoding.shape(rules)
+        if board_shape:  # `flat` is a vector, and ends with the mover's number already
+            channels += 1
+        planes = np.zeros((channels, *board_shape), np.float32)
         self.tensor = planes.reshape(-1) if self._is_public else None
         self.dict = {"observation": planes} if self._is_public else {}
 
     def set_from(self, state: _State, player: int) -> None:
         if self._is_public:
-            planes = np.moveaxis(self._encoding.encode([state.position.game])[0][0], -1, 0)
+            observations, _ = self._encoding.encode([state.position.game])
+            planes = np.moveaxis(observations[0], -1, 0)
             self.dict["observation"][: len(planes)] = planes
             self.dict["observation"][len(planes) :] = state.position.mover
 
@@ -155,17 +166,46 @@ class _Observer:
 
 
 def to_game(state: pyspiel.State) -> Game:
-    """An OpenSpiel state of this game as a `nocross.Game`."""
+    """Turn an OpenSpiel state of this game into a `nocross.Game`.
+
+    Args:
+        state: A state of the game that `pyspiel.load_game("nocross")` loads.
+
+    Returns:
+        A new game with the same rules and moves.
+
+    Raises:
+        TypeError: If `state` is no state of this game.
+    """
     if not isinstance(state, pyspiel.State) or state.get_game().get_type().short_name != _NAME:
         raise TypeError(f"this needs a state of OpenSpiel's game {_NAME!r}, not {state!r}")
     return Game.from_moves(state.history(), _rules(state.get_game().get_parameters()))
 
 
 def to_state(game: Game, encoding: str = "planes") -> pyspiel.State:
-    """A `nocross.Game` as an OpenSpiel state."""
-    return _replayed(
-        pyspiel.load_game(_NAME, _parameters(game.rules) | {"encoding": encoding}), game
-    )
+    """Turn a `nocross.Game` into an OpenSpiel state.
+
+    Args:
+        game: Any game, finished or not.
+        encoding: That of the state's tensors: "planes", "compact" or "flat".
+
+    Returns:
+        A new state with the same rules and moves.
+
+    Raises:
+        NocrossError: If the encoding is none of those.
+
+    Examples:
+        >>> import nocross
+        >>> from nocross.openspiel import to_game, to_state
+        >>> state = to_state(nocross.Game.from_moves([90, 119]))
+        >>> state.current_player()
+        1
+        >>> to_game(state).moves
+        [90, 119]
+    """
+    parameters = {**_parameters(game.rules), "encoding": encoding}
+    return _replayed(pyspiel.load_game(_NAME, parameters), game)
 
 
 def _replayed(spiel_game: pyspiel.Game, game: Game) -> pyspiel.State:
@@ -188,24 +228,42 @@ class _Bot(pyspiel.Bot):  # type: ignore[misc]
 
     def step_with_policy(self, state: pyspiel.State) -> tuple[list[tuple[int, float]], int]:
         move = self.step(state)
-        return [(action, float(action == move)) for action in state.legal_actions()], move
+        policy = [(action, 1.0 if action == move else 0.0) for action in state.legal_actions()]
+        return policy, move
 
     def restart(self) -> None:
-        """An agent takes any position, so it has nothing to forget."""
+        """Do nothing: an agent takes any position, so it has nothing to forget."""
 
     def restart_at(self, state: pyspiel.State) -> None:
         self.restart()
 
 
 def as_bot(player: Player, seed: int | None = None) -> pyspiel.Bot:
-    """One of our players as an OpenSpiel bot, for either seat."""
+    """Turn one of our players into an OpenSpiel bot.
+
+    Args:
+        player: A spec such as "lookahead:2", an agent or a function.
+        seed: The seed of an agent that is made from a spec.
+
+    Returns:
+        A bot that can play either seat.
+
+    Raises:
+        NocrossError: If the player is refused.
+    """
     return _Bot(as_agent(player, seed))
 
 
 class BotAgent:
-    """OpenSpiel's bots as one of our agents.
+    """One of our agents, whose moves come from OpenSpiel's bots.
 
-    `make_bot(game, seat)` is called once for each seat, and the bot's `restart_at` before a move.
+    Args:
+        make_bot: A function of OpenSpiel's game and a seat that returns a bot. It is called once
+            for each seat and set of rules. The bot's `restart_at` is called before every move.
+        encoding: That of the tensors in the states that the bots get.
+
+    Raises:
+        TypeError: If `make_bot` is not a function.
     """
 
     def __init__(
@@ -213,12 +271,25 @@ class BotAgent:
     ) -> None:
         if not callable(make_bot):
             raise TypeError("BotAgent needs a function, as in BotAgent(lambda game, seat: bot)")
-        self._make_bot, self._encoding = make_bot, encoding
+        self._make_bot = make_bot
+        self._encoding = encoding
         self._bots: dict[tuple[Rules, int], tuple[pyspiel.Game, pyspiel.Bot]] = {}
 
     def select_move(self, game: Game) -> int:
+        """Ask the bot of the seat that is to move.
+
+        Args:
+            game: Any unfinished game.
+
+        Returns:
+            The bot's action.
+
+        Raises:
+            NocrossError: If the game is over.
+        """
         require_unfinished(game)
-        if (key := (game.rules, game.to_move)) not in self._bots:
+        key = (game.rules, game.to_move)
+        if key not in self._bots:
             spiel_game = to_state(Game(game.rules), self._encoding).get_game()
             self._bots[key] = spiel_game, self._make_bot(spiel_game, game.to_move)
         spiel_game, bot = self._bots[key]

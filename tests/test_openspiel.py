@@ -63,7 +63,8 @@ def test_a_state_survives_serialisation_and_a_clone_goes_its_own_way():
 
 def test_observations_are_the_envs():
     game = Game.from_moves([90, 119, 107])
-    state, planes = to_state(game), nocross.encode(game, "planes").transpose(2, 0, 1)
+    state = to_state(game)
+    planes = nocross.encode(game, "planes").transpose(2, 0, 1)
     expected = np.concatenate([planes, np.zeros((1, 14, 14))])
     assert state.get_game().observation_tensor_shape() == list(expected.shape)
     assert np.array_equal(state.observation_tensor(0), expected.ravel())
@@ -79,10 +80,11 @@ def test_observations_are_the_envs():
 @pytest.mark.parametrize("encoding", ["planes", "compact", "flat"])
 def test_an_observation_ends_with_the_player_to_move(encoding):
     state = to_state(Game(), encoding)
+    mover_values = 1 if encoding == "flat" else 14 * 14
     for action, mover in zip([90, 119, 107, 108], [0, 1, 0, 1], strict=True):
         state.apply_action(action)
         for tensor in (state.observation_tensor(0), state.information_state_tensor(1)):
-            assert set(tensor[-1 if encoding == "flat" else -196 :]) == {mover}
+            assert set(tensor[-mover_values:]) == {mover}
 
 
 def test_bad_input_is_refused():

@@ -1,1 +1,1 @@
-"""Observations and rewards. Nothing else knows their layout."""
+"""Observations and rewards: what a learner sees of a position, and what a move pays it."""

@@ -16,7 +16,17 @@ from nocross.encoding.own_functions import (
     require_function,
     unusable_result,
 )
-from nocross.encoding.rows import BOARDS, Floats, Integers, Window, move_rows, window_steps
+from nocross.encoding.rows import (
+    BOARDS,
+    DOWNWARDS,
+    LEFTWARDS,
+    STEEP,
+    Floats,
+    Integers,
+    Window,
+    move_rows,
+    window_steps,
+)
 from nocross.game.engine import Positions
 from nocross.game.game import Game, game_at, stacked
 from nocross.game.geometry import Geometry
@@ -28,9 +38,9 @@ MAX_PLANES = 256
 MAX_VALUE = 1e6  # also the observation space's bound, by which a network knows these planes
 
 _KEYWORD = "features"
-# Stored checksums depend on these three.
-_TRIAL_LENGTHS = (0, 3, 8)
-_TRIAL_STRIDE = 37
+# A function is tried on a few positions of one fixed game. Stored checksums depend on these values.
+_TRIAL_LENGTHS = (0, 3, 8)  # the moves before each position
+_TRIAL_STRIDE = 37  # spreads that game's choices over the legal moves
 _CHECKSUM_TOLERANCE = 1e-4  # another machine's arithmetic may round otherwise
 
 
@@ -39,16 +49,23 @@ class Features:
     """What a model file says of a `features` function, and the function itself once it is given.
 
     A file never holds code, so the function is None in a model that has just been loaded.
+
+    Attributes:
+        name: The function's name, for messages.
+        planes: The number of planes that it returns.
+        checksum: A weighted sum of its planes on a few fixed positions, by which it is known again.
+            It is None for a function whose planes vary from call to call.
+        function: The function itself, or None.
     """
 
     name: str
     planes: int
-    checksum: float | None = None  # of its planes on a few fixed positions, unless they vary
+    checksum: float | None = None
     function: GameFunction | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, function: GameFunction, rules: Rules) -> Self:
-        """Describe a function by trying it. Raises an OwnFunctionError if it fails."""
+        """Describe a function by trying it, and raise an OwnFunctionError if it fails."""
         require_function(_KEYWORD, function)
         positions = _trial_positions(rules)
         shape = _called(function, rules, positions[:1]).shape
@@ -56,25 +73,31 @@ class Features:
             wanted = f"[{rules.n}, {rules.n}, k] with k from 1 to {MAX_PLANES}"
             fault = f"returned the shape {list(shape)} instead of {wanted}"
             raise unusable_result(_KEYWORD, function, Game(rules), fault)
-        features = cls(function_name(function), shape[2], None, function)
+        features = cls(function_name(function), planes=shape[2], function=function)
         planes = features.planes_at(positions)
-        if not np.array_equal(planes, features.planes_at(positions)):
+        is_repeatable = np.array_equal(planes, features.planes_at(positions))
+        if not is_repeatable:
             return features
+        # Unequal weights make the sum depend on where each value stands.
         weights = 1 + np.sin(np.arange(planes.size)) / 2
         return replace(features, checksum=float(planes.ravel() @ weights))
 
     def fields(self) -> dict[str, Any]:
-        """For JSON."""
+        """Return what a model file stores, as plain values for JSON."""
         return {"name": self.name, "planes": self.planes, "checksum": self.checksum}
 
     @classmethod
     def from_fields(cls, fields: Mapping[str, Any]) -> Self:
+        """Read what `fields` wrote. The result has no function yet."""
         require_count("the number of its features' planes", fields["planes"], 1, MAX_PLANES)
         checksum = None if fields["checksum"] is None else float(fields["checksum"])
         return cls(str(fields["name"]), fields["planes"], checksum)
 
     def given(self, function: GameFunction | None, rules: Rules, model: object) -> Self:
-        """With the function that the user has given again, if it is the one that `model` knows."""
+        """Attach the function that the user has given again, and refuse another than the model's.
+
+        `model` names the model in a message.
+        """
         if function is None:
             self.require_function(model)
             return self
@@ -90,13 +113,15 @@ class Features:
         )
 
     def _has_checksum(self, other: float | None) -> bool:
-        if self.checksum is None or other is None:
-            return self.checksum is None
+        if self.checksum is None:  # the planes varied, so there is nothing to compare
+            return True
+        if other is None:
+            return False
         tolerance = _CHECKSUM_TOLERANCE
         return math.isclose(self.checksum, other, rel_tol=tolerance, abs_tol=tolerance)
 
     def require_function(self, model: object) -> GameFunction:
-        """The function, or an error that tells how to give it."""
+        """Return the function, or raise an error that tells how to give it."""
         if self.function is None:
             raise NocrossError(
                 f"{model} needs features of your own ({self.name}), and no code is ever loaded "
@@ -106,7 +131,7 @@ class Features:
         return self.function
 
     def planes_at(self, positions: Positions) -> Floats:
-        """[positions, n, n, planes]. There must be a position."""
+        """Return the checked planes as `[positions, n, n, planes]`. There must be a position."""
         function = self.require_function("the model")
         rules = _rules_of(positions)
         shape = (rules.n, rules.n, self.planes)
@@ -143,9 +168,11 @@ class EncodingWithFeatures(Encoding):
             raise NocrossError(f"features need the encoding compact or planes, not {self.name}")
 
     def shape(self, rules: Rules) -> tuple[int, ...]:
+        """Return the shape of one observation, with the user's planes."""
         return rules.n, rules.n, BOARDS[self.name].planes + self.features.planes
 
     def bounds(self, rules: Rules) -> tuple[Observations, Observations]:
+        """Return the least and the greatest of each value. The user's may reach ±MAX_VALUE."""
         low = np.zeros(self.shape(rules), np.float32)
         high = np.ones(self.shape(rules), np.float32)
         low[..., -self.features.planes :] = -MAX_VALUE
@@ -153,27 +180,29 @@ class EncodingWithFeatures(Encoding):
         return low, high
 
     def write(self, geo: Geometry, positions: Positions, out: Observations) -> None:
+        """Encode each position into its row of `out`, and call the user's function on each."""
         if len(out):
-            ours = np.empty((*out.shape[:-1], BOARDS[self.name].planes), np.float32)
-            super().write(geo, positions, ours)
-            np.concatenate([ours, self.features.planes_at(positions)], axis=-1, out=out)
+            built_in = np.empty((*out.shape[:-1], BOARDS[self.name].planes), np.float32)
+            super().write(geo, positions, built_in)
+            np.concatenate([built_in, self.features.planes_at(positions)], axis=-1, out=out)
 
 
 def with_features(encoding: Encoding, features: Features | None) -> Encoding:
-    """The encoding with these features after its own planes, if there are any."""
+    """Return the encoding with these features after its own planes, if there are any."""
     if features is None:
         return encoding
     return EncodingWithFeatures(encoding.name, encoding.version, features=features)
 
 
 def features_in(encoding: Encoding) -> Features | None:
+    """Return the user's features of an encoding, or None if it has none."""
     return encoding.features if isinstance(encoding, EncodingWithFeatures) else None
 
 
 def rows_and_windows(
     encoding: Encoding, window: Window, rules: Rules, positions: Positions, legal: Masks
 ) -> tuple[Floats, Floats]:
-    """What `move_rows` gives for the `legal` moves, with the encoding's features if it has any.
+    """Return what `move_rows` does for the `legal` moves, with any features of the encoding.
 
     They follow each move's own planes. In a window they come before the plane that marks the board.
     """
@@ -187,27 +216,37 @@ def rows_and_windows(
     rows = np.concatenate([rows, by_point[legal]], axis=1)
     if window.side:
         cells = windows.reshape(len(positions), window.side**2, -1)
-        parts = [cells[..., :-1], _round_the_pen(planes, window, positions), cells[..., -1:]]
+        pictures = cells[..., :-1]
+        on_board = cells[..., -1:]
+        parts = [pictures, _round_the_pen(planes, window, positions), on_board]
         windows = np.concatenate(parts, axis=2).reshape(len(positions), window.tiles, -1)
     return rows, windows
 
 
 def _round_the_pen(planes: Floats, window: Window, positions: Positions) -> Floats:
-    """[positions, cells, planes]: each position's window, as encoding/rows.py describes it."""
+    """Cut the windows of encoding/rows.py out of the planes, as `[positions, cells, planes]`."""
     x, y = _vertices(positions, back=1)
-    from_x, from_y = _vertices(positions, back=2)
-    is_steep = np.abs(y - from_y) > np.abs(x - from_x)
-    octants = (x < from_x) + 2 * (y < from_y) + 4 * is_steep
+    previous_x, previous_y = _vertices(positions, back=2)
+    dx, dy = x - previous_x, y - previous_y
+    octants = np.zeros(len(positions), np.int64)
+    octants[dx < 0] |= LEFTWARDS
+    octants[dy < 0] |= DOWNWARDS
+    octants[np.abs(dy) > np.abs(dx)] |= STEEP
     margin = window.side // 2
     steps = window_steps(window)[octants] + margin
     padded = np.pad(planes, [(0, 0), (margin, margin), (margin, margin), (0, 0)])
     boards = np.arange(len(positions))[:, None]
-    cells: Floats = padded[boards, y[:, None] + steps[..., 1], x[:, None] + steps[..., 0]]
+    cell_x = x[:, None] + steps[..., 0]
+    cell_y = y[:, None] + steps[..., 1]
+    cells: Floats = padded[boards, cell_y, cell_x]
     return cells
 
 
 def _vertices(positions: Positions, back: int) -> tuple[Integers, Integers]:
-    """x and y of the vertex so far from each line's end. Point 0 stands in for a missing one."""
+    """Return x and y of each line's vertex `back` from its end, where the pen is 1.
+
+    Point 0 stands in for a vertex that a line does not have yet.
+    """
     index = positions["length"] - back
     points = positions["path"]["point"][np.arange(len(positions)), index]
     y, x = np.divmod(np.where(index < 0, 0, points), positions["n"])
@@ -215,7 +254,7 @@ def _vertices(positions: Positions, back: int) -> tuple[Integers, Integers]:
 
 
 def _called(function: GameFunction, rules: Rules, position: Positions) -> Floats:
-    """The function gets a game of its own, which it may keep or change."""
+    """Call the function on a game of its own, which it may keep or change."""
     try:
         result = function(game_at(rules, position))
     except Exception as error:  # the user's own code
@@ -228,21 +267,22 @@ def _called(function: GameFunction, rules: Rules, position: Positions) -> Floats
 
 
 def _rules_of(positions: Positions) -> Rules:
-    """A model may play under other rules than its own, and the function is shown the real ones."""
+    """Return the rules of the positions, which may be others than those a model learned under."""
     first = positions[0]
-    return _rules(int(first["n"]), first["m"], first["alpha"], first["emax"])
+    return _cached_rules(int(first["n"]), first["m"], first["alpha"], first["emax"])
 
 
-_rules = lru_cache(maxsize=16)(Rules)
+_cached_rules = lru_cache(maxsize=16)(Rules)
 
 
 def _trial_positions(rules: Rules) -> Positions:
-    """From one game, which no random generator decides, so that it is the same everywhere."""
+    """Return positions of a game that no random generator decides, so it is the same anywhere."""
     game = Game(rules)
     games = []
     for length in range(max(_TRIAL_LENGTHS) + 1):
         if length in _TRIAL_LENGTHS:
             games.append(game.copy())
         if moves := game.legal_moves():
-            game.push(moves[(length + 1) * _TRIAL_STRIDE % len(moves)])
+            choice = (length + 1) * _TRIAL_STRIDE % len(moves)
+            game.push(moves[choice])
     return stacked(games)

@@ -16,16 +16,23 @@ from nocross.game.rules import Rules
 from nocross.support.errors import NocrossError
 from nocross.support.jit import kernel
 
-Observations = NDArray[np.float32]
-Masks = NDArray[np.bool_]
+Observations = NDArray[np.float32]  # [batch, *Encoding.shape]
+Masks = NDArray[np.bool_]  # [batch, actions], true where an action is legal
 Logits = NDArray[np.float32]  # [batch, actions]
 
+# Each encoding, with the versions that this nocross can write. A new one also needs its shape in
+# `Encoding.shape` and its kernel in _WRITERS.
 VERSIONS = {"flat": (1,), "planes": (1,), "compact": (1,), "relative": (1,)}
 
 
 @dataclass(frozen=True)
 class Encoding:
-    """An observation layout. The default version never changes: programs rely on it."""
+    """A layout of observations, and the numbering of actions that goes with it.
+
+    Attributes:
+        name: One of VERSIONS.
+        version: Its version. The default never changes, since programs rely on it.
+    """
 
     name: str = "flat"
     version: int = 1
@@ -41,15 +48,20 @@ class Encoding:
             )
 
     def shape(self, rules: Rules) -> tuple[int, ...]:
+        """Return the shape of one observation."""
         if self.name == "flat":
             return (flat_size(rules.n),)
         if self.name == "relative":
             return (relative.relative_size(rules),)
-        return rules.n, rules.n, planes.PLANES if self.name == "planes" else compact.PLANES
+        if self.name == "planes":
+            return rules.n, rules.n, planes.PLANES
+        return rules.n, rules.n, compact.PLANES
 
     def bounds(self, rules: Rules) -> tuple[Observations | float, Observations | float]:
-        """The least and the greatest value, of each cell or of all."""
-        return relative.relative_bounds(rules) if self.name == "relative" else (0.0, 1.0)
+        """Return the least and the greatest value, each for all cells or as one for each cell."""
+        if self.name == "relative":
+            return relative.relative_bounds(rules)
+        return 0.0, 1.0
 
     @property
     def has_steps(self) -> bool:
@@ -57,11 +69,11 @@ class Encoding:
         return self.name == "relative"
 
     def actions(self, rules: Rules) -> int:
-        """The width of the masks and logits that go with these observations."""
+        """Return the number of actions, which is the width of the masks and the logits."""
         return steps.step_count(rules) if self.has_steps else rules.points
 
     def places(self, rules: Rules) -> NDArray[np.int64]:
-        """[actions, 2]: coordinates in which actions lie as far apart as their points do."""
+        """Return two coordinates for each action, which lie as far apart as the points do."""
         if self.has_steps:
             return steps.STEPS[: self.actions(rules)].copy()
         return np.stack(np.divmod(np.arange(rules.points), rules.n), axis=1)
@@ -72,25 +84,26 @@ class Encoding:
             _WRITERS[self.name](geo, positions, out.reshape(len(out), -1))
 
     def observe(self, rules: Rules, positions: Positions) -> tuple[Observations, Masks]:
-        """Observations and legal masks, a row a position."""
+        """Return the observations and the legal masks, each with a row for every position."""
         out = np.empty((len(positions), *self.shape(rules)), np.float32)
         self.write(geometry(rules.n), positions, out)
         return out, self.by_action(rules, positions, legal_masks(rules, positions))
 
     def encode(self, games: Sequence[Game]) -> tuple[Observations, Masks]:
-        """The same for games, which share one board size."""
+        """Return what `observe` does for some games, which share one board size."""
         return self.observe(games[0].rules, stacked(games))
 
     def by_point(self, rules: Rules, positions: Positions, logits: Logits) -> Logits:
-        """[positions, n*n]: the logit of each legal move at its point, and anything elsewhere."""
+        """Return the logits by point, as `[positions, n*n]`. Only a legal move's has a meaning."""
         if not self.has_steps:
             return logits
         numbers = np.empty((len(positions), rules.points), np.int64)
         steps.write_steps(positions, numbers)
-        return np.take_along_axis(logits, numbers.clip(max=logits.shape[1] - 1), axis=1)
+        last_step = logits.shape[1] - 1  # stands in for steps too long to have a logit
+        return np.take_along_axis(logits, numbers.clip(max=last_step), axis=1)
 
     def by_action(self, rules: Rules, positions: Positions, masks: Masks) -> Masks:
-        """[positions, actions], from masks over the points."""
+        """Turn masks over the points into masks over this encoding's actions."""
         if not self.has_steps:
             return masks
         out = np.zeros((len(positions), self.actions(rules)), np.bool_)
@@ -98,7 +111,7 @@ class Encoding:
         return out
 
     def points(self, positions: Positions, actions: NDArray[np.int64]) -> NDArray[np.int64]:
-        """The point that each position's action names, or `steps.OFF_BOARD`."""
+        """Return the point that each position's action names, or `steps.OFF_BOARD`."""
         if not self.has_steps:
             return actions
         out = np.empty(len(positions), np.int64)

@@ -19,7 +19,7 @@ class OwnFunctionError(NocrossError):
 
 
 def function_name(function: Callable[..., Any]) -> str:
-    """What to call a function, a partial one or a callable object in a message."""
+    """Return what a message should call a function, a partial one or a callable object."""
     if isinstance(function, partial):
         return function_name(function.func)
     return getattr(function, "__name__", type(function).__name__)
@@ -32,7 +32,7 @@ def require_function(keyword: str, value: object) -> None:
 
 
 def position_text(game: Game) -> str:
-    """Where in a game something happened, as the end of a sentence."""
+    """Say where in a game something happened, as the end of a sentence."""
     moves = path_text(game.moves, game.rules.n)
     where = f"after {moves}" if moves else "on the empty board"
     return f"{where} ({game.rules})"
@@ -41,16 +41,17 @@ def position_text(game: Game) -> str:
 def unusable_result(
     keyword: str, function: GameFunction, game: Game, fault: str
 ) -> OwnFunctionError:
-    """The error for a function whose `fault` is a phrase such as "returned nan"."""
+    """Return the error for a function whose `fault` is a phrase such as "returned nan"."""
     return OwnFunctionError(f"{keyword}={function_name(function)} {fault}, {position_text(game)}")
 
 
 def failed_call(
     keyword: str, function: GameFunction, game: Game, error: Exception
 ) -> OwnFunctionError:
-    """The error for a function that raised. It has the line, since commands show no traceback."""
+    """Return the error for a function that raised, with its line: commands show no traceback."""
     fault = f"raised {type(error).__name__}: {error}"
     _caller, *own_frames = traceback.extract_tb(error.__traceback__)
     if own_frames:
-        fault += f" ({Path(own_frames[0].filename).name}, line {own_frames[0].lineno})"
+        outermost = own_frames[0]
+        fault += f" ({Path(outermost.filename).name}, line {outermost.lineno})"
     return unusable_result(keyword, function, game, fault)

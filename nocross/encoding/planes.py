@@ -1,9 +1,11 @@
 """The `planes` observation, version 1: [y, x, plane], from the mover's side, all within [0, 1].
 
 The board planes describe the position. The move planes are non-zero only at legal moves. They count
-and measure the replies to a move and the moves left after each reply (its "room"), and never play
-one of those. docs/observations.md describes every plane. Stored models depend on these values, so
-any change to them is a new version.
+and measure the replies to a move, and each reply's room, which is the moves that are left after it.
+None of those moves is ever played, since that would be search.
+
+docs/observations.md defines every plane. Stored models depend on these values, so any change to
+them is a new version.
 """
 
 import math
@@ -12,39 +14,70 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.encoding.segment_plane import write_segment_plane
-from nocross.encoding.squash import squashed
+from nocross.encoding.flat import write_segment_plane
+from nocross.encoding.measures import NEAR, last_turn, segment_vector, squashed, sum_of_moves
 from nocross.game import engine
 from nocross.game.backdrop import Backdrop, hidden_from
-from nocross.game.bitboard import Board, scratch
+from nocross.game.bitboard import Board, Boards, scratch
 from nocross.game.engine import MAX_POINTS, Position
 from nocross.game.geometry import Geometry, all_points, disc, empty, single
 from nocross.support.jit import inline, subroutine
 from nocross.support.llvm import address_of
 
-Features = NDArray[np.float32]  # the planes at one point, or some of them
+_Values = NDArray[np.float32]  # the flattened observation, or its tail from some point or group on
 
-PEN, ORDER, SEGMENTS, LEGAL, ENERGY, OPPONENT_ENERGY = range(6)
-NEAR_WALL, FAR_WALL, NEXT_ENERGY, KILL, BLUNDER = range(6, 11)
-MEAN_ROOM, MOST_ROOM, TOTAL_ROOM, ROOM_1, ROOM_2, ROOM_4, ROOM_8 = range(11, 18)
-LEAST_NEW_ROOM, LEAST_FAR_ROOM = range(18, 20)
-# Then come groups that each describe a segment and the moves open after it: first the move itself,
-# then its tightest replies.
+# The board planes. The first four are the picture planes.
+PEN = 0  # 1 at the pen
+ORDER = 1  # 1 at the pen, 1/2 at the vertex before it, and so on
+SEGMENTS = 2  # the segment plane of `flat`
+LEGAL = 3  # 1 at each legal move
+ENERGY = 4  # everywhere, the mover's energy over Emax
+OPPONENT_ENERGY = 5  # everywhere, the opponent's refilled energy over Emax
+# The move planes describe the move to their point. Counts and lengths are `squashed`.
+NEAR_WALL = 6  # the distance to the nearest wall
+FAR_WALL = 7  # the distance to the nearer of the two walls across that one
+NEXT_ENERGY = 8  # the mover's energy on their next turn, over Emax
+KILL = 9  # 1 if there is no reply
+BLUNDER = 10  # 1 if a reply leaves no room
+MEAN_ROOM = 11  # the mean size of the replies' rooms
+MOST_ROOM = 12  # the largest
+TOTAL_ROOM = 13  # the points that are in any of them
+ROOM_1 = 14  # the replies that leave at most 1 move
+ROOM_2 = 15  # at most 2
+ROOM_4 = 16  # at most 4
+ROOM_8 = 17  # at most 8
+LEAST_NEW_ROOM = 18  # the fewest moves in a room that are not replies too
+LEAST_FAR_ROOM = 19  # the fewest far moves in a room
+# Then come groups of planes, which each describe a segment and the moves that are open after it.
+# The first is for the move itself, and the others are for its tightest replies.
 MOVE_GROUP = 20
-SCARCITY, NEW, FAR, SHARED, SIGHT, LENGTH, TURN, LONGEST, FOCUS, HEADING = range(10)
+# The places within a group.
+SCARCITY = 0  # 1 minus the number of those moves
+NEW = 1  # those that were not among the segment's own alternatives
+FAR = 2  # those that go beyond the eight neighbours
+SHARED = 3  # those that are legal for the mover now
+SIGHT = 4  # those that there would be with unlimited energy
+LENGTH = 5  # of the segment
+TURN = 6  # of the segment, from the one before
+LONGEST = 7  # the length of the longest move
+FOCUS = 8  # the length of the moves' mean vector, over LONGEST
+HEADING = 9  # that vector's part along the segment, over LONGEST, mapped to [0, 1]
 GROUP = 10
-TIGHT_REPLIES = 5
+TIGHT_REPLIES = 5  # the replies that get a group
 PLANES = MOVE_GROUP + GROUP * (1 + TIGHT_REPLIES)
 
 TIGHT_ROOM = 12  # a reply that leaves more room than this gets no group
-_NEAR = 2  # the squared distance of a point's eight neighbours
-_NO_REPLY = 1 << 62
+
+# A reply's key is five numbers in one integer, so that sorting the keys puts the tightest first.
+_KEY_FIELD_BITS = 11  # enough for any count, squared length or point
+_KEY_REPLY_MASK = (1 << _KEY_FIELD_BITS) - 1
+_KEY_ROOM_SHIFT = 4 * _KEY_FIELD_BITS
+_NO_REPLY = 1 << 62  # higher than every key
 
 
 @inline
-def write_planes(
-    geo: Geometry, pos: Position, backdrop: Backdrop, flat: NDArray[np.float32]
-) -> None:
+def write_planes(geo: Geometry, pos: Position, backdrop: Backdrop, flat: _Values) -> None:
+    """Write a position's whole observation into a contiguous array."""
     for cell in range(PLANES * pos.n * pos.n):
         flat[cell] = 0.0
     survey_planes(geo, pos, backdrop, flat)
@@ -53,29 +86,31 @@ def write_planes(
 
 
 @subroutine
-def survey_planes(geo: Geometry, pos: Position, backdrop: Backdrop, flat: Features) -> Board:
-    """Write every plane at the legal moves, which are returned, and those to LEGAL everywhere."""
+def survey_planes(geo: Geometry, pos: Position, backdrop: Backdrop, flat: _Values) -> Board:
+    """Write the picture planes everywhere and all planes at the legal moves. Return those moves."""
     legal = engine.legal_moves(geo, pos)
     _write_board(pos, legal, flat)
     if pos.length == 0:
         return legal
-    # What the present line hides from each point, filled in as replies turn up.
-    shadows, known, pen = scratch(legal, MAX_POINTS), legal, engine.pen(pos)
-    reach = engine.squared_reach(engine.refilled(pos, engine.waiting_energy(pos)))
+    pen = engine.pen(pos)
+    opponent_reach = engine.squared_reach(engine.refilled_waiting_energy(pos))
+    # What the present line hides from each point. A reply's is worked out when it first turns up.
+    shadows = scratch(legal, MAX_POINTS)
     for move in legal:
         shadows[move] = hidden_from(geo, pos, backdrop, move)
+    has_shadow = legal
     for move in legal:
         out = flat[move * PLANES :]
         hidden = shadows[move] | engine.doubling_back(geo, move, pen)
-        replies = disc(geo, move, reach) & ~hidden
-        for reply in replies & ~known:
+        replies = disc(geo, move, opponent_reach) & ~hidden
+        for reply in replies & ~has_shadow:
             shadows[reply] = hidden_from(geo, pos, backdrop, reply)
-        known |= replies
+        has_shadow |= replies
         engine.push(pos, move)
         _write_group(geo, pos, replies, hidden, legal, legal, out[MOVE_GROUP:])
-        out[NEXT_ENERGY] = engine.refilled(pos, engine.waiting_energy(pos)) / pos.emax
+        out[NEXT_ENERGY] = engine.refilled_waiting_energy(pos) / pos.emax
         if replies:
-            _write_rooms(geo, pos, legal, replies, shadows, out)
+            _write_replies(geo, pos, legal, replies, shadows, out)
         else:
             out[KILL] = 1.0
         engine.pop(pos)
@@ -83,8 +118,10 @@ def survey_planes(geo: Geometry, pos: Position, backdrop: Backdrop, flat: Featur
 
 
 @inline
-def _write_board(pos: Position, legal: Board, flat: NDArray[np.float32]) -> None:
-    n, cells = pos.n, address_of(flat)
+def _write_board(pos: Position, legal: Board, flat: _Values) -> None:
+    """Write the picture planes, and at the legal moves the energies, the walls and else zeros."""
+    n = pos.n
+    cells = address_of(flat)
     for point in range(n * n):
         for plane in range(LEGAL + 1):
             cells[point * PLANES + plane] = 0.0
@@ -96,27 +133,22 @@ def _write_board(pos: Position, legal: Board, flat: NDArray[np.float32]) -> None
     write_segment_plane(pos, flat[SEGMENTS::PLANES])
     for move in legal:
         x, y = engine.coordinates(pos, move)
-        across, along = min(x, n - 1 - x), min(y, n - 1 - y)
+        to_left_or_right = min(x, n - 1 - x)
+        to_bottom_or_top = min(y, n - 1 - y)
         out = flat[move * PLANES :]
         out[LEGAL] = 1.0
         _write_energies(pos, out)
-        out[NEAR_WALL], out[FAR_WALL] = squashed(min(across, along)), squashed(max(across, along))
+        out[NEAR_WALL] = squashed(min(to_left_or_right, to_bottom_or_top))
+        out[FAR_WALL] = squashed(max(to_left_or_right, to_bottom_or_top))
     if pos.length > 0:
         flat[engine.pen(pos) * PLANES + PEN] = 1.0
 
 
 @inline
-def _write_energies(pos: Position, out: Features) -> None:
+def _write_energies(pos: Position, out: _Values) -> None:
     if pos.length > 0:
         out[ENERGY] = engine.mover_energy(pos) / pos.emax
-        out[OPPONENT_ENERGY] = engine.refilled(pos, engine.waiting_energy(pos)) / pos.emax
-
-
-@inline
-def _from_pen(pos: Position, point: int) -> tuple[int, int]:
-    x, y = engine.coordinates(pos, point)
-    pen = pos.path[pos.length - 1]
-    return x - pen.x, y - pen.y
+        out[OPPONENT_ENERGY] = engine.refilled_waiting_energy(pos) / pos.emax
 
 
 @inline
@@ -125,81 +157,132 @@ def _write_group(
     pos: Position,
     moves: Board,
     hidden: Board,
-    before: Board,
+    alternatives: Board,
     legal: Board,
-    out: Features,
+    out: _Values,
 ) -> None:
-    """The segment just pushed and the `moves` after it. `before` were its alternatives."""
+    """Write the group of the segment that was just pushed.
+
+    `moves` are open after it, and `hidden` is out of sight from its end. `alternatives` could have
+    been played in its place, and `legal` are the moves of the position that is being encoded.
+    """
     pen = engine.pen(pos)
     out[SCARCITY] = 1 - squashed(len(moves))
-    out[NEW], out[SHARED] = squashed(len(moves & ~before)), squashed(len(moves & legal))
-    out[FAR] = squashed(len(moves & ~disc(geo, pen, _NEAR)))
+    out[NEW] = squashed(len(moves & ~alternatives))
+    out[SHARED] = squashed(len(moves & legal))
+    out[FAR] = squashed(len(moves & ~disc(geo, pen, NEAR)))
     out[SIGHT] = squashed(len(all_points(geo) & ~(hidden | single(geo, pen))))
-    end, start = pos.path[pos.length - 1], pos.path[pos.length - 2]
-    dx, dy = end.x - start.x, end.y - start.y
+    dx, dy = segment_vector(pos, pos.length - 1)
     length = math.sqrt(dx * dx + dy * dy)
     out[LENGTH] = squashed(length)
     if pos.length > 2:
-        earlier = pos.path[pos.length - 3]
-        ex, ey = start.x - earlier.x, start.y - earlier.y
-        out[TURN] = (1 - (dx * ex + dy * ey) / math.sqrt((dx**2 + dy**2) * (ex**2 + ey**2))) / 2
-    sum_x = sum_y = longest = 0
-    for move in moves:
-        x, y = _from_pen(pos, move)
-        sum_x, sum_y, longest = sum_x + x, sum_y + y, max(longest, x * x + y * y)
-    if longest > 0:
-        scale = len(moves) * math.sqrt(longest)
-        out[LONGEST] = squashed(math.sqrt(longest))
+        out[TURN] = last_turn(pos, dx, dy)
+    end = pos.path[pos.length - 1]
+    sum_x, sum_y, longest_squared = sum_of_moves(pos, end.x, end.y, moves)
+    if longest_squared > 0:
+        longest = math.sqrt(longest_squared)
+        scale = len(moves) * longest
+        out[LONGEST] = squashed(longest)
         out[FOCUS] = math.sqrt(sum_x * sum_x + sum_y * sum_y) / scale
-        out[HEADING] = max(0.0, 1 + (sum_x * dx + sum_y * dy) / (length * scale)) / 2
+        along_segment = (sum_x * dx + sum_y * dy) / (length * scale)
+        out[HEADING] = max(0.0, 1 + along_segment) / 2
 
 
 @inline
-def _hidden_after(geo: Geometry, pos: Position, shadows: Any, reply: int) -> Board:
-    """What would be hidden from the pen after a reply to the move just pushed."""
+def _hidden_after(geo: Geometry, pos: Position, shadows: Boards, reply: int) -> Board:
+    """Return what would be hidden from the pen after a reply to the move just pushed."""
     last = pos.length - 1
-    hidden: Board = shadows[reply] | engine.segments_shadow(geo, pos, reply, last - 1, last)
+    hidden = shadows[reply] | engine.segments_shadow(geo, pos, reply, last - 1, last)
     return hidden | engine.doubling_back(geo, reply, engine.pen(pos))
 
 
 @inline
-def _write_rooms(
-    geo: Geometry, pos: Position, legal: Board, replies: Board, shadows: Any, out: Features
+def _write_replies(
+    geo: Geometry, pos: Position, legal: Board, replies: Board, shadows: Boards, out: _Values
 ) -> None:
-    reach = engine.squared_reach(engine.refilled(pos, engine.waiting_energy(pos)))
-    tightest = scratch(0, TIGHT_REPLIES)
+    """Write all the planes that describe the replies to the move just pushed. It has some."""
+    reach = engine.squared_reach(engine.refilled_waiting_energy(pos))
+    tightest = scratch(0, TIGHT_REPLIES)  # the lowest keys, in order
     for rank in range(TIGHT_REPLIES):
         tightest[rank] = _NO_REPLY
-    least_new = least_far = MAX_POINTS
-    total = most = up_to_1 = up_to_2 = up_to_4 = up_to_8 = 0
-    anywhere = empty(geo)
-    for reply in replies:
-        left = disc(geo, reply, reach) & ~_hidden_after(geo, pos, shadows, reply)
-        anywhere |= left
-        room, new, far = len(left), len(left & ~replies), len(left & ~disc(geo, reply, _NEAR))
-        least_new, least_far = min(least_new, new), min(least_far, far)
-        total, most = total + room, max(most, room)
-        up_to_1, up_to_2 = up_to_1 + int(room <= 1), up_to_2 + int(room <= 2)
-        up_to_4, up_to_8 = up_to_4 + int(room <= 4), up_to_8 + int(room <= 8)
-        if room <= TIGHT_ROOM:
-            x, y = _from_pen(pos, reply)
-            key = room << 44 | new << 33 | far << 22 | (x * x + y * y) << 11 | reply
-            for rank in range(TIGHT_REPLIES):
-                tightest[rank], key = min(tightest[rank], key), max(tightest[rank], key)
-    out[MEAN_ROOM], out[MOST_ROOM] = squashed(total / len(replies)), squashed(most)
-    out[TOTAL_ROOM] = squashed(len(anywhere))
-    out[ROOM_1], out[ROOM_2] = squashed(up_to_1), squashed(up_to_2)
-    out[ROOM_4], out[ROOM_8] = squashed(up_to_4), squashed(up_to_8)
-    out[LEAST_NEW_ROOM], out[LEAST_FAR_ROOM] = squashed(least_new), squashed(least_far)
-    if tightest[0] >> 44 == 0:
+    _write_rooms(geo, pos, replies, reach, shadows, tightest, out)
+    smallest_room = tightest[0] >> _KEY_ROOM_SHIFT
+    if smallest_room == 0:
         out[BLUNDER] = 1.0
         return
     for rank in range(TIGHT_REPLIES):
         if tightest[rank] == _NO_REPLY:
             break
-        reply = tightest[rank] & 2047
+        reply = tightest[rank] & _KEY_REPLY_MASK
         hidden = _hidden_after(geo, pos, shadows, reply)
         group = out[MOVE_GROUP + GROUP * (1 + rank) :]
         engine.push(pos, reply)
-        _write_group(geo, pos, disc(geo, reply, reach) & ~hidden, hidden, replies, legal, group)
+        room = disc(geo, reply, reach) & ~hidden
+        _write_group(geo, pos, room, hidden, replies, legal, group)
         engine.pop(pos)
+
+
+@inline
+def _write_rooms(
+    geo: Geometry,
+    pos: Position,
+    replies: Board,
+    reach: int,
+    shadows: Boards,
+    tightest: Any,
+    out: _Values,
+) -> None:
+    """Write the planes from MEAN_ROOM to LEAST_FAR_ROOM, and keep the lowest keys in `tightest`."""
+    least_new = MAX_POINTS
+    least_far = MAX_POINTS
+    total_size = 0
+    largest_size = 0
+    up_to_1 = up_to_2 = up_to_4 = up_to_8 = 0
+    in_any_room = empty(geo)
+    for reply in replies:
+        room = disc(geo, reply, reach) & ~_hidden_after(geo, pos, shadows, reply)
+        in_any_room |= room
+        size = len(room)
+        new = len(room & ~replies)
+        far = len(room & ~disc(geo, reply, NEAR))
+        least_new = min(least_new, new)
+        least_far = min(least_far, far)
+        total_size += size
+        largest_size = max(largest_size, size)
+        up_to_1 += int(size <= 1)
+        up_to_2 += int(size <= 2)
+        up_to_4 += int(size <= 4)
+        up_to_8 += int(size <= 8)
+        if size <= TIGHT_ROOM:
+            _keep_if_among_lowest(tightest, _reply_key(pos, reply, size, new, far))
+    out[MEAN_ROOM] = squashed(total_size / len(replies))
+    out[MOST_ROOM] = squashed(largest_size)
+    out[TOTAL_ROOM] = squashed(len(in_any_room))
+    out[ROOM_1] = squashed(up_to_1)
+    out[ROOM_2] = squashed(up_to_2)
+    out[ROOM_4] = squashed(up_to_4)
+    out[ROOM_8] = squashed(up_to_8)
+    out[LEAST_NEW_ROOM] = squashed(least_new)
+    out[LEAST_FAR_ROOM] = squashed(least_far)
+
+
+@inline
+def _reply_key(pos: Position, reply: int, size: int, new: int, far: int) -> int:
+    """Return a key that orders replies by room, new moves, far moves, length and action."""
+    x, y = engine.coordinates(pos, reply)
+    pen = pos.path[pos.length - 1]
+    dx, dy = x - pen.x, y - pen.y
+    key = size
+    key = (key << _KEY_FIELD_BITS) | new
+    key = (key << _KEY_FIELD_BITS) | far
+    key = (key << _KEY_FIELD_BITS) | (dx * dx + dy * dy)
+    return (key << _KEY_FIELD_BITS) | reply
+
+
+@inline
+def _keep_if_among_lowest(keys: Any, key: int) -> None:
+    """Insert a key among the TIGHT_REPLIES sorted `keys`, and drop the highest."""
+    for rank in range(TIGHT_REPLIES):
+        kept = keys[rank]
+        keys[rank] = min(kept, key)
+        key = max(kept, key)

@@ -13,9 +13,9 @@ from nocross.support.jit import kernel
 def move_pressures(
     rules: Rules, positions: Positions, points: NDArray[np.int64]
 ) -> NDArray[np.float64]:
-    """For each position, the share of the opponent's reach that the move to its point takes away.
+    """Return for each position the share of the opponent's reach that its move takes away.
 
-    A start point and an illegal move have none.
+    `points` has a move for each position. A start point and an illegal move give 0.
     """
     weights = np.zeros(len(TERMS))
     weights[PRESSURE] = 1
@@ -37,5 +37,8 @@ def _add_terms_of_moves(
         point = points[row]
         if 0 <= point < pos.n * pos.n and point in legal_moves(geo, pos):
             push(pos, point)
-            add_terms(geo, pos, legal_moves(geo, pos), weights, 1, False, terms[row])
+            replies = legal_moves(geo, pos)
+            sign = 1
+            could_kill = False
+            add_terms(geo, pos, replies, weights, sign, could_kill, terms[row])
             pop(pos)

@@ -1,8 +1,8 @@
 """What our networks read of `planes` and `compact`, without the rest of the observation.
 
-That is a row of planes for each legal move, and a window round the pen on the picture planes, which
-come first. The window is mirrored so that the last segment points into one octant, and has one
-more plane, which is 1 on the board.
+That is a row of planes for each legal move, and a window: the square of points round the pen, on
+the picture planes. The window is mirrored so that the last segment always points into the same
+octant, which is one eighth of the directions. It has one more plane, which is 1 on the board.
 """
 
 from functools import cache
@@ -24,62 +24,107 @@ from nocross.support.llvm import address_of
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 
+# The bits of an octant's number, which describe the last segment.
+LEFTWARDS = 1  # dx < 0
+DOWNWARDS = 2  # dy < 0
+STEEP = 4  # |dy| > |dx|
+_OCTANTS = 8
+
 
 class BoardPlanes(NamedTuple):
+    """Where a network finds its inputs among the planes of an encoding.
+
+    Attributes:
+        planes: The number of planes at each point.
+        move_planes: How many of the last planes make a move's row.
+        picture_planes: How many of the first planes the window shows.
+        order: The index of the plane with the vertices' order.
+        legal: The index of the plane that marks the legal moves.
+    """
+
     planes: int
-    move_planes: int  # the last ones
+    move_planes: int
     picture_planes: int
     order: int
     legal: int
 
 
+_PLANES_PICTURES = planes.LEGAL + 1
+_COMPACT_PICTURES = compact.LEGAL + 1
 BOARDS = {
     "planes": BoardPlanes(
-        planes.PLANES, planes.PLANES, planes.LEGAL + 1, planes.ORDER, planes.LEGAL
+        planes=planes.PLANES,
+        move_planes=planes.PLANES,
+        picture_planes=_PLANES_PICTURES,
+        order=planes.ORDER,
+        legal=planes.LEGAL,
     ),
     "compact": BoardPlanes(
-        compact.PLANES, compact.MOVE_PLANES, compact.LEGAL + 1, compact.ORDER, compact.LEGAL
+        planes=compact.PLANES,
+        move_planes=compact.MOVE_PLANES,
+        picture_planes=_COMPACT_PICTURES,
+        order=compact.ORDER,
+        legal=compact.LEGAL,
     ),
 }
 
 
 class Window(NamedTuple):
-    """Its cells come square by square, so that a convolution is one product of matrices."""
+    """The size of the window. Its cells come tile by tile, so that a convolution is one product.
+
+    Attributes:
+        side: The points on each side of the window, or 0 for a network that has none.
+        tile: The points on each side of a tile.
+    """
 
     side: int = 0
     tile: int = 1
 
     @property
     def tiles(self) -> int:
+        """The number of tiles in the window."""
         return (self.side // self.tile) ** 2
 
     def shape(self, board: BoardPlanes) -> tuple[int, int]:
+        """Return the shape of one position's window: its tiles, and the values in each."""
         return self.tiles, self.tile**2 * (board.picture_planes + 1)
 
 
 @cache
 def window_steps(window: Window) -> Integers:
-    """[octant, cell, 2]: x and y from the centre. The octant's bits are dx < 0, dy < 0, steep."""
-    (side, tile), across = window, window.side // window.tile
-    grid = np.indices((side, side)).reshape(2, across, tile, across, tile) - side // 2
-    y, x = grid.transpose(0, 1, 3, 2, 4).reshape(2, -1)
-    turns = [(a, b, i, j) for a, b in ((x, y), (y, x)) for j in (1, -1) for i in (1, -1)]
-    return np.array([np.stack([i * a, j * b], 1) for a, b, i, j in turns], np.int64)
+    """Return an array `[octant, cell, 2]` with dx and dy from the pen to each of the cells."""
+    side, tile = window
+    tiles_per_side = side // tile
+    from_centre = np.indices((side, side)) - side // 2
+    # The axes are now y or x, the tile's row, the row in it, the tile's column, the column in it.
+    tiled = from_centre.reshape(2, tiles_per_side, tile, tiles_per_side, tile)
+    y, x = tiled.swapaxes(2, 3).reshape(2, -1)
+    steps = []
+    for octant in range(_OCTANTS):
+        dx, dy = (y, x) if octant & STEEP else (x, y)
+        if octant & LEFTWARDS:
+            dx = -dx
+        if octant & DOWNWARDS:
+            dy = -dy
+        steps.append(np.stack([dx, dy], axis=1))
+    return np.array(steps, np.int64)
 
 
 def move_rows(
     encoding: str, window: Window, rules: Rules, positions: Positions, counts: Integers
 ) -> tuple[Floats, Floats]:
-    """The rows, by position and then by point, and the windows. `counts` are each position's rows.
+    """Return the legal moves' rows, by position and then by point, and each position's window.
 
-    A finished game has no move, and any row that it is given is zero.
+    `counts` has the number of rows for each position. A finished game has no move, and any row
+    that it is given is zero.
     """
-    board, write = BOARDS[encoding], _write_planes if encoding == "planes" else _write_compact
+    board = BOARDS[encoding]
     rows = np.empty((counts.sum(), board.move_planes), np.float32)
     windows = np.empty((len(positions), *window.shape(board)), np.float32)
-    cells, steps = np.zeros(rules.points * board.planes, np.float32), window_steps(window)
+    cells = np.zeros(rules.points * board.planes, np.float32)  # for one position after another
+    write = _write_planes if encoding == "planes" else _write_compact
     if len(positions):
-        write(geometry(rules.n), positions, counts, cells, steps, rows, windows)
+        write(geometry(rules.n), positions, counts, cells, window_steps(window), rows, windows)
     return rows, windows
 
 
@@ -93,12 +138,14 @@ def _write_planes(
     rows: Floats,
     windows: Floats,
 ) -> None:
-    backdrop, first = new_backdrop(geo), 0
+    backdrop = new_backdrop(geo)
     set_shared_backdrop(geo, positions, backdrop)
+    first = 0
     for index in range(len(positions)):
-        pos, out = positions[index], rows[first : first + counts[index]]
+        pos = positions[index]
         legal = planes.survey_planes(geo, pos, backdrop, cells)
-        _write(pos, legal, cells, planes.PLANES, planes.LEGAL + 1, steps, out, windows[index])
+        _write_rows(legal, cells, planes.PLANES, rows[first : first + counts[index]])
+        _write_window(pos, cells, planes.PLANES, _PLANES_PICTURES, steps, windows[index])
         first += counts[index]
 
 
@@ -112,45 +159,62 @@ def _write_compact(
     rows: Floats,
     windows: Floats,
 ) -> None:
-    backdrop, first = new_backdrop(geo), 0
+    backdrop = new_backdrop(geo)
+    first = 0
     for index in range(len(positions)):
-        pos, out = positions[index], rows[first : first + counts[index]]
+        pos = positions[index]
         clear_backdrop(geo, pos, backdrop)
         legal = compact.survey_moves(geo, pos, backdrop, address_of(cells)).legal
-        if steps.size:
+        if steps.size:  # only a window shows the picture
             compact.write_picture(pos, legal, address_of(cells))
-        _write(pos, legal, cells, compact.PLANES, compact.LEGAL + 1, steps, out, windows[index])
+        _write_rows(legal, cells, compact.PLANES, rows[first : first + counts[index]])
+        _write_window(pos, cells, compact.PLANES, _COMPACT_PICTURES, steps, windows[index])
         first += counts[index]
 
 
 @inline
-def _write(
-    pos: Position,
-    legal: Board,
-    cells: Floats,
-    depth: int,
-    pictures: int,
-    steps: Integers,
-    rows: Floats,
-    window: Floats,
+def _write_rows(legal: Board, cells: Floats, depth: int, rows: Floats) -> None:
+    """Copy each legal move's row out of `cells`, with `depth` planes, and zero any rows left."""
+    width = rows.shape[1]
+    out = address_of(rows)
+    packed = pack_rows(address_of(cells), legal, depth, width, out)
+    for cell in range(packed * width, rows.size):
+        out[cell] = 0.0
+
+
+@inline
+def _write_window(
+    pos: Position, cells: Floats, depth: int, pictures: int, steps: Integers, window: Floats
 ) -> None:
-    source, out = address_of(cells), address_of(window)
-    packed = pack_rows(source, legal, depth, rows.shape[1], address_of(rows))
-    for cell in range(packed * rows.shape[1], rows.size):
-        address_of(rows)[cell] = 0.0
+    """Copy the first `pictures` of the `depth` planes in `cells`, at the points round the pen."""
+    source = address_of(cells)
+    out = address_of(window)
     # Point 0 stands in for a vertex that the line does not have yet.
-    x, y = engine.coordinates(pos, engine.pen(pos) if pos.length > 0 else 0)
-    from_x, from_y = engine.coordinates(
-        pos, pos.path[pos.length - 2].point if pos.length > 1 else 0
-    )
-    octant = (x < from_x) + 2 * (y < from_y) + 4 * (abs(y - from_y) > abs(x - from_x))
+    pen = engine.pen(pos) if pos.length > 0 else 0
+    previous = pos.path[pos.length - 2].point if pos.length > 1 else 0
+    pen_x, pen_y = engine.coordinates(pos, pen)
+    previous_x, previous_y = engine.coordinates(pos, previous)
+    octant = _octant(pen_x - previous_x, pen_y - previous_y)
     for cell in range(steps.shape[1]):
-        column, row = x + steps[octant, cell, 0], y + steps[octant, cell, 1]
-        inside = min(column, row) >= 0 and max(column, row) < pos.n
+        x, y = pen_x + steps[octant, cell, 0], pen_y + steps[octant, cell, 1]
+        is_on_board = min(x, y) >= 0 and max(x, y) < pos.n
+        first = cell * (pictures + 1)
         for plane in range(pictures):
-            shown = source[(row * pos.n + column) * depth + plane] if inside else np.float32(0)
-            out[cell * (pictures + 1) + plane] = shown
-        out[cell * (pictures + 1) + pictures] = inside
+            shown = source[(y * pos.n + x) * depth + plane] if is_on_board else np.float32(0)
+            out[first + plane] = shown
+        out[first + pictures] = is_on_board
+
+
+@inline
+def _octant(dx: int, dy: int) -> int:
+    octant = 0
+    if dx < 0:
+        octant |= LEFTWARDS
+    if dy < 0:
+        octant |= DOWNWARDS
+    if abs(dy) > abs(dx):
+        octant |= STEEP
+    return octant
 
 
 @inline
@@ -158,7 +222,8 @@ def pack_rows(cells: Any, moves: Board, depth: int, width: int, rows: Any) -> in
     """Copy the last `width` of each move's `depth` planes, and return the number of moves."""
     count = 0
     for move in moves:
+        first = (move + 1) * depth - width
         for plane in range(width):
-            rows[count * width + plane] = cells[(move + 1) * depth - width + plane]
+            rows[count * width + plane] = cells[first + plane]
         count += 1
     return count

@@ -20,13 +20,21 @@ from nocross.search.deep_lookahead import QUICK_PLIES, lookahead_choice
 from nocross.search.tactical_move import tactical_moves
 from nocross.support.errors import NocrossError
 
-_NAME = "the opponent"
+_NAME = "the opponent"  # in messages
+_SEED_LIMIT = 2**63
 
 
 class Opponent:
-    """One agent for all rows, unless it is a spec with a random state: then each row has its own.
+    """One player, in all the rows of a batch where it is the opponent.
 
-    `random`, `lookahead:D` and `tactics` need no agent, since they draw on the episode's own.
+    The specs `random`, `lookahead:D` and `tactics` are played by compiled code, which draws on each
+    episode's own random state. Another spec with a random state gets an agent for each row, so that
+    a row's seed decides its games. Any other player is one agent that serves all the rows.
+
+    Attributes:
+        plies: The depth of a `lookahead:D` spec, which is 0 for `random`, and otherwise None.
+        spec: The spec from which each row's agent is made, or None if rows have no agent.
+        by_row: Those agents.
     """
 
     def __init__(self, player: Player, options: EnvOptions) -> None:
@@ -36,18 +44,19 @@ class Opponent:
         require_board(options.rules, self._agent)
         self.plies: int | None = None
         self._is_tactics = False
-        self.spec: str | PathLike[str] | None = None  # what each row's agent is made from
+        self.spec: str | PathLike[str] | None = None
         self.by_row: dict[int, Agent] = {}
         if isinstance(player, str | PathLike):
             if isinstance(self._agent, LookaheadAgent):
                 self.plies = self._agent.plies
             elif isinstance(self._agent, TacticsAgent):
                 self._is_tactics = True
-            elif not isinstance(self._agent, BatchedAgent | UgiAgent):  # not a process an episode
+            elif not isinstance(self._agent, BatchedAgent | UgiAgent):
+                # A network answers all rows at once, and an engine would take a process for each.
                 self.spec = player
 
     def _new_agent(self, seed: int) -> Agent:
-        """A model is given the env's features, and a torch module the env's encoding."""
+        """Make the agent. A model gets the env's features, and a torch module its encoding."""
         player = self._player
         options = self._options
         if isinstance(player, str | PathLike):
@@ -62,15 +71,16 @@ class Opponent:
         return self.plies is not None and self.plies <= QUICK_PLIES
 
     def seed(self, row: int, rng: np.random.Generator) -> None:
+        """Give a row a new agent with a seed from `rng`, if rows have agents of their own."""
         if self.spec is not None:
-            self.by_row[row] = self._new_agent(int(rng.integers(2**63)))
+            self.by_row[row] = self._new_agent(int(rng.integers(_SEED_LIMIT)))
 
     def reseed(self, rng: np.random.Generator) -> None:
         """Give a spec's agents new random states, in the middle of their games."""
         for row in self.by_row:
             self.seed(row, rng)
         if isinstance(self._player, str | PathLike) and isinstance(self._agent, BatchedAgent):
-            self._agent = self._new_agent(int(rng.integers(2**63)))
+            self._agent = self._new_agent(int(rng.integers(_SEED_LIMIT)))
 
     def moves(
         self,
@@ -79,12 +89,12 @@ class Opponent:
         random_states: NDArray[np.uint64],
         threads: int,
     ) -> list[int]:
-        """A legal move for the position in each of these rows of the batch."""
+        """Return a legal move for the position in each of these rows of the batch."""
         rules = self._options.rules
         if self._is_tactics:
             geo = geometry(rules.n)
             chosen = tactical_moves(geo, positions, np.array(rows), random_states, threads)
-            return [*map(int, chosen)]
+            return [int(move) for move in chosen]
         games = [game_at(rules, positions[row : row + 1]) for row in rows]
         pairs = zip(rows, games, strict=True)
         if self.plies is not None:
@@ -95,14 +105,16 @@ class Opponent:
 
 
 def opponents_by_row(options: EnvOptions, size: int) -> list[Opponent | None]:
-    """None where the caller plays both seats. Rows with the same player share its Opponent."""
+    """Return each row's Opponent, or None for both seats. Rows with one player share one."""
     given = options.opponent
     players = given if isinstance(given, list) else [given] * size
     if len(players) != size:
         raise NocrossError(f"there are {len(players)} opponents for {size} envs")
-    made: dict[object, Opponent | None] = {id(None): None}
-    keys = [player if isinstance(player, str) else id(player) for player in players]
-    for key, player in zip(keys, players, strict=True):
-        if player is not None and key not in made:
-            made[key] = Opponent(player, options)
-    return [made[key] for key in keys]
+    made: dict[str | int, Opponent | None] = {}
+    opponents = []
+    for player in players:
+        key = player if isinstance(player, str) else id(player)  # a player need not be hashable
+        if key not in made:
+            made[key] = None if player is None else Opponent(player, options)
+        opponents.append(made[key])
+    return opponents

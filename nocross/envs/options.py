@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -21,16 +21,26 @@ from nocross.support.errors import NocrossError
 
 RENDER_MODES = ["human", "rgb_array", "ansi"]
 
-# The observation's key, the mask's key and the mask's type, as each library wants them.
-_DICT_LAYOUTS: dict[str, tuple[str, str, Any]] = {
-    "pettingzoo": ("observation", "action_mask", np.int8),
-    "rllib": ("observations", "action_mask", np.float32),
-    "tianshou": ("obs", "mask", np.bool_),
+
+class _DictLayout(NamedTuple):
+    """How a library wants the observation and the mask in one dict."""
+
+    observation_key: str
+    mask_key: str
+    mask_type: Any
+
+
+_DICT_LAYOUTS = {
+    "pettingzoo": _DictLayout("observation", "action_mask", np.int8),
+    "rllib": _DictLayout("observations", "action_mask", np.float32),
+    "tianshou": _DictLayout("obs", "mask", np.bool_),
 }
 
 
 @dataclass(frozen=True)
 class EnvOptions:
+    """The checked keywords of an env. `NoCrossLinesEnv` explains each."""
+
     n: int = Rules.n
     m: float = Rules.m
     alpha: float = Rules.alpha
@@ -71,54 +81,63 @@ class EnvOptions:
 
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any]) -> Self:
+        """Build the options, and answer an unknown keyword with the one that it may stand for."""
         known = [field.name for field in fields(cls)]
-        for name in keywords.keys() - known:
-            raise TypeError(_unknown_option(name, known))
+        for name in keywords:
+            if name not in known:
+                raise TypeError(_unknown_option(name, known))
         return cls(**keywords)
 
     @cached_property
     def rules(self) -> Rules:
+        """The game's parameters as one checked value."""
         return Rules(self.n, self.m, self.alpha, self.Emax)
 
     def with_opponent(self, opponent: Any, seat: int | str | None) -> Self:
-        """A `seat` of None keeps the one that these options have."""
+        """Return these options with another opponent. A `seat` of None keeps the present one."""
         if seat is None and opponent is not None:
             seat = self.seat
         return replace(self, opponent=opponent, seat=seat)
 
     @cached_property
     def features_used(self) -> Features | None:
+        """What trying the `features` function has shown, or None if there is none."""
         return None if self.features is None else Features.of(self.features, self.rules)
 
     @cached_property
     def layout(self) -> Encoding:
+        """The encoding of the observations, with the user's features if there are any."""
         return with_features(Encoding(self.encoding, self.encoding_version), self.features_used)
 
     @cached_property
     def actions(self) -> int:
+        """The number of actions, which are points or else steps from the pen."""
         return self.layout.actions(self.rules)
 
     def action_space(self) -> "spaces.Discrete[np.int64]":  # generic from Gymnasium 1.2.2 only
+        """Return a new space of one env's actions."""
         return spaces.Discrete(self.actions)
 
     def observation_space(self) -> spaces.Space[Any]:
+        """Return a new space of one env's observations: a Box, or a Dict with the mask too."""
         low, high = self.layout.bounds(self.rules)
         box = spaces.Box(low, high, self.layout.shape(self.rules), np.float32)
         if self.dict_obs is None:
             return box
-        key, mask_key, dtype = _DICT_LAYOUTS[self.dict_obs]
-        return spaces.Dict({key: box, mask_key: spaces.Box(0, 1, (self.actions,), dtype)})
+        wanted = _DICT_LAYOUTS[self.dict_obs]
+        mask_box = spaces.Box(0, 1, (self.actions,), wanted.mask_type)
+        return spaces.Dict({wanted.observation_key: box, wanted.mask_key: mask_box})
 
     def packed(self, observations: Observations, masks: NDArray[np.int8]) -> Any:
-        """What the observation space holds, for one position or for a batch."""
+        """Return what the observation space holds, for one position or for a batch."""
         if self.dict_obs is None:
             return observations
-        key, mask_key, dtype = _DICT_LAYOUTS[self.dict_obs]
-        return {key: observations, mask_key: masks.astype(dtype)}
+        observation_key, mask_key, mask_type = _DICT_LAYOUTS[self.dict_obs]
+        return {observation_key: observations, mask_key: masks.astype(mask_type)}
 
 
 def reset_options(options: Mapping[str, Any] | None, *known: str) -> Mapping[str, Any]:
-    """What `reset` was given. Another key gets only a warning, since it may be a wrapper's."""
+    """Return what `reset` was given. An unknown key only warns, since it may be a wrapper's."""
     if options is None:
         return {}
     if not isinstance(options, Mapping):
@@ -129,5 +148,5 @@ def reset_options(options: Mapping[str, Any] | None, *known: str) -> Mapping[str
 
 
 def _unknown_option(name: object, known: Sequence[str]) -> str:
-    hint = get_close_matches(str(name), known, 1) or known
-    return f"unknown option {name!r}; did you mean {' or '.join(hint)}?"
+    suggestions = get_close_matches(str(name), known, n=1) or known
+    return f"unknown option {name!r}; did you mean {' or '.join(suggestions)}?"

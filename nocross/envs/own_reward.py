@@ -11,7 +11,7 @@ from nocross.encoding.rewards import MAX_WEIGHT
 from nocross.envs.stepping import NOBODY, SKIP, Episodes
 from nocross.game.engine import Positions
 from nocross.game.game import Game, game_at, stacked
-from nocross.game.rules import Rules
+from nocross.game.rules import Rules, player_of_move
 
 TERM = "reward_fn"  # the keyword, and the term's name in `reward_terms`
 
@@ -19,16 +19,20 @@ _NUMBERS = (float, int, np.floating, np.integer, np.bool_)
 
 
 class OwnReward:
-    """It is worked out after the compiled step, on the positions that the step went through."""
+    """A batch's `reward_fn`, which is called after the compiled step for each move of that step.
+
+    Attributes:
+        terms: What it paid each row in that row's last step.
+    """
 
     def __init__(self, function: GameFunction, rules: Rules, size: int) -> None:
         self._function = function
         self._rules = rules
         self._lengths = np.zeros(size, np.int64)
-        self.terms = np.zeros(size)  # what each row's last step paid
+        self.terms = np.zeros(size)
 
     def note_start(self, positions: Positions) -> None:
-        """Call this before each step."""
+        """Note each line's length before a step, so that `pay` knows which moves are new."""
         self._lengths = positions["length"].copy()
 
     def pay(self, positions: Positions, episodes: Episodes, actions: NDArray[np.int64]) -> None:
@@ -42,21 +46,22 @@ class OwnReward:
         seats = episodes["seat"].tolist()
         for row in np.flatnonzero(actions >= 0).tolist():
             position = positions[row : row + 1]
-            for length in range(starts[row] + 1, ends[row] + 1):
-                value = _reward(self._function, self._rules, position, undone=ends[row] - length)
-                mover = 0 if length == 1 else length % 2  # player 0 acts twice at the opening
-                terms[row] += value if seats[row] in (NOBODY, mover) else -value
+            for move_number in range(starts[row], ends[row]):
+                later_moves = ends[row] - 1 - move_number
+                value = _reward(self._function, self._rules, position, undone=later_moves)
+                is_learners = seats[row] in (NOBODY, player_of_move(move_number))
+                terms[row] += value if is_learners else -value
         episodes["reward"] += terms
         self.terms = np.where(actions == SKIP, self.terms, terms)
 
 
 def checked_reward(function: GameFunction, game: Game) -> float:
-    """What the function pays in this position. Raises an OwnFunctionError if it fails."""
+    """Return what the function pays in this position, or raise an OwnFunctionError."""
     return _reward(function, game.rules, stacked([game]), undone=0)
 
 
 def _reward(function: GameFunction, rules: Rules, position: Positions, undone: int) -> float:
-    """For the position less its last moves. The function may keep or change its game."""
+    """Return what the function pays for the position without its last `undone` moves."""
     try:
         result = function(_game(rules, position, undone))
     except Exception as error:  # the user's own code
@@ -72,6 +77,7 @@ def _reward(function: GameFunction, rules: Rules, position: Positions, undone: i
 
 
 def _game(rules: Rules, position: Positions, undone: int) -> Game:
+    """Return a new game, which the user's function may keep or change."""
     game = game_at(rules, position)
     for _ in range(undone):
         game.pop()

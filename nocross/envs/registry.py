@@ -13,6 +13,7 @@ def _register(env_id: str, **defaults: str) -> None:
 
 
 def register_envs() -> None:
+    """Register the env with both seats, and the two with an opponent."""
     _register("NoCrossLines-v0")
     single_agent = {"opponent": "random", "seat": "random", "reward": "sparse"}
     _register("NoCrossLinesVs-v0", **single_agent)

@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 
 from nocross.agents.players import Player
 from nocross.encoding.observation import Observations
-from nocross.envs.batch import RESET_NEEDED, ActionMasks, Actions, Batch, EnvState, Seed
+from nocross.envs.batch import (
+    RESET_NEEDED,
+    UNKNOWN_SEED,
+    ActionMasks,
+    Actions,
+    Batch,
+    EnvState,
+    Seed,
+)
 from nocross.envs.options import EnvOptions, reset_options
 from nocross.envs.stepping import ADOPT, NOBODY, OBSERVE, RESTART, SKIP
 from nocross.envs.vector_info import Flags, Info, batch_info, explain_forfeits, only_rows
@@ -21,15 +29,37 @@ from nocross.support.counts import require_count
 from nocross.support.errors import NocrossError
 
 MAX_ENVS = 2**20
+_MAX_THREADS = 1024
 _MAX_STEPS = 2**63 - 1
 
 
 class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
-    """`num_envs` copies of `NoCrossLinesEnv`, stepped by one compiled call.
+    """Many copies of `NoCrossLinesEnv`, which one compiled call steps.
 
-    It takes that env's keywords, plus `autoreset_mode`, `max_episode_steps` and `threads` (by
-    default, as many of the available cores as the batch can keep busy). `opponent` may be a
-    list with an item for each env, where None stands for both seats.
+    `gymnasium.make_vec("nocross:NoCrossLines-v0", num_envs)` builds this class.
+
+    Args:
+        num_envs: The number of envs.
+        autoreset_mode: When a finished game restarts: in the "NextStep", in the "SameStep", or
+            with "Disabled" only at a `reset`.
+        threads: How many threads share the envs. By default, as many of the available cores as the
+            batch can keep busy.
+        max_episode_steps: The number of steps after which a game is truncated, if any.
+        **options: The keywords of `NoCrossLinesEnv`. Here `opponent` may also be a list with an
+            item for each env, in which None stands for both seats.
+
+    Raises:
+        NocrossError: If a value is refused, as `render_mode="human"` is.
+        TypeError: If a keyword is unknown.
+
+    Examples:
+        >>> import gymnasium
+        >>> envs = gymnasium.make_vec("nocross:NoCrossLines-v0", 8)
+        >>> observations, info = envs.reset(seed=0)
+        >>> actions = info["action_mask"].argmax(axis=1)
+        >>> observations, rewards, terminated, truncated, info = envs.step(actions)
+        >>> observations.shape
+        (8, 592)
     """
 
     metadata: dict[str, Any] = {  # noqa: RUF012 (Gymnasium declares it so)
@@ -37,7 +67,7 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
         "render_fps": FRAMES_PER_SECOND,
         "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
-    observes = True
+    observes = True  # a subclass that reads `batch.positions` itself can do without observations
 
     def __init__(
         self,
@@ -49,7 +79,7 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> None:
         self.options = EnvOptions.from_keywords(options)
         self.num_envs = _checked_count("num_envs", num_envs, MAX_ENVS)
-        threads = None if threads is None else _checked_count("threads", threads, 1024)
+        threads = None if threads is None else _checked_count("threads", threads, _MAX_THREADS)
         self._max_steps = None
         if max_episode_steps not in (None, -1):  # Gymnasium's two ways to say "no limit"
             self._max_steps = _checked_count("max_episode_steps", max_episode_steps, _MAX_STEPS)
@@ -64,8 +94,8 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_observation_space = self.options.observation_space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self._seeded = False
-        self._ready = False  # also false while a step or a reset is unfinished
+        self._is_seeded = False
+        self._is_ready = False  # also false while a step or a reset is unfinished
 
     @property
     def games(self) -> list[Game]:
@@ -74,7 +104,7 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
 
     @property
     def np_random(self) -> np.random.Generator:
-        """Assigning a generator seeds every env's seats and opponent from it, at once."""
+        """Gymnasium's generator. Assigning one seeds every env's seats and opponent at once."""
         return super().np_random
 
     @np_random.setter
@@ -82,36 +112,51 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
         with self.batch.lock:
             for row in range(self.num_envs):
                 self.batch.seed(row, generator)
-            self._np_random, self._np_random_seed, self._seeded = generator, -1, True
+            self._np_random = generator
+            self._np_random_seed = UNKNOWN_SEED
+            self._is_seeded = True
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Any, Info]:
-        """Env `i` gets `seed + i`, or its item of a list.
+        """Begin a new game in every env, or in some.
 
-        The options are `moves` and `reset_mask`. The other envs' rows are unmarked but still valid.
+        Args:
+            seed: Env `i` gets `seed + i`, or else its item of a list.
+            options: With `"moves"` the games start after those moves. With `"reset_mask"`, a bool
+                array, only the marked envs are reset. Any other key gets a warning.
+
+        Returns:
+            The observations and `info`. The rows of envs that were not reset are valid too, but
+            `info` does not mark them.
+
+        Raises:
+            NocrossError: If the seeds or the mask do not fit the envs, or the moves are refused.
+            ResetNeeded: If only some envs are reset while the others need it too.
+            TypeError: If `options` is not a dict.
         """
         given = reset_options(options, "moves", "reset_mask")
         chosen = np.asarray(given.get("reset_mask", np.ones(self.num_envs, np.bool_)))
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
             raise NocrossError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
-        opening = None if given.get("moves") is None else self.batch.opening(given["moves"])
+        moves = given.get("moves")
+        opening = None if moves is None else self.batch.opening(moves)
         with self.batch.lock:
             if not chosen.all():
                 self._require_ready()
             seeds = self._row_seeds(seed)
-            self._ready = False
+            self._is_ready = False
             for row in np.flatnonzero(chosen).tolist():
                 if seeds[row] is not None:
                     self.batch.seed(row, seeds[row])
                 if opening is not None:
                     self.batch.place(row, opening)
-            commands = np.where(chosen, RESTART if opening is None else ADOPT, OBSERVE)
-            return self._command(commands, chosen)
+            begin = RESTART if opening is None else ADOPT
+            return self._command(np.where(chosen, begin, OBSERVE), chosen)
 
     def _row_seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[Seed]:
-        """None where a row goes on with the random state that it has."""
-        if seed is None and self._seeded:
+        """Return each row's seed, or None where it goes on with the random state that it has."""
+        if seed is None and self._is_seeded:
             return [None] * self.num_envs
         if seed is None or isinstance(seed, int | np.integer):
             super().reset(seed=None if seed is None else int(seed))
@@ -119,29 +164,51 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
             return range(first, first + self.num_envs)
         if len(seed) != self.num_envs:
             raise NocrossError(f"there are {len(seed)} seeds for {self.num_envs} envs")
-        own = [None if each is None else np.random.default_rng(each) for each in seed]
+        # The generators are made first, so that a bad seed is refused before anything changes.
+        generators = [None if each is None else np.random.default_rng(each) for each in seed]
         defaults = self._row_seeds(None)
-        self._np_random_seed = -1  # Gymnasium's mark for "no one seed replays this"
-        return [given or default for given, default in zip(own, defaults, strict=True)]
+        self._np_random_seed = UNKNOWN_SEED
+        return [given or default for given, default in zip(generators, defaults, strict=True)]
 
     def _command(self, commands: Actions, rows: Flags | None = None) -> tuple[Any, Info]:
-        self._seeded, self._ready = True, False
+        """Carry out a command in each env, and return the observations and info for `rows`."""
+        self._is_seeded = True
+        self._is_ready = False
         observations, masks = self.batch.step(commands)
-        self._ready = True
+        self._is_ready = True
         return self.options.packed(observations, masks), batch_info(self.batch, masks, rows)
 
     def step(self, actions: Any) -> tuple[Any, NDArray[np.float64], Flags, Flags, Info]:
+        """Play an action in each env, and then the opponents' replies.
+
+        Args:
+            actions: An integer for each env. That of a finished game is ignored.
+
+        Returns:
+            The observations, the rewards, the games that are over, those that are truncated, and
+            `info`. That has the single env's keys, each with an array, and `_key` marks the envs
+            that have a value for `key`.
+
+        Raises:
+            IllegalMoveError: If an action is illegal and `on_illegal` is "raise".
+            NocrossError: If the actions do not fit the envs or one is out of range, an opponent's
+                move is bad, or `reward_fn` or `features` fails.
+            ResetNeeded: Before the first `reset`, and after a call that was cut short.
+            TypeError: If an action is not an integer.
+        """
         with self.batch.lock:
             self._require_ready()
             commands = self._commands_for(actions)
-            self._ready = False
+            self._is_ready = False
             observations, masks = self.batch.step(commands)
-            rewards, info = self.batch.episodes["reward"].copy(), batch_info(self.batch, masks)
-            terminated, truncated = info["_winner"].copy(), self._out_of_steps()
+            rewards = self.batch.episodes["reward"].copy()
+            info = batch_info(self.batch, masks)
+            terminated = info["_winner"].copy()
+            truncated = self._out_of_steps()
             explain_forfeits(self.batch, commands, info)
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
                 info = self._reset_at_once(terminated | truncated, observations, masks, info)
-            self._ready = True
+            self._is_ready = True
         return self.options.packed(observations, masks), rewards, terminated, truncated, info
 
     def _out_of_steps(self) -> Flags:
@@ -151,47 +218,74 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
         return spent
 
     def _commands_for(self, actions: Any) -> Actions:
-        """The checked actions, with RESTART where an episode is due to begin."""
-        given, count = np.asarray(actions), self.options.actions
+        """Return the checked actions, with RESTART where an episode is due to begin."""
+        restarts_now = self.autoreset_mode is AutoresetMode.NEXT_STEP
+        finished = self.batch.episodes["winner"] != NOBODY
+        if restarts_now and self._max_steps is not None:
+            finished |= self._out_of_steps()
+        commands = self._checked_actions(actions, finished)
+        if self.options.on_illegal == "raise":
+            self._require_legal(commands, finished)
+        if restarts_now:
+            (rows,) = finished.nonzero()
+            # A game that the opponent ended inside `reset` has yet to be reported by a step.
+            is_reported = self.batch.episodes["steps"][rows] > 0
+            commands[rows[is_reported]] = RESTART
+        return commands
+
+    def _checked_actions(self, actions: Any, finished: Flags) -> Actions:
+        """Return a copy of the actions, all within range. A finished game's may be any integer."""
+        given = np.asarray(actions)
+        count = self.options.actions
         if given.shape != (self.num_envs,):
             raise NocrossError(f"expected {self.num_envs} actions, not an array of {given.shape}")
-        restarts = self.autoreset_mode is AutoresetMode.NEXT_STEP
-        finished = self.batch.episodes["winner"] != NOBODY
-        if restarts and self._max_steps is not None:
-            finished |= self._out_of_steps()
-        if given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= count:
-            for action in given[~finished] if given.dtype.kind in "iu" else given:
-                checked_action(action, count)
-            given = np.where(finished, 0, given)
-        commands = given.astype(np.int64)
-        if self.options.on_illegal == "raise":
-            for row in np.flatnonzero(~(finished | self.batch.allows(commands)))[:1].tolist():
-                reason = self.batch.why_illegal(row, int(commands[row]))
-                raise IllegalMoveError(f"env {row}: {reason}")
-        if restarts:
-            due = finished.nonzero()[0]
-            # A game that the opponent ended inside `reset` has yet to be reported by a step.
-            commands[due[self.batch.episodes["steps"][due] > 0]] = RESTART
-        return commands
+        is_integer_array = given.dtype.kind in "iu"
+        if is_integer_array and given.min() >= 0 and given.max() < count:
+            return given.astype(np.int64)
+        suspects = given[~finished] if is_integer_array else given
+        for action in suspects:
+            checked_action(action, count)
+        return np.where(finished, 0, given).astype(np.int64)
+
+    def _require_legal(self, actions: Actions, finished: Flags) -> None:
+        is_illegal = ~finished & ~self.batch.allows(actions)
+        if is_illegal.any():
+            row = int(is_illegal.argmax())
+            reason = self.batch.why_illegal(row, int(actions[row]))
+            raise IllegalMoveError(f"env {row}: {reason}")
 
     def _reset_at_once(
         self, rows: Flags, observations: Observations, masks: ActionMasks, info: Info
     ) -> Info:
+        """Restart the `rows` in the step's own arrays, and return an info that has their ends."""
         if not rows.any():
             return info
-        final = np.full(self.num_envs, None)
+        final_observations = np.full(self.num_envs, None)
         for row in np.flatnonzero(rows).tolist():
-            final[row] = self.options.packed(observations[row].copy(), masks[row])
-        finals = {"final_obs": final, "final_info": only_rows(info, rows)}
+            final_observations[row] = self.options.packed(observations[row].copy(), masks[row])
+        final_info = only_rows(info, rows)
         self.batch.step_into(np.where(rows, RESTART, SKIP), observations, masks)
-        return batch_info(self.batch, masks) | finals | {f"_{key}": rows.copy() for key in finals}
+        return {
+            **batch_info(self.batch, masks),
+            "final_obs": final_observations,
+            "final_info": final_info,
+            "_final_obs": rows.copy(),
+            "_final_info": rows.copy(),
+        }
 
     def _require_ready(self) -> None:
-        if not self._ready:
+        if not self._is_ready:
             raise ResetNeeded(f"{RESET_NEEDED}, on every env")
 
     def action_masks(self) -> Flags:
-        """A row for each env, true at each legal action."""
+        """Mark each env's legal actions.
+
+        Returns:
+            A new array `[envs, actions]`, which is true at each legal action.
+
+        Raises:
+            ResetNeeded: Before the first `reset`, and after a call that was cut short.
+        """
         with self.batch.lock:
             self._require_ready()
             return self.batch.legal_masks()
@@ -199,21 +293,44 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
     def set_opponent(
         self, opponent: Player | list[Player | None] | None, seat: int | str | None = None
     ) -> None:
-        """Give each env another `opponent` from its next game on. Running games end as they began.
+        """Give each env another opponent from its next game on. Running games end as they began.
 
-        The `seat` stays unless one is given. A bad player raises an error, and nothing changes.
+        Args:
+            opponent: Any player, None to play both seats, or a list with one of those for each env.
+            seat: 0, 1 or "random". By default the seat stays as it is.
+
+        Raises:
+            NocrossError: If a player or the seat is refused. Nothing has changed then.
         """
         self.batch.set_opponent(opponent, seat)
         self.options = self.batch.options
 
     def get_state(self) -> list[EnvState]:
-        """A snapshot of each env, interchangeable with a single env's."""
+        """Take a snapshot of each env.
+
+        Returns:
+            An opaque value for each env, which a single env's `set_state` takes too.
+
+        Raises:
+            ResetNeeded: Before the first `reset`, and after a call that was cut short.
+        """
         with self.batch.lock:
             self._require_ready()
             return [self.batch.get_state(row) for row in range(self.num_envs)]
 
     def set_state(self, states: Sequence[EnvState]) -> tuple[Any, Info]:
-        """Put each env in its snapshot, and return the observations and info."""
+        """Put each env back to a snapshot. If one is refused, no env changes.
+
+        Args:
+            states: A snapshot for each env, from `get_state` here or on a single env.
+
+        Returns:
+            The observations and `info` of those moments.
+
+        Raises:
+            NocrossError: If the states do not fit the envs in number, rules, seat or opponent.
+            TypeError: If one is no snapshot.
+        """
         if len(states) != self.num_envs:
             raise NocrossError(f"there are {len(states)} states for {self.num_envs} envs")
         with self.batch.lock:
@@ -221,9 +338,19 @@ class NoCrossLinesVectorEnv(VectorEnv[Any, Any, Any]):
             return self._command(np.full(self.num_envs, OBSERVE))
 
     def render(self) -> tuple[Any, ...]:
+        """Draw every position in the env's `render_mode`.
+
+        Returns:
+            For each env, text for "ansi" or an array `[height, width, 3]` for "rgb_array".
+        """
         return tuple(self._renderer.render(game) for game in self.games)
 
     def close_extras(self, **kwargs: Any) -> None:
+        """Release the figure that rendering has used. Gymnasium's `close` calls this.
+
+        Args:
+            **kwargs: Whatever `close` was given, which is ignored.
+        """
         if hasattr(self, "_renderer"):  # Gymnasium also closes an env whose __init__ failed
             self._renderer.close()
 

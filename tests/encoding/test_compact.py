@@ -6,15 +6,14 @@ import math
 import numpy as np
 import pytest
 
-from nocross import Game, Rules, make_agent, symmetries
+from nocross import Game, Rules, encode, make_agent, symmetries
 from nocross.encoding import compact
-from nocross.encoding.observation import Encoding
 
 from common import named
 
 
 def observed(game):
-    return Encoding("compact").encode([game])[0][0].reshape(game.rules.points, -1)
+    return encode(game, "compact").reshape(game.rules.points, -1)
 
 
 def squashed(count):
@@ -28,28 +27,40 @@ def after(game, move):
 
 
 def vector(game, start, end):
+    """Return the vector between two points as a complex number."""
     n = game.rules.n
     return complex(end % n - start % n, end // n - start // n)
 
 
+def focus(vectors):
+    return abs(np.mean(vectors)) / max(map(abs, vectors))
+
+
 def described(game, move):
-    """The move planes, by playing every reply."""
-    n, moved, line = game.rules.n, after(game, move), game.moves
+    """Work out a move's planes by playing every reply."""
+    n = game.rules.n
+    moved = after(game, move)
+    line = game.moves
     row = np.zeros(compact.PLANES)
     x, y = move % n, move // n
-    row[compact.LEGAL], row[compact.WALL] = 1, squashed(min(x, y, n - 1 - x, n - 1 - y))
+    row[compact.LEGAL] = 1
+    row[compact.WALL] = squashed(min(x, y, n - 1 - x, n - 1 - y))
     if not line:
         return row
-    replies, step, rules = moved.legal_moves(), vector(game, line[-1], move), game.rules
+    replies = moved.legal_moves()
+    step = vector(game, line[-1], move)
+    rules = game.rules
     row[compact.OPPONENT_ENERGY] = squashed(moved.energies[moved.to_move])
     spare = moved.energies[game.to_move]
     row[compact.NEXT_ENERGY] = squashed(min(rules.Emax, rules.m + rules.alpha * spare))
-    row[compact.KILL], row[compact.LENGTH] = not replies, squashed(abs(step))
+    row[compact.KILL] = not replies
+    row[compact.LENGTH] = squashed(abs(step))
     if len(line) > 1:
         row[compact.TURN] = (1 - math.cos(np.angle(step / vector(game, *line[-2:])))) / 2
     row[compact.SCARCITY] = 1 - squashed(len(replies))
     row[compact.FAR] = squashed(sum(abs(vector(game, move, reply)) > 1.5 for reply in replies))
     row[compact.NEW] = squashed(len(set(replies) - set(game.legal_moves())))
+    # With unlimited energy, every point in sight is legal.
     tireless = Game.from_moves(moved.moves, Rules(n, m=99, Emax=99))
     row[compact.SIGHT] = squashed(len(tireless.legal_moves()))
     rooms = []
@@ -60,19 +71,23 @@ def described(game, move):
     if not all(rooms):
         row[compact.BLUNDER] = 1
         return row
-    tight = sorted(
-        (len(room), -abs(np.mean(room)) / max(map(abs, room))) for room in rooms if len(room) <= 6
-    )
-    row[compact.ROOM_1] = squashed(sum(size == 1 for size, _ in tight))
+    tight = [room for room in rooms if len(room) <= 6]
+    tight.sort(key=lambda room: (len(room), -focus(room)))
+    row[compact.ROOM_1] = squashed(sum(len(room) == 1 for room in tight))
     row[compact.TIGHT] = squashed(len(tight))
-    for plane, (size, focus) in zip((compact.TIGHTEST, compact.SECOND), tight, strict=False):
-        row[plane : plane + 2] = 1 - squashed(size), -focus
-    row[compact.MOST_FOCUS] = max((-focus for _, focus in tight), default=0)
+    if tight:
+        row[compact.TIGHTEST] = 1 - squashed(len(tight[0]))
+        row[compact.TIGHTEST_FOCUS] = focus(tight[0])
+        row[compact.MOST_FOCUS] = max(map(focus, tight))
+    if len(tight) > 1:
+        row[compact.SECOND] = 1 - squashed(len(tight[1]))
+        row[compact.SECOND_FOCUS] = focus(tight[1])
     return row
 
 
 def careful_game(rules, seed):
-    game, agent = Game(rules), make_agent("lookahead:2", seed)
+    game = Game(rules)
+    agent = make_agent("lookahead:2", seed)
     while not game.is_over:
         game.push(agent.select_move(game))
     return game

@@ -18,7 +18,7 @@ IDS = ["NoCrossLines-v0", "NoCrossLinesVs-v0"]
 
 
 def steps(env, seed, games=1):
-    """(the game before, reward, terminated, info) for random legal play."""
+    """Play random legal moves, and yield the game before each, reward, terminated and info."""
     rng = np.random.default_rng(seed)
     for number in range(games):
         _, info = env.reset(seed=None if number else seed)
@@ -37,7 +37,7 @@ def can_kill(moves, rules):
 
 
 def expected_terms(moves, rules, pressure=0.1, missed_kill=-10):
-    """What the last of the moves pays."""
+    """Work out what the last of the moves pays. The default weights are those for both seats."""
     terms = dict.fromkeys(["pressure", "blunder", "kill", "win", "missed_kill"], 0)
     if len(moves) < 2:
         return terms
@@ -46,9 +46,14 @@ def expected_terms(moves, rules, pressure=0.1, missed_kill=-10):
         oracle.push(move)
     replies = Game.from_moves(moves, rules).legal_moves()
     terms["pressure"] = pressure * (1 - len(replies) / len(oracle.within_reach()))
-    terms["blunder"] = -3 * can_kill(moves, rules)
-    terms["missed_kill"] = missed_kill * (bool(replies) and can_kill(moves[:-1], rules))
-    return terms if replies else terms | {"kill": 3, "win": 1}
+    if can_kill(moves, rules):
+        terms["blunder"] = -3
+    if not replies:
+        terms["kill"] = 3
+        terms["win"] = 1
+    elif can_kill(moves[:-1], rules):
+        terms["missed_kill"] = missed_kill
+    return terms
 
 
 @pytest.mark.filterwarnings("error")
@@ -86,7 +91,8 @@ print(sorted({"torch", "matplotlib", "onnxruntime"} & set(sys.modules)))
 
 @pytest.mark.parametrize("rules", [{}, {"n": 5}, {"n": 7, "m": 1.5, "alpha": 1, "Emax": 3}])
 def test_each_term_fires_exactly_when_specified(rules):
-    env, fired = NoCrossLinesEnv(**rules), Counter()
+    env = NoCrossLinesEnv(**rules)
+    fired = Counter()
     for _, reward, terminated, info in steps(env, seed=1, games=12):
         expected = expected_terms(env.game.moves, Rules(**rules))
         assert info["reward_terms"] == pytest.approx(expected)
@@ -112,7 +118,8 @@ def test_sparse_pays_the_winner_alone_and_weights_scale_terms():
 def test_against_an_opponent_the_learner_pays_for_all_but_its_blunders(opponent, seat):
     env = NoCrossLinesEnv(n=6, opponent=opponent, seat=seat)
     for before, reward, _, info in steps(env, seed=3, games=15):
-        moves, mine = env.game.moves, len(before.moves) + 1
+        moves = env.game.moves
+        mine = len(before.moves) + 1
         expected = expected_terms(moves[:mine], env.rules, 0.9, 0)
         if len(moves) > mine:
             theirs = expected_terms(moves, env.rules, 0.9, 0) | {"blunder": 0}
@@ -123,7 +130,8 @@ def test_against_an_opponent_the_learner_pays_for_all_but_its_blunders(opponent,
 
 
 def test_with_both_seats_added_up_no_line_of_play_beats_taking_the_kill():
-    env, declined = NoCrossLinesEnv(), []
+    env = NoCrossLinesEnv()
+    declined = []
     for before, reward, terminated, _ in steps(env, seed=5, games=40):
         if not terminated and can_kill(before.moves, env.rules):
             declined.append(reward)
@@ -141,14 +149,18 @@ def test_starts_are_options(vector):
         games = envs.games if vector else [env.unwrapped.game for env in envs.envs]
         return {len(game.moves) for game in games}
 
-    assert (lengths(), lengths(random_starts=1)) == ({0}, {1})
+    assert lengths() == {0}
+    assert lengths(random_starts=1) == {1}
     assert max(lengths(endgame_starts=1)) > 20
 
 
 def test_the_vs_env_pays_the_result_from_either_seat():
     seen = set()
     for before, reward, terminated, info in steps(gymnasium.make(IDS[1]), seed=4, games=40):
-        assert reward == (0 if not terminated else 1 if info["winner"] == before.to_move else -1)
+        if terminated:
+            assert reward == (1 if info["winner"] == before.to_move else -1)
+        else:
+            assert reward == 0
         seen.add((before.to_move, reward))
     assert len(seen) == 6
 
@@ -240,9 +252,10 @@ def test_masks_are_fresh_and_of_the_types_that_libraries_want():
 
 
 def finish(env):
-    """The game that the lowest legal actions lead to."""
-    while not env.step(int(env.action_masks().argmax()))[2]:
-        pass
+    """Play the lowest legal actions to the end, and return the game's moves."""
+    terminated = False
+    while not terminated:
+        _, _, terminated, _, _ = env.step(int(env.action_masks().argmax()))
     return env.game.moves
 
 
@@ -250,7 +263,8 @@ def finish(env):
 def test_seeds_pickles_and_states_fix_the_future(opponent):
     env = NoCrossLinesEnv(opponent=opponent, seat="random")
     observation, _ = env.reset(seed=9)
-    state, clone = env.get_state(), pickle.loads(pickle.dumps(env))
+    state = env.get_state()
+    clone = pickle.loads(pickle.dumps(env))
     game = finish(env)
     assert finish(clone) == game
     for _ in range(2):

@@ -27,7 +27,7 @@ def step(env):
 
 
 def future(env):
-    """The first observations that the lowest legal actions lead to."""
+    """Return the next observations, to which the lowest legal actions lead."""
     return np.array([step(env)[0] for _ in range(4)])
 
 
@@ -37,7 +37,8 @@ class Flaky:
     mishap = None
 
     def select_move(self, game):
-        mishap, self.mishap = self.mishap, None
+        mishap = self.mishap
+        self.mishap = None
         if isinstance(mishap, BaseException):
             raise mishap
         return game.legal_moves()[0] if mishap is None else mishap
@@ -58,7 +59,9 @@ def test_after_an_opponent_fails_the_env_needs_a_reset_or_a_state(kind, call, mi
     opponent = Flaky()
     env = make(kind, opponent=opponent, seat=1)
     env.reset()
-    state, actions, expected = env.get_state(), env.action_masks().argmax(-1), future(env)
+    state = env.get_state()
+    actions = env.action_masks().argmax(-1)
+    expected = future(env)
     for recover in (env.reset, lambda: env.set_state(state)):
         env.reset()
         opponent.mishap = mishap
@@ -73,7 +76,8 @@ def test_after_an_opponent_fails_the_env_needs_a_reset_or_a_state(kind, call, mi
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_ctrl_c_during_a_compiled_reply_leaves_no_stale_mask(kind, monkeypatch):
-    env, whole_step = make(kind, opponent="lookahead:2"), Batch.step
+    env = make(kind, opponent="lookahead:2")
+    whole_step = Batch.step
     actions = env.reset(seed=0)[1]["action_mask"].argmax(-1)
 
     def interrupted(*args):
@@ -112,7 +116,8 @@ def test_seeding_leaves_np_random_to_the_wrappers():
 
 
 def test_a_list_of_seeds_may_have_gaps():
-    envs, single = make("NextStep"), make("single")
+    envs = make("NextStep")
+    single = make("single")
     observations, _ = envs.reset(seed=[None, 4, None])
     assert np.array_equal(observations[1], single.reset(seed=4)[0])
     assert np.array_equal(future(envs)[:, 1], future(single))
@@ -160,7 +165,10 @@ def test_threads_that_share_an_env_take_turns(kind):
 
     def play(_):
         for number in range(150):
-            step(env) if number % 6 else env.reset()
+            if number % 6 == 0:
+                env.reset()
+            else:
+                step(env)
             for game in [env.game] if kind == "single" else env.games:
                 Game.from_moves(game.moves)  # refuses a path that a race has mangled
 

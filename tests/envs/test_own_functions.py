@@ -23,6 +23,7 @@ def vector(envs=4, **options):
 
 
 def legal(masks, rng):
+    """Return a random legal action for each mask."""
     return (masks * (1 + rng.random(masks.shape))).argmax(-1)
 
 
@@ -35,7 +36,7 @@ def highest(game):
 
 
 def signed_sum(moves, first, seat):
-    """What `last_move` pays for the moves from index `first` on."""
+    """Add up what `last_move` pays a seat for the moves from index `first` on."""
     total = 0.0
     for index in range(first, len(moves)):
         game = Game.from_moves(moves[:index], Rules(N))
@@ -58,7 +59,8 @@ def test_reward_fn_pays_the_mover_and_costs_the_other(opponent, seat):
     assert info["reward_terms"]["reward_fn"] == 0
     is_over = False
     while not is_over:
-        action, first = legal(info["action_mask"], rng), len(env.game.moves)
+        action = legal(info["action_mask"], rng)
+        first = len(env.game.moves)
         _, reward, is_over, _, info = env.step(action)
         expected = signed_sum(env.game.moves, first, seat)
         assert info["reward_terms"]["reward_fn"] == pytest.approx(expected)
@@ -70,7 +72,8 @@ def test_reward_fn_pays_the_mover_and_costs_the_other(opponent, seat):
 def test_a_vector_envs_terms_add_up_to_its_rewards(mode):
     opponents = [None, "random", lowest, None]
     envs = vector(opponent=opponents, seat="random", reward_fn=last_move, autoreset_mode=mode)
-    rng, info = np.random.default_rng(0), envs.reset(seed=0)[1]
+    rng = np.random.default_rng(0)
+    info = envs.reset(seed=0)[1]
     for _ in range(40):
         _, rewards, ended, _, info = envs.step(legal(info["action_mask"], rng))
         totals = sum(term for key, term in info["reward_terms"].items() if key[0] != "_")
@@ -92,7 +95,12 @@ def test_pettingzoo_takes_both_functions():
 
 def test_a_game_that_the_function_keeps_stays_as_it_was():
     kept = []
-    env = single(reward_fn=lambda game: kept.append(game) or 0)
+
+    def keep(game):
+        kept.append(game)
+        return 0
+
+    env = single(reward_fn=keep)
     env.reset()
     for action in (0, 1, 6):
         env.step(action)
@@ -103,7 +111,8 @@ def test_a_game_that_the_function_keeps_stays_as_it_was():
 @pytest.mark.parametrize("encoding", ["compact", "planes"])
 def test_features_follow_the_encodings_planes(encoding):
     envs = vector(encoding=encoding, features=wrecking(trail), autoreset_mode="SameStep", threads=2)
-    rng, info = np.random.default_rng(0), envs.reset(seed=0)[1]
+    rng = np.random.default_rng(0)
+    info = envs.reset(seed=0)[1]
     for _ in range(20):
         observations, *_, info = envs.step(legal(info["action_mask"], rng))
         assert observations in envs.observation_space
@@ -186,11 +195,13 @@ def test_a_new_opponent_takes_over_at_the_next_game():
 @pytest.mark.parametrize("before", [None, "random", "uct:5"])
 def test_new_opponents_play_as_in_a_new_env(before):
     opponents = ["lookahead:2", None, lowest, "random"]
-    changed, new = vector(opponent=before), vector(opponent=opponents, seat="random")
+    changed = vector(opponent=before)
+    new = vector(opponent=opponents, seat="random")
     changed.reset(seed=0)
     changed.set_opponent(opponents, seat="random")
     changed.reset(seed=1)
-    rng, info = np.random.default_rng(0), new.reset(seed=1)[1]
+    rng = np.random.default_rng(0)
+    info = new.reset(seed=1)[1]
     for _ in range(30):
         actions = legal(info["action_mask"], rng)
         *outcome, info = new.step(actions)

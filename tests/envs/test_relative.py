@@ -26,15 +26,8 @@ def test_the_steps_are_fixed():
         *([2, 0], [0, 2], [0, -2], [-2, 0]),
     ]
     assert zlib.crc32(STEPS.astype("<i2").tobytes()) == 201307657
-    assert [step_count(rules) for rules in [*RULES, Rules(26)]] == [
-        373,
-        9,
-        101,
-        101,
-        225,
-        101,
-        1069,
-    ]
+    counts = [step_count(rules) for rules in [*RULES, Rules(26)]]
+    assert counts == [373, 9, 101, 101, 225, 101, 1069]
     assert RELATIVE.shape(Rules()) == (1127,)
 
 
@@ -64,7 +57,8 @@ def test_every_legal_move_has_a_step_with_its_features(rules):
     logits = np.tile(np.arange(masks.shape[1], dtype=np.float32), (len(games), 1))
     by_point = RELATIVE.by_point(rules, stacked(games), logits)
     for game, observation, mask, numbers in zip(games, observations, masks, by_point, strict=True):
-        steps, moves = list(legal_steps(game)), list(legal_steps(game).values())
+        steps = list(legal_steps(game))
+        moves = list(legal_steps(game).values())
         assert sorted(moves) == game.legal_moves()
         assert steps == np.flatnonzero(mask).tolist() == numbers[moves].tolist()
         if steps:
@@ -79,7 +73,8 @@ def test_every_legal_move_has_a_step_with_its_features(rules):
 
 @pytest.mark.parametrize("rules", [Rules(), Rules(15), Rules(12, 2, 1, 7.5)], ids=str)
 def test_the_longest_segment_that_hoarding_pays_for_has_a_step(rules):
-    n, game = rules.n, Game(rules)
+    n = rules.n
+    game = Game(rules)
     for row in range(n):  # a snake of unit segments
         for x in range(n) if row % 2 == 0 else reversed(range(n)):
             game.push(row * n + x)
@@ -100,10 +95,12 @@ def test_the_env_plays_the_same_games_as_the_one_with_points(opponent):
     by_step = gymnasium.make("NoCrossLinesRelative-v0", opponent=opponent, on_illegal="raise")
     by_point = gymnasium.make("NoCrossLinesVs-v0", opponent=opponent)
     for seed in range(6):
-        (observation, info), _ = by_step.reset(seed=seed), by_point.reset(seed=seed)
+        observation, info = by_step.reset(seed=seed)
+        by_point.reset(seed=seed)
         by_step.action_space.seed(seed)
         while "winner" not in info:
-            game, step = by_point.unwrapped.game, by_step.action_space.sample(info["action_mask"])
+            game = by_point.unwrapped.game
+            step = by_step.action_space.sample(info["action_mask"])
             assert np.array_equal(observation, encode(game, "relative"))
             assert np.flatnonzero(info["action_mask"]).tolist() == list(legal_steps(game))
             observation, reward, _, _, info = by_step.step(step)
@@ -117,9 +114,8 @@ def test_the_env_plays_the_same_games_as_the_one_with_points(opponent):
     [(3, "step 3 is illegal: it leaves the board"), (4, "a1 is illegal"), (0, "already there")],
 )
 def test_an_illegal_step_is_explained(step, reason):
-    forfeiting, raising = (
-        NoCrossLinesEnv(encoding="relative", on_illegal=mode) for mode in ("forfeit", "raise")
-    )
+    forfeiting = NoCrossLinesEnv(encoding="relative", on_illegal="forfeit")
+    raising = NoCrossLinesEnv(encoding="relative", on_illegal="raise")
     for env in (forfeiting, raising):
         env.reset(options={"moves": "a1 b1"})
     _, reward, terminated, _, info = forfeiting.step(step)
@@ -133,12 +129,17 @@ def test_an_illegal_step_is_explained(step, reason):
 
 @pytest.mark.parametrize("encoding", ["flat", "relative"])
 def test_nearest_plays_the_lowest_of_the_closest_legal_actions(encoding):
-    env, rng = NoCrossLinesEnv(encoding=encoding, on_illegal="nearest"), np.random.default_rng(0)
-    place = (lambda action: divmod(action, 14)) if encoding == "flat" else STEPS.__getitem__
+    env = NoCrossLinesEnv(encoding=encoding, on_illegal="nearest")
+    rng = np.random.default_rng(0)
+
+    def place(action):
+        return divmod(action, 14) if encoding == "flat" else STEPS[action]
+
     for _ in range(4):
         _, info = env.reset()
         while "winner" not in info:
-            game, wanted = env.game, int(rng.integers(env.action_space.n))
+            game = env.game
+            wanted = int(rng.integers(env.action_space.n))
             moves = legal_steps(game)
             if encoding == "flat":
                 moves = {move: move for move in game.legal_moves()}

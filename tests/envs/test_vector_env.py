@@ -14,7 +14,7 @@ from nocross.envs.vector_info import only_rows
 
 
 def assert_same(ours, theirs):
-    """The whole of a result, against that of Gymnasium's own vector env."""
+    """Compare the whole of a result with that of Gymnasium's own vector env."""
     if isinstance(theirs, dict):
         if "winner" in ours:  # always there, and -1 where Gymnasium would fill in 0
             ended = theirs.get("_winner", np.zeros_like(ours["_winner"]))
@@ -53,11 +53,14 @@ def test_matches_the_single_env_step_for_step(env_id, options, mode):
     assert ours.observation_space == theirs.observation_space
     for mine, other in zip(ours.reset(seed=3), theirs.reset(seed=3), strict=True):
         assert_same(mine, other)
-    rng, endings, truncations = np.random.default_rng(0), 0, 0
+    rng = np.random.default_rng(0)
+    endings = 0
+    truncations = 0
     for _ in range(80):
         legal_mostly = ours.action_masks() | (rng.random((7, 1)) < 0.03)
         actions = (rng.random(legal_mostly.shape) * legal_mostly).argmax(1)
-        _, _, terminated, truncated, info = result = ours.step(actions)
+        result = ours.step(actions)
+        _, _, terminated, truncated, info = result
         for mine, other in zip(result, theirs.step(actions), strict=True):
             assert_same(mine, other)
         assert np.array_equal(ours.action_masks(), info["action_mask"])
@@ -68,7 +71,8 @@ def test_matches_the_single_env_step_for_step(env_id, options, mode):
             assert_same(only_rows(mine[1], done), other[1])
             assert np.array_equal(mine[1]["_action_mask"], done)
             assert np.array_equal(mine[1]["action_mask"], ours.action_masks())
-        endings, truncations = endings + terminated.sum(), truncations + truncated.sum()
+        endings += terminated.sum()
+        truncations += truncated.sum()
     assert endings > 14
     assert (truncations > 14) == ("max_episode_steps" in options)
 
@@ -111,7 +115,8 @@ def test_a_bad_batch_changes_no_env(actions, message):
 def test_states_and_pickles_replay():
     envs = gymnasium.make_vec("NoCrossLinesVs-v0", 4)
     envs.reset(seed=0)
-    states, clone = envs.get_state(), pickle.loads(pickle.dumps(envs))
+    states = envs.get_state()
+    clone = pickle.loads(pickle.dumps(envs))
 
     def play(envs):
         return [envs.step(envs.action_masks().argmax(1))[0] for _ in range(30)]
@@ -154,7 +159,8 @@ def test_pettingzoo_checkers(options):
 def test_pettingzoo_rewards_are_zero_sum(reward):
     env = nocross.pettingzoo.env(reward=reward)
     env.reset(seed=0)
-    movers, returns = [], dict.fromkeys(env.agents, 0.0)
+    movers = []
+    returns = dict.fromkeys(env.agents, 0.0)
     for agent in env.agent_iter():
         observation, paid, terminated, _, info = env.last()
         movers.append(agent)
