@@ -7,21 +7,24 @@ from matplotlib.axes import Axes
 from nocross import Game, IllegalMoveError, Rules
 from nocross.game.records import parse_moves
 from nocross.render.board import draw_board
+from nocross.render.palette import MISTAKE_COLOUR, WIN_COLOUR
 from nocross.viz.pictures import offscreen_figure, save_picture
 
 RULES = Rules(n=7)
 GAME = parse_moves("b2 b4 d5 d3", RULES)
 ATTEMPTS = ("f4", "d1", "g6", "c5", "b3", "d4")
-LEGAL, ILLEGAL = "#009E73", "#D55E00"
 
 
 def draw_attempt(axes: Axes, game: Game, name: str) -> None:
+    """Draw the game with an arrow to the named point, under the engine's verdict on that move."""
     target = parse_moves(name, RULES)
     try:
         game.copy().push(target.moves[0])
-        title, colour = f"{name} is legal", LEGAL
+        title = f"{name} is legal"
+        colour = WIN_COLOUR
     except IllegalMoveError as error:
-        title, colour = str(error).replace(": ", ":\n", 1), ILLEGAL
+        title = str(error).replace(": ", ":\n", 1)
+        colour = MISTAKE_COLOUR
     draw_board(axes, game)
     arrow = {"arrowstyle": "-|>", "color": colour, "lw": 2.5, "shrinkA": 9, "shrinkB": 0}
     axes.annotate("", target.path[0], game.path[-1], arrowprops=arrow)

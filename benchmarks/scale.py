@@ -12,7 +12,8 @@ from pathlib import Path
 
 FIRST_STEP = "import gymnasium as g; e = g.make('nocross:{}'); e.reset(); e.step(0)"
 FIRST_MOVE = "import nocross; nocross.make_agent('alphazero:100').select_move(nocross.Game())"
-MEMORY = """
+# Each of MEASUREMENTS runs after this. VmRSS is the memory in use, and VmHWM its peak.
+PRELUDE = """
 import gymnasium, nocross
 def megabytes(field):
     lines = open("/proc/self/status").read().splitlines()
@@ -41,7 +42,8 @@ print(megabytes("VmHWM"))
     "a 60 s search's peak MB, its simulations, and the most seconds from Ctrl-C to its end": """
 import os, signal, threading, time
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
-game, delays = nocross.Game.from_moves([90, 92]), []
+game = nocross.Game.from_moves([90, 92])
+delays = []
 simulations = nocross.analyse(game, "alphazero", seconds=60).simulations
 agent = nocross.make_agent("alphazero:60s")
 for wait in (0.3, 0.7, 1.1, 1.9, 3.1):
@@ -57,25 +59,38 @@ print(megabytes("VmHWM"), simulations, round(max(delays), 3))
 
 
 def seconds(code: str, cache: str, processes: int = 1) -> float:
+    """Time some processes that run the code at once, with their compiled code in `cache`."""
     start = time.perf_counter()
     environment = os.environ | {"NUMBA_CACHE_DIR": cache}
     workers = [
         subprocess.Popen([sys.executable, "-c", code], env=environment) for _ in range(processes)
     ]
-    if any([worker.wait() for worker in workers]):  # noqa: C419 (wait for every one)
+    exit_codes = [worker.wait() for worker in workers]
+    if any(exit_codes):
         raise SystemExit("a worker failed")
     return time.perf_counter() - start
 
 
-if __name__ == "__main__":
+def print_start_up_times() -> None:
     starts = {name: FIRST_STEP.format(name) for name in ("NoCrossLines-v0", "NoCrossLinesVs-v0")}
-    for name, code in (starts | {"alphazero": FIRST_MOVE}).items():
+    starts["alphazero"] = FIRST_MOVE
+    for name, code in starts.items():
         with tempfile.TemporaryDirectory() as cache:
-            cold, warm = (seconds(code, cache) for _ in range(2))
+            cold = seconds(code, cache)
+            warm = seconds(code, cache)
         print(f"{name}, first step or move and exit: {cold:.1f} s cold, {warm:.2f} s warm")
     with tempfile.TemporaryDirectory() as cache:
-        together = seconds(FIRST_STEP.format("NoCrossLines-v0"), cache, 16)
+        together = seconds(starts["NoCrossLines-v0"], cache, processes=16)
     print(f"16 cold workers together: {together:.1f} s")
+
+
+def print_measurements() -> None:
     for name, code in MEASUREMENTS.items():
-        command, here = [sys.executable, "-c", MEMORY + code], Path(__file__).parent
-        print(f"{name}: {subprocess.check_output(command, cwd=here, text=True).strip()}")
+        command = [sys.executable, "-c", PRELUDE + code]
+        output = subprocess.check_output(command, cwd=Path(__file__).parent, text=True)
+        print(f"{name}: {output.strip()}")
+
+
+if __name__ == "__main__":
+    print_start_up_times()
+    print_measurements()

@@ -6,3 +6,4 @@ NUMBER_COLOURS = ("white", "black")  # of a move's number on its player's colour
 MISTAKE_COLOUR = "#D55E00"
 BEST_COLOUR = "#007A5A"
 MODEL_COLOUR = "#6A51A3"
+WIN_COLOUR = "#009E73"

@@ -21,14 +21,20 @@ _INCHES = (5.6, 5.6)
 
 
 class Renderer:
+    """Draws an env's positions in one render mode.
+
+    The mode "human" uses a window if there is a display, or else the notebook if there is one.
+    """
+
     def __init__(self, mode: str | None) -> None:
         self._mode = mode
         self._figure: Figure | None = None
-        self._notebook: Any = None  # its shell
-        self._cell_pictures: dict[int, Any] = {}
+        self._notebook: Any = None  # IPython's shell, where frames go to a notebook
+        self._cell_pictures: dict[int, Any] = {}  # by its number, the latest cell's picture
         self._is_open = False
 
     def render(self, game: Game) -> str | NDArray[np.uint8] | None:
+        """Return the position as text or as pixels, or else show it and wait for one frame."""
         if self._mode is None:
             warnings.warn("render() draws nothing: make the env with a render_mode", stacklevel=3)
             return None
@@ -42,7 +48,8 @@ class Renderer:
         elif self._figure:
             canvas = _draw(self._figure, game)
             if self._mode == "rgb_array":
-                return np.array(canvas.buffer_rgba())[..., :3].copy()
+                rgba = np.asarray(canvas.buffer_rgba())
+                return rgba[..., :3].copy()
             canvas.start_event_loop(1 / FRAMES_PER_SECOND)
         return None
 
@@ -56,23 +63,25 @@ class Renderer:
         elif figure := window_figure(figsize=_INCHES):
             figure.show()
             self._figure = figure
-        elif (ipython := sys.modules.get("IPython")) and hasattr(ipython.get_ipython(), "kernel"):
-            self._notebook = ipython.get_ipython()
+        elif shell := _notebook_shell():
+            self._notebook = shell
         else:
             warnings.warn("there is no display for 'human': try 'rgb_array'", stacklevel=4)
         self._is_open = True
 
     def _show_in_notebook(self, game: Game) -> None:
-        """One picture under each cell that draws, replaced by every later frame of that cell."""
+        """Show one picture under each cell that draws, which that cell's later frames replace."""
         from IPython.display import display
 
         frame = {"image/svg+xml": board_svg(game), "text/plain": board_text(game)}
-        if (cell := self._notebook.execution_count) in self._cell_pictures:
+        cell = self._notebook.execution_count
+        if cell in self._cell_pictures:
             self._cell_pictures[cell].update(frame, raw=True)
         else:
             self._cell_pictures = {cell: display(frame, raw=True, display_id=True)}
 
     def close(self) -> None:
+        """Let go of the figure, and close its window. A later `render` opens a new one."""
         if self._figure is not None and self._mode == "human":
             from matplotlib import pyplot
 
@@ -85,8 +94,15 @@ class Renderer:
         return Renderer, (self._mode,)
 
 
+def _notebook_shell() -> Any:
+    """Return IPython's shell if this process is a notebook's kernel, and otherwise None."""
+    ipython = sys.modules.get("IPython")  # a kernel has imported it already
+    shell = ipython.get_ipython() if ipython else None
+    return shell if hasattr(shell, "kernel") else None
+
+
 def _draw(figure: "Figure", game: Game) -> Any:
-    """The figure's canvas, with the position on it."""
+    """Draw the position on the figure, and return its canvas."""
     from nocross.render.board import draw_board
 
     figure.clear()

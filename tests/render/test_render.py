@@ -22,7 +22,9 @@ def test_the_svg_shows_the_line_and_the_legal_points_with_row_1_at_the_bottom():
     ]
     assert lines == [["6", "7", "7", "5", "#0072B2"], ["7", "5", "9", "6", "#E69F00"]]
     rings = picture.iterfind(".//{*}circle[@r='0.13']")
-    assert [(13 - int(r.get("cy"))) * 14 + int(r.get("cx")) for r in rings] == game.legal_moves()
+    ringed = [(13 - int(ring.get("cy"))) * 14 + int(ring.get("cx")) for ring in rings]
+    assert ringed == game.legal_moves()
+    assert game._repr_svg_() == board_svg(game)
     assert "Player 0 to move. Energy: 3.61 and 0.76" in picture.itertext()
 
 
