@@ -1,4 +1,5 @@
-// A network's arithmetic, on rows of float32. A row of more than one is padded to a multiple of 16.
+// Does a network's arithmetic, on rows of float32. A row of more than one number is padded to a
+// multiple of 16, which is a tile.
 
 const FLOAT: usize = 4;
 const TILE: usize = 16 * FLOAT; // the sums of two tiles of outputs stay in registers
@@ -12,33 +13,41 @@ const TILE: usize = 16 * FLOAT; // the sums of two tiles of outputs stay in regi
 }
 
 /**
- * out[row] = max(biases + added[row] + source[row] × weights, floor), where the weights follow the
- * biases. `list` is room for two numbers for each input.
+ * Write `max(biases + added[row] + source[row] × weights, floor)` to each row of `out`. The weights
+ * follow the biases, and `list` is space for two numbers for each input.
  */
 export function dense(
   source: usize, rows: usize, inputs: usize, biases: usize, added: usize, addedStride: usize,
   out: usize, outputs: usize, floor: f32, list: usize,
 ): void {
   const floors = f32x4.splat(floor);
-  const inputBytes = inputs * FLOAT, outputBytes = outputs * FLOAT;
+  const inputBytes = inputs * FLOAT;
+  const outputBytes = outputs * FLOAT;
   for (; rows > 0; rows--, source += inputBytes, added += addedStride * FLOAT, out += outputBytes) {
     // Most inputs are zero after a ReLU, so only the others are listed, each with its weights.
     let listEnd = list;
     for (let input: usize = 0, weights = biases; input < inputBytes; input += FLOAT) {
       const bits = load<i32>(source + input);
       store<i32>(listEnd, bits);
-      store<usize>(listEnd, (weights += outputBytes), FLOAT);
-      listEnd += 2 * FLOAT * usize(bits != 0);
+      weights += outputBytes;
+      store<usize>(listEnd, weights, FLOAT);
+      listEnd += 2 * FLOAT * usize(bits != 0); // the next entry overwrites that of a zero
     }
     for (let first: usize = 0; first < outputBytes; first += 2 * TILE) {
       const second = min(first + TILE, outputBytes - TILE); // an odd tile is its own partner
-      let a0 = start(biases, added, first), a1 = start(biases, added, first + 16);
-      let a2 = start(biases, added, first + 32), a3 = start(biases, added, first + 48);
-      let b0 = start(biases, added, second), b1 = start(biases, added, second + 16);
-      let b2 = start(biases, added, second + 32), b3 = start(biases, added, second + 48);
+      let a0 = start(biases, added, first);
+      let a1 = start(biases, added, first + 16);
+      let a2 = start(biases, added, first + 32);
+      let a3 = start(biases, added, first + 48);
+      let b0 = start(biases, added, second);
+      let b1 = start(biases, added, second + 16);
+      let b2 = start(biases, added, second + 32);
+      let b3 = start(biases, added, second + 48);
       for (let entry = list; entry < listEnd; entry += 2 * FLOAT) {
-        const input = v128.load32_splat(entry), weights = load<usize>(entry, FLOAT);
-        const a = weights + first, b = weights + second;
+        const input = v128.load32_splat(entry);
+        const weights = load<usize>(entry, FLOAT);
+        const a = weights + first;
+        const b = weights + second;
         a0 = addScaled(a0, input, v128.load(a));
         a1 = addScaled(a1, input, v128.load(a, 16));
         a2 = addScaled(a2, input, v128.load(a, 32));
@@ -61,12 +70,13 @@ export function dense(
   v128.store(at, f32x4.pmax(d, floors), 48);
 }
 
-/** As `dense`, for one output. */
+/** Do as `dense` does, for a layer with one output. */
 export function dots(
   source: usize, rows: usize, inputs: usize, bias: usize, added: usize, addedStride: usize,
   out: usize, floor: f32,
 ): void {
-  const weights = bias + FLOAT, inputBytes = inputs * FLOAT;
+  const weights = bias + FLOAT;
+  const inputBytes = inputs * FLOAT;
   for (let row: usize = 0; row < rows; row++, source += inputBytes) {
     let sums = f32x4.splat(0);
     let at: usize = 0;
@@ -83,12 +93,15 @@ export function dots(
   }
 }
 
-/** The sum of the rows, each times its share, all times `scale`. */
+/** Write the sum of the rows, each times its share, and all times `scale`. */
 export function pool(
   source: usize, rows: usize, width: usize, shares: usize, scale: f32, out: usize,
 ): void {
   for (let column: usize = 0; column < width * FLOAT; column += TILE) {
-    let a = f32x4.splat(0), b = a, c = a, d = a;
+    let a = f32x4.splat(0);
+    let b = a;
+    let c = a;
+    let d = a;
     for (let row: usize = 0, at = source + column; row < rows; row++, at += width * FLOAT) {
       const share = f32x4.splat(scale * load<f32>(shares + row * FLOAT));
       a = addScaled(a, share, v128.load(at));

@@ -1,5 +1,5 @@
-// The key that the positions with one pen and one set of moves share. It is Python's to the bit, so
-// that both keep the same proofs, and a review proves the same in the page as in the command.
+// The positions with one pen and one set of moves share a key. It is Python's to the bit, so that
+// both keep the same proofs, and a review proves the same in the page as in the command.
 
 import { SEGMENTS_END } from "./segments";
 import { SET_BYTES, WORD_BYTES } from "./sets";
@@ -8,7 +8,7 @@ const MIXER: i64 = 0x2545f4914f6cdd1d;
 const SALTS = SEGMENTS_END;
 export const KEYS_END = SALTS + SET_BYTES;
 
-/** The salts are those of `digest` in nocross/game/bitboard.py. */
+/** Write the salts, which are those of `digest` in nocross/game/bitboard.py. */
 export function writeSalts(): void {
   v128.store(SALTS + 0, i64x2(0x5187f5e7ece1412f, 0x22885efc416ceb90));
   v128.store(SALTS + 16, i64x2(0x053e9ed4a766f45c, 0x021d93db09a1780e));
@@ -20,7 +20,7 @@ export function writeSalts(): void {
   v128.store(SALTS + 112, i64x2(0x5d655983e1e7e9bc, 0x167be224ec5c93d3));
 }
 
-/** A set's digest is the sum of these, over its words. */
+/** Return one word's part of a digest. A set's digest is the sum over its words. */
 @inline export function wordDigest(at: i32, bits: u64): u64 {
   const salted = bits ^ load<u64>(SALTS + at);
   return (salted & 0xffffffff) * (salted >> 32);

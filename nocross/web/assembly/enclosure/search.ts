@@ -1,5 +1,14 @@
-// Depth-first search of an enclosure, where a position is its pen and a set of free segments: a port
-// of nocross/search/proof/zone_search.py, which visits the same nodes.
+// Solves an enclosure by depth-first search. It mirrors nocross/search/proof/zone_search.py, and
+// visits the same nodes.
+//
+// Once the line has shut the pen in, few segments can still be drawn. Each gets a number, and a
+// position is then only its pen and the set of segments that are free. A move takes away those that
+// clash with it, which is a few operations on bits. The search tries the likeliest move first, and
+// stops at the first that wins.
+//
+// What makes it fast is that a proof is kept with its zone: the segments that the winner needs, and
+// those that would give the loser a way out and so are barred. Every other segment may differ, so
+// one proof decides a great many later positions. See zones.ts.
 
 import { Frame, FRAMES_END } from "./frames";
 import { digest, keyOf, wordDigest, writeSalts } from "./keys";
@@ -21,28 +30,28 @@ const HISTORY_WEIGHT = 2.0;
 const HISTORY_STEP = 0.1;
 const NODES_PER_NUMBER = 3; // what numbering a segment costs
 
-/** The free segments that do not end at the pen of the frame last entered. */
+/** This set has the free segments that do not end at the pen of the frame last entered. */
 const AWAY_FROM_PEN = FRAMES_END;
-/** Where that set's words are that have any segment, as bytes. */
+/** This list of bytes says where that set has words with any segment. */
 const LIVE_WORDS = AWAY_FROM_PEN + SET_BYTES;
-/** A set for the steps of one calculation. */
+/** This set serves the steps of one calculation. */
 const SCRATCH = LIVE_WORDS + SET_BYTES;
-/** For each segment and direction, a float from -1 to 1: whether it has lately won. */
+/** For each segment and direction, a float from -1 to 1 says whether it has lately won. */
 const HISTORY = SCRATCH + SET_BYTES;
 const HISTORY_BYTES = 2 * MOST_SEGMENTS * 4;
-/** The ends of the next enclosure's sight lines. */
+/** These are the ends of the next enclosure's sight lines. */
 const LINES = HISTORY + HISTORY_BYTES;
 const LOGARITHMS = LINES + MOST_SEGMENTS * 4;
 const END = LOGARITHMS + (MOST_SEGMENTS + 1) * 4;
 
 let nodes = 0;
 
-/** How much memory the search needs. */
+/** Return how much memory the search needs. */
 export function enclosureBytes(): i32 {
   return END;
 }
 
-/** The caller works them out for the counts up to MOST_SEGMENTS, as WebAssembly has none. */
+/** Give the logarithm of a count up to MOST_SEGMENTS, since WebAssembly cannot work one out. */
 export function setLogarithm(count: i32, logarithm: f32): void {
   store<f32>(LOGARITHMS + 4 * count, logarithm);
 }
@@ -61,7 +70,7 @@ export function setLine(index: i32, first: i32, second: i32): void {
   store<i16>(LINES + 4 * index, second, 2);
 }
 
-/** What the last call of `solveEnclosure` took. */
+/** Return the nodes that the last call of `solveEnclosure` took. */
 export function nodesSpent(): i32 {
   return nodes;
 }
@@ -84,6 +93,7 @@ export function solveEnclosure(
   while (true) {
     frame.enteredAt = nodes++;
     let wins = enter(frame);
+    // Go back up while frames are solved: by a win, or because every move has lost.
     while (wins || frame.count == 0) {
       if (frame == Frame.root) return wins ? frame.plies : -frame.plies;
       frame = frame.above;
@@ -119,12 +129,14 @@ function numberLines(count: i32, out: i32): i32 {
   return load<f32>(LOGARITHMS + 4 * count);
 }
 
-/** The address of a segment's history, as drawn from `start`. */
+/** Return the address of a segment's history, as drawn from `start`. */
 @inline function historyOf(segment: i32, start: i32): i32 {
   return HISTORY + 4 * (2 * segment + i32(otherEnd(segment, start) < start));
 }
 
-/** Return whether the mover is seen to win. If not, the frame has the moves that are left to try. */
+/**
+ * Return whether the mover is seen to win. If not, the frame has the moves that are left to try.
+ */
 function enter(frame: Frame): bool {
   const key = frame.key;
   frame.count = 0;
@@ -208,7 +220,7 @@ function enter(frame: Frame): bool {
   return true;
 }
 
-/** The least of `shortest` and the lengths of one word's segments. */
+/** Return the least of `shortest` and the lengths of one word's segments. */
 @inline function shortestOf(at: i32, segments: u64, shortest: f64): f64 {
   for (let bits = segments; bits != 0; bits &= bits - 1) {
     const length = segmentOf(lowest(at, bits)).length;
@@ -217,7 +229,7 @@ function enter(frame: Frame): bool {
   return shortest;
 }
 
-/** The mover wins by a move that leaves no reply. */
+/** Record that the mover wins by a move that leaves no reply. */
 function setKill(frame: Frame, segment: i32): void {
   const atEnd = atPoint(otherEnd(segment, frame.pen));
   const stuck = frame.below;
@@ -296,7 +308,10 @@ function setKill(frame: Frame, segment: i32): void {
   subtract(out, out, atPoint(frame.pen));
 }
 
-/** The mover wins by `segment`, given the zone and the terms on which the position after is lost. */
+/**
+ * Record that the mover wins by `segment`, given the zone and the terms on which the position after
+ * it is lost.
+ */
 function setWin(frame: Frame, segment: i32, needed: i32, barred: i32, after: Terms): void {
   copy(frame.needed, needed);
   add(frame.needed, segment);

@@ -1,19 +1,21 @@
-// The segments that can be drawn in an enclosure, numbered so that a position is one set of them:
-// a port of nocross/search/proof/segments.py. Numbers hold until they run out.
+// Numbers the segments that can be drawn in an enclosure, so that a position is one set of them. It
+// mirrors nocross/search/proof/segments.py. The numbers hold until they run out.
 
 import { add, clear, MOST_SEGMENTS, nth, remove, SET_BYTES } from "./sets";
 import { longestReach } from "./terms";
 
-/** The board's, which static/wasm/zone-search.js sets. */
+/** This is the board's side, which static/wasm/zone-search.js sets. */
 export let side: i32;
 
 @unmanaged export class Segment {
   length: f64;
-  /** Its ends, the lower first, and the step from that one to the other. */
+  /** These are its ends, with the lower first. */
   first: i16;
   second: i16;
+  /** These are the coordinates of the first end. */
   x: i16;
   y: i16;
+  /** This is the step from the first end to the second. */
   dx: i16;
   dy: i16;
 }
@@ -22,36 +24,36 @@ const MAX_POINTS = 26 * 26;
 const MAX_SQUARED_LENGTH = 2 * 25 * 25;
 const SEGMENT_BYTES = 32;
 
-// The tables, one after the other.
+// The tables lie one after the other.
 export const NO_SEGMENTS = 0;
-/** The numbers that no segment has. */
+/** This set has the numbers that no segment has. */
 export const SPARE = NO_SEGMENTS + SET_BYTES;
 const SEGMENTS = SPARE + SET_BYTES;
 const CLASHING = SEGMENTS + MOST_SEGMENTS * SEGMENT_BYTES;
 const AT_POINT = CLASHING + MOST_SEGMENTS * SET_BYTES;
 const WITHIN = AT_POINT + MAX_POINTS * SET_BYTES;
-/** By the two ends: the number plus 1, or 0. */
+/** For each two ends, this has their segment's number plus 1, or else 0. */
 const NUMBERS = WITHIN + (MAX_SQUARED_LENGTH + 1) * SET_BYTES;
 export const SEGMENTS_END = (NUMBERS + 2 * MAX_POINTS * MAX_POINTS + SET_BYTES) & -SET_BYTES;
 
-/** How many numbers have been given. */
+/** So many numbers have been given. */
 export let used = 0;
 
 @inline export function segmentOf(number: i32): Segment {
   return changetype<Segment>(SEGMENTS + number * SEGMENT_BYTES);
 }
 
-/** The segments that share more with this one than a common end. */
+/** Return the segments that share more with this one than a common end. */
 @inline export function clashing(number: i32): i32 {
   return nth(CLASHING, number);
 }
 
-/** The segments that end at a point. */
+/** Return the segments that end at a point. */
 @inline export function atPoint(point: i32): i32 {
   return nth(AT_POINT, point);
 }
 
-/** The segments whose squared length is no more than `reach`. */
+/** Return the segments whose squared length is no more than `reach`. */
 @inline export function within(reach: i32): i32 {
   return nth(WITHIN, reach);
 }
@@ -69,7 +71,7 @@ export let used = 0;
   return load<i16>(numberPlace(first, second)) != 0;
 }
 
-/** The segment's number. If it has none yet, there must be one left. */
+/** Return a segment's number. If it has none yet, there must be one left. */
 export function numberOf(first: i32, second: i32): i32 {
   if (!isNumbered(first, second)) addSegment(first, second);
   return load<i16>(numberPlace(first, second)) - 1;
@@ -115,6 +117,7 @@ function addSegment(first: i32, second: i32): void {
   }
 }
 
+/** Return whether two segments share more than a common end. */
 @inline function clash(a: Segment, b: Segment): bool {
   const gapX = i32(b.x) - a.x;
   const gapY = i32(b.y) - a.y;

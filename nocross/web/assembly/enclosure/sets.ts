@@ -1,16 +1,16 @@
-// Sets of numbered segments. A set is the address of its bits.
+// A set of numbered segments is the address of its bits.
 
 export const MOST_SEGMENTS = 1024;
 export const SET_BYTES = MOST_SEGMENTS / 8;
 export const WORD_BYTES = 8;
 const VECTOR_BYTES = 16;
 
-/** One of several sets that lie end to end. */
+/** Return one of several sets that lie end to end. */
 @inline export function nth(sets: i32, index: i32): i32 {
   return sets + index * SET_BYTES;
 }
 
-/** The first of the segments in the word that starts `at` bytes into a set. */
+/** Return the first of the segments in the word that starts `at` bytes into a set. */
 @inline export function lowest(at: i32, bits: u64): i32 {
   return 8 * at + i32(ctz(bits));
 }
@@ -51,7 +51,10 @@ const VECTOR_BYTES = 16;
   }
 }
 
-/** Whether `set`, less the segments `gone`, has all that are `needed` and none that is `barred`. */
+/**
+ * Return whether `set`, less the segments `gone`, has all that are `needed` and none that is
+ * `barred`.
+ */
 @inline export function fits(set: i32, gone: i32, needed: i32, barred: i32): bool {
   for (let at = 0; at < SET_BYTES; at += VECTOR_BYTES) {
     const free = v128.andnot(v128.load(set + at), v128.load(gone + at));

@@ -1,6 +1,10 @@
-// Proofs that hold wherever the segments that they rest on are alike: a port of
-// nocross/search/proof/zones.py, which explains them. Cheap and dear zones each go round a ring, in
-// which a new one takes the place of the oldest.
+// Keeps proofs that hold wherever the segments that they rest on are alike. It mirrors
+// nocross/search/proof/zones.py.
+//
+// A proof's zone is two sets of segments. The winner draws the `needed` ones, which must be free.
+// The `barred` ones would give the loser a move that the proof does not answer, and must be gone.
+// Most proofs are cheap, and must not push out the dear ones. So each kind goes round a ring of its
+// own, in which a new zone takes the place of the oldest.
 
 import { KEYS_END } from "./keys";
 import { SPARE } from "./segments";
@@ -17,9 +21,13 @@ const WAYS = 7;
 const TAG = -2 * MOST_ZONES; // a slot's bits above its zone, which hold some of the key
 const PROMISE_STEP = 0.3;
 
+/** These are the facts about a zone, beside its two sets. */
 @unmanaged export class Facts extends Terms {
+  /** The zone was found in this era. */
   era: i32;
+  /** It holds only with the pen at this point. */
   pen: i32;
+  /** This says whether the mover wins in it. */
   wins: bool;
 }
 
@@ -42,12 +50,13 @@ let dearCount = 0;
 let nextCheap = 0;
 let nextDear = 0;
 
-/** Begin with no zones, and with room for `count` dear ones, which is a power of two. */
+/** Begin with no zones, and with space for `count` dear ones, which is a power of two. */
 export function resetZones(count: i32): void {
   dearCount = count;
   cheapCount = min(count, CHEAP_ZONES);
   bucketCount = max(count / 2, cheapCount);
-  nextCheap = nextDear = 0;
+  nextDear = 0;
+  nextCheap = 0;
   memory.fill(BUCKETS, 0, bucketCount * BUCKET_BYTES);
   forgetZones();
 }
@@ -80,14 +89,17 @@ export function forgetZones(): void {
   return i32(key >> 32) & TAG;
 }
 
-/** From -1 to 1: whether the player who moved to such a position has lately won. */
+/**
+ * Return a number from -1 to 1 that says whether the player who moved to such a position has lately
+ * won.
+ */
 @inline export function promiseOf(key: i64): f64 {
   return load<f64>(bucketOf(key), PROMISE_OFFSET);
 }
 
 /**
- * A zone in which the mover wins, or loses, with these energies. Else UNKNOWN. The position has the
- * segments that are `free` and not `gone`.
+ * Return a zone in which the mover wins, or loses, with these energies, or else UNKNOWN. The
+ * position has the segments that are `free` and not `gone`.
  */
 @inline export function findZone(
   key: i64, pen: i32, free: i32, gone: i32, wins: bool, winnersEnergy: f64, losersEnergy: f64,
