@@ -14,12 +14,25 @@ from nocross.web.site import Site, fingerprint
 
 LEDGER = ".nocross-site.json"
 FORMAT = Format("nocross-site", 1)
+_MAX_LEDGER_BYTES = 2**20
 
 Ledger = dict[str, list[str]]  # the fingerprints that each file may have
 
 
 def write_site(site: Site, folder: PathLike) -> list[str]:
-    """Write the site, and return the names of the earlier site's files that it replaced."""
+    """Write a site into a folder, in place of any site that was written there before.
+
+    Args:
+        site: The files to write, as `make_site` gives them.
+        folder: The folder, which is made if need be. The user's own files in it are left alone.
+
+    Returns:
+        The names of the earlier site's files that were replaced.
+
+    Raises:
+        NocrossError: A file that nocross did not write is in the way, the folder's ledger is
+            damaged, or the folder cannot be written.
+    """
     try:
         return _write(site, Path(folder))
     except OSError as error:
@@ -30,7 +43,9 @@ def _write(site: Site, folder: Path) -> list[str]:
     ledger = _read_ledger(folder / LEDGER)
     wanted = {name: fingerprint(content) for name, content in site.items()}
     found = {name: _fingerprint_of(folder / name) for name in {*site, *ledger}}
-    ours = {name for name in found if found[name] is None or found[name] in ledger.get(name, [])}
+    absent = {name for name in found if found[name] is None}
+    as_written = {name for name in found if found[name] in ledger.get(name, [])}
+    ours = absent | as_written
     changed = [name for name in site if found[name] != wanted[name]]
     for name in changed:
         if name not in ours:
@@ -44,15 +59,21 @@ def _write(site: Site, folder: Path) -> list[str]:
     for name in changed:
         with atomic_path(folder / name) as partial:
             partial.write_bytes(site[name])
-    for name in ours - site.keys():
-        if (folder / name).resolve().is_relative_to(folder.resolve()):
-            (folder / name).unlink(missing_ok=True)
+    _remove(ours - site.keys(), folder)
     _write_ledger(folder / LEDGER, {name: [wanted[name]] for name in site if name in ours})
-    return [name for name in changed if found[name] is not None]
+    return [name for name in changed if name not in absent]
+
+
+def _remove(names: set[str], folder: Path) -> None:
+    """Remove files that the ledger names, but none that lies outside the folder."""
+    for name in names:
+        path = folder / name
+        if path.resolve().is_relative_to(folder.resolve()):
+            path.unlink(missing_ok=True)
 
 
 def _fingerprint_of(path: Path) -> str | None:
-    """None where there is nothing, and one that matches no content for a folder or a link."""
+    """Return a file's fingerprint, or None if it is absent. A folder's or link's matches none."""
     if path.is_symlink() or path.is_dir():
         return ""
     try:
@@ -65,7 +86,7 @@ def _read_ledger(path: Path) -> Ledger:
     if not path.exists():
         return {}
     try:
-        data = json.loads(read_text(path, 2**20))
+        data = json.loads(read_text(path, _MAX_LEDGER_BYTES))
         FORMAT.require_readable(data["format"], data["version"])
         return {name: list(hashes) for name, hashes in data["files"].items()}
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError):

@@ -1,4 +1,4 @@
-"""onnxruntime-web's two files: fetched once with the user's npm, checked and cached."""
+"""Fetching onnxruntime-web's two files with the user's npm, checking them and caching them."""
 
 import hashlib
 import os
@@ -22,8 +22,17 @@ _OFFLINE_ADVICE = "or pass --runtime with a folder that holds the unpacked packa
 
 
 class RuntimeFile(NamedTuple):
-    name: str  # in the package's dist folder
-    name_in_site: str  # not .mjs, which some hosts do not serve as JavaScript
+    """One file of the runtime, pinned by its hash.
+
+    Attributes:
+        name: Its name in the package's dist folder.
+        name_in_site: Its path in a site. That never ends in .mjs, which some hosts do not serve
+            as JavaScript.
+        sha256: The hash that its content must have.
+    """
+
+    name: str
+    name_in_site: str
     sha256: str
 
 
@@ -44,7 +53,11 @@ FILES = (
 def runtime_files(
     folder: Path | None = None, on_fetch: Callable[[], None] = lambda: None
 ) -> dict[str, bytes]:
-    """By name in the site: from `folder` if there is one, else from the cache or the registry."""
+    """Return the runtime's files by their names in a site.
+
+    They come from `folder` if one is given, and otherwise from the cache. If the cache lacks them,
+    `on_fetch` is called and npm downloads them.
+    """
     if folder:
         return _read_folder(folder)
     with suppress(NocrossError, OSError):  # a missing or damaged copy is fetched again
@@ -59,48 +72,68 @@ def runtime_files(
 
 
 def cache_folder() -> Path:
+    """Return the folder in the user's cache that keeps this version of the runtime."""
     return user_cache() / "nocross" / PACKAGE
 
 
 def _read_folder(folder: Path) -> dict[str, bytes]:
-    """The folder may be the package, its dist folder, an unpacked tarball or a site."""
+    """Read and check the files in the package, its dist folder, an unpacked tarball or a site."""
     files = {}
     for file in FILES:
-        names = (file.name, f"dist/{file.name}", f"package/dist/{file.name}", file.name_in_site)
-        path = next((folder / name for name in names if os.path.isfile(folder / name)), None)  # noqa: PTH113 (never raises)
-        if path is None:
-            raise NocrossError(f"{folder} does not hold {file.name} from {PACKAGE}")
-        files[file.name_in_site] = content = read_bytes(path, _MAX_FILE_BYTES)
+        path = _find(file, folder)
+        content = read_bytes(path, _MAX_FILE_BYTES)
         if hashlib.sha256(content).hexdigest() != file.sha256:
             raise NocrossError(f"{path} is not {PACKAGE}'s: it does not have the pinned hash")
+        files[file.name_in_site] = content
     return files
 
 
+def _find(file: RuntimeFile, folder: Path) -> Path:
+    for name in (file.name, f"dist/{file.name}", f"package/dist/{file.name}", file.name_in_site):
+        if os.path.isfile(folder / name):  # noqa: PTH113 (never raises)
+            return folder / name
+    raise NocrossError(f"{folder} does not hold {file.name} from {PACKAGE}")
+
+
 def _fetch() -> dict[str, bytes]:
-    """npm does the download, since it knows the user's registry, proxy and login."""
+    """Download the files with npm, since it knows the user's registry, proxy and login."""
     npm = shutil.which("npm")
     if npm is None:
         raise NocrossError(f"fetching {PACKAGE} needs npm: install Node.js, {_OFFLINE_ADVICE}")
     with tempfile.TemporaryDirectory() as scratch:
-        options = ["--ignore-scripts", "--no-update-notifier", "--loglevel=error", "--no-color"]
-        command = [npm, "pack", PACKAGE, "--pack-destination", scratch, *options]
-        try:
-            done = subprocess.run(
-                command, capture_output=True, text=True, errors="replace", timeout=_FETCH_SECONDS
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise _not_fetched(getattr(error, "strerror", "it took too long")) from None
-        tarball = next(Path(scratch).glob("*.tgz"), None)
-        if done.returncode or tarball is None:
-            raise _not_fetched(done.stderr.strip().partition("\n")[0] or "it gave no reason")
-        try:
-            with tarfile.open(tarball) as archive:
-                for file in FILES:
-                    if member := archive.extractfile(f"package/dist/{file.name}"):
-                        Path(scratch, file.name).write_bytes(member.read(_MAX_FILE_BYTES))
-        except (KeyError, EOFError, OSError, tarfile.TarError):
-            raise _not_fetched("the registry sent another package, or a damaged one") from None
-        return _read_folder(Path(scratch))
+        folder = Path(scratch)
+        tarball = _download_tarball(npm, folder)
+        _unpack(tarball, folder)
+        return _read_folder(folder)
+
+
+def _download_tarball(npm: str, folder: Path) -> Path:
+    options = ["--ignore-scripts", "--no-update-notifier", "--loglevel=error", "--no-color"]
+    command = [npm, "pack", PACKAGE, "--pack-destination", str(folder), *options]
+    try:
+        done = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", timeout=_FETCH_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise _not_fetched("it took too long") from None
+    except OSError as error:
+        raise _not_fetched(str(error.strerror)) from None
+    tarball = next(folder.glob("*.tgz"), None)
+    if done.returncode or tarball is None:
+        first_line, _, _ = done.stderr.strip().partition("\n")
+        raise _not_fetched(first_line or "it gave no reason")
+    return tarball
+
+
+def _unpack(tarball: Path, folder: Path) -> None:
+    """Write only the runtime's files, so that no name in the tarball can choose a path."""
+    try:
+        with tarfile.open(tarball) as archive:
+            for file in FILES:
+                if member := archive.extractfile(f"package/dist/{file.name}"):
+                    (folder / file.name).write_bytes(member.read(_MAX_FILE_BYTES))
+    except (KeyError, EOFError, OSError, tarfile.TarError):
+        raise _not_fetched("the registry sent another package, or a damaged one") from None
 
 
 def _not_fetched(cause: str) -> NocrossError:

@@ -20,7 +20,17 @@ _TYPES = mimetypes.MimeTypes()  # Python's own table: a system's may have script
 
 
 class SiteServer(ThreadingTCPServer):
-    """Serves a site over HTTP, from a call of `serve_forever()` on."""
+    """An HTTP server for a site, which answers from a call of `serve_forever()` on.
+
+    Args:
+        site: The files to serve, as `make_site` gives them.
+        host: The address to listen on. "127.0.0.1" serves only this machine, and "0.0.0.0" every
+            network that it is on.
+        port: The port to listen on, or 0 for any free one.
+
+    Raises:
+        NocrossError: The host is empty or is no address of this machine, or the port is in use.
+    """
 
     daemon_threads = True
     allow_reuse_address = os.name == "posix"  # Windows would let two servers share a port
@@ -41,12 +51,13 @@ class SiteServer(ThreadingTCPServer):
 
     @property
     def urls(self) -> list[str]:
-        """This machine's first. On every network, a phone's follow where they are known."""
+        """The addresses to open: this machine's own, and then any that other devices can use."""
         host, port = self.socket.getsockname()[:2]
         return [f"http://{name}:{port}/" for name in hosts_to_open(host)]
 
 
 def hosts_to_open(bound: str) -> list[str]:
+    """Return the names by which a browser reaches a server that is bound to this address."""
     address = ipaddress.ip_address(bound)
     if not address.is_unspecified:
         return [f"[{address}]" if address.version == 6 else str(address)]
@@ -65,15 +76,17 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
-        name = self.path.partition("?")[0].removeprefix("/") or "index.html"
+        path, _, _query = self.path.partition("?")
+        name = path.removeprefix("/") or "index.html"
         content = self.server.site.get(name)
         if content is None:
             self.send_error(HTTPStatus.NOT_FOUND)
             return
         tag = f'"{fingerprint(content)}"'
         is_known = self.headers["If-None-Match"] == tag
+        media_type, _ = _TYPES.guess_type(name)
         self.send_response(HTTPStatus.NOT_MODIFIED if is_known else HTTPStatus.OK)
-        self.send_header("Content-Type", _TYPES.guess_type(name)[0] or "application/octet-stream")
+        self.send_header("Content-Type", media_type or "application/octet-stream")
         self.send_header("Content-Length", str(len(content)))
         self.send_header("Cache-Control", "no-cache")
         self.send_header("ETag", tag)
@@ -85,4 +98,4 @@ class _Handler(BaseHTTPRequestHandler):
     do_HEAD = do_GET
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Keep the address on the screen."""
+        """Log no request, so that the address stays on the screen."""

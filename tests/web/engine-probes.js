@@ -27,9 +27,10 @@ const searcherOf = ({ rules }, network = null) => new Searcher(rules, network, M
 const networkOf = ({ weights, ...model }) =>
   new CompiledNetwork(model, Buffer.from(weights, "base64"));
 
-/** The reviewer's last report, and how many positions it knew and its progress at each pause. */
+/** Return the reviewer's last report, with the positions known and the progress at each pause. */
 async function finished(reviewer) {
-  const [known, progresses] = [new Set(), new Set()];
+  const known = new Set();
+  const progresses = new Set();
   for await (const _ of reviewer.steps()) {
     const { findings, progress } = reviewer.report();
     known.add(findings.filter(Boolean).length);
@@ -56,8 +57,9 @@ export const ENGINE_PROBES = {
   async search({ model, games, simulations }) {
     const searcher = searcherOf(games[0], model && networkOf(model));
     const analyses = [];
-    for (const game of games)
+    for (const game of games) {
       analyses.push(await searcher.analyse(positionOf(game), counted(simulations)));
+    }
     return analyses;
   },
 

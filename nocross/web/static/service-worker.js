@@ -1,15 +1,25 @@
 // Keeps a copy of the whole site, so that it works offline.
 //
 // This script is the same for every version of the site, since browsers are slow and unsure in
-// replacing one. Each visit reads files.json, the list of the files and their hashes, and brings
-// the copy up to date before the page opens. The cache holds each file under its name and hash,
-// and two lists: the one that pages are served from, and the newest that is whole.
+// replacing one. So it updates the copy by itself, from files.json, which nocross/web/site.py
+// writes. That listing has the site's version and the hash of each file.
+//
+// The cache holds each file under its name and hash, so two versions can lie side by side. It also
+// holds two listings: SERVED, which pages get their files from, and NEWEST, the latest version that
+// is whole. An update goes in three steps, so that a page never mixes two versions:
+//
+// 1. `update` fetches files.json, and `copy` fetches the files that differ from NEWEST's.
+// 2. Only when all of them have arrived does the new listing become NEWEST. A file that is missing
+//    or stale, as in the middle of an upload, leaves everything as it was.
+// 3. When a page opens, `serveNewest` makes NEWEST the served listing and drops the older files.
 
 const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
 
 /**
- * `edited` names the files that the host serves otherwise than they were written.
- * @typedef {{version: string, files: Record<string, string>, edited?: string[]}} Listing
+ * @typedef {object} Listing
+ * @property {string} version a hash of the whole site
+ * @property {Record<string, string>} files each file's SHA-256, by its name
+ * @property {string[]} [edited] the files that the host serves otherwise than they were written
  */
 
 const LISTING = "files.json";
@@ -17,26 +27,45 @@ const SERVED = `${LISTING}?served`;
 const NEWEST = `${LISTING}?newest`;
 // Hosts add to pages, shrink scripts and change line endings, but leave these alone.
 const NEVER_EDITED = /\.(bin|onnx|wasm)$/;
-// How long a visit waits, before it opens the older copy.
+// A visit waits so long, and then opens the older copy.
 const LISTING_SECONDS = 4;
 const UPDATE_SECONDS = 10;
 
 const { scope } = worker.registration;
 const cacheName = `nocross ${scope}`; // other sites may share this origin, and its caches with it
 
-/** @param {Listing} listing @param {string} file */
+/**
+ * Return the key under which the cache has a listing's version of a file.
+ * @param {Listing} listing
+ * @param {string} file
+ */
 const keyOf = ({ files }, file) => `${file}?${files[file]}`;
 
-/** @param {string} key @returns {Promise<Listing | undefined>} */
-const stored = async (key) => (await caches.match(key, { cacheName }))?.json();
+/**
+ * @param {string} key
+ * @returns {Promise<Listing | undefined>}
+ */
+async function stored(key) {
+  const response = await caches.match(key, { cacheName });
+  return response?.json();
+}
 
-/** @param {string} key @param {Listing} listing */
-const store = async (key, listing) =>
-  (await caches.open(cacheName)).put(key, new Response(JSON.stringify(listing)));
+/**
+ * @param {string} key
+ * @param {Listing} listing
+ */
+async function store(key, listing) {
+  const cache = await caches.open(cacheName);
+  await cache.put(key, new Response(JSON.stringify(listing)));
+}
 
-/** @param {Response} response */
+/**
+ * Return the SHA-256 of a response's content, in hexadecimal.
+ * @param {Response} response
+ */
 async function fingerprint(response) {
-  const hash = await crypto.subtle.digest("SHA-256", await response.clone().arrayBuffer());
+  const content = await response.clone().arrayBuffer();
+  const hash = await crypto.subtle.digest("SHA-256", content);
   return Array.from(new Uint8Array(hash), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
@@ -49,7 +78,13 @@ class Lacking extends Error {
   }
 }
 
-/** It fails where the site may be in mid-upload. @param {string} file @param {string} wanted its hash @param {string} [former] its hash in the copy */
+/**
+ * Fetch one version of a file. Text with an unknown hash counts as edited by the host.
+ * @param {string} file
+ * @param {string} wanted its hash
+ * @param {string} [former] its hash in the copy
+ * @throws {Lacking} if the site may be in the middle of an upload
+ */
 async function fetchVersion(file, wanted, former) {
   let response = await fetch(file, { cache: "no-cache" });
   if (response.ok && (await fingerprint(response)) === wanted) return { file, response };
@@ -63,7 +98,11 @@ async function fetchVersion(file, wanted, former) {
   return { file, response, isEdited: true };
 }
 
-/** All or nothing. No hash vouches for an edited file, so each visit fetches it again. @param {Listing} listing */
+/**
+ * Copy all of a version's files, or none. No hash vouches for an edited file, so each visit fetches
+ * it again.
+ * @param {Listing} listing
+ */
 async function copy(listing) {
   const [served, newest] = await Promise.all([stored(SERVED), stored(NEWEST)]);
   const lacking = Object.keys(listing.files).filter(
@@ -82,17 +121,18 @@ async function copy(listing) {
     await store(NEWEST, { ...listing, edited });
     if (!served) await store(SERVED, listing);
   } catch {
-    await caches.delete(cacheName); // with no room for the new, the old would stay for good
+    await caches.delete(cacheName); // with no space for the new, the old would stay for good
   }
 }
 
-/** Returns the file that holds a new version up, if one does. */
+/** Bring the newest copy up to date. Return the file that holds a new version up, or null. */
 async function update() {
   /** @type {Listing} */
   let listing;
   try {
     const signal = AbortSignal.timeout(1000 * LISTING_SECONDS);
-    listing = await (await fetch(LISTING, { cache: "no-store", signal })).json();
+    const response = await fetch(LISTING, { cache: "no-store", signal });
+    listing = await response.json();
   } catch {
     return null; // offline
   }
@@ -111,16 +151,23 @@ async function serveNewest() {
   await store(SERVED, newest);
   // A copy that is under way has files that no list names yet.
   await navigator.locks.request(cacheName, { ifAvailable: true }, async (lock) => {
-    if (!lock || (await stored(NEWEST))?.version !== newest.version) return;
+    if (!lock) return;
+    const newestNow = await stored(NEWEST);
+    if (newestNow?.version !== newest.version) return;
     const keys = [SERVED, NEWEST, ...Object.keys(newest.files).map((file) => keyOf(newest, file))];
     const needed = new Set(keys.map((key) => new URL(key, scope).href));
     const cache = await caches.open(cacheName);
-    const unneeded = (await cache.keys()).filter(({ url }) => !needed.has(url));
+    const requests = await cache.keys();
+    const unneeded = requests.filter(({ url }) => !needed.has(url));
     await Promise.all(unneeded.map((request) => cache.delete(request)));
   });
 }
 
-/** @param {FetchEvent} event */
+/**
+ * Answer a request from the copy, or else from the host. A page that opens first waits for an
+ * update.
+ * @param {FetchEvent} event
+ */
 async function respond(event) {
   const { request } = event;
   const file = request.url.replace(/[?#].*/, "").slice(scope.length) || "index.html";
@@ -133,15 +180,19 @@ async function respond(event) {
     await serveNewest();
   }
   const served = await stored(SERVED);
-  const key = served?.files[file] && keyOf(served, file);
-  const found = key && (await caches.match(key, { cacheName, ignoreVary: true }));
+  if (!served?.files[file]) return fetch(request);
+  const found = await caches.match(keyOf(served, file), { cacheName, ignoreVary: true });
   if (!found) return fetch(request);
   // Hosts may redirect index.html, which a page's response must not show, and a script's address
   // must be the one that was asked for.
   return new Response(found.body, { headers: withoutCaching(found.headers) });
 }
 
-/** A browser that may keep a file by the host's headers would not ask here again. @param {Headers} hosts */
+/**
+ * Return the host's headers, less those that let a browser keep a file. It would not ask here
+ * again.
+ * @param {Headers} hosts
+ */
 function withoutCaching(hosts) {
   const headers = new Headers(hosts);
   for (const name of ["ETag", "Expires", "Last-Modified"]) headers.delete(name);
@@ -149,9 +200,13 @@ function withoutCaching(hosts) {
   return headers;
 }
 
-/** The first releases had a cache for each version. */
+/**
+ * Take over the open pages, and delete the caches of the first releases, which had one for each
+ * version.
+ */
 async function takeOver() {
-  const older = (await caches.keys()).filter((name) => name.startsWith(`${cacheName} `));
+  const names = await caches.keys();
+  const older = names.filter((name) => name.startsWith(`${cacheName} `));
   await Promise.all(older.map((name) => caches.delete(name)));
   await worker.clients.claim();
 }
@@ -170,7 +225,8 @@ worker.addEventListener("fetch", (event) => {
 worker.addEventListener("message", (event) => {
   const answer = async () => {
     const lacking = await update();
-    event.ports[0].postMessage({ version: (await stored(NEWEST))?.version, lacking });
+    const newest = await stored(NEWEST);
+    event.ports[0].postMessage({ version: newest?.version, lacking });
   };
   event.waitUntil(answer());
 });

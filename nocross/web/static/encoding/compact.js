@@ -1,26 +1,52 @@
-// The `compact` observation: a port of nocross/encoding/compact.py. The one pass that finds the
-// moves' features also finds the kills and blunders that a search needs.
+// The `compact` observation, which docs/observations.md describes. It mirrors
+// nocross/encoding/compact.py. The one pass that finds the moves' features also finds the kills and
+// blunders that a search needs.
 
 import { lowest } from "../game/bitboard.js";
 import { Shadows } from "../game/shadows.js";
-import { SurveyTables } from "../wasm/survey-tables.js";
+import { NUMBER_BYTES } from "../wasm/loops.js";
+import { MEASURE, SurveyTables } from "../wasm/survey-tables.js";
 import { TightReplies } from "./tight-replies.js";
 
 /** @import { Geometry } from "../game/geometry.js" */
 /** @import { Position } from "../game/position.js" */
 /** @import { BoardPlanes } from "./rows.js" */
 
-const [ORDER, LEGAL, FIRST_MOVE_PLANE] = [0, 1, 2];
-// The places in a move's row.
-const [OPPONENT_ENERGY, NEXT_ENERGY, KILL, BLUNDER, LENGTH, TURN, WALL] = [0, 1, 2, 3, 4, 5, 6];
-const [SCARCITY, FAR, NEW, SIGHT, ROOM_1, TIGHT] = [7, 8, 9, 10, 11, 12];
-const [TIGHTEST, TIGHTEST_FOCUS, SECOND, SECOND_FOCUS, MOST_FOCUS] = [13, 14, 15, 16, 17];
+// These two planes are a picture of the board.
+const ORDER = 0;
+const LEGAL = 1;
+const FIRST_MOVE_PLANE = 2;
+
+// The others describe a move. These are their places in its row.
+const OPPONENT_ENERGY = 0;
+const NEXT_ENERGY = 1;
+const KILL = 2;
+const BLUNDER = 3;
+const LENGTH = 4;
+const TURN = 5;
+const WALL = 6;
+const SCARCITY = 7;
+const FAR = 8;
+const NEW = 9;
+const SIGHT = 10;
+const ROOM_1 = 11;
+const TIGHT = 12;
+const TIGHTEST = 13;
+const TIGHTEST_FOCUS = 14;
+const SECOND = 15;
+const SECOND_FOCUS = 16;
+const MOST_FOCUS = 17;
 const MOVE_PLANES = 18;
+
 export const NEAR = 2; // the squared distance of a point's eight neighbours
 
-/** A count squeezed into [0, 1). @param {number} count */
+/**
+ * Squeeze a count into [0, 1), in a way that keeps small counts far apart.
+ * @param {number} count
+ */
 export const squashed = (count) => count / (count + 4);
 
+/** These shadows lie in the compiled loops' memory, and those loops fill them. */
 class VectorShadows extends Shadows {
   /** @param {SurveyTables} tables */
   constructor({ geometry, stride, arrays, loops }) {
@@ -29,13 +55,18 @@ class VectorShadows extends Shadows {
     this.address = arrays.shadows.byteOffset;
   }
 
-  /** @param {number} eye @param {number} start @param {number} known */
+  /**
+   * @param {number} eye
+   * @param {number} start
+   * @param {number} known
+   */
   shadeLine(eye, start, known) {
-    this.loops.shadeLine(eye, this.address + 4 * start, known, this.length - 1);
+    const shadow = this.address + NUMBER_BYTES * start;
+    this.loops.shadeLine(eye, shadow, known, this.length - 1);
   }
 }
 
-/** The legal moves of one position at a time. Nothing is allocated for a position. */
+/** A survey describes the legal moves of one position at a time, and allocates nothing for it. */
 export class Survey {
   /** @param {Geometry} geometry */
   constructor(geometry) {
@@ -46,20 +77,27 @@ export class Survey {
     this.shadows = new VectorShadows(this.tables);
     this.tight = new TightReplies(this.tables, this.shadows);
     this.repliesAddress = this.tables.arrays.replies.byteOffset;
+    /** The position has so many legal moves. Each array below has an entry for each of them. */
     this.count = 0;
-    // These have an entry for each of the `count` moves.
     this.moves = new Int32Array(points);
     this.rows = new Float32Array(points * MOVE_PLANES);
     this.replyCounts = new Int32Array(points);
+    /** This is the squared length that the mover can afford at the turn after each move. */
     this.nextReaches = new Int32Array(points);
   }
 
-  /** @param {number} index */
+  /**
+   * Return whether a move lets the opponent end the game at once.
+   * @param {number} index
+   */
   isBlunder(index) {
     return this.rows[index * MOVE_PLANES + BLUNDER] === 1;
   }
 
-  /** @param {Position} position */
+  /**
+   * Survey a position, in place of the last one.
+   * @param {Position} position
+   */
   take(position) {
     this.shadows.follow(position.moves);
     this.#listMoves(position);
@@ -78,7 +116,10 @@ export class Survey {
     for (let index = 0; index < this.count; index++) this.#writeTightReplies(index);
   }
 
-  /** @param {Position} position */
+  /**
+   * List the legal moves, and give each a blank row with its distance from the wall.
+   * @param {Position} position
+   */
   #listMoves(position) {
     const { geometry, moves, rows } = this;
     const { legal } = this.tables.arrays;
@@ -92,8 +133,10 @@ export class Survey {
     }
     let count = 0;
     for (let word = 0; word < legal.length; word++) {
-      for (let bits = legal[word]; bits !== 0; bits &= bits - 1)
-        moves[count++] = lowest(word, bits);
+      for (let bits = legal[word]; bits !== 0; bits &= bits - 1) {
+        moves[count] = lowest(word, bits);
+        count++;
+      }
     }
     this.count = count;
     rows.fill(0, 0, count * MOVE_PLANES);
@@ -105,18 +148,24 @@ export class Survey {
   }
 
   /**
-   * Write a move's replies and the tables' `counts`, and return how many they are.
-   * @param {number} index @param {number} pen @param {number} reach the opponent's
+   * Write a move's replies and the tables' `counts`, and return how many replies there are.
+   * @param {number} index
+   * @param {number} pen
+   * @param {number} reach the opponent's
    */
   findReplies(index, pen, reach) {
     const { loops, shadows, tables } = this;
     const move = this.moves[index];
-    const shadow = shadows.address + 4 * shadows.start(move);
+    const shadow = shadows.address + NUMBER_BYTES * shadows.start(move);
     const near = tables.discs(NEAR);
     return loops.findReplies(pen, move, shadow, tables.discs(reach), near, this.repliesTo(index));
   }
 
-  /** @param {number} index @param {number} pen @param {number} reach */
+  /**
+   * @param {number} index
+   * @param {number} pen
+   * @param {number} reach
+   */
   #writeReplies(index, pen, reach) {
     const { rows } = this;
     const { counts } = this.tables.arrays;
@@ -125,17 +174,24 @@ export class Survey {
     this.replyCounts[index] = count;
     rows[row + KILL] = count === 0 ? 1 : 0;
     rows[row + SCARCITY] = 1 - squashed(count);
-    rows[row + SIGHT] = squashed(counts[0]);
-    rows[row + FAR] = squashed(counts[1]);
-    rows[row + NEW] = squashed(counts[2]);
+    rows[row + SIGHT] = squashed(counts[MEASURE.inSight]);
+    rows[row + FAR] = squashed(counts[MEASURE.far]);
+    rows[row + NEW] = squashed(counts[MEASURE.fresh]);
   }
 
-  /** The address of their board. @param {number} index */
+  /**
+   * Return the address of the board that has the replies to a move.
+   * @param {number} index
+   */
   repliesTo(index) {
-    return this.repliesAddress + 4 * index * this.tables.stride;
+    return this.repliesAddress + NUMBER_BYTES * index * this.tables.stride;
   }
 
-  /** @param {number} index @param {Position} position */
+  /**
+   * Write what a move's own segment tells: its length, its turn and the energy that it leaves.
+   * @param {number} index
+   * @param {Position} position
+   */
   #writeSegment(index, position) {
     const { geometry, rows } = this;
     const { moves, pen } = position;
@@ -150,14 +206,16 @@ export class Survey {
     if (moves.length < 2) return;
     const earlier = moves[moves.length - 2];
     const squares = square * geometry.squaredLength(earlier, pen);
-    rows[row + TURN] = (1 + geometry.dot(pen, earlier, move) / Math.sqrt(squares)) / 2;
+    const cosine = geometry.dot(pen, earlier, move) / Math.sqrt(squares);
+    rows[row + TURN] = (1 + cosine) / 2;
   }
 
   /** @param {number} index */
   #writeTightReplies(index) {
     const { tight, rows } = this;
     const row = index * MOVE_PLANES;
-    if (!tight.measure(this.moves[index], this.repliesTo(index), this.nextReaches[index])) {
+    const isSafe = tight.measure(this.moves[index], this.repliesTo(index), this.nextReaches[index]);
+    if (!isSafe) {
       rows[row + BLUNDER] = 1;
     } else if (tight.count > 0) {
       rows[row + ROOM_1] = squashed(tight.forcing);
@@ -174,16 +232,24 @@ export class Survey {
 /** @type {Survey | undefined} */
 let latest;
 
-/** Shared, since its tables are large. Read what it found before the next `await`. @param {Geometry} geometry */
+/**
+ * Return the one survey that all callers share, since its tables are large. Read what it found
+ * before the next `await`.
+ * @param {Geometry} geometry
+ */
 export function surveyOf(geometry) {
   if (latest?.geometry !== geometry) latest = new Survey(geometry);
   return latest;
 }
 
 /**
- * The two picture planes that `planes` has too.
- * @param {Position} position @param {Survey} survey @param {Float32Array} out
- * @param {number} depth @param {number} order @param {number} legal
+ * Write the two picture planes that `planes` has too: the line's order and the legal moves.
+ * @param {Position} position
+ * @param {Survey} survey
+ * @param {Float32Array} out
+ * @param {number} depth the numbers for each point in `out`
+ * @param {number} order the plane for the line
+ * @param {number} legal the plane for the moves
  */
 export function writeLineAndMoves({ moves }, survey, out, depth, order, legal) {
   for (let index = 0; index < moves.length; index++) {

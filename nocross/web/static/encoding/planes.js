@@ -1,31 +1,78 @@
-// The `planes` observation, version 1: a port of nocross/encoding/planes.py.
-// docs/observations.md describes every plane.
+// The `planes` observation, version 1, which docs/observations.md describes. It mirrors
+// nocross/encoding/planes.py. A reply's room is the set of moves that are left after it.
 
+import { NUMBER_BYTES } from "../wasm/loops.js";
+import { MEASURE, MEASURES_PER_REPLY, SUM } from "../wasm/survey-tables.js";
 import { NEAR, squashed, writeLineAndMoves } from "./compact.js";
-import { segmentPlane } from "./segment-plane.js";
+import { segmentPlane } from "./flat.js";
 
 /** @import { Position } from "../game/position.js" */
 /** @import { Survey } from "./compact.js" */
 /** @import { BoardPlanes } from "./rows.js" */
 
-const [PEN, ORDER, SEGMENTS, LEGAL, ENERGY, OPPONENT_ENERGY] = [0, 1, 2, 3, 4, 5];
-const [NEAR_WALL, FAR_WALL, NEXT_ENERGY, KILL, BLUNDER] = [6, 7, 8, 9, 10];
-const [MEAN_ROOM, MOST_ROOM, TOTAL_ROOM, SMALL_ROOMS] = [11, 12, 13, 14];
-const [LEAST_NEW_ROOM, LEAST_FAR_ROOM, MOVE_GROUP] = [18, 19, 20];
-const [SCARCITY, NEW, FAR, SHARED, SIGHT] = [0, 1, 2, 3, 4];
-const [LENGTH, TURN, LONGEST, FOCUS, HEADING] = [5, 6, 7, 8, 9];
-const GROUP = 10;
+// These are the places in a point's row.
+const PEN = 0;
+const ORDER = 1;
+const SEGMENTS = 2;
+const LEGAL = 3;
+const ENERGY = 4;
+const OPPONENT_ENERGY = 5;
+const NEAR_WALL = 6;
+const FAR_WALL = 7;
+const NEXT_ENERGY = 8;
+const KILL = 9;
+const BLUNDER = 10;
+const MEAN_ROOM = 11;
+const MOST_ROOM = 12;
+const TOTAL_ROOM = 13;
+const SMALL_ROOMS = 14; // the first of a plane for each of SMALL_ROOM_LIMITS
+const LEAST_NEW_ROOM = 18;
+const LEAST_FAR_ROOM = 19;
+const MOVE_GROUP = 20;
+
+// The row ends with a group for the move and one for each of its tightest replies. These are the
+// places in a group.
+const SCARCITY = 0;
+const NEW = 1;
+const FAR = 2;
+const SHARED = 3;
+const SIGHT = 4;
+const LENGTH = 5;
+const TURN = 6;
+const LONGEST = 7;
+const FOCUS = 8;
+const HEADING = 9;
+const PLANES_PER_GROUP = 10;
+
 const TIGHT_REPLIES = 5;
-const PLANES = MOVE_GROUP + GROUP * (1 + TIGHT_REPLIES);
+const PLANES = MOVE_GROUP + PLANES_PER_GROUP * (1 + TIGHT_REPLIES);
 
 const SMALL_ROOM_LIMITS = [1, 2, 4, 8];
-const TIGHT_ROOM = 12;
-// The places in a reply's measures. A move's `counts` are the first three.
-const [IN_SIGHT, NOT_NEAR, FRESH, ROOM, REPLY, MEASURES] = [0, 1, 2, 3, 4, 5];
-const FIELD = 2048; // more than any count or squared length
+const TIGHT_ROOM = 12; // a reply that leaves at most so many moves is tight
+const KEY_BASE = 2048; // more than any count or squared length
 
-/** The tightest replies so far, as keys that sort by room, new, far, span and index. */
+/** These are the keys of the tightest replies so far, in ascending order. */
 const tightest = new Float64Array(TIGHT_REPLIES);
+
+/**
+ * Pack five counts as the digits of one number, so that replies sort by them in this order.
+ * @param {number} room
+ * @param {number} fresh
+ * @param {number} far
+ * @param {number} span the reply's squared length
+ * @param {number} nth its index among the replies
+ */
+const tightnessKey = (room, fresh, far, span, nth) =>
+  (((room * KEY_BASE + fresh) * KEY_BASE + far) * KEY_BASE + span) * KEY_BASE + nth;
+
+/**
+ * Return a key's last digit. The operator `%` is slow on numbers this large.
+ * @param {number} key
+ */
+const replyIndexOf = (key) => key - KEY_BASE * Math.floor(key / KEY_BASE);
+
+/** Any key below this is that of a reply which leaves no room. */
+const LEAST_KEY_WITH_ROOM = tightnessKey(1, 0, 0, 0, 0);
 
 /** @type {BoardPlanes} */
 export const PLANES_BOARD = {
@@ -62,7 +109,12 @@ export const PLANES_BOARD = {
   },
 };
 
-/** An observation has them at every point. @param {Position} position @param {number} rows @param {Float32Array} out */
+/**
+ * Write both energies to so many rows. An observation has them at every point.
+ * @param {Position} position
+ * @param {number} rows
+ * @param {Float32Array} out
+ */
 export function writeEnergies({ moves, moverEnergy, nextEnergy, rules }, rows, out) {
   if (moves.length === 0) return;
   for (let at = 0; at < rows * PLANES; at += PLANES) {
@@ -71,7 +123,13 @@ export function writeEnergies({ moves, moverEnergy, nextEnergy, rules }, rows, o
   }
 }
 
-/** @param {Position} position @param {Survey} survey @param {number} index @param {Float32Array} out */
+/**
+ * Write the planes that look at a move's replies.
+ * @param {Position} position
+ * @param {Survey} survey
+ * @param {number} index
+ * @param {Float32Array} out
+ */
 function writeMove(position, survey, index, out) {
   const at = index * PLANES;
   const count = survey.findReplies(index, position.pen, position.squaredReach(position.nextEnergy));
@@ -84,18 +142,24 @@ function writeMove(position, survey, index, out) {
   position.pop();
 }
 
-/** @param {Position} position after the move @param {Survey} survey @param {number} index @param {Float32Array} out */
+/**
+ * Write the planes that sum up the rooms which a move's replies leave.
+ * @param {Position} position after the move
+ * @param {Survey} survey
+ * @param {number} index
+ * @param {Float32Array} out
+ */
 function writeRooms(position, survey, index, out) {
   const { geometry, moves, pen: move } = position;
   const { loops, shadows, tables } = survey;
-  const { measures, rooms } = tables.arrays;
+  const { measures } = tables.arrays;
   const at = index * PLANES;
   const count = survey.replyCounts[index];
   const anywhere = loops.measureRooms(
     moves[moves.length - 2],
     move,
     survey.repliesTo(index),
-    shadows.address + 4 * shadows.firstStart,
+    shadows.address + NUMBER_BYTES * shadows.firstStart,
     tables.discs(position.squaredReach(position.nextEnergy)),
     tables.discs(NEAR),
   );
@@ -104,10 +168,11 @@ function writeRooms(position, survey, index, out) {
   let leastNew = geometry.points;
   let leastFar = geometry.points;
   tightest.fill(Infinity);
-  for (let nth = 0, cell = 0; nth < count; nth++, cell += MEASURES) {
-    const room = measures[cell + ROOM];
-    const fresh = measures[cell + FRESH];
-    const far = measures[cell + NOT_NEAR];
+  for (let nth = 0; nth < count; nth++) {
+    const cell = nth * MEASURES_PER_REPLY;
+    const room = measures[cell + MEASURE.room];
+    const fresh = measures[cell + MEASURE.fresh];
+    const far = measures[cell + MEASURE.far];
     total += room;
     most = Math.max(most, room);
     leastNew = Math.min(leastNew, fresh);
@@ -116,8 +181,8 @@ function writeRooms(position, survey, index, out) {
     for (let size = 0; size < SMALL_ROOM_LIMITS.length; size++) {
       if (room <= SMALL_ROOM_LIMITS[size]) out[at + SMALL_ROOMS + size]++;
     }
-    const span = geometry.squaredLength(move, measures[cell + REPLY]);
-    noteTight((((room * FIELD + fresh) * FIELD + far) * FIELD + span) * FIELD + nth);
+    const span = geometry.squaredLength(move, measures[cell + MEASURE.reply]);
+    noteTight(tightnessKey(room, fresh, far, span, nth));
   }
   out[at + MEAN_ROOM] = squashed(total / count);
   out[at + MOST_ROOM] = squashed(most);
@@ -127,55 +192,80 @@ function writeRooms(position, survey, index, out) {
   for (let size = 0; size < SMALL_ROOM_LIMITS.length; size++) {
     out[at + SMALL_ROOMS + size] = squashed(out[at + SMALL_ROOMS + size]);
   }
-  if (tightest[0] < FIELD ** 4) {
-    out[at + BLUNDER] = 1; // a reply leaves no room
-    return;
-  }
+  if (tightest[0] < LEAST_KEY_WITH_ROOM) out[at + BLUNDER] = 1;
+  else writeTightest(position, survey, out, at);
+}
+
+/**
+ * Write a group for each of the `tightest` replies.
+ * @param {Position} position after the move
+ * @param {Survey} survey
+ * @param {Float32Array} out
+ * @param {number} at where the move's row starts
+ */
+function writeTightest(position, survey, out, at) {
+  const { arrays, stride } = survey.tables;
+  const { measures, rooms } = arrays;
   for (let rank = 0; rank < TIGHT_REPLIES && tightest[rank] < Infinity; rank++) {
-    const nth = tightest[rank] - FIELD * Math.floor(tightest[rank] / FIELD);
-    const room = rooms.byteOffset + 4 * nth * tables.stride;
-    const group = at + MOVE_GROUP + GROUP * (1 + rank);
-    position.push(measures[nth * MEASURES + REPLY]);
-    writeGroup(position, survey, room, measures, nth * MEASURES, out, group);
+    const nth = replyIndexOf(tightest[rank]);
+    const cell = nth * MEASURES_PER_REPLY;
+    const room = rooms.byteOffset + NUMBER_BYTES * nth * stride;
+    const group = at + MOVE_GROUP + PLANES_PER_GROUP * (1 + rank);
+    position.push(measures[cell + MEASURE.reply]);
+    writeGroup(position, survey, room, measures, cell, out, group);
     position.pop();
   }
 }
 
-/** @param {number} key */
+/**
+ * Insert a key among the `tightest`, unless they are all smaller.
+ * @param {number} key
+ */
 function noteTight(key) {
   let rank = TIGHT_REPLIES - 1;
   if (key > tightest[rank]) return;
-  for (; rank > 0 && key < tightest[rank - 1]; rank--) tightest[rank] = tightest[rank - 1];
+  while (rank > 0 && key < tightest[rank - 1]) {
+    tightest[rank] = tightest[rank - 1];
+    rank--;
+  }
   tightest[rank] = key;
 }
 
 /**
- * The segment just pushed, and the moves that are open after it.
- * @param {Position} position @param {Survey} survey @param {number} open the address of their board
- * @param {Int32Array} measures @param {number} cell where theirs start
- * @param {Float32Array} out @param {number} at
+ * Write the group that describes the segment just pushed, and the moves that are open after it.
+ * @param {Position} position
+ * @param {Survey} survey
+ * @param {number} open the address of those moves' board
+ * @param {Int32Array} measures
+ * @param {number} cell where those moves' measures start
+ * @param {Float32Array} out
+ * @param {number} at where the group starts
  */
 function writeGroup({ geometry, moves, pen }, { loops, tables }, open, measures, cell, out, at) {
   const { x, y } = geometry;
   const size = loops.spread(open, pen);
-  const { 0: sumX, 1: sumY, 2: longest, 3: shared } = tables.arrays.sums;
+  const { sums } = tables.arrays;
   out[at + SCARCITY] = 1 - squashed(size);
-  out[at + NEW] = squashed(measures[cell + FRESH]);
-  out[at + FAR] = squashed(measures[cell + NOT_NEAR]);
-  out[at + SHARED] = squashed(shared);
-  out[at + SIGHT] = squashed(measures[cell + IN_SIGHT]);
+  out[at + NEW] = squashed(measures[cell + MEASURE.fresh]);
+  out[at + FAR] = squashed(measures[cell + MEASURE.far]);
+  out[at + SHARED] = squashed(sums[SUM.shared]);
+  out[at + SIGHT] = squashed(measures[cell + MEASURE.inSight]);
   const start = moves[moves.length - 2];
   const length = geometry.length(start, pen);
   out[at + LENGTH] = squashed(length);
   if (moves.length > 2) {
     const earlier = moves[moves.length - 3];
     const squares = geometry.squaredLength(start, pen) * geometry.squaredLength(start, earlier);
-    out[at + TURN] = (1 + geometry.dot(start, pen, earlier) / Math.sqrt(squares)) / 2;
+    const cosine = geometry.dot(start, pen, earlier) / Math.sqrt(squares);
+    out[at + TURN] = (1 + cosine) / 2;
   }
   if (size === 0) return;
-  const scale = size * Math.sqrt(longest);
+  const sumX = sums[SUM.x];
+  const sumY = sums[SUM.y];
+  const longest = Math.sqrt(sums[SUM.longestSquare]);
+  const scale = size * longest;
   const along = sumX * (x[pen] - x[start]) + sumY * (y[pen] - y[start]);
-  out[at + LONGEST] = squashed(Math.sqrt(longest));
+  out[at + LONGEST] = squashed(longest);
   out[at + FOCUS] = Math.sqrt(sumX * sumX + sumY * sumY) / scale;
   out[at + HEADING] = Math.max(0, 1 + along / (length * scale)) / 2;
 }

@@ -1,4 +1,4 @@
-// How a level chooses its move.
+// Each level chooses its move here.
 
 import { surveyOf } from "../encoding/compact.js";
 import { randomItem } from "../search/random.js";
@@ -9,26 +9,44 @@ import { LEVELS, THINKING_SECONDS } from "./levels.js";
 /** @import { AnalysedMove } from "../search/summary.js" */
 /** @import { Level } from "./levels.js" */
 
-const NO_SEARCH = { simulations: 0, seconds: 0 }; // which leaves the priors and the short tactics
+/** This budget leaves only the priors and the short tactics. */
+const NO_SEARCH = { simulations: 0, seconds: 0 };
 
-/** @param {Level} name @param {Position} position @param {Searcher} searcher with the network if the level needs it */
+/**
+ * Return the move that a level plays.
+ * @param {Level} name
+ * @param {Position} position
+ * @param {Searcher} searcher one with the network, if the level needs it
+ */
 export async function chooseMove(name, position, searcher) {
   const level = LEVELS[name];
   if ("plies" in level) {
-    return bestWithin(level.plies, (await searcher.analyse(position, NO_SEARCH)).moves);
+    const { moves } = await searcher.analyse(position, NO_SEARCH);
+    return bestWithin(level.plies, moves);
   }
-  if (!("simulations" in level))
+  if (!("simulations" in level)) {
     return firstChoice(position, /** @type {Network} */ (searcher.network));
+  }
   if (position.moves.length === 0) {
-    return drawnByPrior((await searcher.analyse(position, NO_SEARCH)).moves); // so that games differ
+    // The start point is drawn by lot, so that games differ.
+    const { moves } = await searcher.analyse(position, NO_SEARCH);
+    return drawnByPrior(moves);
   }
   const budget = { simulations: level.simulations, seconds: THINKING_SECONDS };
   // A kept tree would give a counted level more than its count.
-  if (level.simulations < Infinity) return (await searcher.analyse(position, budget)).move;
-  return (await searcher.play(position, budget)).move;
+  const isCounted = level.simulations < Infinity;
+  const searching = isCounted
+    ? searcher.analyse(position, budget)
+    : searcher.play(position, budget);
+  const { move } = await searching;
+  return move;
 }
 
-/** The legal move with the highest logit, with no tactics at all. @param {Position} position @param {Network} network */
+/**
+ * Return the legal move with the highest logit. It uses no tactics at all.
+ * @param {Position} position
+ * @param {Network} network
+ */
 export async function firstChoice(position, network) {
   let outputs;
   if ("run" in network) {
@@ -42,14 +60,21 @@ export async function firstChoice(position, network) {
   return position.legalMoves().reduce((best, move) => (logits[move] > logits[best] ? move : best));
 }
 
-/** @param {number} plies @param {AnalysedMove[]} moves the best first */
+/**
+ * Draw one of the moves that look best to a player who sees only so many plies ahead.
+ * @param {number} plies
+ * @param {AnalysedMove[]} moves the best first
+ */
 function bestWithin(plies, moves) {
   const seen = (/** @type {AnalysedMove} */ { proof }) => (Math.abs(proof) <= plies ? proof : 0);
   const best = moves.filter((move) => seen(move) === seen(moves[0]));
   return randomItem(best, Math.random).move;
 }
 
-/** @param {AnalysedMove[]} moves */
+/**
+ * Draw a move, each with the chance of its prior.
+ * @param {AnalysedMove[]} moves
+ */
 function drawnByPrior(moves) {
   let share = Math.random();
   for (const { move, prior } of moves) {

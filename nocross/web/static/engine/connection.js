@@ -1,4 +1,4 @@
-// One worker, from its start to its end. No call to it waits for ever.
+// A connection owns one worker, from its start to its end. No call to it waits for ever.
 
 import { LoadError, SCRIPT_SECONDS } from "./download.js";
 
@@ -7,9 +7,15 @@ import { LoadError, SCRIPT_SECONDS } from "./download.js";
 const WORKER = "engine/worker.js";
 
 export class Connection {
-  /** How to fail each call that waits for its answer. @type {Set<(error: Error) => void>} */
+  /**
+   * Each of these fails one call that waits for its answer.
+   * @type {Set<(error: Error) => void>}
+   */
   #waiting = new Set();
-  /** Why the worker is gone. @type {LoadError | null} */
+  /**
+   * This says why the worker is gone, once it is.
+   * @type {LoadError | null}
+   */
   #loss = null;
   /** @type {Worker | undefined} */
   #worker;
@@ -23,7 +29,7 @@ export class Connection {
     }
   }
 
-  /** Settles once the worker's scripts have loaded. */
+  /** Return a promise that settles once the worker's scripts have loaded. */
   greet() {
     const timer = setTimeout(
       () => this.close(new LoadError("stalled", WORKER)),
@@ -32,7 +38,12 @@ export class Connection {
     return this.call("greet").finally(() => clearTimeout(timer));
   }
 
-  /** @param {keyof typeof TASKS} task @param {unknown[]} parameters @returns {Promise<any>} */
+  /**
+   * Run one of the worker's tasks, and return its answer.
+   * @param {keyof typeof TASKS} task
+   * @param {unknown[]} parameters
+   * @returns {Promise<any>}
+   */
   call(task, ...parameters) {
     if (this.#loss) return Promise.reject(this.#loss);
     const { port1, port2 } = new MessageChannel();
@@ -52,6 +63,7 @@ export class Connection {
     return this.#loss !== null;
   }
 
+  /** Stop the worker, and fail every call that waits for it. */
   close(loss = new LoadError("crashed", WORKER, "it was stopped")) {
     this.#loss ??= loss;
     this.#worker?.terminate();

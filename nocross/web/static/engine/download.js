@@ -1,28 +1,38 @@
-// Fetching the site's files, and saying why that failed.
+// Fetches the site's files, and says why that failed.
 
 import { LOOPS_FILE } from "../wasm/loops.js";
 
+/** @import { Model } from "./models.js" */
+
 /**
- * Why something is not available:
- * - "stalled": nothing of `file` came for a long time
- * - "missing": the server refused it, with the HTTP status in `detail`
- * - "unreachable": the request for it failed
- * - "damaged": it came, but cannot be used
- * - "script": the worker, or a script that it imports, did not load
- * - "unsupported": this browser cannot run the network
- * - "crashed": anything else, with the message in `detail`
- * @typedef {"stalled" | "missing" | "unreachable" | "damaged" | "script" | "unsupported" | "crashed"} FaultKind
- * @typedef {{kind: FaultKind, file: string, detail: string}} Fault
+ * The kind of a fault says why something is not available:
+ * - "stalled": Nothing of the file came for a long time.
+ * - "missing": The server refused the file.
+ * - "unreachable": The request for it failed.
+ * - "damaged": It came, but cannot be used.
+ * - "script": The worker, or a script that it imports, did not load.
+ * - "unsupported": This browser cannot run the network.
+ * - "crashed": Anything else went wrong.
+ * @typedef {"stalled" | "missing" | "unreachable" | "damaged" | "script" | "unsupported" |
+ *   "crashed"} FaultKind
  */
 
-/** @import { Model } from "./models.js" */
+/**
+ * @typedef {object} Fault
+ * @property {FaultKind} kind
+ * @property {string} file the file's name in the site, or "" if no file is to blame
+ * @property {string} detail the HTTP status of a missing file, or else an error's message
+ */
 
 export const RUNTIME = { binary: "runtime/onnxruntime.wasm", script: "runtime/onnxruntime.js" };
 const STALL_SECONDS = 10;
 export const SCRIPT_SECONDS = 30; // for a script and its imports, whose progress cannot be seen
 
 export class LoadError extends Error {
-  /** @param {FaultKind} kind @param {string} file */
+  /**
+   * @param {FaultKind} kind
+   * @param {string} file
+   */
   constructor(kind, file, detail = "") {
     super(`${file}: ${kind} ${detail}`.trim());
     /** @type {Fault} */
@@ -30,23 +40,50 @@ export class LoadError extends Error {
   }
 }
 
-/** @param {unknown} error @returns {Fault} */
+/**
+ * Describe any error in a form that can be posted between threads.
+ * @param {unknown} error
+ * @returns {Fault}
+ */
 export function faultOf(error) {
   if (error instanceof LoadError) return error.fault;
   return { kind: "crashed", file: "", detail: error instanceof Error ? error.message : `${error}` };
 }
 
-/** @param {string} name */
+/**
+ * Return the address of one of the site's files.
+ * @param {string} name
+ */
 export const inSite = (name) => new URL(`../${name}`, import.meta.url).href;
 
-/** The runtime's script is imported, but only a download can say why it is lacking. @param {Model[]} models */
+/**
+ * Return the names of the files that these models need. The runtime's script is among them although
+ * it is imported, since only a download can say why it is lacking.
+ * @param {Model[]} models
+ */
 export function filesOf(models) {
   const needsRuntime = models.some(({ program }) => !program);
   const runtime = needsRuntime ? Object.values(RUNTIME) : [];
   return [...models.map(({ file }) => file), LOOPS_FILE, ...runtime];
 }
 
-/** A slow download may take any time, so long as it keeps moving. @param {string} name @param {AbortSignal} signal */
+/**
+ * Read all the files that these models need, side by side, and return them by name.
+ * @param {Model[]} models
+ * @param {(name: string) => Promise<Uint8Array>} read
+ * @returns {Promise<Record<string, Uint8Array>>}
+ */
+export async function filesFor(models, read) {
+  const entries = filesOf(models).map(async (name) => [name, await read(name)]);
+  return Object.fromEntries(await Promise.all(entries));
+}
+
+/**
+ * Return a file's content. A slow download may take any time, so long as it keeps moving.
+ * @param {string} name
+ * @param {AbortSignal} signal
+ * @throws {LoadError} if the file does not arrive whole
+ */
 export async function download(name, signal) {
   const request = new AbortController();
   signal.addEventListener("abort", () => request.abort());

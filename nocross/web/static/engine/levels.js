@@ -1,4 +1,4 @@
-// The computer's levels. Saved games name them, so a name never goes away.
+// These are the computer's levels. Saved games name them, so a name never goes away.
 
 export const THINKING_SECONDS = 0.25;
 

@@ -1,4 +1,4 @@
-// From a model's files to a network that runs.
+// Turns a model's files into a network that runs.
 
 import { compileLoops, hasVectorInstructions, LOOPS_FILE } from "../wasm/loops.js";
 import { CompiledNetwork } from "./compiled-network.js";
@@ -8,17 +8,22 @@ import { OnnxNetwork } from "./onnx-network.js";
 /** @import { Network } from "../search/searcher.js" */
 /** @import { Model } from "./models.js" */
 
-/** @param {Model} model @param {Record<string, Uint8Array>} files @returns {Promise<Network>} */
+/**
+ * @param {Model} model
+ * @param {Record<string, Uint8Array>} files those of `filesOf`, by name
+ * @returns {Promise<Network>}
+ * @throws {LoadError} if a file is damaged, or the browser is too old
+ */
 export async function loadNetwork(model, files) {
   if (!hasVectorInstructions()) throw new LoadError("unsupported", "", "WebAssembly SIMD");
   await compileLoops(files[LOOPS_FILE]).catch((error) => {
     throw new LoadError("damaged", LOOPS_FILE, String(error));
   });
   try {
-    return model.program
-      ? new CompiledNetwork(model, files[model.file])
-      : await OnnxNetwork.load(model, files[model.file], files[RUNTIME.binary]);
+    if (model.program) return new CompiledNetwork(model, files[model.file]);
+    return await OnnxNetwork.load(model, files[model.file], files[RUNTIME.binary]);
   } catch (error) {
-    throw error instanceof LoadError ? error : new LoadError("damaged", model.file, String(error));
+    if (error instanceof LoadError) throw error;
+    throw new LoadError("damaged", model.file, String(error));
   }
 }

@@ -1,4 +1,4 @@
-// Running any ONNX policy with onnxruntime-web, which a site has only where its model needs it.
+// Runs any ONNX policy with onnxruntime-web, which a site has only where a model needs it.
 
 import { encode } from "../encoding/observation.js";
 import { inSite, LoadError, RUNTIME, SCRIPT_SECONDS } from "./download.js";
@@ -6,16 +6,22 @@ import { inSite, LoadError, RUNTIME, SCRIPT_SECONDS } from "./download.js";
 /** @import { Position } from "../game/position.js" */
 /** @import { Model } from "./models.js" */
 
+/** @typedef {{run(inputs: object): Promise<Record<string, {data: Float32Array}>>}} Inference */
+
 /**
- * As much of onnxruntime-web as is used here.
- * @typedef {{run(inputs: object): Promise<Record<string, {data: Float32Array}>>}} Inference
+ * This is as much of onnxruntime-web as is used here.
  * @typedef {object} Runtime
  * @property {{wasm: {numThreads: number, wasmBinary: Uint8Array}}} env
  * @property {{create(model: Uint8Array, options: object): Promise<Inference>}} InferenceSession
  * @property {new (type: string, data: ArrayBufferView, shape: number[]) => object} Tensor
  */
 
-/** The page has just downloaded it, but the browser may ask the server again. @returns {Promise<Runtime>} */
+const ONLY_FATAL_LOGS = 4;
+
+/**
+ * Import the runtime. The page has just downloaded it, but the browser may ask the server again.
+ * @returns {Promise<Runtime>}
+ */
 function importRuntime() {
   const name = RUNTIME.script;
   return new Promise((resolve, reject) => {
@@ -26,10 +32,17 @@ function importRuntime() {
   });
 }
 
-/** The runtime takes one run at a time, of whichever model. This settles after the last. @type {Promise<unknown>} */
+/**
+ * The runtime takes one run at a time, of whichever model. This settles after the last.
+ * @type {Promise<unknown>}
+ */
 let lastRun = Promise.resolve();
 
-/** @param {Inference} inference @param {object} inputs */
+/**
+ * Run a model once the runs before it have ended.
+ * @param {Inference} inference
+ * @param {object} inputs
+ */
 function runInTurn(inference, inputs) {
   const outputs = lastRun.then(() => inference.run(inputs));
   lastRun = outputs.catch(() => {}); // only its own caller hears of a failure
@@ -37,14 +50,18 @@ function runInTurn(inference, inputs) {
 }
 
 export class OnnxNetwork {
-  /** @param {Model} model @param {Uint8Array} graph @param {Uint8Array} binary the runtime's */
+  /**
+   * @param {Model} model
+   * @param {Uint8Array} graph
+   * @param {Uint8Array} binary the runtime's
+   */
   static async load(model, graph, binary) {
     const runtime = await importRuntime();
     // As bytes, it loads whatever media type the host gives it.
     runtime.env.wasm.wasmBinary = binary;
     runtime.env.wasm.numThreads = 1; // more would need headers that file hosts do not send
     try {
-      const options = { logSeverityLevel: 4 };
+      const options = { logSeverityLevel: ONLY_FATAL_LOGS };
       const inference = await runtime.InferenceSession.create(graph, options);
       return new OnnxNetwork(model, runtime, inference);
     } catch (error) {
@@ -53,7 +70,11 @@ export class OnnxNetwork {
     }
   }
 
-  /** @param {Model} model @param {Runtime} runtime @param {Inference} inference */
+  /**
+   * @param {Model} model
+   * @param {Runtime} runtime
+   * @param {Inference} inference
+   */
   constructor(model, runtime, inference) {
     this.encoding = model.encoding;
     this.valueIsResult = model.valueIsResult;
@@ -62,7 +83,10 @@ export class OnnxNetwork {
     this.inference = inference;
   }
 
-  /** @param {Position[]} positions */
+  /**
+   * Return the logits and the value of each position.
+   * @param {Position[]} positions
+   */
   async run(positions) {
     const size = this.fixedBatch || positions.length;
     const outputs = [];

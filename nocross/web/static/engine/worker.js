@@ -1,4 +1,4 @@
-// Inference, search and review, off the page's thread. client.js is the other end.
+// The worker runs networks, searches and reviews off the page's thread. client.js is the other end.
 
 import { Position } from "../game/position.js";
 import { Searcher } from "../search/searcher.js";
@@ -13,19 +13,36 @@ import { loadNetwork } from "./networks.js";
 /** @import { Level } from "./levels.js" */
 /** @import { Model } from "./models.js" */
 
-/** @typedef {{rules: Rules, moves: number[], model: string | null}} Question */
+/**
+ * @typedef {object} Question
+ * @property {Rules} rules
+ * @property {number[]} moves the game so far
+ * @property {string | null} model the id of the model to use, or null for none
+ */
 
 const WARM_UP_SECONDS = 0.05;
 const REVIEW_STEP_SECONDS = 0.1; // the least, between reports and chances for other questions
 
-/** By the model's id. @type {Map<string | null, Network>} */
+/**
+ * These are the networks that have loaded, by their models' ids.
+ * @type {Map<string | null, Network>}
+ */
 const networks = new Map();
-/** For the latest rules, with each network and without. @type {Map<string | null, {key: string, searcher: Searcher}>} */
+/**
+ * Each network has a searcher for the latest rules, and the key null has the one without a network.
+ * @type {Map<string | null, {key: string, searcher: Searcher}>}
+ */
 const searchers = new Map();
-/** The latest game's. @type {{key: string, reviewer: Reviewer, steps: AsyncGenerator} | undefined} */
+/**
+ * This is the review of the latest game, as far as it has got.
+ * @type {{key: string, reviewer: Reviewer, steps: AsyncGenerator} | undefined}
+ */
 let review;
 
-/** @param {Rules} rules @param {string | null} model */
+/**
+ * @param {Rules} rules
+ * @param {string | null} model
+ */
 function searcherFor(rules, model) {
   const key = JSON.stringify(rules);
   let kept = searchers.get(model);
@@ -37,10 +54,13 @@ function searcherFor(rules, model) {
 }
 
 export const TASKS = {
-  /** Answers as soon as the worker's scripts have loaded. */
+  /** Answer as soon as the worker's scripts have loaded. */
   greet: () => true,
 
-  /** @param {Model[]} models @param {Record<string, Uint8Array>} files */
+  /**
+   * @param {Model[]} models
+   * @param {Record<string, Uint8Array>} files
+   */
   async load(models, files) {
     for (const model of models) {
       networks.set(model.id, await loadNetwork(model, files));
@@ -50,23 +70,36 @@ export const TASKS = {
     return true;
   },
 
-  /** @param {Question} question @param {Level} level */
+  /**
+   * @param {Question} question
+   * @param {Level} level
+   */
   move({ rules, moves, model }, level) {
     return chooseMove(level, new Position(rules, moves), searcherFor(rules, model));
   },
 
-  /** The mover's chance, by the network and the short tactics alone. @param {Question} question */
+  /**
+   * Return the mover's chance, by the network and the short tactics alone.
+   * @param {Question} question
+   */
   async estimate(question) {
-    return (await TASKS.analyse(question, 0)).chance;
+    const { chance } = await TASKS.analyse(question, 0);
+    return chance;
   },
 
-  /** @param {Question} question @param {number} seconds */
+  /**
+   * @param {Question} question
+   * @param {number} seconds
+   */
   analyse({ rules, moves, model }, seconds) {
     const budget = { simulations: Infinity, seconds };
     return searcherFor(rules, model).analyse(new Position(rules, moves), budget);
   },
 
-  /** Take the game's review a little further. @param {Question} question */
+  /**
+   * Take the game's review a little further.
+   * @param {Question} question
+   */
   async review(question) {
     const { rules, moves, model } = question;
     const key = JSON.stringify(question);
@@ -75,7 +108,10 @@ export const TASKS = {
       review = { key, reviewer, steps: reviewer.steps() };
     }
     const deadline = performance.now() + 1000 * REVIEW_STEP_SECONDS;
-    while (!(await review.steps.next()).done && performance.now() < deadline);
+    do {
+      const { done } = await review.steps.next();
+      if (done) break;
+    } while (performance.now() < deadline);
     return review.reviewer.report();
   },
 };
@@ -83,7 +119,8 @@ export const TASKS = {
 self.addEventListener("message", async ({ data: { task, parameters }, ports: [reply] }) => {
   try {
     const run = TASKS[/** @type {keyof typeof TASKS} */ (task)];
-    reply.postMessage({ answer: await Reflect.apply(run, null, parameters) });
+    const answer = await Reflect.apply(run, null, parameters);
+    reply.postMessage({ answer });
   } catch (error) {
     reply.postMessage({ fault: faultOf(error) });
   }

@@ -1,11 +1,14 @@
-// The point sets of one board size. Each is worked out on first use: all of them would take
-// seconds and hundreds of megabytes on the largest board.
+// The point sets of one board size, as in nocross/game/geometry.py. Each is worked out on first
+// use, since all of them would take seconds and hundreds of megabytes on the largest board.
 
 import { add } from "./bitboard.js";
 
 /** @import { Board } from "./bitboard.js" */
 
-/** A set of points for each point `a` and each number `b`, which is mostly a point too. */
+/**
+ * A table holds a set of points for each point `a` and each number `b`, which is mostly a point
+ * too.
+ */
 class Table {
   /**
    * @param {Geometry} geometry
@@ -17,32 +20,50 @@ class Table {
     this.stride = geometry.words;
     this.columns = columns;
     this.contains = contains;
-    /** All the sets, end to end. Those that are never used take no memory. */
+    /** This holds all the sets, end to end. Those that are never used take no memory. */
     this.words = new Int32Array(this.points * columns * this.stride);
     this.isFilled = new Uint8Array(this.points * columns);
   }
 
-  /** Where a set starts in `words`, for the innermost loops. @param {number} a @param {number} b */
+  /**
+   * Return where a set starts in `words`. The innermost loops read it there.
+   * @param {number} a
+   * @param {number} b
+   */
   start(a, b) {
     const cell = a * this.columns + b;
     if (this.isFilled[cell] === 0) this.#fill(a, b, cell);
     return cell * this.stride;
   }
 
-  /** The caller must not change the result. @param {number} a @param {number} b @returns {Board} */
+  /**
+   * Return a view of a set, which the caller must not change.
+   * @param {number} a
+   * @param {number} b
+   * @returns {Board}
+   */
   get(a, b) {
     const start = this.start(a, b);
     return this.words.subarray(start, start + this.stride);
   }
 
-  /** @param {number} a @param {number} b @param {Board} board */
+  /**
+   * Add the points of a set to a board.
+   * @param {number} a
+   * @param {number} b
+   * @param {Board} board
+   */
   addTo(a, b, board) {
     const { words } = this;
     const start = this.start(a, b);
     for (let word = 0; word < board.length; word++) board[word] |= words[start + word];
   }
 
-  /** @param {number} a @param {number} b @param {number} cell */
+  /**
+   * @param {number} a
+   * @param {number} b
+   * @param {number} cell
+   */
   #fill(a, b, cell) {
     this.isFilled[cell] = 1;
     const board = this.get(a, b);
@@ -52,6 +73,7 @@ class Table {
   }
 }
 
+/** The geometry knows where the points of an n×n board lie, and what hides what. */
 export class Geometry {
   /** @param {number} n */
   constructor(n) {
@@ -62,52 +84,81 @@ export class Geometry {
     this.x = Int32Array.from({ length: this.points }, (_, point) => point % n);
     this.y = Int32Array.from({ length: this.points }, (_, point) => Math.floor(point / n));
 
-    /** The points within a squared distance of a centre, the centre aside. */
+    /** `disc(centre, reach)` has the points within a squared distance, but not the centre. */
     this.disc = new Table(
       this,
       this.maxSquaredLength + 1,
       (centre, reach, point) => point !== centre && this.squaredLength(centre, point) <= reach,
     );
-    /** The closed half-plane to the left of the line from `a` to `b`; empty if they are equal. */
-    this.leftOf = new Table(this, this.points, (a, b, p) => a !== b && this.cross(a, b, p) >= 0);
-    /** The whole direction from `a` towards `b`. */
+    /**
+     * `leftOf(a, b)` is the closed half-plane left of the line from `a` to `b`, or empty if a = b.
+     */
+    this.leftOf = new Table(
+      this,
+      this.points,
+      (a, b, point) => a !== b && this.cross(a, b, point) >= 0,
+    );
+    /** `towards(a, b)` is the whole ray from `a` through `b`. */
     this.towards = new Table(
       this,
       this.points,
-      (a, b, p) => this.cross(a, b, p) === 0 && this.dot(a, b, p) >= 0,
+      (a, b, point) => this.cross(a, b, point) === 0 && this.dot(a, b, point) >= 0,
     );
-    /** `b` and what it hides from `a`. */
+    /** `behind(a, b)` has `b` and the points that it hides from `a`. */
     this.behind = new Table(
       this,
       this.points,
-      (a, b, p) => this.cross(a, b, p) === 0 && this.dot(b, a, p) <= 0,
+      (a, b, point) => this.cross(a, b, point) === 0 && this.dot(b, a, point) <= 0,
     );
   }
 
-  /** @returns {Board} */
+  /**
+   * Return a new board with no points.
+   * @returns {Board}
+   */
   empty() {
     return new Int32Array(this.words);
   }
 
-  /** Positive where `b` lies to the left of the line from `origin` to `a`. @param {number} origin @param {number} a @param {number} b */
+  /**
+   * Return a number that is positive if `b` lies left of the line from `origin` to `a`, and 0 on
+   * it.
+   * @param {number} origin
+   * @param {number} a
+   * @param {number} b
+   */
   cross(origin, a, b) {
     const { x, y } = this;
     return (x[a] - x[origin]) * (y[b] - y[origin]) - (y[a] - y[origin]) * (x[b] - x[origin]);
   }
 
-  /** @param {number} origin @param {number} a @param {number} b */
+  /**
+   * Return the dot product of the steps from `origin` to `a` and to `b`.
+   * @param {number} origin
+   * @param {number} a
+   * @param {number} b
+   */
   dot(origin, a, b) {
     const { x, y } = this;
     return (x[a] - x[origin]) * (x[b] - x[origin]) + (y[a] - y[origin]) * (y[b] - y[origin]);
   }
 
   /**
-   * Write to `out` the board at `from` in `source`, with what segment `a`-`b` hides from `eye`.
-   * One in line with the eye adds nothing: its nearer end is shaded by a neighbour, or else is the
-   * path's start or the eye itself.
-   * @param {number} eye @param {number} a @param {number} b
-   * @param {Int32Array} source @param {number} from @param {Int32Array} out @param {number} to
-   * @param {number} firstWord @param {number} endWord only the words between them are written
+   * Copy a board, and add the shadow that the segment from `a` to `b` casts for an eye.
+   *
+   * The shadow is where three half-planes meet: left of the ray through the segment's right end,
+   * right of the ray through its left end, and beyond the segment itself. A segment in line with
+   * the eye adds nothing. Its nearer end is shaded by a neighbour, or else is the path's start or
+   * the eye itself.
+   * @param {number} eye
+   * @param {number} a
+   * @param {number} b
+   * @param {Int32Array} source
+   * @param {number} from where the board starts in `source`
+   * @param {Int32Array} out
+   * @param {number} to where the copy starts in `out`
+   * @param {number} firstWord the first word to write
+   * @param {number} endWord the word after the last
    */
   shade(eye, a, b, source, from, out, to, firstWord = 0, endWord = this.words) {
     const turn = this.cross(eye, a, b);
@@ -115,21 +166,28 @@ export class Geometry {
     const left = turn >= 0 ? b : a; // equal ends make the third half-plane empty
     const { leftOf } = this;
     const { words } = leftOf;
-    const first = leftOf.start(eye, right);
-    const second = leftOf.start(left, eye);
-    const third = leftOf.start(left, right);
+    const pastRightEnd = leftOf.start(eye, right);
+    const beforeLeftEnd = leftOf.start(left, eye);
+    const beyond = leftOf.start(left, right);
     for (let word = firstWord; word < endWord; word++) {
-      const shadow = words[first + word] & words[second + word] & words[third + word];
+      const shadow =
+        words[pastRightEnd + word] & words[beforeLeftEnd + word] & words[beyond + word];
       out[to + word] = source[from + word] | shadow;
     }
   }
 
-  /** @param {number} a @param {number} b */
+  /**
+   * @param {number} a
+   * @param {number} b
+   */
   squaredLength(a, b) {
     return this.dot(a, b, b);
   }
 
-  /** @param {number} a @param {number} b */
+  /**
+   * @param {number} a
+   * @param {number} b
+   */
   length(a, b) {
     return Math.sqrt(this.squaredLength(a, b));
   }
@@ -138,7 +196,10 @@ export class Geometry {
 /** @type {Geometry | undefined} */
 let latest;
 
-/** @param {number} n */
+/**
+ * Return the geometry of a board size. Only the latest one is kept.
+ * @param {number} n
+ */
 export function geometryOf(n) {
   if (latest?.n !== n) latest = new Geometry(n);
   return latest;

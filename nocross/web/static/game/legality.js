@@ -1,4 +1,4 @@
-// Why a move is illegal, and replaying moves that may be.
+// Explains why a move is illegal, and replays moves that may be.
 
 import { Refusal } from "../text/refusal.js";
 import { has } from "./bitboard.js";
@@ -10,13 +10,19 @@ import { Position } from "./position.js";
 /** @import { Rules } from "./rules.js" */
 
 /**
- * A message, and the index of the segment in the way where there is one.
- * @typedef {{key: Key, values: Values, segment?: number}} Obstacle
+ * An obstacle is a message that says why a point is illegal.
+ * @typedef {object} Obstacle
+ * @property {Key} key the message
+ * @property {Values} values what fills the message's gaps
+ * @property {number} [segment] the index of the segment in the way, if there is one
  */
 
+const MOST_DECIMALS = 11;
+
 /**
- * What forbids a point that is on the board, or null if it is legal.
- * @param {Position} position @param {number} target
+ * Return what forbids a point of the board, or null if it is legal.
+ * @param {Position} position
+ * @param {number} target
  * @returns {Obstacle | null}
  */
 export function whyIllegal(position, target) {
@@ -34,19 +40,28 @@ export function whyIllegal(position, target) {
   const [a, b] = moves.slice(segment);
   const values = { point, line: `${pointName(a, geometry.n)}–${pointName(b, geometry.n)}` };
   if (b === pen) return { key: "doublesBack", values, segment };
-  const turns = geometry.cross(pen, a, target) * geometry.cross(pen, b, target);
-  const grazes = turns * geometry.cross(a, b, target) === 0;
+  const passesAnEnd = geometry.cross(pen, a, target) === 0 || geometry.cross(pen, b, target) === 0;
+  const endsOnIt = geometry.cross(a, b, target) === 0;
+  const grazes = passesAnEnd || endsOnIt;
   return { key: grazes ? "touches" : "crosses", values, segment };
 }
 
-/** Two numbers, with as few decimals as show that they differ. @param {number} a @param {number} b */
+/**
+ * Return two numbers as texts, with as few decimals as show that they differ.
+ * @param {number} a
+ * @param {number} b
+ */
 export function toldApart(a, b) {
   let digits = 1;
-  while (digits < 11 && a.toFixed(digits) === b.toFixed(digits)) digits++;
+  while (digits < MOST_DECIMALS && a.toFixed(digits) === b.toFixed(digits)) digits++;
   return [a.toFixed(digits), b.toFixed(digits)];
 }
 
-/** @param {Position} position @param {number} target */
+/**
+ * Return the index of a segment that hides the target from the pen.
+ * @param {Position} position
+ * @param {number} target
+ */
 function segmentInTheWay(position, target) {
   const { geometry, moves, pen } = position;
   const last = moves.length - 2;
@@ -56,10 +71,15 @@ function segmentInTheWay(position, target) {
     position.addSegmentShadow(pen, segment, shadow);
     if (has(shadow, target)) return segment;
   }
-  return 0; // straight at the start point
+  return 0; // the move heads straight for the start point
 }
 
-/** The position after these points, refused if any is illegal. @param {Rules} rules @param {Pair[]} path */
+/**
+ * Return the position after these points.
+ * @param {Rules} rules
+ * @param {Pair[]} path
+ * @throws {Refusal} if a point is off the board or illegal
+ */
 export function replay(rules, path) {
   const position = new Position(rules);
   const { n } = rules;
@@ -67,9 +87,10 @@ export function replay(rules, path) {
     if (Math.min(x, y) < 0 || Math.max(x, y) >= n) {
       throw new Refusal("offBoard", { number, x, y, n });
     }
-    const reason = whyIllegal(position, y * n + x);
+    const move = y * n + x;
+    const reason = whyIllegal(position, move);
     if (reason) throw new Refusal("illegalMove", { number, reason });
-    position.push(y * n + x);
+    position.push(move);
   }
   return position;
 }

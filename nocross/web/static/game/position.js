@@ -1,5 +1,11 @@
-// A position, its legal moves, and making and unmaking them: a port of nocross/game/engine.py.
-// Nothing here checks its arguments; `replay` in legality.js is the safe way in.
+// A position, its legal moves, and making and unmaking them. It mirrors nocross/game/engine.py.
+//
+// The legal moves are found by shadows. Think of a lamp at the pen: each segment of the line hides
+// the points on and behind it, and the legal moves are the points that stay lit within the mover's
+// reach. `Geometry.shade` gives one segment's shadow. The last segment ends at the pen, so it hides
+// only the way back along itself.
+//
+// Nothing here checks its arguments. `replay` in legality.js is the safe way in.
 
 import { add, count, pointsOf, subtract } from "./bitboard.js";
 import { geometryOf } from "./geometry.js";
@@ -8,22 +14,34 @@ import { LENGTH_TOLERANCE } from "./rules.js";
 /** @import { Board } from "./bitboard.js" */
 /** @import { Rules } from "./rules.js" */
 
-/** Who plays the action with this index. Player 0 acts twice at the opening. @param {number} index */
+/**
+ * Return who plays the action with this index. Player 0 acts twice at the opening.
+ * @param {number} index
+ */
 export const actor = (index) => (index === 0 ? 0 : (index - 1) & 1);
 
 export class Position {
-  /** @param {Rules} rules @param {readonly number[]} [moves] */
+  /**
+   * @param {Rules} rules
+   * @param {readonly number[]} [moves]
+   */
   constructor(rules, moves = []) {
     this.rules = rules;
     this.geometry = geometryOf(rules.n);
-    /** The actions so far, the start point first. @type {number[]} */
+    /**
+     * These are the actions so far, with the start point first.
+     * @type {number[]}
+     */
     this.moves = [];
-    /** At each vertex, the energy left to the player who drew to it. @type {number[]} */
+    /**
+     * For each vertex, this has the energy left to the player who drew to it.
+     * @type {number[]}
+     */
     this.spare = [];
     for (const move of moves) this.push(move);
   }
 
-  /** A copy, as the game was after so many actions. */
+  /** Return a copy of the game as it was after so many actions. */
   copy(length = this.moves.length) {
     return new Position(this.rules, this.moves.slice(0, length));
   }
@@ -36,33 +54,39 @@ export class Position {
     return this.moves[this.moves.length - 1];
   }
 
-  /** The mover's energy, refilled once there is a segment to draw. */
+  /** This is the mover's energy, which is refilled once there is a segment to draw. */
   get moverEnergy() {
     const length = this.moves.length;
-    return length === 0 ? 0 : this.refilled(this.spare[Math.max(length - 2, 0)]);
+    if (length === 0) return 0;
+    const ownLastVertex = Math.max(length - 2, 0);
+    return this.refilled(this.spare[ownLastVertex]);
   }
 
-  /** The other player's energy, not yet refilled. */
+  /** This is the other player's energy, which is not yet refilled. */
   get waitingEnergy() {
     return this.moves.length === 0 ? 0 : this.spare[this.moves.length - 1];
   }
 
-  /** The other player's energy after their refill. */
+  /** This is the energy that the other player will have at their turn. */
   get nextEnergy() {
     return this.refilled(this.waitingEnergy);
   }
 
-  /** Player 0's and player 1's. */
+  /** These are the energies of player 0 and of player 1. */
   get energies() {
     const pair = [this.moverEnergy, this.waitingEnergy];
     return this.mover === 0 ? pair : pair.reverse();
   }
 
+  /** The winner is null while the game goes on. */
   get winner() {
     return count(this.legal()) === 0 ? 1 - this.mover : null;
   }
 
-  /** @param {number} spare */
+  /**
+   * Return the energy of a player whose turn comes with so much left over.
+   * @param {number} spare
+   */
   refilled(spare) {
     return Math.min(this.rules.Emax, this.rules.m + this.rules.alpha * spare);
   }
@@ -79,7 +103,10 @@ export class Position {
     this.spare.pop();
   }
 
-  /** The largest squared length that the energy pays for. @param {number} energy */
+  /**
+   * Return the largest squared length that the energy pays for. That is called its reach.
+   * @param {number} energy
+   */
   squaredReach(energy) {
     const limit = energy + LENGTH_TOLERANCE;
     const most = this.geometry.maxSquaredLength;
@@ -91,15 +118,18 @@ export class Position {
 
   /**
    * Add to `out` what the segment from vertex `index` to the next hides from the point `eye`.
-   * @param {number} eye @param {number} index @param {Board} out
+   * @param {number} eye
+   * @param {number} index
+   * @param {Board} out
    */
   addSegmentShadow(eye, index, out) {
     this.geometry.shade(eye, this.moves[index], this.moves[index + 1], out, 0, out, 0);
   }
 
   /**
-   * What the path up to vertex `last` hides from `eye`, given that it goes on from there.
-   * @param {number} eye @param {number} last
+   * Return what the path up to vertex `last` hides from `eye`, given that it goes on from there.
+   * @param {number} eye
+   * @param {number} last
    */
   pathShadow(eye, last) {
     const shadow = this.geometry.empty();
@@ -108,7 +138,7 @@ export class Position {
     return shadow;
   }
 
-  /** The points that the pen cannot reach with any energy. There must be a pen. */
+  /** Return the points that the pen cannot reach with any energy. There must be a pen. */
   hidden() {
     const previous = this.moves.length - 2;
     if (previous < 0) return this.geometry.empty();
@@ -117,11 +147,12 @@ export class Position {
     return shadow;
   }
 
-  /** The points within the mover's reach, the pen aside. There must be a pen. */
+  /** Return the points within the mover's reach, without the pen. There must be a pen. */
   affordable() {
     return this.geometry.disc.get(this.pen, this.squaredReach(this.moverEnergy));
   }
 
+  /** Return the legal moves as a board. */
   legal() {
     if (this.moves.length > 0) {
       const hidden = this.hidden();
@@ -132,6 +163,7 @@ export class Position {
     return everywhere;
   }
 
+  /** Return the legal moves in ascending order. */
   legalMoves() {
     return pointsOf(this.legal());
   }

@@ -1,4 +1,4 @@
-// From where a person points to the move that they mean.
+// Works out the move that a person means from where they point.
 
 import { has } from "../game/bitboard.js";
 import { whyIllegal } from "../game/legality.js";
@@ -9,15 +9,21 @@ import { whyIllegal } from "../game/legality.js";
 /** @typedef {"touch" | "mouse" | "keys"} Means */
 
 /**
- * The `point` under the finger and its `obstacle` if it is illegal, and the legal `target` that
- * it snaps to, if any.
- * @typedef {{point: number, obstacle: Obstacle | null, target: number | null, means: Means}} Aim
+ * @typedef {object} Aim
+ * @property {number} point the point that is aimed at
+ * @property {Obstacle | null} obstacle why that point is illegal, if it is
+ * @property {number | null} target the legal point that confirming would play, if there is one
+ * @property {Means} means what the person points with
  */
 
 /**
- * Only a finger snaps to a legal point. It is inexact and confirms afterwards, whereas a click
- * plays at once.
- * @param {Position} position @param {number} x @param {number} y @param {Means} means @returns {Aim}
+ * Return the aim at some board coordinates. Only a finger snaps to a legal point: it is inexact and
+ * confirms afterwards, whereas a click plays at once.
+ * @param {Position} position
+ * @param {number} x
+ * @param {number} y
+ * @param {Means} means
+ * @returns {Aim}
  */
 export function aimAt(position, x, y, means) {
   const { geometry } = position;
@@ -32,8 +38,10 @@ export function aimAt(position, x, y, means) {
 }
 
 /**
- * The legal point after or before another, in a ring that begins with the cheapest.
- * @param {Position} position an unfinished game @param {number | null} from @param {1 | -1} step
+ * Return the legal point after or before another, in a ring that begins with the cheapest.
+ * @param {Position} position an unfinished game
+ * @param {number | null} from
+ * @param {1 | -1} step
  */
 export function nextLegal(position, from, step) {
   const { geometry, moves, pen } = position;
@@ -45,7 +53,10 @@ export function nextLegal(position, from, step) {
   return legal[(legal.indexOf(from) + step + legal.length) % legal.length];
 }
 
-/** The cheapest point that only energy could forbid, if there is one. @param {Position} position */
+/**
+ * Return the cheapest point that only energy could forbid, or null if there is none.
+ * @param {Position} position
+ */
 export function nearestInSight(position) {
   const { geometry, pen } = position;
   const hidden = position.hidden();
@@ -53,5 +64,9 @@ export function nearestInSight(position) {
   return least(inSight, (point) => geometry.squaredLength(pen, point));
 }
 
-/** @param {number[]} points @param {(point: number) => number} cost */
+/**
+ * Return the point with the least cost, or null. It sorts the list that it is given.
+ * @param {number[]} points
+ * @param {(point: number) => number} cost
+ */
 const least = (points, cost) => points.sort((a, b) => cost(a) - cost(b)).at(0) ?? null;

@@ -1,4 +1,4 @@
-// Everything that a person can do to a match, and the computer's part in it.
+// This holds everything that a person can do to a match, and the computer's part in it.
 
 import { THINKING_SECONDS } from "../engine/levels.js";
 import { MODELS } from "../engine/models.js";
@@ -9,31 +9,47 @@ import { afterMove, computersMove, playable } from "./opponents.js";
 import { Review } from "./review.js";
 
 /** @import { Engine } from "../engine/client.js" */
-/** @import { Verdict } from "../search/tree.js" */
+/** @import { Verdict } from "../search/summary.js" */
 /** @import { Aim } from "./aim.js" */
 /** @import { Match } from "./match.js" */
 
 /**
- * Announces "begin" when a new game takes the place of the last, "move" when the same game changes,
- * "review" when the person moves in a review or ends it, and "change" when anything on show does.
+ * This is the state of the game on show. It announces four events:
+ * - "begin" when a new game takes the place of the last
+ * - "move" when the same game changes
+ * - "review" when the person moves in a review or ends it
+ * - "change" when anything on show changes
  */
 export class Play extends EventTarget {
   /** @type {Aim | null} */
   aim = null;
   /** @type {Verdict | "wanted" | null} */
   hint = null;
-  /** The network's chance for player 0. @type {number | null} */
+  /**
+   * This is the network's chance for player 0.
+   * @type {number | null}
+   */
   estimate = null;
   /** @type {Review | null} */
   review = null;
-  /** The moves that were taken back, and that Redo brings back. @type {number[]} */
+  /**
+   * These moves were taken back, and Redo brings them back.
+   * @type {number[]}
+   */
   undone = [];
-  /** Kept, so that coming back to it does not start the analysis again. @type {Review | null} */
+  /**
+   * This is kept, so that coming back to a review does not start its analysis again.
+   * @type {Review | null}
+   */
   #lastReview = null;
-  /** Aborted whenever the questions put to the engine no longer apply. */
+  /** This is aborted whenever the questions put to the engine no longer apply. */
   #questions = new AbortController();
 
-  /** @param {Engine} engine @param {Match} match @param {number} pause the least milliseconds before the computer moves */
+  /**
+   * @param {Engine} engine
+   * @param {Match} match
+   * @param {number} pause the least milliseconds before the computer moves
+   */
   constructor(engine, match, pause) {
     super();
     this.engine = engine;
@@ -46,7 +62,7 @@ export class Play extends EventTarget {
     return this.match.position;
   }
 
-  /** It ends the game only at the end of the line. */
+  /** A forfeit ends the game only at the end of the line, and not while moves are taken back. */
   get forfeit() {
     const applies = this.undone.length === 0 && this.position.winner === null;
     return applies ? (this.match.forfeit ?? null) : null;
@@ -56,7 +72,7 @@ export class Play extends EventTarget {
     return winnerOf({ ...this.match, forfeit: this.forfeit });
   }
 
-  /** In a review, the position before the move on show. */
+  /** In a review, this is the position before the move on show. */
   get shownPosition() {
     return this.review ? this.position.copy(this.review.index) : this.position;
   }
@@ -65,7 +81,9 @@ export class Play extends EventTarget {
     return MODELS[0].rules;
   }
 
-  /** The match as it can be played: its opponent gives way where that is not available. */
+  /**
+   * This is the match as it can be played: a computer that is not available gives way to another.
+   */
   get seating() {
     return playable(this.match, this.engine);
   }
@@ -87,26 +105,37 @@ export class Play extends EventTarget {
     return this.isPersonsTurn && this.hint !== "wanted" && this.engine.state !== "dead";
   }
 
+  /** This is the hint, once it has arrived. */
   get hinted() {
     return this.hint === "wanted" ? null : this.hint;
   }
 
-  /** What confirming would play. */
+  /** This is the point that confirming would play. */
   get choice() {
     return this.aim ? this.aim.target : (this.hinted?.move ?? null);
   }
 
-  /** Start a new game. @param {Match} match */
+  /**
+   * Start a new game.
+   * @param {Match} match
+   */
   begin(match) {
     this.#take(match, "begin");
   }
 
-  /** Take up a game as it is stored. @param {Match} match @param {number[]} [undone] */
+  /**
+   * Take up a game as it is stored.
+   * @param {Match} match
+   * @param {number[]} [undone]
+   */
   show(match, undone) {
     this.#take(match, undefined, undone);
   }
 
-  /** Go on with other players. @param {Match["computers"]} computers */
+  /**
+   * Go on with other players.
+   * @param {Match["computers"]} computers
+   */
   reseat(computers) {
     if (this.winner === null) this.#take({ ...this.match, computers, forfeit: null }, "move");
   }
@@ -128,13 +157,14 @@ export class Play extends EventTarget {
     if (this.canUndo) this.#goAlongLine(lengthAfterUndo(this.seating));
   }
 
-  /** A person's move comes back with the computer's answer to it. */
+  /** Bring back a person's move, with the computer's answer to it. */
   redo() {
     const { seating, undone } = this;
     if (undone.length === 0) return;
     const next = this.position.moves.length + 1;
     const answers = undone.findIndex((_, index) => isPerson(seating, actor(next + index)));
-    this.#goAlongLine(answers < 0 ? Infinity : next + answers);
+    const isLastTurn = answers < 0;
+    this.#goAlongLine(isLastTurn ? Infinity : next + answers);
   }
 
   askForHint() {
@@ -144,7 +174,10 @@ export class Play extends EventTarget {
     this.resume();
   }
 
-  /** Show a move of a finished game, or else the deciding one. @param {number | null} index */
+  /**
+   * Show a move of a finished game. With null, show the one that decided it.
+   * @param {number | null} index
+   */
   reviewMove(index) {
     if (this.position.winner === null) return;
     const isNew = this.review === null;
@@ -152,7 +185,8 @@ export class Play extends EventTarget {
       this.#lastReview = new Review(this.match);
     }
     this.review = this.#lastReview;
-    this.review.chosen = index && Math.min(Math.max(index, 0), this.position.moves.length - 1);
+    const last = this.position.moves.length - 1;
+    this.review.chosen = index === null ? null : Math.min(Math.max(index, 0), last);
     this.dispatchEvent(new Event("review"));
     if (isNew) this.resume();
     else this.#changed();
@@ -217,12 +251,19 @@ export class Play extends EventTarget {
     this.#take({ ...this.match, position }, "move", line.slice(length));
   }
 
-  /** @param {Match} match @param {"begin" | "move"} [event] @param {number[]} [undone] */
+  /**
+   * Put a match on show, and announce the event if there is one.
+   * @param {Match} match
+   * @param {"begin" | "move"} [event]
+   * @param {number[]} [undone]
+   */
   #take(match, event, undone = []) {
     if (event !== "move") this.estimate = null;
     this.match = match;
     this.undone = undone;
-    this.aim = this.hint = this.review = null;
+    this.aim = null;
+    this.hint = null;
+    this.review = null;
     if (event) this.dispatchEvent(new Event(event));
     this.resume();
   }

@@ -1,25 +1,30 @@
-// The visitor's settings, which are stored apart from any game.
+// The visitor's settings are stored apart from any game.
 
 const NAME = "preferences";
 const VERSION = 2; // version 1 kept them inside the saved game
 
 /** @import { Store } from "./library.js" */
 
-/** Each preference's values, the default first. */
+/** These are each preference's values, with the default first. */
 export const PREFERENCES = /** @type {const} */ ({
   language: ["auto", "en", "zh"],
   theme: ["auto", "light", "dark"],
   estimate: ["show", "hide"],
 });
 
-/** @typedef {{[Name in keyof typeof PREFERENCES]: (typeof PREFERENCES)[Name][number]}} Preferences */
+/**
+ * @typedef {{[Name in keyof typeof PREFERENCES]: (typeof PREFERENCES)[Name][number]}} Preferences
+ */
 
-/** With the default wherever a value is missing or unknown. @param {unknown} given */
+/**
+ * Return the preferences, with the default wherever a value is missing or unknown.
+ * @param {unknown} given
+ */
 export function checkedPreferences(given) {
-  const entries = Object.entries(PREFERENCES).map(([name, values]) => [
-    name,
-    values.find((value) => value === Object(given)[name]) ?? values[0],
-  ]);
+  const entries = Object.entries(PREFERENCES).map(([name, values]) => {
+    const chosen = values.find((value) => value === Object(given)[name]);
+    return [name, chosen ?? values[0]];
+  });
   return /** @type {Preferences} */ (Object.fromEntries(entries));
 }
 
@@ -35,7 +40,12 @@ export function storedPreferences(store) {
   }
 }
 
-/** The others stay as they are stored, since another tab may have set them. @param {Store} store @param {object} changes */
+/**
+ * Store some preferences, and return whether they will last. The others stay as they are stored,
+ * since another tab may have set them.
+ * @param {Store} store
+ * @param {object} changes
+ */
 export function changePreferences(store, changes) {
   const preferences = checkedPreferences({ ...storedPreferences(store), ...changes });
   return store.set(NAME, JSON.stringify({ version: VERSION, ...preferences }));

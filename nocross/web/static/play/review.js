@@ -1,4 +1,5 @@
-// Going back over a finished game. The worker does the thinking, in study/reviewer.js.
+// The page's side of the review of a finished game. The worker does the thinking, in
+// study/reviewer.js.
 
 import { actor } from "../game/position.js";
 
@@ -6,10 +7,20 @@ import { actor } from "../game/position.js";
 /** @import { Report } from "../study/reviewer.js" */
 /** @import { Match } from "./match.js" */
 
+/**
+ * Return a player's chance in a finding, which gives player 0's.
+ * @param {number} player
+ * @param {{chance: number}} finding
+ */
+export const chanceFor = (player, { chance }) => (player === 0 ? chance : 1 - chance);
+
 export class Review {
   /** @type {Report} */
   #report;
-  /** The move that the person chose. Until there is one, the review leads. @type {number | null} */
+  /**
+   * The person chose this move. Until there is one, the review leads.
+   * @type {number | null}
+   */
   chosen = null;
 
   /** @param {Match} match */
@@ -18,7 +29,7 @@ export class Review {
     this.match = match;
     this.game = game;
     const winner = 1 - game.mover;
-    const end = { chance: 1 - winner, winner, candidates: [] };
+    const end = { chance: winner === 0 ? 1 : 0, winner, candidates: [] };
     this.#report = {
       findings: [...game.moves.map(() => undefined), end],
       mistakes: [],
@@ -26,20 +37,22 @@ export class Review {
     };
   }
 
-  /** The move on show. */
+  /** This is the index of the move on show. */
   get index() {
     return this.chosen ?? this.decider?.number ?? this.lastChance ?? 0;
   }
 
-  /** The loser's last mistake so far found, unless the loser was ahead again after it. */
+  /** This is the loser's last mistake so far found, unless the loser was ahead again after it. */
   get decider() {
     const loser = this.game.mover;
     const last = this.mistakes.findLast(({ player }) => player === loser);
-    const later = last ? this.findings.slice(last.number) : [];
-    return later.some((found) => found && Math.abs(loser - found.chance) > 0.5) ? undefined : last;
+    if (!last) return undefined;
+    const later = this.findings.slice(last.number);
+    const cameBack = later.some((found) => found && chanceFor(loser, found) > 0.5);
+    return cameBack ? undefined : last;
   }
 
-  /** The loser's last move in a position that is not proven lost, if there is one. */
+  /** This is the loser's last move in a position that is not proven lost, if there is one. */
   get lastChance() {
     const { moves, mover: loser } = this.game;
     return [...moves.keys()].findLast(
@@ -47,13 +60,13 @@ export class Review {
     );
   }
 
-  /** The next one found so far, and after the last the first. */
+  /** This is the next mistake found so far. After the last comes the first. */
   get nextMistake() {
     const others = this.mistakes.filter(({ number }) => number !== this.index);
     return others.find(({ number }) => number > this.index) ?? others.at(0);
   }
 
-  /** For the position after each move. */
+  /** These are the findings for the position after each move. */
   get findings() {
     return this.#report.findings.slice(1);
   }
@@ -62,7 +75,7 @@ export class Review {
     return this.#report.mistakes;
   }
 
-  /** From 0 to 1. */
+  /** The progress runs from 0 to 1. */
   get progress() {
     return this.#report.progress;
   }
@@ -71,7 +84,10 @@ export class Review {
     return this.progress === 1;
   }
 
-  /** The finding for the position before a move. @param {number} index */
+  /**
+   * Return the finding for the position before a move.
+   * @param {number} index
+   */
   before(index) {
     return this.#report.findings[index];
   }
@@ -83,7 +99,9 @@ export class Review {
 
   /**
    * Fill in the findings from the end. After an abort, another call goes on from there.
-   * @param {Engine} engine @param {AbortSignal} signal @param {() => void} onChange
+   * @param {Engine} engine
+   * @param {AbortSignal} signal
+   * @param {() => void} onChange
    */
   async analyse(engine, signal, onChange) {
     while (!this.isComplete) {

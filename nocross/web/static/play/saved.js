@@ -1,19 +1,21 @@
-// A game as the browser stores it. Every version that was ever written must stay readable.
+// Writes and reads a game as the browser stores it, and as a line of a backup file. Every version
+// that was ever written must stay readable.
 
 import { replay } from "../game/legality.js";
 import { Position } from "../game/position.js";
 import { checkedRules, DEFAULT_RULES } from "../game/rules.js";
-import { checkedRecord, recordToJson } from "../records/record.js";
+import { checkedRecord, isObject, recordToJson } from "../records/record.js";
 import { orRefusal, Refusal } from "../text/refusal.js";
 import { seatingFromJson, seatingToJson } from "./match.js";
 import { checkedPreferences } from "./preferences.js";
 
-/** @import { Match } from "./match.js" */
+/** @import { Entry } from "./library.js" */
+/** @import { Match, Seating } from "./match.js" */
 
 const VERSION = 3;
 
 /**
- * What is stored about a game, beside its match.
+ * This is what is stored about a game, beside its match.
  * @typedef {object} About
  * @property {number[]} [undone] the moves after the match's position
  * @property {string | null} [branchOf] the id of the line that was taken back to play this one
@@ -22,8 +24,10 @@ const VERSION = 3;
  */
 
 /**
- * The record has the whole line, and comes last, so that a text that is cut short loses only moves.
- * @param {Match} match @param {About} [about]
+ * Return the text to store. Its record has the whole line and comes last, so that a text which is
+ * cut short loses only moves.
+ * @param {Match} match
+ * @param {About} [about]
  */
 export function savedText(match, about = {}) {
   const { undone = [], branchOf = null, played = Date.now(), isOnlyOpened = false } = about;
@@ -40,22 +44,37 @@ export function savedText(match, about = {}) {
   });
 }
 
-/** The same text, with no move taken back. @param {string} text */
+/**
+ * Return the same text, with no move taken back.
+ * @param {string} text
+ */
 export const withAllRedone = (text) => text.replace(/"undone":\d+/, '"undone":0');
 
 /** @typedef {ReturnType<typeof skimSaved>} Summary */
 
-/** As much as can be read. The moves are not checked, which would be slow for a long list. @param {string} text */
+/**
+ * Return a text's data as far as it can be read, and what is wrong with it.
+ * @param {string} text
+ * @returns {{data: any, fault: "damaged" | "newer" | null}}
+ */
+function dataIn(text) {
+  const data = parsed(text);
+  if (data?.version > VERSION) return { data: salvaged(""), fault: "newer" };
+  const isWhole = data?.version >= 1 && !(orRefusal(checkedRecord, data.game) instanceof Refusal);
+  return isWhole ? { data, fault: null } : { data: salvaged(text), fault: "damaged" };
+}
+
+/**
+ * Read as much as can be read. The moves are not checked, which would be slow for a long list of
+ * games.
+ * @param {string} text
+ */
 export function skimSaved(text) {
-  const whole = parsed(text);
-  const isWhole = whole?.version >= 1 && !(orRefusal(checkedRecord, whole.game) instanceof Refusal);
-  const isNewer = whole?.version > VERSION;
-  const data = isNewer ? salvaged("") : isWhole ? whole : salvaged(text);
+  const { data, fault } = dataIn(text);
   return {
     ...checkedRecord(data.game),
     ...seatingFromJson(data),
-    /** @type {"damaged" | "newer" | null} */
-    fault: isNewer ? "newer" : isWhole ? null : "damaged",
+    fault,
     isFinished: Boolean(data.game.result || data.game.forfeit),
     undone: Number.isInteger(data.undone) ? Math.max(data.undone, 0) : 0,
     branchOf: typeof data.branchOf === "string" ? String(data.branchOf) : null,
@@ -66,15 +85,23 @@ export function skimSaved(text) {
   };
 }
 
-/** A damaged game is read up to its last good move. @param {string} text */
+/**
+ * Read a game and check its moves. A damaged one is read up to its last good move. In the result,
+ * `whole` has the whole line, and `match` leaves out the moves that are `undone`.
+ * @param {string} text
+ */
 export function readSaved(text) {
   const summary = skimSaved(text);
   const { rules, path, players, computers, stints } = summary;
-  const replayed = orRefusal((pairs) => replay(rules, pairs), path);
-  const isCut = replayed instanceof Refusal;
-  const line = isCut ? replay(rules, path.slice(0, Number(replayed.values.number))) : replayed;
-  const fault = isCut ? "damaged" : summary.fault;
-  const shown = Math.max(line.moves.length - (fault ? 0 : summary.undone), 0);
+  let { fault } = summary;
+  let line = orRefusal((pairs) => replay(rules, pairs), path);
+  if (line instanceof Refusal) {
+    const goodMoves = Number(line.values.number);
+    line = replay(rules, path.slice(0, goodMoves));
+    fault = "damaged";
+  }
+  const undoneCount = fault ? 0 : summary.undone;
+  const shown = Math.max(line.moves.length - undoneCount, 0);
   const forfeit = fault ? null : summary.forfeit;
   /** @type {Match} */
   const whole = { position: line, players, computers, stints, forfeit };
@@ -82,17 +109,68 @@ export function readSaved(text) {
   return { ...summary, fault, whole, match, undone: line.moves.slice(shown) };
 }
 
-/** Whether the first game has every move of the second, and its forfeit. @param {string} longer @param {string} shorter */
-export function contains(longer, shorter) {
-  if (longer === shorter) return true;
-  const [a, b] = [longer, shorter].map(skimSaved);
-  const start = b.forfeit ? [a.path, a.forfeit] : [a.path.slice(0, b.path.length), b.forfeit];
-  const isSame =
-    JSON.stringify([a.rules, ...start]) === JSON.stringify([b.rules, b.path, b.forfeit]);
-  return isSame && !a.fault && !b.fault;
+/**
+ * Return whether the first game has every move of the second, and its forfeit.
+ * @param {string} longerText
+ * @param {string} shorterText
+ */
+export function contains(longerText, shorterText) {
+  if (longerText === shorterText) return true;
+  const longer = skimSaved(longerText);
+  const shorter = skimSaved(shorterText);
+  if (longer.fault || shorter.fault || !isEqual(longer.rules, shorter.rules)) return false;
+  if (shorter.forfeit) {
+    return longer.forfeit === shorter.forfeit && isEqual(longer.path, shorter.path);
+  }
+  return isEqual(longer.path.slice(0, shorter.path.length), shorter.path);
 }
 
-/** @param {string | undefined} text @returns {any} */
+/**
+ * @param {unknown} a
+ * @param {unknown} b
+ */
+const isEqual = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
+/**
+ * Return the lines of a `.jsonl` backup file, one for each game.
+ *
+ * Each line is a game record, which the commands read too, and its "kept" has the rest of what the
+ * browser stores. A damaged game goes in up to its last good move, and one with none gets no line.
+ * @param {Entry[]} entries
+ * @param {(seating: Seating, moveCount: number) => string[] | null} namesOf
+ */
+export function backupLines(entries, namesOf) {
+  const lines = [];
+  for (const { id, text } of entries) {
+    const saved = readSaved(text);
+    const { match, whole, fault, players } = saved;
+    if (fault && match.position.moves.length === 0) continue;
+    const { game, ...about } = JSON.parse(savedText(match, saved));
+    const names = namesOf(match, whole.position.moves.length) ?? undefined;
+    const record = { ...game, players: names, kept: { ...about, id, players } };
+    lines.push(`${JSON.stringify(record)}\n`);
+  }
+  return lines;
+}
+
+/**
+ * Return a game's id and text if the record is a line of a backup file, and else null.
+ * @param {unknown} data
+ * @returns {[id: string, text: string] | null}
+ */
+export function backedUp(data) {
+  const { kept, ...record } = Object(data);
+  if (!isObject(kept)) return null;
+  const { id, players, ...about } = kept;
+  const game = { ...record, players: players ?? undefined };
+  return [String(id), JSON.stringify({ ...about, game })];
+}
+
+/**
+ * Return a text's JSON value, or undefined if it has none.
+ * @param {string | undefined} text
+ * @returns {any}
+ */
 function parsed(text) {
   try {
     return JSON.parse(text ?? "");
@@ -101,7 +179,10 @@ function parsed(text) {
   }
 }
 
-/** The parts of a damaged text that are still whole. @param {string} text */
+/**
+ * Return the parts of a damaged text that are still whole.
+ * @param {string} text
+ */
 function salvaged(text) {
   const field = (/** @type {string} */ name, /** @type {RegExp} */ value) =>
     parsed(text.match(`"${name}":(${value.source})`)?.[1]);

@@ -1,4 +1,4 @@
-// Reading an uploaded file's games, in whichever usual way it was saved.
+// Reads an uploaded file's games, in whichever usual way it was saved.
 
 import { checkedRules } from "../game/rules.js";
 import { excerpt, Refusal } from "../text/refusal.js";
@@ -9,22 +9,30 @@ import { readTyped } from "./typed-text.js";
 /** @import { Rules } from "../game/rules.js" */
 
 /**
- * `assumed` names the rules that the file does not state. `data` is a record's JSON as it was.
- * @typedef {ReturnType<typeof checkedRecord> & {assumed: string[], data: unknown}} FileGame
+ * @typedef {object} Source
+ * @property {string[]} assumed the names of the rules that the file does not state
+ * @property {unknown} data the record's JSON as it was, or null for typed text
  */
+
+/** @typedef {ReturnType<typeof checkedRecord> & Source} FileGame */
 
 const MAX_BYTES = 2 ** 20; // of a file, or of each line of one that has a record a line
 const MAX_DEPTH = 64;
+/** A chat program puts this round code. */
 const CODE_FENCE = /^ *```\w* *$/gm;
 const COMMENT_LINE = /^ *(?:\/\/|#)[^{[\n]*$/gm;
+/** A line that opens an object makes the text JSON, and not typed moves. */
 const JSON_START = /^[ \t[]*\{\s*(?:["'“}]|\w+\s*:|(?!\s*\S))/m;
 const RECORD_START = /^(?=\{)/m;
-const JSON_TOKEN = /("(?:[^"\\\n]|\\.)*"?)(\s*:)?|[[\]{}]/g;
+/** This finds each bracket, and each string with the colon that makes it a key. */
+const JSON_TOKEN = /(?<string>"(?:[^"\\\n]|\\.)*"?)(?<colon>\s*:)?|[[\]{}]/g;
 
 /**
- * Each game of the file, at least one, legal or not. A record that cannot be read does not keep
- * those on later lines from being read, and the first such fault is thrown after them.
- * @param {Blob} file @param {Rules} usual for a game that has no rules of its own
+ * Yield each game of the file, legal or not. A record that cannot be read does not keep those on
+ * later lines from being read. The first such fault is thrown after them, and a file with no game
+ * is refused too.
+ * @param {Blob} file
+ * @param {Rules} usual for a game that has no rules of its own
  * @returns {AsyncGenerator<FileGame>}
  */
 export async function* readGames(file, usual) {
@@ -47,13 +55,15 @@ export async function* readGames(file, usual) {
       yield { rules, path, players: null, forfeit: null, assumed: assumed(), data: null };
       return;
     }
-    takeRules((text.match(COMMENT_LINE) ?? []).join("\n").toLowerCase(), stated);
+    const comments = text.match(COMMENT_LINE) ?? [];
+    takeRules(comments.join("\n").toLowerCase(), stated);
     const json = text.replace(COMMENT_LINE, "");
     const { records, fault } = readableRecords(json, line, { ...usual, ...stated });
     firstFault ??= fault;
     count += records.length;
     for (const record of records) {
-      yield { ...record, assumed: "rules" in Object(record.data) ? [] : assumed() };
+      const hasRules = "rules" in Object(record.data);
+      yield { ...record, assumed: hasRules ? [] : assumed() };
     }
   }
   if (firstFault) throw firstFault;
@@ -61,9 +71,11 @@ export async function* readGames(file, usual) {
 }
 
 /**
- * The records of a JSON text, and its first fault. Where it has one, each line that opens a record
- * is read afresh, since a cut line leaves brackets open that would swallow the rest.
- * @param {string} text @param {number} firstLine @param {Rules} rules for records that have none
+ * Return the records of a JSON text, and its first fault. Where it has one, each line that opens a
+ * record is read afresh, since a cut line leaves brackets open that would swallow the rest.
+ * @param {string} text
+ * @param {number} firstLine
+ * @param {Rules} rules for records that have none
  */
 function readableRecords(text, firstLine, rules) {
   const whole = recordsUntilFault(text, firstLine, rules);
@@ -73,12 +85,17 @@ function readableRecords(text, firstLine, rules) {
   return records.length > whole.records.length ? { records, fault: whole.fault } : whole;
 }
 
-/** @param {string} text @param {number} firstLine @param {Rules} rules */
+/**
+ * @param {string} text
+ * @param {number} firstLine
+ * @param {Rules} rules
+ */
 function recordsUntilFault(text, firstLine, rules) {
   const records = [];
   try {
     for (const value of jsonValues(text, firstLine)) {
-      for (const data of [value].flat()) records.push({ ...checkedRecord(data, rules), data });
+      const items = Array.isArray(value) ? value : [value];
+      for (const data of items) records.push({ ...checkedRecord(data, rules), data });
     }
     return { records, fault: null };
   } catch (fault) {
@@ -95,10 +112,14 @@ async function bytesOf(blob) {
   return new Uint8Array(buffer);
 }
 
-/** @param {Uint8Array} bytes */
+/**
+ * Return the encoding that a byte order mark gives, or else UTF-8.
+ * @param {Uint8Array} bytes
+ */
 function markedEncoding([first, second]) {
   if (first === 0xff && second === 0xfe) return "utf-16le";
-  return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
+  if (first === 0xfe && second === 0xff) return "utf-16be";
+  return "utf-8";
 }
 
 /** @param {Uint8Array} bytes */
@@ -114,9 +135,13 @@ function decode(bytes) {
   throw new Refusal("notText");
 }
 
-/** Each line of a file of any length, with its line end. @param {Blob} file */
+/**
+ * Yield each line of a file of any length, with its line end.
+ * @param {Blob} file
+ */
 async function* linesOf(file) {
-  const decoder = new TextDecoder(markedEncoding(await bytesOf(file.slice(0, 2))));
+  const mark = await bytesOf(file.slice(0, 2));
+  const decoder = new TextDecoder(markedEncoding(mark));
   let rest = "";
   for (let start = 0; start < file.size; start += MAX_BYTES) {
     const bytes = await bytesOf(file.slice(start, start + MAX_BYTES));
@@ -130,35 +155,59 @@ async function* linesOf(file) {
 }
 
 /**
- * Each JSON value in the text. `JSON.parse` alone takes only one, and lets a repeated key win.
- * @param {string} text @param {number} firstLine
+ * Yield each JSON value in the text. `JSON.parse` alone takes only one, and lets a repeated key
+ * win.
+ * @param {string} text
+ * @param {number} firstLine
  * @returns {Generator<unknown>}
  */
 function* jsonValues(text, firstLine) {
-  /** The keys of each open bracket. @type {Set<string>[]} */
+  /**
+   * This has the keys so far of each bracket that is open.
+   * @type {Set<string>[]}
+   */
   const open = [];
   let start = 0;
-  const parseUpTo = (/** @type {number} */ end) => {
-    const piece = text.slice(start, end).replace(/^[\s,]+/, "");
-    start = end;
-    try {
-      return piece ? [JSON.parse(piece)] : [];
-    } catch (error) {
-      const line = firstLine + text.slice(0, end - piece.length).split("\n").length - 1;
-      const isLast = line > 1 && end === text.length && /^\{[^\n]*$/.test(piece);
-      const cause = /** @type {Error} */ (error).message.replace(/\s+/g, " ");
-      throw new Refusal(isLast ? "cutOff" : "badJson", { line, cause });
-    }
-  };
-  for (const { 0: token, 1: string, 2: colon, index } of text.matchAll(JSON_TOKEN)) {
+  for (const token of text.matchAll(JSON_TOKEN)) {
+    const { string, colon } = token.groups ?? {};
     if (colon) {
-      if (open.at(-1)?.has(string)) throw new Refusal("repeatedKey", { name: excerpt(string) });
-      open.at(-1)?.add(string);
-    } else if (token === "{" || token === "[") {
-      if (open.push(new Set()) > MAX_DEPTH) throw new Refusal("tooDeep");
-    } else if (!string && open.pop() && open.length === 0) {
-      yield* parseUpTo(index + 1);
+      const keys = open.at(-1);
+      if (keys?.has(string)) throw new Refusal("repeatedKey", { name: excerpt(string) });
+      keys?.add(string);
+    } else if (token[0] === "{" || token[0] === "[") {
+      open.push(new Set());
+      if (open.length > MAX_DEPTH) throw new Refusal("tooDeep");
+    } else if (!string && open.length > 0) {
+      open.pop();
+      if (open.length > 0) continue;
+      const end = token.index + 1;
+      yield* valueBetween(text, start, end, firstLine);
+      start = end;
     }
   }
-  yield* parseUpTo(text.length);
+  yield* valueBetween(text, start, text.length, firstLine);
+}
+
+/**
+ * Yield the one JSON value in a part of the text, unless that part is blank.
+ * @param {string} text
+ * @param {number} start
+ * @param {number} end
+ * @param {number} firstLine the number of the text's first line
+ * @returns {Generator<unknown>}
+ */
+function* valueBetween(text, start, end, firstLine) {
+  const piece = text.slice(start, end).replace(/^[\s,]+/, "");
+  if (!piece) return;
+  let value;
+  try {
+    value = JSON.parse(piece);
+  } catch (error) {
+    const linesBefore = text.slice(0, end - piece.length).split("\n").length - 1;
+    const line = firstLine + linesBefore;
+    const isCutOff = line > 1 && end === text.length && /^\{[^\n]*$/.test(piece);
+    const cause = /** @type {Error} */ (error).message.replace(/\s+/g, " ");
+    throw new Refusal(isCutOff ? "cutOff" : "badJson", { line, cause });
+  }
+  yield value;
 }

@@ -1,5 +1,5 @@
-// A game in an address: `#moves=g7h9j8&v=1`, after any rules that are not the defaults.
-// The version comes last, so that a link that was cut short is refused and not misread.
+// A link holds a game in its address, as `#moves=g7h9j8&v=1`, after any rules that are not the
+// defaults. The version comes last, so that a link that was cut short is refused and not misread.
 
 import { replay } from "../game/legality.js";
 import { namedPairs, pointName } from "../game/notation.js";
@@ -24,15 +24,21 @@ export function linkFragment({ rules, moves }) {
   return `#${fields}`;
 }
 
-/** @param {string} text */
+/**
+ * Return the number that a text spells, or else the text.
+ * @param {string} text
+ */
 const numberIfAny = (text) => (/^\d+(\.\d+)?(e[-+]?\d+)?$/.test(text) ? Number(text) : text);
 
-/** @param {string} fragment with its `#` */
+/**
+ * @param {string} fragment with its `#`
+ * @throws {Refusal} if it is no whole link to a legal game
+ */
 export function positionFromLink(fragment) {
   const fields = new URLSearchParams(fragment.slice(1).replace(AFTER_VERSION, "$1"));
-  const { v, moves, ...rules } = Object.fromEntries(fields);
-  if (!v) throw new Refusal("incompleteLink");
-  requireKnownVersion(numberIfAny(v), VERSION);
+  const { v: version, moves, ...rules } = Object.fromEntries(fields);
+  if (!version) throw new Refusal("incompleteLink");
+  requireKnownVersion(numberIfAny(version), VERSION);
   if (moves === undefined) throw new Refusal("incompleteLink");
   const stray = moves.toLowerCase().replace(/^([a-z]\d{1,2})*/, "");
   if (stray) throw new Refusal("strayInLink", { text: excerpt(stray) });

@@ -1,4 +1,4 @@
-// A game record's JSON form, the same as nocross/game/record.py's.
+// Writes and reads a game record's JSON form, which is the same as nocross/game/record.py's.
 
 import { pairOf } from "../game/notation.js";
 import { checkedRules, DEFAULT_RULES } from "../game/rules.js";
@@ -8,21 +8,35 @@ import { Refusal, spelled } from "../text/refusal.js";
 /** @import { Position } from "../game/position.js" */
 /** @import { Rules } from "../game/rules.js" */
 
-/** @typedef {{position: Position, players: string[] | null, forfeit?: string | null}} GameRecord */
+/**
+ * @typedef {object} GameRecord
+ * @property {Position} position the rules and the moves
+ * @property {string[] | null} players the two names, if they are known
+ * @property {string | null} [forfeit] why the player to move lost a game that was not played out
+ */
 
 const FORMAT = "nocross-game";
 const VERSION = 1;
 const RULE_KEY = /^(?:n|m|alpha|e_?max|rules?)$/i;
 const BOARD_KEY = /^(?:(?:board|grid)?[ _]?size|board|grid|width)$/i;
 
-/** @param {unknown} value @returns {value is Record<string, unknown>} */
+/**
+ * @param {unknown} value
+ * @returns {value is Record<string, unknown>}
+ */
 export const isObject = (value) =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** @param {unknown} value @param {(item: unknown) => boolean} test */
+/**
+ * @param {unknown} value
+ * @param {(item: unknown) => boolean} test
+ */
 const isPairOf = (value, test) => Array.isArray(value) && value.length === 2 && value.every(test);
 
-/** @param {unknown} version @param {number} newest */
+/**
+ * @param {unknown} version
+ * @param {number} newest
+ */
 export function requireKnownVersion(version, newest) {
   if (!Number.isInteger(version) || Number(version) < 1) {
     throw new Refusal("badVersion", { value: spelled(version) });
@@ -44,7 +58,12 @@ export function recordToJson({ position, players, forfeit }) {
   };
 }
 
-/** Whether its moves are legal is not checked. @param {unknown} data @param {Rules} [usual] for a record with no rules */
+/**
+ * Return a record's rules, path, players and forfeit. Whether its moves are legal is not checked.
+ * @param {unknown} data
+ * @param {Rules} [usual] for a record with no rules
+ * @throws {Refusal} if it is no record
+ */
 export function checkedRecord(data, usual = DEFAULT_RULES) {
   if (!isObject(data)) throw new Refusal("notARecord");
   const { format = FORMAT, version = VERSION, rules = usual, players = null, forfeit } = data;
@@ -67,11 +86,17 @@ export function checkedRecord(data, usual = DEFAULT_RULES) {
   };
 }
 
-/** "12" as 12. @param {unknown} value */
+/**
+ * Read a number that was put in quotation marks, such as "12".
+ * @param {unknown} value
+ */
 const unquoted = (value) =>
   typeof value === "string" && /^-?\d{1,9}(\.\d+)?$/.test(value) ? Number(value) : value;
 
-/** A key that would be ignored although it seems to give a rule. @param {Record<string, unknown>} data */
+/**
+ * Return a key that would be ignored although it seems to give a rule, if there is one.
+ * @param {Record<string, unknown>} data
+ */
 function misplaced(data) {
   const keys = Object.keys(data).filter((key) => key !== "rules");
   if ("rules" in data) return keys.find((key) => RULE_KEY.test(key));

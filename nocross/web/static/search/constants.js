@@ -1,5 +1,5 @@
-// The numbers that the search, the review and the network share with Python.
-// Building the site declares FROM_PYTHON above; nocross/web/constants.py says where each is from.
+// The search, the review and the network share these numbers with Python. Building the site
+// declares FROM_PYTHON above this line, and nocross/web/constants.py says where each is from.
 
 export const {
   BLUNDER_PLIES,

@@ -1,5 +1,10 @@
-// The exact prover inside the tree, at positions where the pen is shut in: a port of
-// nocross/search/guided/enclosures.py. It tries a node again each time that its visits have tripled.
+// Calls the exact prover inside the guided search's tree. It mirrors
+// nocross/search/guided/enclosures.py.
+//
+// Where the line has shut the pen in, few segments can still be drawn, and the game can often be
+// solved outright. Each simulation earns the prover some nodes of its own search to spend. It tries
+// a tree's node once that has enough visits for a proof to be within reach, and again each time
+// that the visits have tripled. The proof itself is found by assembly/enclosure/search.ts.
 
 import { areLoopsCompiled } from "../wasm/loops.js";
 import { ZoneSearch } from "../wasm/zone-search.js";
@@ -20,23 +25,30 @@ import { Region } from "./proof/region.js";
 
 /** @import { Position } from "../game/position.js" */
 /** @import { Shadows } from "../game/shadows.js" */
-/** @import { Line } from "../wasm/zone-search.js" */
+/** @import { SightLine } from "../wasm/zone-search.js" */
 /** @import { Node } from "./tree.js" */
 
-// A slow phone's speed, which stands until this device's has been measured.
+// This is a slow phone's speed, which stands until this device's has been measured.
 const GUESSED_NODES = 3000;
 const GUESSED_MILLISECONDS = 10;
+const VISITS_GROWTH_PER_TRY = 3;
 
 export class EnclosureProver {
   #region;
-  /** Made at the first try, since many searches need none. @type {ZoneSearch | undefined} */
+  /**
+   * This is made at the first try, since many searches need none.
+   * @type {ZoneSearch | undefined}
+   */
   #search;
-  /** How many proofs this search may keep, and whether it starts without those of the last. */
+  /** The present search may keep so many proofs. */
   #zones = 0;
+  /** If this is true, the next try first forgets the proofs that were kept. */
   #startsAfresh = true;
-  /** The nodes that it may still spend: in all, by the simulations so far, and in this round. */
+  /** So many nodes are left of the whole search's budget. */
   #nodesLeft = 0;
+  /** The simulations so far have earned so many that are not yet spent. */
   #nodesEarned = 0;
+  /** So many may still be spent before the search next looks at its budget. */
   #nodesLeftInRound = 0;
   #deadline = 0;
   #measured = { nodes: GUESSED_NODES, milliseconds: GUESSED_MILLISECONDS };
@@ -47,13 +59,15 @@ export class EnclosureProver {
   }
 
   /**
-   * Only a search by the clock takes over proofs, so that a budget in simulations decides its result.
-   * @param {number} simulations the search's budget @param {number} deadline by `performance.now()`
+   * Begin a search. Only one by the clock takes over the last one's proofs, so that a budget in
+   * simulations always gives the same result.
+   * @param {number} simulations the search's budget
+   * @param {number} deadline by `performance.now()`
    */
   begin(simulations, deadline) {
     const nodes = NODES_PER_SIMULATION * simulations;
     const wanted = Math.min(Math.max(nodes / NODES_PER_ZONE, LEAST_ZONES), MOST_ZONES);
-    const zones = 2 ** (31 - Math.clz32(wanted));
+    const zones = 2 ** (31 - Math.clz32(wanted)); // rounded down to a power of two
     this.#startsAfresh ||= simulations < Infinity || zones !== this.#zones;
     this.#zones = zones;
     this.#nodesLeft = areLoopsCompiled() ? nodes : 0;
@@ -73,26 +87,34 @@ export class EnclosureProver {
     this.#nodesEarned += NODES_PER_SIMULATION;
   }
 
-  /** @param {Node} node */
+  /**
+   * Return whether the node should be tried now.
+   * @param {Node} node
+   */
   isDue(node) {
     const hasNodes = this.#nodesLeft > 0 && this.#nodesEarned > 0 && !this.isRoundOver;
     return node.visits >= node.due && hasNodes;
   }
 
-  /** Set the node's proof, or else when its next try is due. @param {Position} position the node's @param {Node} node */
+  /**
+   * Set the node's proof, or else the visits at which its next try is due.
+   * @param {Position} position the node's
+   * @param {Node} node
+   */
   tryToProve(position, node) {
     const lines = this.#region.sightLines(position, MOST_ENCLOSED_POINTS);
     if (lines === null || lines.length > MOST_SEGMENTS) {
       node.due = Infinity;
       return;
     }
+    // This estimates the nodes of a proof that goes well.
     const luckyProof = LEAST_NODES * Math.exp(Math.sqrt(lines.length) / ROOTS_PER_FACTOR_E);
     const visitsNeeded = Math.floor(luckyProof / NODES_PER_VISIT);
     if (node.visits < visitsNeeded) {
       node.due = visitsNeeded;
       return;
     }
-    node.due = 3 * (node.visits + 1);
+    node.due = VISITS_GROWTH_PER_TRY * (node.visits + 1);
     const deserved = Math.min(NODES_PER_VISIT * (node.visits + 1), MOST_NODES_PER_TRY);
     const allowance = Math.min(deserved, this.#nodesLeft, this.#nodesInTime());
     const plies = this.#solve(position, lines, allowance);
@@ -101,13 +123,18 @@ export class EnclosureProver {
     node.proof = node.mover === node.player ? withItsMove : -withItsMove;
   }
 
-  /** As many as this device searches before the deadline. */
+  /** Return how many nodes this device can search before the deadline. */
   #nodesInTime() {
     const { nodes, milliseconds } = this.#measured;
     return Math.max(((this.#deadline - performance.now()) * nodes) / milliseconds, 1);
   }
 
-  /** @param {Position} position @param {Line[]} lines @param {number} allowance */
+  /**
+   * Search an enclosure, and pay for its nodes. Return the plies that `ZoneSearch.solve` gives.
+   * @param {Position} position
+   * @param {SightLine[]} lines
+   * @param {number} allowance
+   */
   #solve(position, lines, allowance) {
     this.#search ??= new ZoneSearch(position);
     if (this.#startsAfresh) this.#search.reset(this.#zones);

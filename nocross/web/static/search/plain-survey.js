@@ -1,5 +1,5 @@
-// A position's kills and blunders, for a search without a network. Unlike the `compact` survey it
-// needs no WebAssembly, so the first levels play in browsers that have that turned off.
+// Finds a position's kills and blunders, for a search without a network. Unlike the `compact`
+// survey it needs no WebAssembly, so the first levels play in browsers that have that turned off.
 
 import { lowest } from "../game/bitboard.js";
 import { Shadows } from "../game/shadows.js";
@@ -13,19 +13,25 @@ export class PlainSurvey {
     this.shadows = new Shadows(geometry);
     this.replies = geometry.empty();
     this.room = geometry.empty();
+    /** The position has so many legal moves. Each array below has an entry for each of them. */
     this.count = 0;
-    // These have an entry for each of the `count` moves.
     this.moves = new Int32Array(geometry.points);
     this.replyCounts = new Int32Array(geometry.points);
     this.blunders = new Uint8Array(geometry.points);
   }
 
-  /** @param {number} index */
+  /**
+   * Return whether a move lets the opponent end the game at once.
+   * @param {number} index
+   */
   isBlunder(index) {
     return this.blunders[index] === 1;
   }
 
-  /** @param {Position} position */
+  /**
+   * Survey a position, in place of the last one.
+   * @param {Position} position
+   */
   take(position) {
     const { shadows } = this;
     const moves = position.legalMoves();
@@ -40,13 +46,16 @@ export class PlainSurvey {
       this.replyCounts[index] = shadows.writeMoves(move, pen, reach, this.replies);
       position.push(move);
       shadows.push(move);
-      this.blunders[index] = Number(this.#hasKillingReply(position));
+      this.blunders[index] = this.#hasKillingReply(position) ? 1 : 0;
       shadows.pop();
       position.pop();
     }
   }
 
-  /** @param {Position} position */
+  /**
+   * Return whether one of `replies` leaves no room.
+   * @param {Position} position
+   */
   #hasKillingReply(position) {
     const { replies, room, shadows } = this;
     const reach = position.squaredReach(position.nextEnergy);

@@ -1,8 +1,14 @@
-// Random numbers that can be had again.
+// A review must come out the same each time, so searches take their random numbers as an argument.
 
-/** From 0 up to 1, as Math.random's are. @typedef {() => number} Random */
+/**
+ * Such a function gives numbers from 0 up to 1, as Math.random does.
+ * @typedef {() => number} Random
+ */
 
-/** The same sequence each time, by xorshift. @returns {Random} */
+/**
+ * Return a xorshift generator, which gives the same sequence each time.
+ * @returns {Random}
+ */
 export function seededRandom() {
   let state = 0x2545f491;
   return () => {
@@ -13,10 +19,18 @@ export function seededRandom() {
   };
 }
 
-/** @template T @param {T[]} items @param {Random} random */
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {Random} random
+ */
 export const randomItem = (items, random) => items[Math.floor(random() * items.length)];
 
-/** @param {unknown[]} items @param {Random} random */
+/**
+ * Put the items in a random order, in place.
+ * @param {unknown[]} items
+ * @param {Random} random
+ */
 export function shuffle(items, random) {
   for (let last = items.length - 1; last > 0; last--) {
     const other = Math.floor(random() * (last + 1));

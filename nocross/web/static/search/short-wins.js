@@ -1,5 +1,9 @@
-// Wins in three and five plies by moves that leave few replies, found without the network: a port
-// of nocross/search/guided/short_wins.py.
+// Finds wins in three and five plies without the network. It mirrors
+// nocross/search/guided/short_wins.py.
+//
+// A move wins in three plies if every reply can be answered by a kill. It wins in five if every
+// reply can be answered by a kill or by a win in three. Only narrow answers, which leave few
+// replies, are tried for that, so a win that is found is certain but some are missed.
 
 import { add, lowest } from "../game/bitboard.js";
 import { NARROW_REPLIES } from "./constants.js";
@@ -13,16 +17,20 @@ export class ShortWins {
   constructor(shadows) {
     const board = () => shadows.geometry.empty();
     this.shadows = shadows;
-    // For the winner's first move and for the second.
+    // These have a board for the winner's first move and one for the second.
     this.replies = [board(), board()];
     this.narrow = [board(), board()];
+    /** These are the winner's moves after the reply that is being looked at. */
     this.answers = board();
-    this.left = board();
+    this.repliesToAnswer = board();
   }
 
   /**
-   * 3 or 5 if the move, which is no kill, is seen to win within so many plies, and else 0.
-   * @param {Position} position @param {number} move @param {number} turn 1 for the winner's second
+   * Return 3 or 5 if the move is seen to win within so many plies, and else 0. It must not be a
+   * kill.
+   * @param {Position} position
+   * @param {number} move
+   * @param {number} turn 1 for the winner's second
    * @returns {number}
    */
   pliesToWin(position, move, turn = 0) {
@@ -36,7 +44,8 @@ export class ShortWins {
         this.#movesAfter(position, reply, this.answers);
         this.#push(position, reply);
         if (!this.#hasKill(position, this.narrow[turn])) {
-          plies = turn === 0 && this.#hasWinInThree(position, this.narrow[0]) ? 5 : 0;
+          const winsLater = turn === 0 && this.#hasWinInThree(position, this.narrow[0]);
+          plies = winsLater ? 5 : 0;
         }
         this.#pop(position);
       }
@@ -45,7 +54,10 @@ export class ShortWins {
     return plies;
   }
 
-  /** @param {Position} position @param {Board} moves */
+  /**
+   * @param {Position} position
+   * @param {Board} moves
+   */
   #hasWinInThree(position, moves) {
     for (let word = 0; word < moves.length; word++) {
       for (let bits = moves[word]; bits !== 0; bits &= bits - 1) {
@@ -55,7 +67,12 @@ export class ShortWins {
     return false;
   }
 
-  /** Among `answers`. If not, `narrow` has those that leave few replies. @param {Position} position @param {Board} narrow */
+  /**
+   * Return whether one of `answers` is a kill. If none is, `narrow` gets those that leave few
+   * replies.
+   * @param {Position} position
+   * @param {Board} narrow
+   */
   #hasKill(position, narrow) {
     const { answers, shadows } = this;
     const { pen } = position;
@@ -64,7 +81,7 @@ export class ShortWins {
       narrow[word] = 0;
       for (let bits = answers[word]; bits !== 0; bits &= bits - 1) {
         const answer = lowest(word, bits);
-        const replies = shadows.writeMoves(answer, pen, reach, this.left);
+        const replies = shadows.writeMoves(answer, pen, reach, this.repliesToAnswer);
         if (replies === 0) return true;
         if (replies <= NARROW_REPLIES) add(narrow, answer);
       }
@@ -72,12 +89,19 @@ export class ShortWins {
     return false;
   }
 
-  /** @param {Position} position @param {number} move @param {Board} out */
+  /**
+   * @param {Position} position
+   * @param {number} move
+   * @param {Board} out
+   */
   #movesAfter(position, move, out) {
     this.shadows.writeMoves(move, position.pen, position.squaredReach(position.nextEnergy), out);
   }
 
-  /** @param {Position} position @param {number} move */
+  /**
+   * @param {Position} position
+   * @param {number} move
+   */
   #push(position, move) {
     position.push(move);
     this.shadows.push(move);

@@ -1,45 +1,56 @@
-// The guided search's tree: choosing by PUCT on the way down, and renewing chances and proofs on
-// the way up. A port of tree.py and puct.py in nocross/search/guided/.
+// The guided search's tree. It mirrors tree.py and puct.py in nocross/search/guided/.
+//
+// On the way down, a simulation takes the open move with the best PUCT score, which is
+//
+//     chance + EXPLORATION * prior * sqrt(the parent's visits) / (1 + the move's visits)
+//
+// So a move is tried if it has done well, or if the network likes it and it has had few visits. A
+// move with no visits counts as having its parent's chance. On the way up, each node takes the mean
+// of its children's chances, weighted by their visits. It is proven once one move wins or all lose.
 
 import { BLUNDER_PLIES, DISTRESS, EXPLORATION, LEAST_PRIOR, VIRTUAL_LOSS } from "./constants.js";
 
-/**
- * A move worth showing, and its player's chance with it, which is 1 or 0 where it is `proven`.
- * @typedef {{move: number, chance: number, proven: boolean}} Candidate
- */
-
-/**
- * The best move, the mover's chance with it, the winner if one is proven, and the best few moves.
- * @typedef {{move: number, chance: number, winner: number | null, simulations: number, candidates: Candidate[]}} Verdict
- */
-
 export const UNPROVEN = 0;
+const MOST_REFUTED_PRIOR = 1 - 1e-6; // the open moves' prior is a divisor
 
-/** A move by `player`, and the position after it. The seats do not always alternate. */
+/** A node is a move by `player`, and the position after it. The seats do not always alternate. */
 export class Node {
-  /** @param {number} move @param {number} player @param {number} prior @param {number} proof */
+  /**
+   * @param {number} move
+   * @param {number} player
+   * @param {number} prior
+   * @param {number} proof
+   */
   constructor(move, player, prior, proof) {
     this.move = move;
     this.player = player;
     this.prior = prior;
-    /** Plies to the end, the move included: positive if the player wins, else negative. */
+    /**
+     * This counts the plies to the end, with the move: positive if the player wins, else negative.
+     */
     this.proof = proof;
+    /** This is who moves next. It is set when the node is expanded. */
     this.mover = player;
-    /** The mover's chance by the network, and the player's by the search. */
+    /** This is the mover's chance, by the network or by playouts. */
     this.value = 0.5;
+    /** This is the player's chance, by the search. */
     this.chance = 0.5;
-    /** 0 until the position has its value. The open ones leave out those of refuted moves. */
+    /** This is 0 until the position has its value. */
     this.visits = 0;
+    /** These are the visits without those of proven moves. */
     this.openVisits = 0;
-    /** The visits at which the prover next tries it. */
+    /** The prover next tries the node at so many visits. */
     this.due = 1;
-    /** Simulations that are under way at it or below it. */
+    /** So many simulations are under way at the node or below it. */
     this.waiting = 0;
-    /** The priors of the moves that are not refuted. */
+    /** This is the sum of the priors of the moves that are not refuted. */
     this.openPrior = Number.NaN;
     /** @type {Node[]} */
     this.children = [];
-    /** The moves that have no node yet, the likeliest first. @type {number[]} */
+    /**
+     * These moves have no node yet. The likeliest is the first.
+     * @type {number[]}
+     */
     this.untried = [];
     /** @type {number[]} */
     this.untriedPriors = [];
@@ -49,7 +60,10 @@ export class Node {
     return this.mover === this.player ? this.chance : 1 - this.chance;
   }
 
-  /** The softmax over the untried moves. @param {Float32Array} logits by point */
+  /**
+   * Give the untried moves the softmax of their logits as priors.
+   * @param {Float32Array} logits by point
+   */
   setPriors(logits) {
     const { untried, untriedPriors: priors } = this;
     let highest = -Infinity;
@@ -82,8 +96,9 @@ export class Node {
   #putLikeliestFirst() {
     const { untried, untriedPriors: priors } = this;
     let best = 0;
-    for (let index = 1; index < priors.length; index++)
+    for (let index = 1; index < priors.length; index++) {
       if (priors[index] > priors[best]) best = index;
+    }
     if (best === 0) return;
     const move = untried[best];
     const prior = priors[best];
@@ -93,7 +108,9 @@ export class Node {
     priors[0] = prior;
   }
 
-  /** The open child with the best score, which may be a new one. The node must be unproven. */
+  /**
+   * Return the open child with the best score, which may be a new one. The node must be unproven.
+   */
   select() {
     const { children, untriedPriors } = this;
     const unvisited = this.moversChance;
@@ -107,8 +124,8 @@ export class Node {
       const child = children[index];
       if (child.proof !== UNPROVEN) continue;
       const count = child.visits + child.waiting;
-      let score =
-        (child.visits > 0 ? child.chance : unvisited) + (scale * child.prior) / (1 + count);
+      const chance = child.visits > 0 ? child.chance : unvisited;
+      let score = chance + (scale * child.prior) / (1 + count);
       if (child.waiting > 0) score -= (VIRTUAL_LOSS * child.waiting) / count;
       if (score > bestScore) {
         best = child;
@@ -148,8 +165,9 @@ export class Node {
       }
     }
     const movesAgain = this.mover === this.player;
-    refutedPrior = Math.min(refutedPrior, 1 - 1e-6);
-    const chance = (total / openVisits) * (1 - DISTRESS * refutedPrior * refutedPrior);
+    refutedPrior = Math.min(refutedPrior, MOST_REFUTED_PRIOR);
+    const distress = DISTRESS * refutedPrior * refutedPrior;
+    const chance = (total / openVisits) * (1 - distress);
     this.chance = movesAgain ? chance : 1 - chance;
     this.openPrior = 1 - refutedPrior;
     this.visits = visits;

@@ -1,5 +1,4 @@
-// What the solver can prove about a position. These are generators, which yield wherever the work
-// may pause.
+// Proves who wins a position. Its work is a generator, which yields wherever it may pause.
 
 import { Prover } from "../search/proof/prover.js";
 
@@ -8,8 +7,9 @@ import { Prover } from "../search/proof/prover.js";
 /** @import { Outcome } from "../search/proof/prover.js" */
 
 /**
- * `winningMoves` are those known, the quickest first, where the winner is to move.
- * @typedef {{winner: number, winningMoves: number[]}} Decided
+ * @typedef {object} Decided
+ * @property {number} winner who wins with best play
+ * @property {number[]} winningMoves the mover's known wins, the quickest first
  */
 
 const SLOTS = 2 ** 19; // 35 MB at most, which a phone can spare
@@ -27,8 +27,10 @@ export class Solver {
   }
 
   /**
-   * Null where the nodes do not suffice. It stops at the first win, unless `findsAllWins`.
-   * @param {Position} position @param {number} nodes
+   * Return who wins, or null if the nodes do not suffice. It stops at the first winning move,
+   * unless `findsAllWins`.
+   * @param {Position} position
+   * @param {number} nodes
    * @returns {Generator<void, Decided | null>}
    */
   *decide(position, nodes, findsAllWins = false) {
@@ -41,10 +43,10 @@ export class Solver {
       yield;
     }
     const won = outcomes.filter(({ wins }) => wins);
-    const winningMoves = won
-      .sort((a, b) => a.plies - b.plies || a.move - b.move)
-      .map((o) => o.move);
+    won.sort((a, b) => a.plies - b.plies || a.move - b.move);
+    const winningMoves = won.map(({ move }) => move);
     if (won.length > 0) return { winner: position.mover, winningMoves };
-    return outcomes.length === moves.length ? { winner: 1 - position.mover, winningMoves } : null;
+    if (outcomes.length === moves.length) return { winner: 1 - position.mover, winningMoves };
+    return null;
   }
 }

@@ -1,8 +1,16 @@
 /** @import { Key, Values } from "./translate.js" */
 
-/** Bad input. It carries its message as a key, to be shown in the reader's language. */
+const LONGEST_EXCERPT = 40;
+
+/**
+ * A refusal is an error in the input. It carries its message as a key, to be shown in the reader's
+ * language.
+ */
 export class Refusal extends Error {
-  /** @param {Key} key @param {Values} [values] */
+  /**
+   * @param {Key} key
+   * @param {Values} [values]
+   */
   constructor(key, values = {}) {
     super(key);
     this.key = key;
@@ -10,7 +18,12 @@ export class Refusal extends Error {
   }
 }
 
-/** What `read` makes of the input, or its refusal. @template Input, T @param {(input: Input) => T} read @param {Input} input */
+/**
+ * Return what `read` makes of the input, or else its refusal.
+ * @template Input, T
+ * @param {(input: Input) => T} read
+ * @param {Input} input
+ */
 export function orRefusal(read, input) {
   try {
     return read(input);
@@ -20,12 +33,18 @@ export function orRefusal(read, input) {
   }
 }
 
-/** A stranger's text, short enough for a message. @param {string} text */
+/**
+ * Cut a stranger's text short enough for a message.
+ * @param {string} text
+ */
 export function excerpt(text) {
-  return text.length > 40 ? `${text.slice(0, 40)}…` : text;
+  return text.length > LONGEST_EXCERPT ? `${text.slice(0, LONGEST_EXCERPT)}…` : text;
 }
 
-/** A value as JSON spells it, so that "1" does not pass for 1. @param {unknown} value */
+/**
+ * Return a value as JSON spells it, so that "1" does not pass for 1.
+ * @param {unknown} value
+ */
 export function spelled(value) {
   if (typeof value === "number") return String(value);
   try {

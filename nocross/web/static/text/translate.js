@@ -1,4 +1,4 @@
-// Messages in the reader's language.
+// Gives messages in the reader's language.
 
 import { en } from "./en.js";
 import { zh } from "./zh.js";
@@ -18,7 +18,12 @@ export function setLanguage(language) {
   messages = LANGUAGES[language];
 }
 
-/** @param {Key} key @param {Values} [values] @returns {string} */
+/**
+ * Translate a message, and fill its gaps with the values. A value may be a message itself.
+ * @param {Key} key
+ * @param {Values} [values]
+ * @returns {string}
+ */
 export function t(key, values = {}) {
   return messages[key].replace(/\{(\w+)\}/g, (_, name) => {
     const value = values[name];

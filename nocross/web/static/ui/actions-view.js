@@ -1,6 +1,6 @@
-// The buttons under the board, which differ from one stage of a game to the next.
+// Draws the buttons under the board, which differ from one stage of a game to the next.
 
-import { byId } from "./dom.js";
+import { byId, focusBoard } from "./dom.js";
 import { shieldIfButtonLeft } from "./shield.js";
 
 /** @import { Play } from "../play/play.js" */
@@ -13,10 +13,53 @@ let shownStage = "";
 /** @type {number | undefined} */
 let settling;
 
+/** @typedef {"playing" | "over" | "reviewing"} Stage */
+
+/**
+ * @param {Play} play
+ * @returns {Stage}
+ */
+function stageOf({ winner, review }) {
+  if (winner === null) return "playing";
+  return review ? "reviewing" : "over";
+}
+
+/**
+ * Return the ids of a stage's buttons, and whether each can be pressed.
+ * @param {Play} play
+ * @param {Stage} stage
+ * @param {boolean} isSettled
+ * @returns {Record<string, boolean>}
+ */
+function buttonsOf(play, stage, isSettled) {
+  const { position, review, canUndo } = play;
+  if (stage === "playing") {
+    return {
+      undo: canUndo,
+      redo: play.undone.length > 0,
+      hint: play.canHint,
+      confirm: play.choice !== null,
+    };
+  }
+  if (stage === "over") {
+    return {
+      undo: canUndo,
+      redo: false, // it keeps its place, and so do the buttons beside it
+      review: play.engine.state !== "dead" && !play.forfeit,
+      again: isSettled,
+    };
+  }
+  return {
+    previous: review?.index !== 0,
+    next: review?.index !== position.moves.length - 1,
+    "play-from-here": isSettled,
+    done: true,
+  };
+}
+
 /** @param {Play} play */
 export function drawActions(play) {
-  const { position, review, canUndo } = play;
-  const stage = play.winner === null ? "playing" : review ? "reviewing" : "over";
+  const stage = stageOf(play);
   const isNewStage = shownStage !== "" && stage !== shownStage;
   if (isNewStage) {
     clearTimeout(settling);
@@ -27,37 +70,16 @@ export function drawActions(play) {
   }
   shownStage = stage;
   const isSettled = settling === undefined;
-  const stages = {
-    playing: {
-      undo: canUndo,
-      redo: play.undone.length > 0,
-      hint: play.canHint,
-      confirm: play.choice !== null,
-    },
-    over: {
-      undo: canUndo,
-      redo: false, // it keeps its place, and so do the buttons beside it
-      review: play.engine.state !== "dead" && !play.forfeit,
-      again: isSettled,
-    },
-    reviewing: {
-      previous: review?.index !== 0,
-      next: review?.index !== position.moves.length - 1,
-      "play-from-here": isSettled,
-      done: true,
-    },
-  };
-  const enabled = new Map(Object.entries(stages[stage]));
+  const buttons = buttonsOf(play, stage, isSettled);
   for (const button of byId("actions").querySelectorAll("button")) {
-    const isEnabled = Boolean(enabled.get(button.id));
-    if (!isEnabled && button === document.activeElement) {
-      byId("board").focus({ preventScroll: true });
-    }
-    button.hidden = !enabled.has(button.id);
+    const isEnabled = Boolean(buttons[button.id]);
+    if (!isEnabled && button === document.activeElement) focusBoard();
+    button.hidden = !(button.id in buttons);
     button.disabled = !isEnabled;
   }
   byId("moves").inert = stage === "over" && !isSettled; // a new row may lie where Confirm did
-  byId("confirm").className = `primary player-${position.mover}`;
-  byId("app").dataset.stage = stage === "playing" && !play.isPersonsTurn ? "waiting" : stage;
+  byId("confirm").className = `primary player-${play.position.mover}`;
+  const isWaiting = stage === "playing" && !play.isPersonsTurn;
+  byId("app").dataset.stage = isWaiting ? "waiting" : stage;
   if (isNewStage) shieldIfButtonLeft();
 }

@@ -1,8 +1,8 @@
-// The board as SVG, in four layers: the lattice, the position, the axes, and marks that follow the pointer.
+// Draws the board as SVG, in four layers: the lattice, the position, the axes, and marks that
+// follow the pointer.
 
 import { actor } from "../game/position.js";
 import { nearestInSight } from "../play/aim.js";
-import { axisLabels } from "./board-axes.js";
 import { BoardLayout, PICTURE_SIZE } from "./board-layout.js";
 import { aimMarks, reviewMarks } from "./board-marks.js";
 import { BoardZoom } from "./board-zoom.js";
@@ -13,6 +13,7 @@ import { rem, svg } from "./dom.js";
 /** @import { View } from "./board-zoom.js" */
 
 const FAR_AWAY = 4 * PICTURE_SIZE;
+const USUAL_REM = 16; // pixels
 
 export class BoardView {
   #lattice = svg("g");
@@ -29,9 +30,15 @@ export class BoardView {
   );
   #layout = new BoardLayout(2, 0, 1);
   zoom = new BoardZoom(this.#picture);
-  /** What the line layer shows. @type {{game: Position, length: number} | null} */
+  /**
+   * This is what the line layer shows.
+   * @type {{game: Position, length: number} | null}
+   */
   #shown = null;
-  /** What the axes were drawn for. @type {{layout: BoardLayout, view: View} | null} */
+  /**
+   * This is what the axes were drawn for.
+   * @type {{layout: BoardLayout, view: View} | null}
+   */
   #labelled = null;
 
   /** @param {HTMLElement} element */
@@ -40,23 +47,22 @@ export class BoardView {
     element.append(this.#picture);
   }
 
-  /** The board coordinates under a pointer. @param {MouseEvent} event */
+  /**
+   * Return the board coordinates under a pointer.
+   * @param {MouseEvent} event
+   */
   coordinates({ clientX, clientY }) {
     return this.#layout.coordinates(this.zoom.inPicture(clientX, clientY));
   }
 
-  /** A review shows the position before its move, so that the alternatives can be seen. @param {Play} play */
+  /**
+   * A review shows the position before its move, so that the alternatives can be seen.
+   * @param {Play} play
+   */
   draw(play) {
     const { position: game, review, shownPosition: position } = play;
     const { length } = position.moves;
-    const { clientWidth, clientHeight } = this.element;
-    const pixel = PICTURE_SIZE / (Math.min(clientWidth, clientHeight) || PICTURE_SIZE);
-    const [old, textScale] = [this.#layout, rem() / 16];
-    if (old.n !== game.rules.n || old.pixel !== pixel || old.textScale !== textScale) {
-      this.#layout = new BoardLayout(game.rules.n, pixel, textScale);
-      this.#drawLattice();
-      this.#shown = null;
-    }
+    this.#fitLayout(game.rules.n);
     if (this.#shown?.game !== game || this.#shown.length !== length) this.#drawLine(game, position);
     this.#shown = { game, length };
     this.element.classList.toggle("open", play.isPersonsTurn);
@@ -64,12 +70,26 @@ export class BoardView {
     this.zoom.follow(layout, play);
     const { view } = this.zoom;
     if (this.#labelled?.layout !== layout || this.#labelled.view !== view) {
-      this.#axes.replaceChildren(...axisLabels(layout, view));
+      this.#axes.replaceChildren(...layout.axisLabels(view));
       this.#labelled = { layout, view };
     }
-    this.#marks.replaceChildren(
-      ...(review ? reviewMarks(layout, review, position) : aimMarks(layout, view, play)),
-    );
+    const marks = review ? reviewMarks(layout, review, position) : aimMarks(layout, view, play);
+    this.#marks.replaceChildren(...marks);
+  }
+
+  /**
+   * Lay the board out anew if its size, its element's or the reader's font size has changed.
+   * @param {number} n
+   */
+  #fitLayout(n) {
+    const { clientWidth, clientHeight } = this.element;
+    const pixel = PICTURE_SIZE / (Math.min(clientWidth, clientHeight) || PICTURE_SIZE);
+    const textScale = rem() / USUAL_REM;
+    const old = this.#layout;
+    if (old.n === n && old.pixel === pixel && old.textScale === textScale) return;
+    this.#layout = new BoardLayout(n, pixel, textScale);
+    this.#drawLattice();
+    this.#shown = null;
   }
 
   #drawLattice() {
@@ -83,7 +103,11 @@ export class BoardView {
     }
   }
 
-  /** The game up to a position, with the rest of it faint. @param {Position} game @param {Position} position */
+  /**
+   * Draw the game up to a position, and the rest of it faintly.
+   * @param {Position} game
+   * @param {Position} position
+   */
   #drawLine(game, position) {
     const layout = this.#layout;
     const { moves, pen, mover } = position;
@@ -94,21 +118,25 @@ export class BoardView {
       .slice(1)
       .map((end, index) => layout.stroke(`drawn player-${actor(index + 1)}`, moves[index], end));
     if (this.#shown?.length === moves.length - 1) {
+      // Only a segment that has just been played is seen to grow.
       segments.at(-1)?.setAttribute("pathLength", "1");
       segments.at(-1)?.classList.add("fresh");
     }
     const nearest = isOver ? nearestInSight(position) : null;
-    this.#line.append(
-      this.#light(position),
-      ...(nearest === null ? [] : [layout.circle("out-of-reach", nearest, 0.15)]),
-      ...segments,
-      ...moves.slice(0, -1).map((point, index) => this.#vertex(point, index)),
-      layout.circle(`halo ${isOver ? "trapped" : `player-${mover}`}`, pen, isOver ? 0.46 : 0.36),
-      layout.circle("pen", pen, 0.19),
-    );
+    const vertices = moves.slice(0, -1).map((point, index) => this.#vertex(point, index));
+    const halo = isOver
+      ? layout.circle("halo trapped", pen, 0.46)
+      : layout.circle(`halo player-${mover}`, pen, 0.36);
+    this.#line.append(this.#light(position));
+    if (nearest !== null) this.#line.append(layout.circle("out-of-reach", nearest, 0.15));
+    this.#line.append(...segments, ...vertices, halo, layout.circle("pen", pen, 0.19));
   }
 
-  /** @param {number} point @param {number} index */
+  /**
+   * Return a vertex's mark. The players' differ in shape as well as in colour.
+   * @param {number} point
+   * @param {number} index
+   */
   #vertex(point, index) {
     if (index === 0) return this.#layout.circle("origin", point, 0.16);
     if (actor(index) === 0) return this.#layout.circle("vertex player-0", point, 0.16);
@@ -118,17 +146,23 @@ export class BoardView {
     return svg("rect", { class: "vertex player-1", ...box });
   }
 
-  /** The energy circle as a lamp at the pen: the line casts shadows, and legal points are lit. @param {Position} position */
+  /**
+   * Draw the energy circle as a lamp at the pen: the line casts shadows, and legal points are lit.
+   * @param {Position} position
+   */
   #light(position) {
     const { moves, pen, mover, moverEnergy, rules } = position;
     const [cx, cy] = this.#layout.place(pen);
     const circle = { cx, cy, r: Math.min(moverEnergy, 2 * rules.n) * this.#layout.step };
-    const shadows = moves
-      .slice(2)
-      .map((_, index) => this.#shadow(pen, moves[index], moves[index + 1]));
-    const glow = [0.3, 0.09].map((opacity, offset) =>
-      svg("stop", { offset, "stop-opacity": opacity }),
-    );
+    const shadows = [];
+    // The last segment ends at the pen, and so casts none.
+    for (let index = 0; index < moves.length - 2; index++) {
+      shadows.push(this.#shadow(pen, moves[index], moves[index + 1]));
+    }
+    const glow = [
+      svg("stop", { offset: 0, "stop-opacity": 0.3 }),
+      svg("stop", { offset: 1, "stop-opacity": 0.09 }),
+    ];
     return svg(
       "g",
       { class: `light player-${mover}` },
@@ -140,11 +174,19 @@ export class BoardView {
     );
   }
 
-  /** @param {number} eye @param {number[]} ends */
-  #shadow(eye, ...ends) {
+  /**
+   * Return the shadow of a segment, as a polygon that reaches far beyond the picture.
+   * @param {number} eye
+   * @param {number} start
+   * @param {number} end
+   */
+  #shadow(eye, start, end) {
     const [x, y] = this.#layout.place(eye);
-    const [a, b] = ends.map((end) => this.#layout.place(end));
-    const [toA, toB] = [a, b].map((end) => Math.atan2(end[1] - y, end[0] - x));
+    const angleTo = (/** @type {number[]} */ [endX, endY]) => Math.atan2(endY - y, endX - x);
+    const a = this.#layout.place(start);
+    const b = this.#layout.place(end);
+    const toA = angleTo(a);
+    const toB = angleTo(b);
     const between = Math.atan2(Math.sin(toA) + Math.sin(toB), Math.cos(toA) + Math.cos(toB));
     const rim = [toB, between, toA].map((angle) => [
       x + FAR_AWAY * Math.cos(angle),

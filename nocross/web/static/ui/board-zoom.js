@@ -1,6 +1,6 @@
-// Which part of the board is in view. Where the points are too close for a finger, the view closes
-// in on the pen and its legal moves. The zoom button overrules that, and so does a pinch, whose
-// size then stays from move to move.
+// Chooses which part of the board is in view. Where the points are too close for a finger, the view
+// closes in on the pen and its legal moves. The zoom button overrules that, and so does a pinch,
+// whose size then stays from move to move.
 
 import { PICTURE_SIZE } from "./board-layout.js";
 import { byId } from "./dom.js";
@@ -9,31 +9,61 @@ import { byId } from "./dom.js";
 /** @import { Play } from "../play/play.js" */
 /** @import { BoardLayout } from "./board-layout.js" */
 
-/** A square of the picture. @typedef {{x: number, y: number, size: number}} View */
+/**
+ * A view is a square of the picture.
+ * @typedef {object} View
+ * @property {number} x its left side
+ * @property {number} y its top
+ * @property {number} size its width and its height
+ */
 
-/** Pixels between neighbouring points. */
+/** These count the pixels between neighbouring points. */
 const SPACING = { cramped: 15, easy: 30 };
 const MOST_ZOOM = 6;
 const MIDDLE = 0.3; // of a pinched view, on each side of its centre
+const MOST_SLACK = 1.25; // a view may be so many times as wide as it needs to be
 const WHOLE = { x: 0, y: 0, size: PICTURE_SIZE };
 const usesFinger = matchMedia("(pointer: coarse)");
 
-/** @param {number} value @param {number} least @param {number} most */
+/**
+ * @param {number} value
+ * @param {number} least
+ * @param {number} most
+ */
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
-/** Whether a position is a later or an earlier one of the same line, and has a pen. @param {Position | null} before @param {Position} now */
+/**
+ * Return whether a position is a later or an earlier one of the same line, and has a pen.
+ * @param {Position | null} before
+ * @param {Position} now
+ */
 function goesOnFrom(before, { moves }) {
   const shared = before?.moves.slice(0, moves.length) ?? [];
   return moves.length > 0 && shared.every((move, index) => move === moves[index]);
+}
+
+/**
+ * Return the point that the keys or a hint point at, which may be out of view, or else null.
+ * @param {Play} play
+ */
+function pointedAt({ aim, choice }) {
+  if (!aim) return choice;
+  return aim.means === "keys" ? aim.point : null;
 }
 
 export class BoardZoom {
   /** @type {View} */
   view = WHOLE;
   #picture;
-  /** Whether to stay close to the pen, once the visitor has said. @type {boolean | null} */
+  /**
+   * This says whether to stay close to the pen, once the visitor has said so.
+   * @type {boolean | null}
+   */
   #wish = null;
-  /** What the view was chosen for. @type {{n: number, position: Position | null, wish: boolean}} */
+  /**
+   * This is what the view was chosen for.
+   * @type {{n: number, position: Position | null, wish: boolean}}
+   */
   #framed = { n: 0, position: null, wish: false };
   #isClose = false;
   #isPinched = false;
@@ -44,7 +74,11 @@ export class BoardZoom {
     this.#show(WHOLE);
   }
 
-  /** A place on the screen, in the picture. @param {number} x @param {number} y */
+  /**
+   * Return where a place on the screen lies in the picture.
+   * @param {number} x
+   * @param {number} y
+   */
   inPicture(x, y) {
     return new DOMPoint(x, y).matrixTransform(this.#picture.getScreenCTM()?.inverse());
   }
@@ -54,16 +88,14 @@ export class BoardZoom {
     this.#isPinched = false;
   }
 
-  /** What was between two fingers stays between them. @param {MouseEvent[]} before @param {MouseEvent[]} after */
+  /**
+   * Zoom and pan so that what was between two fingers stays between them.
+   * @param {MouseEvent[]} before
+   * @param {MouseEvent[]} after
+   */
   pinch(before, after) {
-    const [from, to] = [before, after].map((fingers) => {
-      const [a, b] = fingers.map(({ clientX, clientY }) => this.inPicture(clientX, clientY));
-      return {
-        x: (a.x + b.x) / 2,
-        y: (a.y + b.y) / 2,
-        span: Math.hypot(a.x - b.x, a.y - b.y) || 1,
-      };
-    });
+    const from = this.#grip(before);
+    const to = this.#grip(after);
     const { x, y, size: old } = this.view;
     const size = clamp((old * from.span) / to.span, PICTURE_SIZE / MOST_ZOOM, PICTURE_SIZE);
     const ratio = size / old;
@@ -73,8 +105,26 @@ export class BoardZoom {
     this.#framed.wish = this.#isPinched;
   }
 
-  /** After each move, bring the next into view. @param {BoardLayout} layout @param {Play} play */
-  follow(layout, { position, isPersonsTurn, aim, choice }) {
+  /**
+   * Return the middle of two fingers in the picture, and the distance between them.
+   * @param {MouseEvent[]} fingers
+   */
+  #grip(fingers) {
+    const [a, b] = fingers.map(({ clientX, clientY }) => this.inPicture(clientX, clientY));
+    return {
+      x: (a.x + b.x) / 2,
+      y: (a.y + b.y) / 2,
+      span: Math.hypot(a.x - b.x, a.y - b.y) || 1,
+    };
+  }
+
+  /**
+   * After each move, bring the next into view.
+   * @param {BoardLayout} layout
+   * @param {Play} play
+   */
+  follow(layout, play) {
+    const { position, isPersonsTurn } = play;
     const hasChanged = position !== this.#framed.position;
     const endsPinch = this.#isPinched && hasChanged && !goesOnFrom(this.#framed.position, position);
     if (layout.n !== this.#framed.n || endsPinch) {
@@ -90,9 +140,8 @@ export class BoardZoom {
       if (!wish || !isUnderWay) this.#show(WHOLE);
       else if (isPersonsTurn) this.#frame(layout, [position.pen, ...position.legalMoves()]);
     }
-    // The keys and a hint can point out of view.
-    const pointed = aim ? aim.means === "keys" && aim.point : (choice ?? false);
-    if (pointed !== false) this.#frame(layout, [pointed], this.view.size);
+    const pointed = pointedAt(play);
+    if (pointed !== null) this.#frame(layout, [pointed], this.view.size);
     this.#framed = { n: layout.n, position, wish };
     const isZoomed = this.view.size < PICTURE_SIZE;
     this.#isClose = isZoomed || (wish && isUnderWay);
@@ -100,7 +149,11 @@ export class BoardZoom {
     byId("zoom").setAttribute("aria-pressed", String(this.#isClose));
   }
 
-  /** Keep the view's size, and move it only if the pen is near its edge. @param {BoardLayout} layout @param {Position} position */
+  /**
+   * Keep the view's size, and move it only if the pen is near one of its sides.
+   * @param {BoardLayout} layout
+   * @param {Position} position
+   */
   #panToPen(layout, { pen }) {
     const [penX, penY] = layout.place(pen);
     const { x, y, size } = this.view;
@@ -109,25 +162,35 @@ export class BoardZoom {
   }
 
   /**
-   * The view stays still while it has all of the points, and is not needlessly wide.
-   * @param {BoardLayout} layout @param {number[]} points @param {number} [least] the view's size
+   * Bring some points into view. The view stays still while it has all of them, and is not
+   * needlessly wide.
+   * @param {BoardLayout} layout
+   * @param {number[]} points
+   * @param {number} [least] the view's size
    */
   #frame(layout, points, least = (PICTURE_SIZE * layout.step) / layout.pixel / SPACING.easy) {
     const places = points.map((point) => layout.place(point));
-    const [[left, right], [top, bottom]] = [0, 1].map((axis) => {
-      const values = places.map((place) => place[axis]);
-      return [Math.min(...values) - layout.unit / 2, Math.max(...values) + layout.unit / 2];
-    });
+    const xs = places.map(([x]) => x);
+    const ys = places.map(([, y]) => y);
+    const margin = layout.unit / 2;
+    const left = Math.min(...xs) - margin;
+    const right = Math.max(...xs) + margin;
+    const top = Math.min(...ys) - margin;
+    const bottom = Math.max(...ys) + margin;
     const size = Math.min(Math.max(right - left, bottom - top, least), PICTURE_SIZE);
     const { x, y, size: old } = this.view;
     const isInView = left >= x && top >= y && right <= x + old && bottom <= y + old;
-    if (isInView && old <= 1.25 * size) return;
+    if (isInView && old <= MOST_SLACK * size) return;
     this.#show({ x: (left + right - size) / 2, y: (top + bottom - size) / 2, size });
   }
 
-  /** @param {View} view */
+  /**
+   * Show a view, moved if need be to lie within the picture.
+   * @param {View} view
+   */
   #show({ size, ...corner }) {
-    const [x, y] = [corner.x, corner.y].map((value) => clamp(value, 0, PICTURE_SIZE - size));
+    const x = clamp(corner.x, 0, PICTURE_SIZE - size);
+    const y = clamp(corner.y, 0, PICTURE_SIZE - size);
     this.view = { x, y, size };
     this.#picture.setAttribute("viewBox", `${x} ${y} ${size} ${size}`);
   }

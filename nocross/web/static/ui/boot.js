@@ -1,5 +1,6 @@
-// What cannot wait for the modules: the theme before the first paint, and why they did not start.
-// It is a classic script, in a syntax that browsers too old for the game can still read.
+// Does what cannot wait for the modules: it sets the theme before the first paint, and says why the
+// modules did not start. It is a classic script, in a syntax that browsers too old for the game can
+// still read.
 
 {
   const root = document.documentElement;
@@ -18,7 +19,10 @@
   const prefersDark = theme !== "light" && matchMedia("(prefers-color-scheme: dark)").matches;
   root.dataset.theme = theme === "dark" || prefersDark ? "dark" : "light";
 
-  /** @param {string} cause @param {string} [detail] */
+  /**
+   * @param {string} cause
+   * @param {string} [detail]
+   */
   const explain = (cause, detail = "") => {
     const box = document.getElementById("not-started");
     if (!box) return; // the game is running

@@ -1,4 +1,4 @@
-// What the dialogs share, and the simplest of them.
+// This has what all dialogs share, and the dialog of the rules.
 
 import { isWatched, opponentIn } from "../play/match.js";
 import { t } from "../text/translate.js";
@@ -10,7 +10,14 @@ import { shieldLastTap } from "./shield.js";
 /** @import { Seating } from "../play/match.js" */
 /** @import { Play } from "../play/play.js" */
 
-/** @typedef {{value: string, label: string, note?: string, disabled?: boolean}} Option */
+/**
+ * An option is one radio button.
+ * @typedef {object} Option
+ * @property {string} value
+ * @property {string} label
+ * @property {string} [note] a smaller line under the label
+ * @property {boolean} [disabled]
+ */
 
 const hasMouse = matchMedia("(hover: hover) and (pointer: fine)");
 const RULES = /** @type {const} */ ([
@@ -23,7 +30,8 @@ const RULES = /** @type {const} */ ([
 
 /**
  * Give the dialog `#NAME-dialog` its heading, and open it from the button `#open-NAME`.
- * @param {string} name @param {() => void} fill called before each opening
+ * @param {string} name
+ * @param {() => void} fill called before each opening
  */
 export function connectDialog(name, fill) {
   const dialog = typedById(`${name}-dialog`, HTMLDialogElement);
@@ -54,7 +62,11 @@ export function showDialog(dialog) {
   dialog.scrollTop = 0; // the focus on its main button may have scrolled it
 }
 
-/** A drag that only ends outside, as in selecting a field's text, is no click there. @param {HTMLDialogElement} dialog */
+/**
+ * Close a dialog at a click outside it. A drag that only ends there, as in selecting a field's
+ * text, is no such click.
+ * @param {HTMLDialogElement} dialog
+ */
 function closeFromOutside(dialog) {
   const isOutside = (/** @type {MouseEvent} */ { target, clientX: x, clientY: y }) => {
     const { left, right, top, bottom } = dialog.getBoundingClientRect();
@@ -64,15 +76,26 @@ function closeFromOutside(dialog) {
   dialog.addEventListener("pointerdown", (event) => {
     beganOutside = isOutside(event);
   });
-  dialog.addEventListener("click", (event) => beganOutside && isOutside(event) && dialog.close());
+  dialog.addEventListener("click", (event) => {
+    if (beganOutside && isOutside(event)) dialog.close();
+  });
 }
 
-/** Fill an element with radio buttons. @param {string} id @param {string} name @param {Option[]} options @param {string} chosen */
+/**
+ * Fill an element with radio buttons.
+ * @param {string} id
+ * @param {string} name
+ * @param {Option[]} options
+ * @param {string} chosen
+ */
 export function fillChoices(id, name, options, chosen) {
   const labels = options.map(({ value, label, note, disabled = false }) => {
     const input = html("input", { type: "radio", name, value });
-    Object.assign(input, { checked: value === chosen, disabled });
-    return html("label", {}, input, label, ...(note ? [html("small", {}, note)] : []));
+    input.checked = value === chosen;
+    input.disabled = disabled;
+    const element = html("label", {}, input, label);
+    if (note) element.append(html("small", {}, note));
+    return element;
   });
   byId(id).replaceChildren(...labels);
 }
@@ -98,5 +121,7 @@ export function connectRulesDialog(play) {
     byId("rules-opponent").textContent = whoPlays(play.seating);
   };
   const dialog = connectDialog("rules", fill);
-  play.addEventListener("change", () => dialog.open && fill());
+  play.addEventListener("change", () => {
+    if (dialog.open) fill();
+  });
 }

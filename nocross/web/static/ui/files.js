@@ -1,8 +1,8 @@
-// Games that leave and enter the page as files: one, several to choose from, or all of My games.
+// Games leave and enter the page as files: one game, several to choose from, or all of My games.
 
 import { replay } from "../game/legality.js";
-import { backedUp, backupLines } from "../play/backup.js";
 import { PEOPLE } from "../play/match.js";
+import { backedUp, backupLines } from "../play/saved.js";
 import { readGames } from "../records/file.js";
 import { recordToJson } from "../records/record.js";
 import { excerpt, orRefusal, Refusal } from "../text/refusal.js";
@@ -22,7 +22,12 @@ import { library } from "./storage.js";
 /** @import { Message } from "../text/translate.js" */
 /** @import { Tab } from "./tab.js" */
 
-/** @param {Play} play @param {Tab} tab */
+const DOWNLOAD_MILLISECONDS = 60_000; // the time that a browser has to start a download
+
+/**
+ * @param {Play} play
+ * @param {Tab} tab
+ */
 export function connectFiles(play, tab) {
   onClick("download", () => {
     const { seating, forfeit } = play;
@@ -45,28 +50,34 @@ export function connectFiles(play, tab) {
     if (fault && games.length === 0) {
       notify("game", { key: "badFile", values: { name, cause: fault } });
     } else if (kept.length === games.length) {
-      library.merge(kept);
-      tab.catchUp();
-      const values = { count: kept.length, cause: fault ?? "" };
-      const list = {
-        label: /** @type {const} */ ("myGames"),
-        run: () => byId("open-games").click(),
-      };
-      notify("game", { key: fault ? "readBackInPart" : "readBack", values }, list);
+      readBack(kept, fault, tab);
     } else if (games.length === 1 && !fault) {
       openGame(games[0], name, tab);
     } else {
       const values = { name, count: games.length, cause: fault ?? "" };
       byId("choose-note").textContent = t(fault ? "fileInPart" : "fileHolds", values);
-      fillRows(byId("choices"), games, (game, index) =>
-        choiceRow(game, index, () => {
-          openGame(game, name, tab);
-          chooser.close();
-        }),
-      );
+      const choose = (/** @type {Game} */ game) => {
+        openGame(game, name, tab);
+        chooser.close();
+      };
+      fillRows(byId("choices"), games, (game, index) => choiceRow(game, index, () => choose(game)));
       showDialog(chooser);
     }
   });
+}
+
+/**
+ * Add the games of a backup file to My games.
+ * @param {[string, string][]} games ids and texts
+ * @param {Refusal | null} fault why the rest cannot be read
+ * @param {Tab} tab
+ */
+function readBack(games, fault, tab) {
+  library.merge(games);
+  tab.catchUp();
+  const key = fault ? "readBackInPart" : "readBack";
+  const values = { count: games.length, cause: fault ?? "" };
+  notify("game", { key, values }, { label: "myGames", run: () => byId("open-games").click() });
 }
 
 function saveAll() {
@@ -77,20 +88,31 @@ function saveAll() {
   if (lines.length > 0) download("nocross-games.jsonl", lines.join(""));
 }
 
-/** @param {Seating} seating @param {number} moveCount */
+/**
+ * Return the two players' names for a record, or null for two people without names.
+ * @param {Seating} seating
+ * @param {number} moveCount
+ */
 function namesIn(seating, moveCount) {
   if (seating.stints.length === 0) return seating.players;
   return [0, 1].map((seat) => playersOfMoves(seating, seat, moveCount));
 }
 
-/** @param {string} name @param {string} text */
+/**
+ * @param {string} name
+ * @param {string} text
+ */
 function download(name, text) {
   const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
   html("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MILLISECONDS);
 }
 
-/** Those that can be read, and the first fault. @param {File} file @param {Rules} rules */
+/**
+ * Return the file's games that can be read, and its first fault.
+ * @param {File} file
+ * @param {Rules} rules
+ */
 async function gamesIn(file, rules) {
   /** @type {Game[]} */
   const games = [];
@@ -110,10 +132,17 @@ const recordOf = ({ rules, path, players, forfeit }) => ({
   forfeit,
 });
 
-/** @param {Game} game @param {string} name the file's @param {Tab} tab */
+/**
+ * @param {Game} game
+ * @param {string} name the file's
+ * @param {Tab} tab
+ */
 function openGame(game, name, tab) {
   const rules = game.assumed.map((rule) => `${rule} = ${Reflect.get(game.rules, rule)}`).join(", ");
-  /** @param {Message} message @returns {Message} */
+  /**
+   * @param {Message} message
+   * @returns {Message}
+   */
   const noted = (message) => (rules ? { key: "assumed", values: { message, rules } } : message);
   const record = orRefusal(recordOf, game);
   if (record instanceof Refusal) {
@@ -123,7 +152,11 @@ function openGame(game, name, tab) {
   }
 }
 
-/** @param {Game} game @param {number} index @param {() => void} open */
+/**
+ * @param {Game} game
+ * @param {number} index
+ * @param {() => void} open
+ */
 function choiceRow(game, index, open) {
   const record = orRefusal(recordOf, game);
   const number = t("gameNumber", { number: index + 1 });

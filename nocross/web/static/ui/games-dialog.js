@@ -1,4 +1,4 @@
-// The list of the visitor's games, to reopen or delete.
+// My games lists the visitor's games, to reopen or delete.
 
 import { readSaved } from "../play/saved.js";
 import { t } from "../text/translate.js";
@@ -13,7 +13,10 @@ import { library } from "./storage.js";
 
 /** @param {Tab} tab */
 export function connectGamesDialog(tab) {
-  /** They go only when the list closes, so that restoring one needs no room. @type {Set<Entry>} */
+  /**
+   * These games go only when the list closes, so that restoring one needs no space.
+   * @type {Set<Entry>}
+   */
   const doomed = new Set();
   const rowOf = (/** @type {Entry} */ entry) => gameRow(entry, tab, doomed, () => dialog.close());
   const dialog = connectDialog("games", () => {
@@ -36,14 +39,20 @@ export function connectGamesDialog(tab) {
   window.addEventListener("pagehide", deleteDoomed);
   tab.addEventListener("change", () => {
     for (const mark of dialog.querySelectorAll("[data-game]")) {
-      mark.toggleAttribute("hidden", !library.unsaved.has(String(mark.getAttribute("data-game"))));
+      const id = String(mark.getAttribute("data-game"));
+      mark.toggleAttribute("hidden", !library.unsaved.has(id));
     }
   });
 }
 
-/** The ids of unfinished lines that were left for another move. @param {Entry[]} games the latest first @param {string} present */
+/**
+ * Return the ids of unfinished lines that were left for another move.
+ * @param {Entry[]} games the latest first
+ * @param {string} present
+ */
 function takenBack(games, present) {
-  const [branchedFrom, left] = [new Set(), new Set()];
+  const branchedFrom = new Set();
+  const left = new Set();
   for (const { id, summary } of games) {
     const needsNoLook = !summary.isFinished && !summary.fault && !library.unsaved.has(id);
     if (branchedFrom.has(id) && needsNoLook && id !== present) left.add(id);
@@ -52,7 +61,14 @@ function takenBack(games, present) {
   return left;
 }
 
-/** A deleted game keeps its row, so that a slip can be undone and no other row moves under the finger. @param {Entry} entry @param {Tab} tab @param {Set<Entry>} doomed @param {() => void} close */
+/**
+ * Return a game's row. A deleted game keeps it, so that a slip can be undone and no other row moves
+ * under the finger.
+ * @param {Entry} entry
+ * @param {Tab} tab
+ * @param {Set<Entry>} doomed
+ * @param {() => void} close
+ */
 function gameRow(entry, tab, doomed, close) {
   const opener = openerOf(entry);
   const isUnreadable = opener.disabled;
@@ -66,8 +82,10 @@ function gameRow(entry, tab, doomed, close) {
     else doomed.delete(entry);
     row.classList.toggle("deleted", isDeleted);
     opener.disabled = isDeleted || isUnreadable;
-    [remover.hidden, restorer.hidden] = [isDeleted, !isDeleted];
-    (isDeleted ? restorer : remover).focus();
+    remover.hidden = isDeleted;
+    restorer.hidden = !isDeleted;
+    if (isDeleted) restorer.focus();
+    else remover.focus();
   };
   const remover = iconButton("delete", () => mark(true));
   const restorer = iconButton("restore", () => mark(false));
@@ -89,10 +107,8 @@ function openerOf({ id, text }) {
   });
   const unsaved = html("small", { class: "warning", "data-game": id }, t("notSaved"));
   unsaved.hidden = !library.unsaved.has(id);
-  return gameButton(
-    whole,
-    ...(played ? [html("small", {}, when)] : []),
-    ...(fault ? [html("small", { class: "warning" }, t("damagedHere"))] : []),
-    unsaved,
-  );
+  const notes = [];
+  if (played) notes.push(html("small", {}, when));
+  if (fault) notes.push(html("small", { class: "warning" }, t("damagedHere")));
+  return gameButton(whole, ...notes, unsaved);
 }

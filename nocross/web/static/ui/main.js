@@ -6,18 +6,17 @@ import { firstMatch } from "../play/opponents.js";
 import { Play } from "../play/play.js";
 import { drawActions } from "./actions-view.js";
 import { BoardView } from "./board-view.js";
-import { connectControls } from "./controls.js";
+import { connectControls, connectReview } from "./controls.js";
 import { connectRulesDialog } from "./dialogs.js";
-import { byId } from "./dom.js";
-import { reportEngineFaults, reportMissingStyle } from "./faults.js";
+import { byId, focusBoard } from "./dom.js";
 import { connectFiles } from "./files.js";
 import { connectGamesDialog } from "./games-dialog.js";
 import { Arrival, reportStandIns } from "./model-news.js";
 import { connectMovesDialog, drawMoves } from "./moves-view.js";
 import { connectNewGameDialog } from "./new-game-dialog.js";
+import { dismiss, notify } from "./notices.js";
 import { keepOfflineCopy } from "./offline.js";
 import { drawPanels } from "./panel-view.js";
-import { connectReview } from "./review-controls.js";
 import { connectSafekeeping } from "./safekeeping.js";
 import { Settings } from "./settings.js";
 import { connectSharing, openLink } from "./sharing.js";
@@ -43,6 +42,26 @@ function draw() {
   board.draw(play);
 }
 
+/** Say why the engine does not work, if it does not, and offer to try again. */
+function reportEngineFault() {
+  const { state, fault } = engine;
+  if (!fault) return dismiss("engine");
+  const { kind, file, detail } = fault;
+  const key = state === "dead" ? "workerFailed" : "networkFailed";
+  const cause = { key: /** @type {const} */ (`${kind}Fault`), values: { file, detail } };
+  const message = /** @type {const} */ ({ key, values: { cause } });
+  if (kind === "unsupported") notify("engine", message);
+  else notify("engine", message, { label: "retry", run: () => engine.retry() });
+}
+
+/** Name a style sheet that did not load. boot.js marks those. */
+function reportMissingStyle() {
+  const file = document.querySelector("link[rel=stylesheet][data-failed]")?.getAttribute("href");
+  if (!file) return;
+  const retry = { label: /** @type {const} */ ("retry"), run: () => location.reload() };
+  notify("site", { key: "styleFailed", values: { file } }, retry);
+}
+
 connectControls(play, board);
 connectReview(play, tab);
 connectRulesDialog(play);
@@ -52,7 +71,7 @@ connectMovesDialog(play);
 connectSharing(play, tab);
 connectFiles(play, tab);
 connectSafekeeping(play, tab);
-reportEngineFaults(engine);
+engine.addEventListener("change", reportEngineFault);
 reportMissingStyle();
 // Only a graph that the client's own code cannot run brings the runtime with it.
 byId("runtime-licence").hidden = MODELS.every(({ program }) => program);
@@ -69,12 +88,12 @@ byId("app").hidden = false;
 settings.apply();
 byId("not-started").remove();
 play.addEventListener("change", draw);
-// Notices and the window both change the room that the board and the move list have.
+// Notices and the window both change the space that the board and the move list have.
 const sizes = new ResizeObserver(draw);
 for (const id of ["board", "history"]) sizes.observe(byId(id));
 
 if (isNewcomer) {
-  byId("board").focus({ preventScroll: true }); // where the dialog will leave it
+  focusBoard(); // where the dialog will leave the focus
   byId("open-rules").click();
 }
 keepOfflineCopy(engine);

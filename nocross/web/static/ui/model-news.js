@@ -1,4 +1,4 @@
-// What the page does and says when the site's models are not those of the game on show.
+// The page speaks up when the site's models are not those of the game on show.
 
 import { HAS_OWN_MODELS, MODELS } from "../engine/models.js";
 import { isSameComputer } from "../play/match.js";
@@ -13,7 +13,7 @@ import { store } from "./storage.js";
 
 const LAST_SEEN = "models";
 
-/** Leads to a model that this browser meets for the first time. */
+/** An arrival leads the visitor to a model that this browser meets for the first time. */
 export class Arrival {
   /** Until a game begins, New game leads to the model too. */
   isUnplayed = false;
@@ -28,7 +28,11 @@ export class Arrival {
     });
   }
 
-  /** Once the tab has its game. @param {boolean} wasAskedFor by a link or a reload, so that it stays if it has moves */
+  /**
+   * Start a game against a new model, or else offer one. Call it once the tab has its game.
+   * @param {boolean} wasAskedFor whether a link or a reload asked for that game, which then stays
+   *   if it has moves
+   */
   greet(wasAskedFor) {
     const play = this.#play;
     const seen = store.get(LAST_SEEN);
@@ -47,7 +51,8 @@ export class Arrival {
 /**
  * Say so whenever another computer takes a seat. Once it has moved the seat is its own, but the
  * notice stays for as long as the same players go on with the same game.
- * @param {Play} play @param {Tab} tab
+ * @param {Play} play
+ * @param {Tab} tab
  */
 export function reportStandIns(play, tab) {
   let reported = "";
@@ -64,18 +69,25 @@ export function reportStandIns(play, tab) {
   report();
 }
 
-/** What there is to say of each seat that its own computer cannot take. @param {Play} play @returns {Message[]} */
+/**
+ * Return a message for each seat that its own computer cannot take.
+ * @param {Play} play
+ */
 function standIns({ match, seating }) {
-  return match.computers.flatMap(
-    /** @returns {Message[]} */ (wanted, seat) => {
-      const present = seating.computers[seat];
-      if (!wanted || !present || isSameComputer(wanted, present)) return [];
-      const isToldAlready = seat === 1 && isSameComputer(wanted, match.computers[0]);
-      if (isToldAlready) return [];
-      const values = { wanted: computerName(wanted), present: computerName(present) };
-      if (values.wanted !== values.present) return [{ key: "standIn", values }];
-      // A game from before models were stored names none, and its level is still here.
-      return wanted.model ? [{ key: "newNetwork", values }] : [];
-    },
-  );
+  /** @type {Message[]} */
+  const messages = [];
+  for (const [seat, wanted] of match.computers.entries()) {
+    const present = seating.computers[seat];
+    if (!wanted || !present || isSameComputer(wanted, present)) continue;
+    const isToldAlready = seat === 1 && isSameComputer(wanted, match.computers[0]);
+    if (isToldAlready) continue;
+    const values = { wanted: computerName(wanted), present: computerName(present) };
+    if (values.wanted !== values.present) {
+      messages.push({ key: "standIn", values });
+    } else if (wanted.model) {
+      // A game from before models were stored names none, and so has lost none.
+      messages.push({ key: "newNetwork", values });
+    }
+  }
+  return messages;
 }

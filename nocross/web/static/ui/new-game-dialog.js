@@ -1,4 +1,4 @@
-// Choosing the players and the rules.
+// The dialog New game lets the visitor choose the players and the rules.
 
 import { HAS_OWN_MODELS, playsBoard } from "../engine/models.js";
 import { Position } from "../game/position.js";
@@ -13,7 +13,10 @@ import { RuleFields } from "./rule-fields.js";
 /** @import { Play } from "../play/play.js" */
 /** @import { Arrival } from "./model-news.js" */
 
-/** @param {Play} play @param {Arrival} arrival */
+/**
+ * @param {Play} play
+ * @param {Arrival} arrival
+ */
 export function connectNewGameDialog(play, arrival) {
   const players = new OpponentFields(play.engine);
   let areRulesEdited = false;
@@ -27,8 +30,8 @@ export function connectNewGameDialog(play, arrival) {
     const { moves, rules } = play.position;
     const canAllPlay = players.computers.every((computer) => players.canPlay(computer, rules));
     const wantsOtherRules = areRulesEdited && !fields.hold(rules);
-    byId("keep-position").hidden =
-      !moves.length || play.winner !== null || !canAllPlay || wantsOtherRules;
+    const isUnderWay = moves.length > 0 && play.winner === null;
+    byId("keep-position").hidden = !isUnderWay || !canAllPlay || wantsOtherRules;
   };
 
   const dialog = connectDialog("new", () => {
@@ -39,10 +42,15 @@ export function connectNewGameDialog(play, arrival) {
     offerToKeep();
   });
   onClick("again", () => byId("open-new").click());
-  play.addEventListener("change", () => dialog.open && offerToKeep());
+  play.addEventListener("change", () => {
+    if (dialog.open) offerToKeep();
+  });
+  // Choosing a named model brings its own rules, unless the visitor has set others that it can
+  // play.
   byId("opponents").addEventListener("change", () => {
     const model = modelOf(players.opponent);
-    if (!model || !HAS_OWN_MODELS || (areRulesEdited && playsBoard(model, chosenRules()))) return;
+    if (!model || !HAS_OWN_MODELS) return;
+    if (areRulesEdited && playsBoard(model, chosenRules())) return;
     areRulesEdited = false;
     fields.fill(model.rules);
     players.offer(model.rules);
@@ -65,11 +73,16 @@ export function connectNewGameDialog(play, arrival) {
   });
 }
 
-/** The present game's players and rules, but a named model as it was trained. @param {Play} play @param {Arrival} arrival */
+/**
+ * Return what the dialog opens with: the present players and rules, but a named model's own rules.
+ * @param {Play} play
+ * @param {Arrival} arrival
+ */
 function startingPoint(play, arrival) {
   const { match } = play;
   const hasLostModel = match.computers.some((each) => each?.model && !modelOf(each));
   if (HAS_OWN_MODELS && (hasLostModel || arrival.isUnplayed)) return firstMatch();
-  const rules = (HAS_OWN_MODELS && modelOf(opponentIn(match))?.rules) || match.position.rules;
+  const namedModel = HAS_OWN_MODELS ? modelOf(opponentIn(match)) : undefined;
+  const rules = namedModel?.rules ?? match.position.rules;
   return playable({ ...match, position: new Position(rules) }, play.engine);
 }

@@ -1,22 +1,30 @@
-// Messages that stay under the header until they are closed.
+// A notice is a message that stays under the header until it is closed.
 
 import { Refusal } from "../text/refusal.js";
-import { byId, html } from "./dom.js";
+import { byId, focusBoard, html } from "./dom.js";
 import { fillLabels, iconButton, translated } from "./labels.js";
 import { shieldLastTap } from "./shield.js";
 
 /** @import { Key, Message, Values } from "../text/translate.js" */
 
-/** A notice replaces the last one on its topic. @typedef {"damage" | "engine" | "game" | "model" | "opponent" | "site" | "storage" | "update"} Topic */
+/**
+ * A notice replaces the last one on its topic.
+ * @typedef {"damage" | "engine" | "game" | "model" | "opponent" | "site" | "storage" | "update"}
+ *   Topic
+ */
 
 /** @param {Topic} topic */
 export function dismiss(topic) {
   const notice = document.getElementById(`${topic}-notice`);
-  if (notice?.contains(document.activeElement)) byId("board").focus({ preventScroll: true });
+  if (notice?.contains(document.activeElement)) focusBoard();
   notice?.remove();
 }
 
-/** @param {Topic} topic @param {Message} message @param {{label: Key, run: () => void}} [action] */
+/**
+ * @param {Topic} topic
+ * @param {Message} message
+ * @param {{label: Key, run: () => void}} [action]
+ */
 export function notify(topic, message, action) {
   const text = translated(html("p"), message);
   const notice = html("div", { id: `${topic}-notice`, class: "notice" }, text);
@@ -32,7 +40,13 @@ export function notify(topic, message, action) {
   byId("notices").prepend(notice);
 }
 
-/** Show why input was refused. Any other error is a bug, and is thrown on. @param {Topic} topic @param {unknown} error @param {Key} key @param {Values} [values] */
+/**
+ * Show why input was refused. Any other error is a bug, and is thrown on.
+ * @param {Topic} topic
+ * @param {unknown} error
+ * @param {Key} key
+ * @param {Values} [values]
+ */
 export function notifyRefusal(topic, error, key, values = {}) {
   if (!(error instanceof Refusal)) throw error;
   notify(topic, { key, values: { ...values, cause: error } });

@@ -1,5 +1,5 @@
-// Installing the service worker, and saying when the site has changed under an open page.
-// Browsers offer one only on HTTPS and on localhost.
+// Installs the service worker, and says when the site has changed under an open page. Browsers
+// offer a service worker only on HTTPS and on localhost.
 
 import { SITE_VERSION } from "../engine/models.js";
 import { dismiss, notify } from "./notices.js";
@@ -7,20 +7,31 @@ import { dismiss, notify } from "./notices.js";
 /** @import { Engine } from "../engine/client.js" */
 
 /**
- * The version of the offline copy, if there is one, and the file that holds a newer one up.
- * @typedef {{version?: string, lacking?: string | null}} Copy
+ * This is the service worker's report on the offline copy.
+ * @typedef {object} Copy
+ * @property {string} [version] the copy's version, if there is a copy
+ * @property {string | null} [lacking] the file that holds a newer version up
  */
 
-/** It waits for the engine's downloads, so as not to repeat them, and tries again after a Retry. @param {Engine} engine */
+/**
+ * Keep the offline copy up to date. This waits for the engine's downloads, so as not to repeat
+ * them, and tries again after a Retry.
+ * @param {Engine} engine
+ */
 export function keepOfflineCopy(engine) {
   const look = () => {
     if (engine.state !== "loading") lookForUpdate(engine);
   };
   engine.addEventListener("change", look);
-  document.addEventListener("visibilitychange", () => document.hidden || look());
+  document.addEventListener("visibilitychange", () => {
+    if (!document.hidden) look();
+  });
 }
 
-/** The page never reloads unasked, since it may hold moves that could not be stored. @param {Engine} engine */
+/**
+ * The page never reloads unasked, since it may hold moves that could not be stored.
+ * @param {Engine} engine
+ */
 async function lookForUpdate(engine) {
   const copy = await updateCopy();
   const version = copy.version ?? (await updateBrowsersCache());
@@ -42,7 +53,7 @@ async function updateCopy() {
     const { scope } = await navigator.serviceWorker.register("service-worker.js");
     learnRedirect(scope).catch(() => {}); // offline
   } catch {
-    // Plain HTTP, a private window, or offline with a service worker from an earlier visit.
+    // This is plain HTTP, a private window, or offline with a service worker from an earlier visit.
     if (!navigator.serviceWorker?.controller) return {};
   }
   const { active } = await navigator.serviceWorker.ready;
@@ -63,7 +74,8 @@ async function updateCopy() {
  */
 async function updateBrowsersCache() {
   try {
-    const { version, files } = await (await fetch("files.json", { cache: "no-store" })).json();
+    const response = await fetch("files.json", { cache: "no-store" });
+    const { version, files } = await response.json();
     if (version !== SITE_VERSION) await Promise.all(Object.keys(files).map(fetchAfresh));
     return version;
   } catch {
@@ -71,8 +83,14 @@ async function updateBrowsersCache() {
   }
 }
 
-const fetchAfresh = async (/** @type {string} */ file) =>
-  (await fetch(file, { cache: "reload" })).blob();
+/**
+ * Fetch a whole file into the browser's cache.
+ * @param {string} file
+ */
+async function fetchAfresh(file) {
+  const response = await fetch(file, { cache: "reload" });
+  await response.blob();
+}
 
 /**
  * A service worker never sees its folder's address without the last slash. Hosts redirect that
@@ -80,5 +98,7 @@ const fetchAfresh = async (/** @type {string} */ file) =>
  * @param {string} folder
  */
 async function learnRedirect(folder) {
-  if (new URL(folder).pathname !== "/") await (await fetch(folder.slice(0, -1))).blob();
+  if (new URL(folder).pathname === "/") return;
+  const response = await fetch(folder.slice(0, -1));
+  await response.blob();
 }

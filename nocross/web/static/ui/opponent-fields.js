@@ -1,4 +1,5 @@
-// The players in New game: an opponent, how much a model searches, and a seat or a second computer.
+// New game has these fields for the players: an opponent, how much a model searches, and a seat or
+// a second computer.
 
 import { BEST_WITHOUT_NETWORK, LEVEL_NAMES, LEVELS } from "../engine/levels.js";
 import { HAS_OWN_MODELS, MODELS, playsBoard } from "../engine/models.js";
@@ -25,18 +26,43 @@ const COMPUTERS = HAS_OWN_MODELS
   ? [...withModels, ...withoutModels]
   : [...withoutModels, ...withModels];
 
-/** The value of its card. A named model has one for all its levels. @param {Computer | null} computer */
-const cardOf = (computer) =>
-  computer?.model?.name ? `model-${computer.model.id}` : (computer?.level ?? PEOPLE);
-/** @param {string} name */
-const chosen = (name) =>
-  /** @type {HTMLInputElement | null} */ (byId("new-form").querySelector(`[name=${name}]:checked`))
-    ?.value;
+/**
+ * Return the value of a computer's card. A named model has one card for all its levels.
+ * @param {Computer | null} computer
+ */
+function cardOf(computer) {
+  if (!computer) return PEOPLE;
+  return computer.model?.name ? `model-${computer.model.id}` : computer.level;
+}
+
+/**
+ * Return the value of the radio button that is checked in a group.
+ * @param {string} name
+ */
+function chosen(name) {
+  const button = byId("new-form").querySelector(`[name=${name}]:checked`);
+  return /** @type {HTMLInputElement | null} */ (button)?.value;
+}
+
+/**
+ * Return the choice of a seat that leads to these computers.
+ * @param {Computer | null} first
+ * @param {Computer | null} second
+ */
+function seatChoice(first, second) {
+  if (first && second) return WATCH;
+  return first ? "1" : "0";
+}
+
+/** Return the list of computers that may move second in a watched game. */
 const rivals = () => typedById("rival", HTMLSelectElement);
 
 export class OpponentFields {
   #engine;
-  /** The computer that was last chosen as the opponent. @type {Computer | null} */
+  /**
+   * This computer was the last to be chosen as the opponent.
+   * @type {Computer | null}
+   */
   #lastOpponent = null;
 
   /** @param {Engine} engine */
@@ -50,14 +76,17 @@ export class OpponentFields {
     return onCard.find(({ level }) => level === chosen("search")) ?? onCard.at(0) ?? null;
   }
 
-  /** By seat. */
+  /** These are the chosen computers, by seat. */
   get computers() {
     const { opponent } = this;
     if (opponent && chosen("seat") === WATCH) return [opponent, COMPUTERS[rivals().selectedIndex]];
     return chosen("seat") === "1" ? [opponent, null] : [null, opponent];
   }
 
-  /** @param {(Computer | null)[]} computers by seat @param {Rules} rules */
+  /**
+   * @param {(Computer | null)[]} computers by seat
+   * @param {Rules} rules
+   */
   fill([first, second], rules) {
     const opponent = first ?? second;
     const seats = [
@@ -65,21 +94,25 @@ export class OpponentFields {
       { value: "1", label: t("second") },
       { value: WATCH, label: t("watch") },
     ];
-    fillChoices("seats", "seat", seats, first && second ? WATCH : first ? "1" : "0");
+    fillChoices("seats", "seat", seats, seatChoice(first, second));
     const searches = SEARCHES.map((value, index) => ({ value, label: t(SEARCH_LABELS[index]) }));
     const search = SEARCHES.find((level) => level === opponent?.level) ?? SEARCHES[0];
     if (HAS_OWN_MODELS) fillChoices("searches", "search", searches, search);
     const other = withModels.find(({ model }) => model?.id !== opponent?.model?.id);
-    const rival = (first && second) ?? other ?? withModels.at(-1) ?? null;
+    const watchedRival = first ? second : null;
+    const rival = watchedRival ?? other ?? withModels.at(-1) ?? null;
     rivals().replaceChildren(...COMPUTERS.map((each) => html("option", {}, computerName(each))));
-    rivals().selectedIndex = Math.max(
-      COMPUTERS.findIndex((each) => isSameComputer(each, rival)),
-      0,
-    );
+    const rivalIndex = COMPUTERS.findIndex((each) => isSameComputer(each, rival));
+    rivals().selectedIndex = Math.max(rivalIndex, 0);
     this.offer(rules, opponent);
   }
 
-  /** Whoever cannot play under these rules gives way, where the person can see it. @param {Rules} rules @param {Computer | null} wanted */
+  /**
+   * Offer the opponents. One that cannot play under these rules gives way, where the person can see
+   * it.
+   * @param {Rules} rules
+   * @param {Computer | null} wanted
+   */
   offer(rules, wanted = this.opponent) {
     const fallback = this.#engine.state === "dead" ? null : computerOf(BEST_WITHOUT_NETWORK);
     const cards = new Map(COMPUTERS.map((each) => [cardOf(each), this.#card(each, rules)]));
@@ -117,14 +150,22 @@ export class OpponentFields {
     byId("rival-field").hidden = this.computers.includes(null);
   }
 
-  /** @param {Computer | null} computer @param {Rules} rules */
+  /**
+   * @param {Computer | null} computer
+   * @param {Rules} rules
+   */
   canPlay(computer, rules) {
     const model = modelOf(computer);
     if (model) return this.#engine.modelsFor(rules).includes(model);
     return computer === null || this.#engine.state !== "dead";
   }
 
-  /** A model's card stays open on another board, since choosing it leads to its own. @param {Computer} computer @param {Rules} rules */
+  /**
+   * Return a computer's card. A model's stays open on another board, since choosing it leads to its
+   * own.
+   * @param {Computer} computer
+   * @param {Rules} rules
+   */
   #card(computer, rules) {
     const model = modelOf(computer);
     const disabled = !this.canPlay(computer, model?.rules ?? rules);

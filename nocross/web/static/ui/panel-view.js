@@ -1,4 +1,4 @@
-// What surrounds the board: the players, the estimate and the status.
+// Draws what surrounds the board: the players, the estimate and the status.
 
 import { isPerson, winnerOf } from "../play/match.js";
 import { t } from "../text/translate.js";
@@ -30,7 +30,10 @@ const cards = [0, 1].map((player) => {
   return { card, ...parts };
 });
 
-/** @param {Play} play @param {boolean} showsEstimate */
+/**
+ * @param {Play} play
+ * @param {boolean} showsEstimate
+ */
 export function drawPanels(play, showsEstimate) {
   drawPlayers(play);
   drawOutlook(play, showsEstimate);
@@ -47,31 +50,36 @@ function drawPlayers(play) {
   const cost = choice !== null && moves.length > 0 ? geometry.length(position.pen, choice) : 0;
   // Energy that is never spent tends to m / (1 - alpha).
   const most = Math.min(rules.Emax, rules.m / (1 - rules.alpha));
+  const widthOf = (/** @type {number} */ amount) => `${(100 * amount) / most}%`;
+  const highlighted = winnerOf({ ...seating, position, forfeit }) ?? mover;
   for (const [player, { card, name, label, energy, whole, kept, spoken }] of cards.entries()) {
     const amount = Math.max(position.energies[player], 0);
-    card.setAttribute(
-      "aria-current",
-      String(player === (winnerOf({ ...seating, position, forfeit }) ?? mover)),
-    );
+    const spent = player === mover ? cost : 0;
+    card.setAttribute("aria-current", String(player === highlighted));
     card.classList.toggle("computer", !isPerson(seating, player));
     setText(name, cardName(seating, player));
     setText(label, t("energy"));
     setText(energy, amount.toFixed(1));
     setText(spoken, describeEnergy(play, player));
-    whole.style.width = `${(100 * amount) / most}%`;
-    kept.style.width = `${(100 * Math.max(amount - (player === mover ? cost : 0), 0)) / most}%`;
+    whole.style.width = widthOf(amount);
+    kept.style.width = widthOf(Math.max(amount - spent, 0));
   }
 }
 
-/** @param {Play} play @param {boolean} showsEstimate */
+/**
+ * Draw who is likely to win: the network's estimate, or in a review its chart and summary.
+ * @param {Play} play
+ * @param {boolean} showsEstimate
+ */
 function drawOutlook({ engine, seating, winner, review, estimate }, showsEstimate) {
-  byId("chart").hidden = byId("verdict").hidden = !review;
+  byId("chart").hidden = !review;
+  byId("verdict").hidden = !review;
   setText(byId("summary"), review ? reviewSummary(seating, review) : "");
-  // Not `disabled`, which would drop the focus of a keyboard that has just pressed it.
+  // `disabled` would drop the focus of a keyboard that has just pressed the button.
   byId("next-mistake").setAttribute("aria-disabled", String(!review?.nextMistake));
-  // It has its place from the start, so that the model's arrival does not move the board.
+  // The estimate has its place from the start, so that the model's arrival does not move the board.
   const isOnOffer = engine.offersEstimate(seating);
-  byId("estimate").hidden = !showsEstimate || !isOnOffer || !!review;
+  byId("estimate").hidden = !showsEstimate || !isOnOffer || review !== null;
   if (review) drawChart(byId("chart"), review);
   // It keeps its place in a finished game, so that the board stays still.
   byId("estimate").style.visibility = winner === null ? "" : "hidden";

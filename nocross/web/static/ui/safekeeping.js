@@ -1,4 +1,4 @@
-// Saying when games are not saved, and asking the browser to keep those that are.
+// Says when games are not saved, and asks the browser to keep those that are.
 
 import { byId, onClick } from "./dom.js";
 import { fillLabels } from "./labels.js";
@@ -8,7 +8,10 @@ import { library } from "./storage.js";
 /** @import { Play } from "../play/play.js" */
 /** @import { Tab } from "./tab.js" */
 
-/** @param {Play} play @param {Tab} tab */
+/**
+ * @param {Play} play
+ * @param {Tab} tab
+ */
 export function connectSafekeeping(play, tab) {
   tab.addEventListener("change", () => reportUnsaved(tab));
   // Firefox asks the visitor, so this waits until there is a game to keep.
@@ -16,7 +19,10 @@ export function connectSafekeeping(play, tab) {
   offerInstalling();
 }
 
-/** The mark on My games stays when the notice is closed. @param {Tab} tab */
+/**
+ * Say so when games become unsaved. The mark on My games stays when the notice is closed.
+ * @param {Tab} tab
+ */
 function reportUnsaved(tab) {
   const button = byId("open-games");
   const label = library.unsaved.size > 0 ? "myGamesUnsaved" : "myGames";
@@ -28,7 +34,10 @@ function reportUnsaved(tab) {
   notify("storage", { key }, { label: "myGames", run: () => button.click() });
 }
 
-/** Only Chromium lets a page offer it. Other browsers have it in their own menus. */
+/**
+ * Offer to install the site. Only Chromium lets a page do so, and other browsers have it in their
+ * own menus.
+ */
 function offerInstalling() {
   /** @type {(Event & {prompt?: () => void}) | undefined} */
   let offer;

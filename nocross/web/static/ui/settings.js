@@ -1,4 +1,4 @@
-// Language, appearance and whether the estimate shows.
+// The settings are the language, the appearance and whether the estimate shows.
 
 import { changePreferences, PREFERENCES, storedPreferences } from "../play/preferences.js";
 import { setLanguage, t } from "../text/translate.js";
@@ -13,8 +13,11 @@ import { onStoredElsewhere, store } from "./storage.js";
 const OWN_NAMES = { en: "English", zh: "中文" };
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
-const browsersLanguage = () =>
-  navigator.languages.find((tag) => /^(en|zh)\b/.test(tag))?.startsWith("zh") ? "zh" : "en";
+/** Return the first of the browser's languages that the page has, or else English. */
+function browsersLanguage() {
+  const tag = navigator.languages.find((each) => /^(en|zh)\b/.test(each));
+  return tag?.startsWith("zh") ? "zh" : "en";
+}
 
 export class Settings {
   preferences = storedPreferences(store);
@@ -27,14 +30,15 @@ export class Settings {
     const form = byId("settings-form");
     form.addEventListener("change", ({ target }) => {
       const { name, value } = /** @type {HTMLInputElement} */ (target);
-      if (!changePreferences(store, { [name]: value })) notify("site", { key: "settingNotSaved" });
+      const isSaved = changePreferences(store, { [name]: value });
+      if (!isSaved) notify("site", { key: "settingNotSaved" });
       this.apply();
       /** @type {HTMLElement} */ (form.querySelector(`[name=${name}]:checked`)).focus();
     });
     prefersDark.addEventListener("change", () => this.apply());
     onStoredElsewhere(() => {
-      const [stored, shown] = [storedPreferences(store), this.preferences];
-      if (JSON.stringify(stored) !== JSON.stringify(shown)) this.apply();
+      const stored = storedPreferences(store);
+      if (JSON.stringify(stored) !== JSON.stringify(this.preferences)) this.apply();
     });
   }
 
@@ -43,10 +47,10 @@ export class Settings {
     this.preferences = storedPreferences(store);
     const { language, theme } = this.preferences;
     const chosen = language === "auto" ? browsersLanguage() : language;
-    const systems = prefersDark.matches ? "dark" : "light";
+    const systemTheme = prefersDark.matches ? "dark" : "light";
     setLanguage(chosen);
     document.documentElement.lang = chosen === "zh" ? "zh-Hans" : "en";
-    document.documentElement.dataset.theme = theme === "auto" ? systems : theme;
+    document.documentElement.dataset.theme = theme === "auto" ? systemTheme : theme;
     fillLabels();
     this.#fillDialog();
     this.#onChange();

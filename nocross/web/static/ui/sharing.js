@@ -1,4 +1,4 @@
-// Games that leave and enter the page as links.
+// Games leave and enter the page as links.
 
 import { PEOPLE } from "../play/match.js";
 import { linkFragment, positionFromLink } from "../records/link.js";
@@ -12,7 +12,10 @@ import { notify, notifyRefusal } from "./notices.js";
 /** @import { Message } from "../text/translate.js" */
 /** @import { Tab } from "./tab.js" */
 
-/** @param {Play} play @param {Tab} tab */
+/**
+ * @param {Play} play
+ * @param {Tab} tab
+ */
 export function connectSharing(play, tab) {
   const link = typedById("link", HTMLInputElement);
   const present = () => new URL(linkFragment(play.position), location.href).href;
@@ -21,15 +24,22 @@ export function connectSharing(play, tab) {
     byId("copy").textContent = t("copy");
   };
   const dialog = connectDialog("share", fill);
-  play.addEventListener("change", () => dialog.open && link.value !== present() && fill());
+  play.addEventListener("change", () => {
+    if (dialog.open && link.value !== present()) fill();
+  });
   onClick("copy", async () => {
     if (await copy(link)) byId("copy").textContent = t("copied");
   });
   // "hashchange" comes later, when a move may have claimed the entry.
-  window.addEventListener("popstate", () => tab.link && openLink(tab.link, tab, true));
+  window.addEventListener("popstate", () => {
+    if (tab.link) openLink(tab.link, tab, true);
+  });
 }
 
-/** @param {HTMLInputElement} field */
+/**
+ * Copy a field's text, and return whether that worked.
+ * @param {HTMLInputElement} field
+ */
 async function copy(field) {
   field.select();
   try {
@@ -40,7 +50,11 @@ async function copy(field) {
   }
 }
 
-/** @param {string} fragment @param {Tab} tab @param {boolean} [hasOwnEntry] as for `Tab.open` */
+/**
+ * @param {string} fragment
+ * @param {Tab} tab
+ * @param {boolean} [hasOwnEntry] as for `Tab.open`
+ */
 export function openLink(fragment, tab, hasOwnEntry) {
   try {
     const record = { position: positionFromLink(fragment), players: null };
@@ -52,8 +66,11 @@ export function openLink(fragment, tab, hasOwnEntry) {
 }
 
 /**
- * It opens for two people, so that nobody moves in it unasked.
- * @param {Tab} tab @param {GameRecord} record @param {Message} message @param {boolean} [hasOwnEntry]
+ * Open a game for two people, so that nobody moves in it unasked.
+ * @param {Tab} tab
+ * @param {GameRecord} record
+ * @param {Message} message
+ * @param {boolean} [hasOwnEntry]
  */
 export function openRecord(tab, record, message, hasOwnEntry) {
   const { ownGame } = tab;

@@ -5,7 +5,10 @@ import { html } from "./dom.js";
 const DOUBLE_TAP = 500; // milliseconds
 
 const shield = html("div", { id: "shield" });
-/** The click that is being handled, unless a key made it. @type {MouseEvent | null} */
+/**
+ * This is the click that is being handled, unless a key made it.
+ * @type {MouseEvent | null}
+ */
 let tap = null;
 /** @type {number | undefined} */
 let timer;
@@ -40,8 +43,10 @@ export function shieldIfButtonLeft() {
 /** Cover the place of the tap that has just changed the page, if a tap did. */
 export function shieldLastTap() {
   if (!tap) return;
-  Object.assign(shield.style, { left: `${tap.clientX}px`, top: `${tap.clientY}px` });
+  shield.style.left = `${tap.clientX}px`;
+  shield.style.top = `${tap.clientY}px`;
   // Nothing outside a modal dialog can lie on top of it.
-  (document.querySelector("dialog[open]") ?? document.body).append(shield);
+  const topmost = document.querySelector("dialog[open]") ?? document.body;
+  topmost.append(shield);
   holdShield();
 }

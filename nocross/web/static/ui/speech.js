@@ -1,4 +1,4 @@
-// What only a screen reader is told, since the board shows it to everyone else.
+// Tells a screen reader what the board shows to everyone else.
 
 import { pointName } from "../game/notation.js";
 import { t } from "../text/translate.js";
@@ -8,17 +8,28 @@ import { moverName, playerName } from "./names.js";
 /** @import { Match } from "../play/match.js" */
 /** @import { Play } from "../play/play.js" */
 
-/** For a figure that says whose it is only by its place or colour. A sentence is spoken instead. */
+/**
+ * These attributes suit a figure that says whose it is only by its place or colour. A sentence is
+ * spoken instead.
+ */
 export const UNSPOKEN = { "aria-hidden": "true" };
 
 let lastSpoken = "";
 
-/** A new element is read out even if its words are the same as before. @param {string} words */
+/**
+ * Have some words read out. They go in a new element, which is read even if they are the same as
+ * before.
+ * @param {string} words
+ */
 function speak(words) {
   byId("speech").replaceChildren(html("span", {}, words));
 }
 
-/** Who made a move, and where to. @param {Match} match @param {number} index */
+/**
+ * Say who made a move, and where to.
+ * @param {Match} match
+ * @param {number} index
+ */
 export function describeMove(match, index) {
   const { moves, rules } = match.position;
   const name = moverName(match, index);
@@ -26,13 +37,19 @@ export function describeMove(match, index) {
   return t(index === 0 ? "reviewStart" : "reviewMove", { number: index, name, point });
 }
 
-/** @param {Play} play @param {number} player */
+/**
+ * @param {Play} play
+ * @param {number} player
+ */
 export function describeEnergy({ seating, shownPosition }, player) {
   const energy = Math.max(shownPosition.energies[player], 0).toFixed(1);
   return t("energyOf", { name: playerName(seating, player), energy });
 }
 
-/** Announce the last move whenever another becomes the last. A review names its own. @param {Play} play */
+/**
+ * Announce the last move whenever another becomes the last. A review names its own.
+ * @param {Play} play
+ */
 export function speakMoves({ seating, review }) {
   const { length } = seating.position.moves;
   const words = length === 0 || review ? "" : describeMove(seating, length - 1);
@@ -40,10 +57,14 @@ export function speakMoves({ seating, review }) {
   lastSpoken = words;
 }
 
-/** Tell where the pen is, and both energies. @param {Play} play */
+/**
+ * Tell where the pen is, and both energies.
+ * @param {Play} play
+ */
 export function speakPen(play) {
   const { moves, pen, rules } = play.shownPosition;
   if (moves.length === 0) return speak(t("noPenYet"));
-  const [first, second] = [0, 1].map((player) => describeEnergy(play, player));
+  const first = describeEnergy(play, 0);
+  const second = describeEnergy(play, 1);
   speak(t("penIsAt", { point: pointName(pen, rules.n), first, second }));
 }

@@ -1,4 +1,4 @@
-// The two lines that say what is going on.
+// The status is the two lines that say what is going on.
 
 import { toldApart } from "../game/legality.js";
 import { pointName } from "../game/notation.js";
@@ -11,7 +11,14 @@ import { reviewStatus } from "./review-status.js";
 /** @import { Match } from "../play/match.js" */
 /** @import { Play } from "../play/play.js" */
 
-/** @typedef {{detail: string, tone?: "refused" | "doubted" | "suggested"}} Remark */
+/**
+ * A remark is the status's second line.
+ * @typedef {object} Remark
+ * @property {string} detail its text
+ * @property {"refused" | "doubted" | "suggested"} [tone] its CSS class
+ */
+
+const LONGEST_REASON = 200; // of a forfeit, which comes from a file
 
 const TO_PLAY = /** @type {const} */ ({
   touch: "confirmToPlay",
@@ -19,13 +26,17 @@ const TO_PLAY = /** @type {const} */ ({
   keys: "enterToPlay",
 });
 
-/** @param {Play} play @returns {Remark & {headline: string}} */
+/**
+ * @param {Play} play
+ * @returns {Remark & {headline: string}}
+ */
 export function statusOf(play) {
   const { position, seating, review } = play;
   if (review) return reviewStatus(seating, review);
   const { winner, mover } = position;
   if (play.forfeit) {
-    const values = { name: playerName(seating, mover), reason: play.forfeit.slice(0, 200) };
+    const reason = play.forfeit.slice(0, LONGEST_REASON);
+    const values = { name: playerName(seating, mover), reason };
     return { headline: resultOf(seating, 1 - mover), detail: t("forfeited", values) };
   }
   if (winner !== null) return { headline: resultOf(seating, winner), detail: whyOver(seating) };
@@ -60,7 +71,10 @@ function turn({ position, seating, choice }) {
   return t("costs", { point, cost: cost.toFixed(1), energy: position.moverEnergy.toFixed(1) });
 }
 
-/** @param {Play} play @returns {Remark} */
+/**
+ * @param {Play} play
+ * @returns {Remark}
+ */
 function advice({ position, seating, aim, hint, hinted, choice }) {
   if (hint === "wanted") return { detail: t("hinting") };
   if (aim?.obstacle) return { detail: t(aim.obstacle.key, aim.obstacle.values), tone: "refused" };

@@ -1,4 +1,4 @@
-// The browser's storage, which may refuse to keep anything.
+// Reads and writes the browser's storage, which may refuse to keep anything.
 
 import { Library } from "../play/library.js";
 
@@ -8,7 +8,12 @@ import { Library } from "../play/library.js";
 const SITE = `nocross:${new URL(".", location.href).pathname}`;
 const keyOf = (/** @type {string} */ name) => `${SITE} ${name}`.trimEnd();
 
-/** @template T @param {() => T} use @returns {T | null} */
+/**
+ * Return what a use of the storage gives, or null if the browser refuses it.
+ * @template T
+ * @param {() => T} use
+ * @returns {T | null}
+ */
 function ifAllowed(use) {
   try {
     return use();
@@ -34,42 +39,63 @@ export const library = new Library(browsers);
 /** @type {Map<string, string>} */
 const refused = new Map();
 
-/** For settings. One that is refused still holds until a reload. @type {Store} */
+/**
+ * This store is for settings. One that is refused still holds until a reload.
+ * @type {Store}
+ */
 export const store = {
   ...browsers,
   get: (name) => refused.get(name) ?? browsers.get(name),
   set(name, text) {
-    refused.set(name, text);
-    return browsers.set(name, text) && refused.delete(name);
+    const isSaved = browsers.set(name, text);
+    if (isSaved) refused.delete(name);
+    else refused.set(name, text);
+    return isSaved;
   },
 };
 
 /**
- * By game: the move that this tab's review shows, null while the review leads, and undefined
- * outside one. The history entry cannot hold it, since Safari limits how often that may change.
+ * This keeps, for each game, the move that this tab's review shows. That is null while the review
+ * leads, and undefined outside one. The history entry cannot hold it, since Safari limits how often
+ * that may change.
  */
 export const reviewPlaces = {
   /** @param {string} id */
   get(id) {
     const text = ifAllowed(() => sessionStorage.getItem(keyOf(`review ${id}`)));
-    return text === "null" ? null : /^\d+$/.test(`${text}`) ? Number(text) : undefined;
+    if (text === "null") return null;
+    return /^\d+$/.test(`${text}`) ? Number(text) : undefined;
   },
-  /** @param {string} id @param {number | null | undefined} place */
+  /**
+   * @param {string} id
+   * @param {number | null | undefined} place
+   */
   set: (id, place) => ifAllowed(() => sessionStorage.setItem(keyOf(`review ${id}`), `${place}`)),
 };
 
-/** The games that the storage refused, as ids and texts. A tab has room of its own for them. */
+/**
+ * This keeps the games that the storage refused, as ids and texts. A tab has space of its own for
+ * them.
+ */
 export const tabsGames = {
   /** @returns {[string, string][]} */
   get: () => ifAllowed(() => [...JSON.parse(`${sessionStorage.getItem(keyOf("unsaved"))}`)]) ?? [],
-  /** Return whether they will last as long as the tab. @param {[string, string][]} games */
+  /**
+   * Return whether they will last as long as the tab.
+   * @param {[string, string][]} games
+   */
   set: (games) =>
     ifAllowed(() => sessionStorage.setItem(keyOf("unsaved"), JSON.stringify(games))) !== null,
 };
 
-/** Call back whenever another tab may have stored something. @param {() => void} listener */
+/**
+ * Call back whenever another tab may have stored something.
+ * @param {() => void} listener
+ */
 export function onStoredElsewhere(listener) {
   window.addEventListener("storage", listener);
   // A page that comes back from the browser's cache has missed those events.
-  window.addEventListener("pageshow", ({ persisted }) => persisted && listener());
+  window.addEventListener("pageshow", ({ persisted }) => {
+    if (persisted) listener();
+  });
 }

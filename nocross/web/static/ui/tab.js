@@ -1,6 +1,6 @@
-// Which stored game this tab shows. Its id is in the history entry, so a reload keeps the game and
-// Back returns to the one before. The games that the storage refused are in the tab's own storage,
-// or in the history entry too where that is off as well.
+// Keeps track of which stored game this tab shows. Its id is in the history entry, so a reload
+// keeps the game and Back returns to the one before. The games that the storage refused are in the
+// tab's own storage, or in the history entry where that is off as well.
 
 import { Position } from "../game/position.js";
 import { newGameId } from "../play/library.js";
@@ -16,14 +16,25 @@ import { library, onStoredElsewhere, store, tabsGames } from "./storage.js";
 
 const RETRY_MILLISECONDS = 2000;
 
-/** Announces "show" when it puts a stored game on the board, and "change" when what is saved may have changed. */
+/**
+ * A tab announces "show" when it puts a stored game on the board, and "change" when what is saved
+ * may have changed.
+ */
 export class Tab extends EventTarget {
   id = newGameId();
-  /** What was stored under `id` when this tab last read or wrote it. @type {string | null} */
+  /**
+   * This was stored under `id` when this tab last read or wrote it.
+   * @type {string | null}
+   */
   #known = null;
-  /** What this tab last wrote of each game, by its id. @type {Map<string, string>} */
+  /**
+   * This has what this tab last wrote of each game, by its id.
+   * @type {Map<string, string>}
+   */
   #written = new Map();
-  /** Whether the games that are not saved outlast a visit to another address in this tab. */
+  /**
+   * This says whether the games that are not saved outlast a visit to another address in this tab.
+   */
   keepsUnsaved = true;
   #play;
 
@@ -43,10 +54,14 @@ export class Tab extends EventTarget {
       this.#show(state.game);
     });
     // While this page lay in the browser's cache, a later one in this tab may have added to them.
-    window.addEventListener("pageshow", ({ persisted }) => persisted && this.#takeUpUnsaved());
+    window.addEventListener("pageshow", ({ persisted }) => {
+      if (persisted) this.#takeUpUnsaved();
+    });
     onStoredElsewhere(() => this.catchUp());
-    // Nothing announces that there is room again.
-    setInterval(() => library.unsaved.size > 0 && this.catchUp(), RETRY_MILLISECONDS);
+    // Nothing announces that the storage has space again.
+    setInterval(() => {
+      if (library.unsaved.size > 0) this.catchUp();
+    }, RETRY_MILLISECONDS);
     window.addEventListener("pagehide", () => library.retry());
   }
 
@@ -54,7 +69,10 @@ export class Tab extends EventTarget {
     return this.#known !== null && skimSaved(this.#known).path.length > 0;
   }
 
-  /** The id of the visitor's own game: the one on show, unless that was only opened here. */
+  /**
+   * This is the id of the visitor's own game, which is the one on show unless that was only opened
+   * here.
+   */
   get ownGame() {
     if (this.#known === null || !skimSaved(this.#known).isOnlyOpened) {
       return this.hasMoves ? this.id : undefined;
@@ -63,7 +81,7 @@ export class Tab extends EventTarget {
     return own.find(({ summary }) => summary.path.length > 0)?.id;
   }
 
-  /** The link in the address, unless this tab put it there. */
+  /** This is the link in the address, unless this tab put it there. */
   get link() {
     return history.state?.game ? "" : location.hash;
   }
@@ -76,7 +94,7 @@ export class Tab extends EventTarget {
     const games = library.list();
     const latest = games.find(({ summary }) => !summary.fault || summary.path.length > 0);
     this.#show(latest?.id ?? this.id);
-    // One that has lost its date may well be the last one too.
+    // A damaged game that has lost its date may well be the last one too.
     const shownDate = latest?.summary.played ?? 0;
     const mayBeLater = (/** @type {number} */ played) => played === 0 || played >= shownDate;
     const lost = games.find(
@@ -92,7 +110,10 @@ export class Tab extends EventTarget {
     this.#show(id);
   }
 
-  /** Show a line to play on from, which is stored once however often it is asked for. @param {Match} match */
+  /**
+   * Show a line to play on from, which is stored once however often it is asked for.
+   * @param {Match} match
+   */
   branch(match) {
     const text = savedText(match);
     this.#keepAndShow(library.idFor(text), text);
@@ -101,7 +122,8 @@ export class Tab extends EventTarget {
   /**
    * Show a game from a link or a file. All the stages of one game are stored as one, and Redo leads
    * from an earlier stage to the later ones.
-   * @param {Match} match @param {boolean} [hasOwnEntry] whether the browser has made a history entry
+   * @param {Match} match
+   * @param {boolean} [hasOwnEntry] whether the browser has made a history entry
    */
   open(match, hasOwnEntry) {
     const text = savedText(match, { isOnlyOpened: true });
@@ -115,9 +137,10 @@ export class Tab extends EventTarget {
   }
 
   /**
-   * A game stays if another tab has added moves to it since it was listed. The computer's moves in
-   * this tab, behind the list, do not save it.
-   * @param {string} id @param {string} listed its text at that time
+   * Delete a game. It stays if another tab has added moves to it since it was listed. The
+   * computer's moves in this tab, behind the list, do not save it.
+   * @param {string} id
+   * @param {string} listed its text at that time
    */
   delete(id, listed) {
     const written = this.#written.get(id) ?? listed;
@@ -130,7 +153,8 @@ export class Tab extends EventTarget {
   /** Store what was refused, and take up what other tabs have stored. */
   catchUp() {
     library.retry();
-    const [known, text] = [this.#known, library.text(this.id)];
+    const known = this.#known;
+    const text = library.text(this.id);
     if (known !== null && text !== known) this.#follow(known, text);
     this.claimEntry();
   }
@@ -141,7 +165,8 @@ export class Tab extends EventTarget {
     const unsaved = [...library.unsaved];
     this.keepsUnsaved = tabsGames.set(unsaved);
     const state = { ...others, game: this.id, unsaved: this.keepsUnsaved ? [] : unsaved };
-    // The address holds a game only while nothing else does: a bookmark of it would miss later moves.
+    // The address holds a game only while nothing else does: a bookmark of it would miss later
+    // moves.
     const link = library.unsaved.has(this.id) ? linkFragment(this.#play.position) : "";
     if (link !== location.hash || JSON.stringify(state) !== JSON.stringify(history.state)) {
       history.replaceState(state, "", location.pathname + location.search + link);
@@ -149,7 +174,10 @@ export class Tab extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
-  /** @param {string} wantedId @param {string} text */
+  /**
+   * @param {string} wantedId
+   * @param {string} text
+   */
   #keepAndShow(wantedId, text, hasOwnEntry = false) {
     const id = library.keep(wantedId, text);
     if (!hasOwnEntry && id !== this.id) this.#leave();
@@ -168,19 +196,27 @@ export class Tab extends EventTarget {
     else if (this.#known !== null) library.delete(this.id, this.#known);
   }
 
-  /** @param {string} id @param {string | null} text */
+  /**
+   * Make a game this tab's own, without showing it.
+   * @param {string} id
+   * @param {string | null} text
+   */
   #point(id, text) {
     this.id = id;
     this.#known = text;
   }
 
-  /** A game that is gone or cannot be read leaves a blank board. @param {string} id */
+  /**
+   * Put a stored game on the board. One that is gone or cannot be read leaves a blank board.
+   * @param {string} id
+   */
   #show(id) {
     dismiss("game");
     dismiss("damage");
     const text = library.text(id);
     const saved = text === null ? null : readSaved(text);
-    if (saved && !(saved.fault && saved.match.position.moves.length === 0)) {
+    const hasNothingLeft = saved?.fault && saved.match.position.moves.length === 0;
+    if (saved && !hasNothingLeft) {
       this.#point(id, text);
       this.#play.show(saved.match, saved.undone);
     } else {
@@ -199,6 +235,9 @@ export class Tab extends EventTarget {
     this.dispatchEvent(new Event("show"));
   }
 
+  /**
+   * Store the game on show. If it has left the stored line, that line is kept as a game of its own.
+   */
   #save() {
     dismiss("game");
     const { match, undone } = this.#play;
@@ -216,7 +255,11 @@ export class Tab extends EventTarget {
     this.claimEntry();
   }
 
-  /** Another tab has changed this game. @param {string} known @param {string | null} text */
+  /**
+   * Follow a change that another tab has made to this game.
+   * @param {string} known
+   * @param {string | null} text
+   */
   #follow(known, text) {
     if (text === null) {
       const restore = { label: /** @type {const} */ ("restore"), run: () => this.#save() };
@@ -224,7 +267,8 @@ export class Tab extends EventTarget {
     } else if (!contains(text, known)) {
       this.#save(); // both wrote at once, and this one's moves were overwritten
     } else if (!isComputersTurn(readSaved(text).match)) {
-      this.#show(this.id); // not before the computer has answered there: it must not answer twice
+      // This waits for the computer's answer in that tab, since it must not answer twice.
+      this.#show(this.id);
     }
   }
 }

@@ -1,17 +1,22 @@
-// Loading loops.wasm, the search's innermost loops. Their source, in nocross/web/assembly/, says
-// what each does.
+// Loads loops.wasm, which has the search's innermost loops. Their source, in nocross/web/assembly/,
+// says what each does.
 
 /**
  * @typedef {"dense" | "dots" | "pool"} LayerLoop
- * @typedef {"shadeLine" | "findReplies" | "markSuspects" | "listSuspects" | "keepTight" | "measureRooms" | "spread"} SurveyLoop
- * @typedef {"enclosureBytes" | "setLogarithm" | "resetEnclosures" | "setLine" | "solveEnclosure" | "nodesSpent"} EnclosureLoop
+ * @typedef {"shadeLine" | "findReplies" | "markSuspects" | "listSuspects" | "keepTight" |
+ *   "measureRooms" | "spread"} SurveyLoop
+ * @typedef {"enclosureBytes" | "setLogarithm" | "resetEnclosures" | "setLine" | "solveEnclosure" |
+ *   "nodesSpent"} EnclosureLoop
  * @typedef {Record<LayerLoop | SurveyLoop | EnclosureLoop, (...numbers: number[]) => number>} Loops
  */
 
 export const LOOPS_FILE = "wasm/loops.wasm";
 export const VECTOR_BYTES = 16;
+/** Every number in the loops' arrays takes so many bytes, be it a word of a board or a float. */
+export const NUMBER_BYTES = 4;
+const PAGE_BYTES = 2 ** 16;
 
-// A module that only declares a function type with a vector for its parameter.
+// This module only declares a function type with a vector for its parameter.
 const VECTOR_PROBE = [0x00, 0x61, 0x73, 0x6d, 1, 0, 0, 0, 1, 5, 1, 0x60, 1, 0x7b, 0];
 
 /** @type {WebAssembly.Module | undefined} */
@@ -27,12 +32,17 @@ export async function compileLoops(binary) {
 
 export const areLoopsCompiled = () => compiled !== undefined;
 
-/** Zeros, which take no memory until they are used. @param {number} bytes */
-export const newMemory = (bytes) => new WebAssembly.Memory({ initial: Math.ceil(bytes / 2 ** 16) });
+/**
+ * Return a memory of zeros, which take no space until they are used.
+ * @param {number} bytes
+ */
+export const newMemory = (bytes) =>
+  new WebAssembly.Memory({ initial: Math.ceil(bytes / PAGE_BYTES) });
 
 /**
- * The loops, whose addresses count bytes in `memory`. `compileLoops` must have finished.
- * @param {WebAssembly.Memory} memory @param {Record<string, number>} globals values for theirs
+ * Return the loops, whose addresses count bytes in `memory`. `compileLoops` must have finished.
+ * @param {WebAssembly.Memory} memory
+ * @param {Record<string, number>} globals values for the variables that the loops export
  */
 export function loopsOn(memory, globals = {}) {
   const module = /** @type {WebAssembly.Module} */ (compiled);

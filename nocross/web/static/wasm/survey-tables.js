@@ -1,36 +1,68 @@
-// The memory of the loops over boards: one board size's point sets, and room for the work.
+// Lays out the memory of assembly/survey.ts: one board size's point sets, and space for the work.
 
 import { Nearby } from "../game/nearby.js";
 import { shadowWords } from "../game/shadows.js";
-import { loopsOn, newMemory, VECTOR_BYTES } from "./loops.js";
+import { loopsOn, NUMBER_BYTES, newMemory, VECTOR_BYTES } from "./loops.js";
 
 /** @import { Geometry } from "../game/geometry.js" */
 
-const LINE_WORDS = 16; // each array starts a cache line
+/**
+ * These are the places in the measures of a set of moves. A move's `counts` has the first three.
+ * - `inSight` counts the points that their pen sees, whatever those cost.
+ * - `far` counts the moves that go beyond the pen's eight neighbours.
+ * - `fresh` counts the moves to points that were no moves one ply earlier.
+ * - `room` counts all the moves.
+ * - `reply` is the point of the reply that leaves them.
+ */
+export const MEASURE = { inSight: 0, far: 1, fresh: 2, room: 3, reply: 4 };
+export const MEASURES_PER_REPLY = 5;
+/** These are the places in `sums`, which the loop `spread` writes. */
+export const SUM = { x: 0, y: 1, longestSquare: 2, shared: 3 };
 
-/** @template {string} Name @param {Record<Name, number>} lengths */
+const WORDS_PER_CACHE_LINE = 16;
+const WORDS_PER_VECTOR = VECTOR_BYTES / NUMBER_BYTES;
+const POINTS_PER_VECTOR = 8 * VECTOR_BYTES;
+
+/** @param {number} length */
+const padded = (length) => Math.ceil(length / WORDS_PER_CACHE_LINE) * WORDS_PER_CACHE_LINE;
+
+/**
+ * Return a new memory, and arrays of these lengths in it. Each starts a cache line.
+ * @template {string} Name
+ * @param {Record<Name, number>} lengths
+ */
 function allocated(lengths) {
-  const padded = (/** @type {number} */ length) => Math.ceil(length / LINE_WORDS) * LINE_WORDS;
-  /** @type {[string, number][]} */
-  const entries = Object.entries(lengths);
-  const memory = newMemory(4 * entries.reduce((sum, [, length]) => sum + padded(length), 0));
-  let end = 0;
-  const arrays = entries.map(([name, length]) => {
-    end += padded(length);
-    return [name, new Int32Array(memory.buffer, 4 * (end - padded(length)), length)];
-  });
-  return { memory, arrays: /** @type {Record<Name, Int32Array>} */ (Object.fromEntries(arrays)) };
+  const entries = /** @type {[Name, number][]} */ (Object.entries(lengths));
+  const words = entries.reduce((sum, [, length]) => sum + padded(length), 0);
+  const memory = newMemory(NUMBER_BYTES * words);
+  const arrays = /** @type {Record<Name, Int32Array>} */ ({});
+  let start = 0;
+  for (const [name, length] of entries) {
+    arrays[name] = new Int32Array(memory.buffer, NUMBER_BYTES * start, length);
+    start += padded(length);
+  }
+  return { memory, arrays };
 }
 
-/** Add the points from `first` up to `end`. @param {Int32Array} words @param {number} start of the board @param {number} first @param {number} end */
+/**
+ * Add the points from `first` up to `end` to a board, a word at a time.
+ * @param {Int32Array} words
+ * @param {number} start where the board starts
+ * @param {number} first
+ * @param {number} end
+ */
 function addRange(words, start, first, end) {
-  for (let point = first; point < end; point = (point | 31) + 1) {
-    words[start + (point >> 5)] |= (-1 >>> (32 - Math.min(end - point, 32))) << point;
+  let point = first;
+  while (point < end) {
+    const word = point >> 5;
+    const ones = -1 >>> (32 - Math.min(end - point, 32));
+    words[start + word] |= ones << point; // those that belong to the next word fall off
+    point = 32 * (word + 1);
   }
 }
 
 export class SurveyTables {
-  /** The address of the discs for each squared reach, or 0 until they are asked for. */
+  /** For each reach, this has the address of its discs, or 0 until they are asked for. */
   #discsAt;
   #discCount = 0;
 
@@ -39,41 +71,40 @@ export class SurveyTables {
     const { n, points, x, y } = geometry;
     const nearby = new Nearby(geometry);
     this.geometry = geometry;
-    /** The words in a board, which has two vectors or more. */
-    this.stride = (Math.max(Math.ceil(points / (8 * VECTOR_BYTES)), 2) * VECTOR_BYTES) / 4;
+    const vectors = Math.max(Math.ceil(points / POINTS_PER_VECTOR), 2);
+    /** A board has so many words. The loops rely on its having two vectors or more. */
+    this.stride = vectors * WORDS_PER_VECTOR;
     const { stride } = this;
+    const mostLengths = (n * (n + 1)) / 2;
     const { memory, arrays } = allocated({
-      x: points,
-      y: points,
-      board: stride,
-      leftOf: points * points * stride,
-      /** For each point, the points up to it and those from it on. */
-      onwards: 2 * points * stride,
-      discs: ((n * (n + 1)) / 2) * points * stride,
-      places: points,
+      x: points, // each point's column
+      y: points, // each point's row
+      board: stride, // all the points
+      leftOf: points * points * stride, // as in Geometry
+      onwards: 2 * points * stride, // for each point, the points up to it and those from it on
+      discs: mostLengths * points * stride, // for each reach in use, a disc round each point
+      places: points, // this and the next three are those of Nearby
       nearbyOnBoard: points,
       nearbyLeft: nearby.left.length,
       nearbyRight: nearby.right.length,
-      path: points,
+      path: points, // this and the next are those of Shadows
       shadows: shadowWords(geometry, stride),
-      legal: stride,
-      /** A board for each legal move, and their union. */
-      replies: points * stride,
-      anyReply: stride,
-      counts: 3,
-      /** The replies that may be tight when they lie on this side of the move. */
-      suspectsOnLeft: stride,
-      suspectsOnRight: stride,
-      seenNearby: points,
-      tight: points,
-      /** The moves that each of some replies leaves, and their union. */
-      rooms: points * stride,
-      anyRoom: stride,
-      measures: 5 * points,
-      sums: 4,
+      legal: stride, // the legal moves
+      replies: points * stride, // a board for each legal move
+      anyReply: stride, // their union
+      counts: 3, // the first measures of one move's replies
+      suspectsOnLeft: stride, // the replies that may be tight when they lie left of the move
+      suspectsOnRight: stride, // the same for the right
+      seenNearby: points, // for each reply, the window of the points that it sees
+      tight: points, // a list of replies
+      rooms: points * stride, // for each of some replies, the moves that it leaves
+      anyRoom: stride, // their union
+      measures: MEASURES_PER_REPLY * points, // see MEASURE
+      sums: 4, // see SUM
     });
     const addresses = Object.entries(arrays).map(([name, array]) => [name, array.byteOffset]);
-    const numbers = { n, points, boardBytes: 4 * stride, noDirection: nearby.noDirection };
+    const boardBytes = NUMBER_BYTES * stride;
+    const numbers = { n, points, boardBytes, noDirection: nearby.noDirection };
     this.loops = loopsOn(memory, { ...numbers, ...Object.fromEntries(addresses) });
     this.arrays = arrays;
     this.#discsAt = new Int32Array(geometry.maxSquaredLength + 1);
@@ -87,11 +118,17 @@ export class SurveyTables {
     for (let a = 0; a < points; a++) {
       addRange(arrays.onwards, 2 * a * stride, 0, a + 1);
       addRange(arrays.onwards, (2 * a + 1) * stride, a, points);
-      for (let b = 0; b < points; b++) if (a !== b) this.#fillLeftOf(a, b);
+      for (let b = 0; b < points; b++) {
+        if (a !== b) this.#fillLeftOf(a, b);
+      }
     }
   }
 
-  /** Row by row, since Geometry's way, point by point, would take seconds. @param {number} a @param {number} b */
+  /**
+   * Fill a half-plane row by row. Geometry's way, point by point, would take seconds.
+   * @param {number} a
+   * @param {number} b
+   */
   #fillLeftOf(a, b) {
     const { n, points, x, y } = this.geometry;
     const dx = x[b] - x[a];
@@ -106,7 +143,10 @@ export class SurveyTables {
     }
   }
 
-  /** The address of a board for each centre, of the points within reach. @param {number} reach squared */
+  /**
+   * Return the address of a board for each centre, which has the points within reach.
+   * @param {number} reach squared
+   */
   discs(reach) {
     return this.#discsAt[reach] || this.#fillDiscs(reach);
   }
@@ -118,11 +158,12 @@ export class SurveyTables {
     const lengths = geometry.x.map((_, point) => geometry.squaredLength(0, point));
     const longest = Math.max(...lengths.filter((length) => length <= reach));
     if (this.#discsAt[longest] === 0) {
-      const start = this.#discCount++ * geometry.points * stride;
+      const start = this.#discCount * geometry.points * stride;
+      this.#discCount++;
       for (let centre = 0; centre < geometry.points; centre++) {
         arrays.discs.set(geometry.disc.get(centre, longest), start + centre * stride);
       }
-      this.#discsAt[longest] = arrays.discs.byteOffset + 4 * start;
+      this.#discsAt[longest] = arrays.discs.byteOffset + NUMBER_BYTES * start;
     }
     this.#discsAt[reach] = this.#discsAt[longest];
     return this.#discsAt[reach];

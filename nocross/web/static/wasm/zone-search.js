@@ -1,4 +1,5 @@
-// The search of an enclosure, with a memory of its own for the proofs that it keeps.
+// Runs the search of assembly/enclosure/search.ts, in a memory of its own for the proofs that it
+// keeps.
 
 import { LENGTH_TOLERANCE } from "../game/rules.js";
 import { MOST_SEGMENTS, PROOF_MARGIN } from "../search/constants.js";
@@ -6,12 +7,18 @@ import { loopsOn, newMemory } from "./loops.js";
 
 /** @import { Position } from "../game/position.js" */
 
-/** A segment that can still be drawn, by its two points, the lower first. @typedef {[number, number]} Line */
+/**
+ * A sight line is a segment that can still be drawn.
+ * @typedef {[lowerPoint: number, higherPoint: number]} SightLine
+ */
 
 export class ZoneSearch {
   #loops;
 
-  /** It serves the rules of this position, once it has been `reset`. @param {Position} position */
+  /**
+   * Make a search for the rules of this position. It must be `reset` before its first use.
+   * @param {Position} position
+   */
   constructor(position) {
     const { n, m, alpha, Emax } = position.rules;
     const bytes = loopsOn(newMemory(0)).enclosureBytes();
@@ -29,15 +36,20 @@ export class ZoneSearch {
     }
   }
 
-  /** Forget every proof. @param {number} zones how many dear ones to keep: a power of two up to MOST_ZONES */
+  /**
+   * Forget every proof.
+   * @param {number} zones how many dear ones to keep: a power of two up to MOST_ZONES
+   */
   reset(zones) {
     this.#loops.resetEnclosures(zones);
   }
 
   /**
-   * The nodes spent, and the plies to the end at most: positive if the mover wins, and 0 if unknown.
-   * @param {Position} position @param {number} allowance in nodes
-   * @param {Line[]} lines all that are left, within MOST_SEGMENTS and MOST_ENCLOSED_POINTS
+   * Search an enclosure, and return the `nodes` that were spent and the most `plies` to the end.
+   * Those are positive if the mover wins, negative if not, and 0 if that is unknown.
+   * @param {Position} position
+   * @param {SightLine[]} lines all that are left, within MOST_SEGMENTS and MOST_ENCLOSED_POINTS
+   * @param {number} allowance in nodes
    */
   solve({ pen, moverEnergy, nextEnergy }, lines, allowance) {
     const loops = this.#loops;

@@ -1,5 +1,5 @@
-// Guesses at the work that a move's position will take, which decide the order of a proof search:
-// a port of nocross/search/proof/estimates.py.
+// Guesses the work that a move's position will take, which decides the order of a proof search. It
+// mirrors nocross/search/proof/estimates.py.
 
 import {
   HISTORY_DECAY,
@@ -10,27 +10,38 @@ import {
 } from "../constants.js";
 
 export class Estimates {
-  /** The work to show that the segment last estimated loses, and that it wins. */
+  /** This is the work to show that the segment last estimated loses for its player. */
   proof = 1;
+  /** This is the work to show that it wins. */
   disproof = 1;
 
   /** @param {number} points */
   constructor(points) {
     this.points = points;
-    /** For each segment, how often it has lately won, and lost. */
+    /** For each segment, this has how often it has lately won, and then how often it has lost. */
     this.history = new Float32Array(2 * points * points);
   }
 
-  /** @param {number} start @param {number} end @param {boolean} won */
+  /**
+   * Add a solved segment to the history, in which older results fade.
+   * @param {number} start
+   * @param {number} end
+   * @param {boolean} won
+   */
   noteResult(start, end, won) {
     const { history } = this;
     const at = 2 * (start * this.points + end);
-    history[at] = HISTORY_DECAY * history[at] + Number(won);
-    history[at + 1] = HISTORY_DECAY * history[at + 1] + Number(!won);
+    const wins = HISTORY_DECAY * history[at];
+    const losses = HISTORY_DECAY * history[at + 1];
+    history[at] = won ? wins + 1 : wins;
+    history[at + 1] = won ? losses : losses + 1;
   }
 
   /**
-   * @param {number} start @param {number} end @param {number} replies
+   * Set `proof` and `disproof` for the segment from `start` to `end`.
+   * @param {number} start
+   * @param {number} end
+   * @param {number} replies
    * @param {number} leastRoom the fewest answers that a reply leaves
    * @param {number} inPlay how many points the replies are, with all that they see
    */

@@ -1,32 +1,43 @@
-// The part of a proof search's tree that is still open, in a pool of a fixed size.
-// A node's `proof` and `disproof` estimate the work to show that its mover wins, or loses.
+// Holds the part of a proof search's tree that is still open, in a pool of a fixed size. A node is
+// an index into the pool's arrays.
 
 import { Terms } from "./proofs.js";
 
 export const NONE = 0;
-/** Nodes whose terms are for the steps of one calculation. */
-export const [AFTER_MOVE, AFTER_REPLY] = [1, 2];
+// These two nodes only lend their terms to the steps of one calculation.
+export const AFTER_MOVE = 1;
+export const AFTER_REPLY = 2;
 /** The root for a move is the node FIRST_ROOT + move. */
 export const FIRST_ROOT = 3;
 
 export class OpenTree {
-  /** The disproof of the runner-up at the last `rankChildren`. */
+  /** This is the disproof of the runner-up at the last `rankChildren`. */
   secondBest = Infinity;
 
-  /** @param {number} slots @param {number} points */
+  /**
+   * @param {number} slots
+   * @param {number} points
+   */
   constructor(slots, points) {
     this.points = points;
-    /** Until a node is solved, those on which the moves refuted so far lose. */
+    /** Until a node is solved, these are the terms on which the moves refuted so far lose. */
     this.terms = new Terms(slots);
+    /** This is the move that leads to each node. */
     this.move = new Int16Array(slots);
+    /** This estimates the work to show that a node's mover wins. It is 0 once that is shown. */
     this.proof = new Float32Array(slots);
+    /** This does the same for a loss. */
     this.disproof = new Float32Array(slots);
+    /** The search has spent so many visits below each node. */
     this.work = new Float32Array(slots);
+    /** A node's children are a list, which starts at `child` and goes on by `sibling`. */
     this.child = new Int32Array(slots);
     this.sibling = new Int32Array(slots);
-    /** How many nodes may be live while there is still room to expand one. */
+    /** While at most so many nodes are live, there is space to expand one more. */
     this.capacity = slots - FIRST_ROOT - 2 * points;
+    /** The nodes that were given back are a list too, which starts here. */
     this.free = NONE;
+    /** The nodes from this one on have never been used. */
     this.fresh = FIRST_ROOT + points;
     this.live = 0;
   }
@@ -43,12 +54,14 @@ export class OpenTree {
     this.work.fill(0, 0, this.fresh);
   }
 
-  /** @param {number} node @param {number} move @param {number} proof @param {number} disproof */
+  /**
+   * @param {number} node
+   * @param {number} move
+   * @param {number} proof
+   * @param {number} disproof
+   */
   addChild(node, move, proof, disproof) {
-    let child = this.free;
-    if (child === NONE) child = this.fresh++;
-    else this.free = this.sibling[child];
-    this.live++;
+    const child = this.#takeNode();
     this.move[child] = move;
     this.proof[child] = proof;
     this.disproof[child] = disproof;
@@ -58,7 +71,18 @@ export class OpenTree {
     this.child[node] = child;
   }
 
-  /** @param {number} node @param {number} child which has no children */
+  #takeNode() {
+    this.live++;
+    const node = this.free;
+    if (node === NONE) return this.fresh++;
+    this.free = this.sibling[node];
+    return node;
+  }
+
+  /**
+   * @param {number} node
+   * @param {number} child which has no children
+   */
   dropChild(node, child) {
     const { sibling } = this;
     let before = this.child[node];
@@ -81,13 +105,20 @@ export class OpenTree {
     }
   }
 
-  /** @param {number} node @param {boolean} moverWins */
+  /**
+   * Mark a node as solved.
+   * @param {number} node
+   * @param {boolean} moverWins
+   */
   settle(node, moverWins) {
     this.proof[node] = moverWins ? 0 : Infinity;
     this.disproof[node] = moverWins ? Infinity : 0;
   }
 
-  /** Update a node's numbers, and return its most promising child. @param {number} node */
+  /**
+   * Update a node's numbers, and return its most promising child.
+   * @param {number} node
+   */
   rankChildren(node) {
     const { proof, disproof, sibling } = this;
     let best = NONE;

@@ -1,10 +1,18 @@
-// Depth-first proof-number search: a port of nocross/search/proof/proof_number.py.
+// Depth-first proof-number search, which solves any position. It mirrors
+// nocross/search/proof/proof_number.py.
+//
+// Each open node has two numbers. Its `proof` estimates the work to show that its mover wins, and
+// its `disproof` the work to show that the mover loses. One winning move is enough, so a node's
+// proof is the least of its children's disproofs. All moves must fail for a loss, so its disproof
+// is the sum of their proofs. The search always goes down to the child that looks cheapest to win
+// by, and stays there until that child's numbers pass limits at which another would be the better
+// bet. A solved node gives its subtree back to the pool, and its result to the table of proofs.
 
 import { count, lowest, popcount } from "../../game/bitboard.js";
 import { PATIENCE } from "../constants.js";
 import { Estimates } from "./estimates.js";
 import { AFTER_MOVE, AFTER_REPLY, FIRST_ROOT, NONE, OpenTree } from "./open-tree.js";
-import { ProofTable } from "./proofs.js";
+import { NO_PROOF, ProofTable } from "./proofs.js";
 import { Region } from "./region.js";
 
 /** @import { Board } from "../../game/bitboard.js" */
@@ -12,13 +20,19 @@ import { Region } from "./region.js";
 /** @import { Shadows } from "../../game/shadows.js" */
 
 export class ProofSearch {
-  /** The nodes visited so far, and the count at which the present `advance` stops. */
+  /** So many nodes have been visited. */
   visited = 0;
+  /** The present `advance` stops when `visited` reaches this. */
   #stopAt = 0;
-  /** The replies looked at so far, which take most of the time where both players reach far. */
+  /**
+   * So many replies have been looked at. They take most of the time where both players reach far.
+   */
   repliesSeen = 0;
 
-  /** @param {Shadows} shadows @param {number} slots a power of two, for the tree and for the table */
+  /**
+   * @param {Shadows} shadows
+   * @param {number} slots a power of two, for the tree and for the table
+   */
   constructor(shadows, slots) {
     const { geometry } = shadows;
     this.geometry = geometry;
@@ -35,8 +49,11 @@ export class ProofSearch {
   /**
    * Search the position after `move`, until its root is solved or reaches one of its limits, the
    * `allowance` of nodes is spent, or the pool is full.
-   * @param {Position} position @param {number} move
-   * @param {number} proofLimit @param {number} disproofLimit @param {number} allowance
+   * @param {Position} position
+   * @param {number} move
+   * @param {number} proofLimit
+   * @param {number} disproofLimit
+   * @param {number} allowance
    */
   advance(position, move, proofLimit, disproofLimit, allowance) {
     if (this.tree.isFull) this.tree.thinOut();
@@ -47,9 +64,12 @@ export class ProofSearch {
   }
 
   /**
-   * Returns whether the node is solved.
-   * @param {Position} position @param {number} level @param {number} node
-   * @param {number} proofLimit @param {number} disproofLimit
+   * Search below a node until it is solved or reaches a limit. Return whether it is solved.
+   * @param {Position} position
+   * @param {number} level
+   * @param {number} node
+   * @param {number} proofLimit
+   * @param {number} disproofLimit
    * @returns {boolean}
    */
   #visit(position, level, node, proofLimit, disproofLimit) {
@@ -61,9 +81,9 @@ export class ProofSearch {
     const enteredAt = this.visited;
     const known = table.recall(low, high, moverEnergy, nextEnergy);
     // Going down to a leaf whatever the limits say means that rounding cannot stall it.
-    let isPassing = known < 0 && tree.child[node] !== NONE;
+    let isPassing = known === NO_PROOF && tree.child[node] !== NONE;
     if (!isPassing) this.visited++;
-    if (known >= 0) {
+    if (known !== NO_PROOF) {
       tree.settle(node, table.moverWins[known] === 1);
       terms.copy(node, table.terms, known);
     } else if (!isPassing) {
@@ -72,37 +92,52 @@ export class ProofSearch {
     while (proof[node] > 0 && disproof[node] > 0) {
       const best = tree.rankChildren(node);
       if (best === NONE) break;
-      const isWithin = proof[node] < proofLimit && disproof[node] < disproofLimit;
-      if (!isPassing && (!isWithin || this.visited >= this.#stopAt || tree.isFull)) {
+      const isWithinLimits = proof[node] < proofLimit && disproof[node] < disproofLimit;
+      const mustStop = !isWithinLimits || this.visited >= this.#stopAt || tree.isFull;
+      if (mustStop && !isPassing) {
         tree.work[node] += this.visited - enteredAt;
         return false;
       }
       isPassing = false;
-      const childsProof = disproofLimit - disproof[node] + proof[best];
-      const childsDisproof = Math.min(proofLimit, tree.secondBest * PATIENCE + 1);
+      const childsProofLimit = disproofLimit - disproof[node] + proof[best];
+      const childsDisproofLimit = Math.min(proofLimit, tree.secondBest * PATIENCE + 1);
       position.push(tree.move[best]);
-      const isSolved = this.#visit(position, level + 1, best, childsProof, childsDisproof);
+      const isSolved = this.#visit(
+        position,
+        level + 1,
+        best,
+        childsProofLimit,
+        childsDisproofLimit,
+      );
       position.pop();
       if (isSolved) this.#absorb(position, node, best);
     }
     tree.work[node] += this.visited - enteredAt;
     tree.dropChildren(node);
-    if (known < 0) {
+    if (known === NO_PROOF) {
       // The proof holds at the energies that it was found with, however its terms rounded.
       const wins = proof[node] === 0;
-      terms.least[node] = Math.min(terms.least[node], wins ? moverEnergy : nextEnergy);
-      terms.most[node] = Math.max(terms.most[node], wins ? nextEnergy : moverEnergy);
-      table.remember(low, high, Number(wins), terms, node, tree.work[node]);
+      const winnersEnergy = wins ? moverEnergy : nextEnergy;
+      const losersEnergy = wins ? nextEnergy : moverEnergy;
+      terms.least[node] = Math.min(terms.least[node], winnersEnergy);
+      terms.most[node] = Math.max(terms.most[node], losersEnergy);
+      table.remember(low, high, wins ? 1 : 0, terms, node, tree.work[node]);
     }
     return true;
   }
 
-  /** Take in the result of a solved child. @param {Position} position @param {number} node @param {number} child */
+  /**
+   * Take in the result of a solved child.
+   * @param {Position} position
+   * @param {number} node
+   * @param {number} child
+   */
   #absorb({ pen, rules }, node, child) {
     const { tree } = this;
     const length = this.geometry.length(pen, tree.move[child]);
-    this.estimates.noteResult(pen, tree.move[child], tree.disproof[child] === 0);
-    if (tree.disproof[child] === 0) {
+    const moveWins = tree.disproof[child] === 0;
+    this.estimates.noteResult(pen, tree.move[child], moveWins);
+    if (moveWins) {
       tree.settle(node, true);
       tree.terms.setWinningMove(node, rules, length, child);
     } else {
@@ -113,7 +148,9 @@ export class ProofSearch {
 
   /**
    * Give the node a child for each move that neither ends the game nor lets the opponent.
-   * @param {Position} position @param {number} level @param {number} node
+   * @param {Position} position
+   * @param {number} level
+   * @param {number} node
    */
   #expand(position, level, node) {
     const { estimates, geometry, moves, replies, hidden, tree } = this;
@@ -124,6 +161,7 @@ export class ProofSearch {
     hidden.fill(0);
     this.#findMoves(level, pen, position.squaredReach(moverEnergy), hidden, 0, moves);
     terms.setStuck(node, this.#nearest(level, pen, moves, 0));
+    // A move that leaves no reply settles the node.
     for (let word = 0; word < moves.length; word++) {
       for (let bits = moves[word]; bits !== 0; bits &= bits - 1) {
         const move = lowest(word, bits);
@@ -135,6 +173,7 @@ export class ProofSearch {
         return;
       }
     }
+    // Otherwise each move gets a child, unless some reply to it leaves no room.
     for (let word = 0; word < moves.length; word++) {
       for (let bits = moves[word]; bits !== 0; bits &= bits - 1) {
         const move = lowest(word, bits);
@@ -152,13 +191,17 @@ export class ProofSearch {
         }
       }
     }
-    tree.proof[node] = tree.disproof[node] = 1;
+    tree.proof[node] = 1;
+    tree.disproof[node] = 1;
   }
 
   /**
-   * The fewest answers that one of `replies` leaves. If none, AFTER_MOVE has the terms, and else
-   * `inPlay` has the replies and all that they see.
-   * @param {Position} position @param {number} level @param {number} move @param {number} reach after the reply
+   * Return the fewest answers that one of `replies` leaves. If that is 0, AFTER_MOVE has the terms
+   * of the reply's win. Otherwise `inPlay` has the replies and all that they see.
+   * @param {Position} position
+   * @param {number} level
+   * @param {number} move
+   * @param {number} reach after the reply
    */
   #leastRoom({ pen, rules }, level, move, reach) {
     const { geometry, replies, inPlay, hidden, region } = this;
@@ -191,9 +234,14 @@ export class ProofSearch {
   }
 
   /**
-   * Write to `out` what `eye` sees within reach, less a hidden board. Returns whether there is any.
-   * @param {number} level @param {number} eye @param {number} reach
-   * @param {Int32Array} hidden @param {number} hiddenAt @param {Board} out
+   * Write to `out` what `eye` sees within reach, less the board at `hiddenAt` in `hidden`. Return
+   * whether there is any such point.
+   * @param {number} level
+   * @param {number} eye
+   * @param {number} reach
+   * @param {Int32Array} hidden
+   * @param {number} hiddenAt
+   * @param {Board} out
    */
   #findMoves(level, eye, reach, hidden, hiddenAt, out) {
     const { disc } = this.geometry;
@@ -210,19 +258,19 @@ export class ProofSearch {
   }
 
   /**
-   * The distance to the nearest point that `eye` sees outside a board.
-   * @param {number} level @param {number} eye @param {Int32Array} board @param {number} boardAt
+   * Return the distance to the nearest point that `eye` sees outside a board.
+   * @param {number} level
+   * @param {number} eye
+   * @param {Int32Array} board
+   * @param {number} boardAt
    */
   #nearest(level, eye, board, boardAt) {
     const { geometry, region } = this;
     const row = region.row(level, eye);
     let nearest = Infinity;
     for (let word = 0; word < geometry.words; word++) {
-      for (
-        let bits = region.sight[row + word] & ~board[boardAt + word];
-        bits !== 0;
-        bits &= bits - 1
-      ) {
+      const seen = region.sight[row + word] & ~board[boardAt + word];
+      for (let bits = seen; bits !== 0; bits &= bits - 1) {
         nearest = Math.min(nearest, geometry.squaredLength(eye, lowest(word, bits)));
       }
     }

@@ -1,14 +1,21 @@
-// What is left of the board: the points that the pen may yet reach, and which of them see which.
-// A port of nocross/search/proof/region.py, which says why that settles a position.
+// A region is what is left of the board: the points that the pen may yet reach, and which of them
+// see which. This mirrors nocross/search/proof/region.py.
+//
+// Every later segment joins two such points, and whether two segments clash is fixed geometry. So
+// positions with the same pen and the same sight lines are the same game, apart from the energies,
+// and a hash of the sight lines is the key under which a proof is kept.
 
 import { count, has, lowest, pointsOf } from "../../game/bitboard.js";
 import { seededRandom } from "../random.js";
 
 /** @import { Position } from "../../game/position.js" */
 /** @import { Shadows } from "../../game/shadows.js" */
-/** @import { Line } from "../../wasm/zone-search.js" */
+/** @import { SightLine } from "../../wasm/zone-search.js" */
 
-/** @param {number} bits */
+/**
+ * Scramble 32 bits, so that each of them affects all the others.
+ * @param {number} bits
+ */
 function mixed(bits) {
   const once = Math.imul(bits ^ (bits >>> 16), 0x7feb352d);
   const twice = Math.imul(once ^ (once >>> 15), 0x846ca68b);
@@ -16,10 +23,10 @@ function mixed(bits) {
 }
 
 export class Region {
-  /** The two halves of the key of the level last surveyed. */
+  /** These are the two halves of the key of the level last surveyed. */
   low = 0;
   high = 0;
-  /** The words that its points lie in, which are few in an enclosure. */
+  /** The region's points lie in this range of words, which is short in an enclosure. */
   firstWord = 0;
   endWord = 0;
 
@@ -30,23 +37,30 @@ export class Region {
     const random = seededRandom();
     this.geometry = geometry;
     this.shadows = shadows;
-    /** For each level of a search and each point, the set that it sees. */
+    /** For each level of a search and each point, this has the set that the point sees. */
     this.sight = new Int32Array(points * points * words);
     this.salts = Int32Array.from({ length: 2 * points * words }, () => random() * 2 ** 32);
+    /** The survey has found these points, and has yet to look round from the `pending` ones. */
     this.reached = geometry.empty();
     this.pending = geometry.empty();
     this.shadow = geometry.empty();
   }
 
-  /** Where a point's set starts in `sight`. @param {number} level @param {number} point */
+  /**
+   * Return where a point's set starts in `sight`.
+   * @param {number} level
+   * @param {number} point
+   */
   row(level, point) {
     return (level * this.geometry.points + point) * this.geometry.words;
   }
 
   /**
-   * The segments that may yet be drawn, in the order of their ends. Null where they join more than
-   * `mostPoints` points, the pen included.
-   * @param {Position} position @param {number} mostPoints @returns {Line[] | null}
+   * Return the segments that may yet be drawn, in the order of their ends. Return null if they join
+   * more than `mostPoints` points, with the pen.
+   * @param {Position} position
+   * @param {number} mostPoints
+   * @returns {SightLine[] | null}
    */
   sightLines(position, mostPoints) {
     this.survey(position, 0, mostPoints);
@@ -56,7 +70,7 @@ export class Region {
       this.sight.subarray(this.row(0, point), this.row(0, point + 1));
     const seenFromPen = seenFrom(pen);
     const points = [...pointsOf(this.reached), pen].sort((a, b) => a - b);
-    /** @type {Line[]} */
+    /** @type {SightLine[]} */
     const lines = [];
     for (const [index, first] of points.entries()) {
       const seen = seenFrom(first);
@@ -70,9 +84,11 @@ export class Region {
   }
 
   /**
-   * Fill in a level, from the one before it if there is one. The first level may be left half-done,
-   * once the pen can reach `enough` points.
-   * @param {Position} position @param {number} level
+   * Fill in a level by spreading out from the pen. A later level starts from the one before it, and
+   * takes away what the last segment hides. Level 0 may be left half-done, once the pen can reach
+   * `enough` points.
+   * @param {Position} position
+   * @param {number} level
    */
   survey(position, level, enough = Infinity) {
     const { geometry, pending, reached, shadow, shadows, sight } = this;
@@ -80,7 +96,8 @@ export class Region {
     const { moves, pen } = position;
     const last = moves.length - 1;
     const reach = position.squaredReach(position.rules.Emax);
-    this.low = this.high = 0;
+    this.low = 0;
+    this.high = 0;
     reached.fill(0);
     pending.fill(0);
     if (level === 0) {
@@ -90,7 +107,8 @@ export class Region {
       const back = geometry.towards.start(pen, moves[last - 1]);
       this.#record(level, pen, sight, this.row(level - 1, pen), geometry.towards.words, back);
     }
-    for (let word = 0; word < pending.length; ) {
+    let word = 0;
+    while (word < pending.length) {
       if (pending[word] === 0) {
         word++;
         continue;
@@ -109,9 +127,15 @@ export class Region {
         geometry.shade(point, moves[last - 1], pen, behind.words, ray, shadow, 0);
         this.#record(level, point, sight, this.row(level - 1, point), shadow, 0);
       }
-      word = 0;
+      word = 0; // that point may have seen lower ones
     }
-    let [first, end] = [0, reached.length];
+    this.#findWordsInUse();
+  }
+
+  #findWordsInUse() {
+    const { reached } = this;
+    let first = 0;
+    let end = reached.length;
     while (first < end && reached[first] === 0) first++;
     while (first < end && reached[end - 1] === 0) end--;
     this.firstWord = first;
@@ -120,8 +144,12 @@ export class Region {
 
   /**
    * Write a point's set, which is one board less another, and add it to the key.
-   * @param {number} level @param {number} point
-   * @param {Int32Array} seen @param {number} seenAt @param {Int32Array} hidden @param {number} hiddenAt
+   * @param {number} level
+   * @param {number} point
+   * @param {Int32Array} seen
+   * @param {number} seenAt
+   * @param {Int32Array} hidden
+   * @param {number} hiddenAt
    */
   #record(level, point, seen, seenAt, hidden, hiddenAt) {
     const { pending, reached, salts, sight } = this;
