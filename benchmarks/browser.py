@@ -41,8 +41,11 @@ TIMED_MOVE = """async (engine, [position, level]) => {
 
 
 class BrowserAgent:
+    """One of the page's levels as an agent, which notes the seconds of each move."""
+
     def __init__(self, page: Page, level: str) -> None:
-        self.engine, self.level = page.evaluate_handle(START_ENGINE), level
+        self.engine = page.evaluate_handle(START_ENGINE)
+        self.level = level
         self.seconds: list[float] = []
 
     def __str__(self) -> str:
@@ -57,7 +60,8 @@ class BrowserAgent:
 
 def report(first: BrowserAgent, second: BrowserAgent | str, games: int, seed: int) -> None:
     result = nocross.match(first, second, games, seed=seed)
-    rate, by_seat = result.win_rate, result.summary()["wins_by_seat"]
+    rate = result.win_rate
+    by_seat = result.summary()["wins_by_seat"]
     elo = f", {400 * math.log10(rate / (1 - rate)):+.0f} Elo" if 0 < rate < 1 else ""
     print(f"{first} against {second}: {result}{elo}; wins by seat {by_seat}")
     for agent in (first, second):

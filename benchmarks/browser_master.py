@@ -50,6 +50,8 @@ for await (const line of createInterface({ input: process.stdin })) {
 
 
 class Master:
+    """A site's strongest level as an agent, which notes the CPU seconds of each move."""
+
     def __init__(self, site: Path, slowness: float) -> None:
         self.seconds: list[float] = []
         self._node = subprocess.Popen(
@@ -84,11 +86,11 @@ def play_pairs(ours: Master, other: Master, results: Path, pairs: int, seed: int
 
 
 def report(pairs: list[dict]) -> None:
-    games = [
-        PlayedGame(**game | {"moves": tuple(game["moves"])})
-        for pair in pairs
-        for game in pair["games"]
-    ]
+    games = []
+    for pair in pairs:
+        for game in pair["games"]:
+            fields = game | {"moves": tuple(game["moves"])}
+            games.append(PlayedGame(**fields))
     played = MatchResult(tuple(games))
     print(f"{played}; wins by seat {played.summary()['wins_by_seat']}")
     for side in ("ours", "other"):

@@ -11,7 +11,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 from playwright.sync_api import Browser
 
-from nocross import Rules
+from nocross import Game, Rules
 from nocross.game.record import Record
 from nocross.game.records import parse_moves
 from nocross.web.site import make_site
@@ -21,13 +21,15 @@ from headless import chromium, serving
 
 PICTURE = Path(__file__).parent.parent / "docs/images/web.png"
 MOVES = "g6 g5 e4 d4 d2 d1 e3 f3 g2 h2 h4 i4 k9 k10 l11 m11 l13 k13 g13 f13 g12 g11 h8 h7 g10 f10"
-HEIGHT, GAP, SCALE = 680, 16, 1.5
+HEIGHT = 680  # in CSS pixels, as is the gap
+GAP = 16
+SCALE = 1.5
 
 
 def screenshot(browser: Browser, url: str, moves: list[int], **device: object) -> Image.Image:
-    """The game before its last move, which is being aimed."""
+    """Return a picture of the game before its last move, with that move being aimed."""
     *played, aimed = moves
-    record = Record(Rules(), tuple((move % 14, move // 14) for move in played))
+    record = Record.of(Game.from_moves(played))
     saved = {"version": 1, "game": json.loads(record.to_json()), "opponent": "master"}
     saved["seat"] = record.game().to_move
     page = browser.new_page(device_scale_factor=SCALE, reduced_motion="reduce", **device)
@@ -35,7 +37,10 @@ def screenshot(browser: Browser, url: str, moves: list[int], **device: object) -
     page.goto(url)
     page.locator("#chance-0", has_text="%").wait_for()
     dot = page.locator("#board .dot").nth(aimed)
-    (dot.tap if device.get("has_touch") else dot.hover)(force=True)
+    if device.get("has_touch"):
+        dot.tap(force=True)
+    else:
+        dot.hover(force=True)
     return Image.open(io.BytesIO(page.screenshot()))
 
 

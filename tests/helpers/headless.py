@@ -21,7 +21,10 @@ _QUIET = ("background-networking", "component-update", "sync", "quic", "gpu")
 
 def find_chromium() -> str | None:
     names = [os.environ["CHROMIUM"]] if "CHROMIUM" in os.environ else _NAMES
-    return next(filter(None, map(shutil.which, names)), None)
+    for name in names:
+        if program := shutil.which(name):
+            return program
+    return None
 
 
 @contextmanager
@@ -38,7 +41,7 @@ def chromium() -> Iterator[Browser]:
 
 
 def models_of(site: Site) -> list[dict]:
-    """As the site describes them to the client."""
+    """Return the models as the site describes them to the client."""
     declaration = site["engine/models.js"].decode().partition("\n")[0]
     return json.loads(declaration.removeprefix("const SITE = ").removesuffix(";"))["models"]
 
@@ -81,7 +84,7 @@ CACHING = {"no-cache": _FileHost, "max-age": _TenMinuteHost, "last-modified": _D
 
 @contextmanager
 def serving(site: Site, caching: str = "no-cache") -> Iterator[str]:
-    """The address of the site on loopback. Later changes to `site` are served too."""
+    """Serve a site on loopback, and give its address. Later changes to `site` are served too."""
     with SiteServer(site, "127.0.0.1", 0) as server:
         server.RequestHandlerClass = CACHING[caching]
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()

@@ -70,7 +70,9 @@ class Tab:
 class ChromiumTab(Tab):
     def __init__(self, context):
         self.page = context.new_page()
-        self.go, self.refresh, self.close = self.page.goto, self.page.reload, self.page.close
+        self.go = self.page.goto
+        self.refresh = self.page.reload
+        self.close = self.page.close
 
     def run(self, script, *args):
         return self.page.evaluate(f"(all) => (function () {{ {script} }})(...all)", args)
@@ -80,7 +82,8 @@ class DrivenTab(Tab):
     """`send` is from browsers.py."""
 
     def __init__(self, send, home):
-        self._send, self._home = send, home
+        self._send = send
+        self._home = home
         send("SwitchToWindow", handle=home)
         self._handle = send("NewWindow", type="window")["handle"]
 

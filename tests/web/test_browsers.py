@@ -56,7 +56,8 @@ def test_a_whole_game_a_reload_and_a_review(browser, tmp_path):
         for button in ("#rules-done", "#open-new", "[name=size][value='5']", "[value=master]"):
             page.click(button)
         page.click("#start")
-        game, agent = Game(RULES), make_agent("random", 0)
+        game = Game(RULES)
+        agent = make_agent("random", 0)
         while not game.is_over:
             assert game.to_move == 0
             expected = [*game.moves, agent.select_move(game)]

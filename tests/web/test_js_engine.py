@@ -52,7 +52,9 @@ class Held(dict):
 
     def __init__(self, site, name):
         super().__init__(site | BLANK)
-        self.name, self.asked, self.let_go = name, threading.Event(), threading.Event()
+        self.name = name
+        self.asked = threading.Event()
+        self.let_go = threading.Event()
 
     def get(self, name):
         if name == self.name:
@@ -116,7 +118,8 @@ def test_a_review_goes_on_after_an_interruption_and_ends_the_same(open_site, sit
       }
       return [review.mistakes, review.before(0), review.findings];
     }"""
-    page, game = open_site(site), parse_moves("a1 a3 b1 c2 c1 e2 d2 c3 b2 d5 d3 e3 e5", Rules(5))
+    page = open_site(site)
+    game = parse_moves("a1 a3 b1 c2 c1 e2 d2 c3 b2 d5 d3 e3 e5", Rules(5))
     whole, interrupted = (page.evaluate(review, [case(game), pauses]) for pauses in (False, True))
     assert [mistake["number"] for mistake in whole[0]] == [3, 4, 5, 8, 9]
     assert whole == interrupted
@@ -146,7 +149,8 @@ def test_a_bad_model_names_its_fault_and_leaves_the_other_levels(open_site, site
 
 def test_damaged_loops_are_named_and_not_taken_for_an_old_browser(open_site, site):
     name = "wasm/loops.wasm"
-    whole, site[name] = site[name], site[name][:-9]
+    whole = site[name]
+    site[name] = site[name][:-9]
     page = open_site(site)
     state, fault = page.evaluate(OUTCOME)
     assert (state, fault["kind"], fault["file"]) == ("noNetwork", "damaged", name)
@@ -240,13 +244,15 @@ def test_a_graph_with_a_fixed_batch_takes_any_number_of_positions(open_site, run
 
 
 def test_a_two_file_model_of_the_original_layout_plays_its_own_board(open_site, runtime, tmp_path):
-    model, path = onnx.load(TESTS / "stored/v1/flat.onnx"), tmp_path / "own.onnx"
+    model = onnx.load(TESTS / "stored/v1/flat.onnx")
+    path = tmp_path / "own.onnx"
     del model.metadata_props[:]  # so that its values are not known to be results
     onnx.save(model, path, save_as_external_data=True, location="own.onnx.data", size_threshold=64)
     assert (tmp_path / "own.onnx.data").stat().st_size
     site = make_site(path)
     name = models_of(site)[0]["file"]
-    whole, site[name] = site[name], site[name][:1000]
+    whole = site[name]
+    site[name] = site[name][:1000]
     page = open_site(site)
     fault = page.evaluate(OUTCOME)[1]
     assert (fault["kind"], fault["file"]) == ("damaged", name)

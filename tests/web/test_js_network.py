@@ -51,9 +51,11 @@ def test_the_designs_have_every_layer():
 
 @pytest.mark.parametrize("name", DESIGNS)
 def test_torch_onnxruntime_the_compiled_pass_and_the_client_agree(js, tmp_path, name):
-    cases, expected = [], []
+    cases = []
+    expected = []
     for rules in (Rules(3), Rules(14), Rules(17, 3, 0.8, 12)):
-        model, games = random_model(DESIGNS[name], rules), sample_games(rules, 40)
+        model = random_model(DESIGNS[name], rules)
+        games = sample_games(rules, 40)
         path = write_onnx(model, tmp_path / f"{rules.n}.onnx").path
         probed = for_probes(*prepare_model(str(path), name))
         cases.append({"model": probed, "games": list(map(case, games))})
@@ -78,7 +80,8 @@ def trained(tmp_path_factory):
 
 def test_a_model_on_planes_runs_from_one_move_to_a_whole_board_of_them(js, trained):
     games = [*unfinished(Rules(26), 8), *unfinished(Rules(2), 4), *hoarding_positions(games=1)]
-    model, policy = for_probes(*prepare_model(str(trained), "mine")), OnnxPolicy(trained)
+    model = for_probes(*prepare_model(str(trained), "mine"))
+    policy = OnnxPolicy(trained)
     (found,) = js("network", [{"model": model, "games": list(map(case, games))}])
     for game, outputs in zip(games, found, strict=True):
         np.testing.assert_allclose(outputs, compiled_outputs(policy, game), atol=1e-3)

@@ -183,7 +183,8 @@ def test_version_1_links_and_saved_games_still_open(js):
 def test_a_saved_game_that_is_cut_anywhere_keeps_the_moves_before_the_cut(js, version):
     stored = json.loads((STORED / version / "storage.json").read_text())
     for text in (text for name, text in stored.items() if " game " in name):
-        path, start = json.loads(text)["game"]["path"], text.index('"path"')
+        path = json.loads(text)["game"]["path"]
+        start = text.index('"path"')
         for cut, got in enumerate(js("saved", (text[:cut] for cut in range(len(text))))):
             assert got["fault"] == "damaged"
             assert got["game"]["path"] == path[: text[start:cut].count("]")]

@@ -127,7 +127,8 @@ def test_a_win_that_only_the_search_of_enclosures_sees_is_named_as_by_python(js,
 
 
 def test_an_early_blunder_is_found_in_bounded_work_with_progress_all_the_way(js, model):
-    game, nodes = parse_moves("a12 c14 a13 a14 b14"), 20_000
+    game = parse_moves("a12 c14 a13 a14 b14")
+    nodes = 20_000
     (report,) = js("shortReview", [case(game, model=model, simulations=50, nodes=nodes)])
     assert [mistake["number"] for mistake in report["mistakes"]] == [1]
     # The time goes with the replies, of which this open board has over 1,000 a node.
@@ -145,7 +146,9 @@ def following():
 @pytest.fixture
 def questions(monkeypatch, following):
     """What Python's review asks of its search and its solver, with their answers."""
-    asked, analyse, decide = [], GuidedAgent.analyse, verdicts.decide
+    asked = []
+    analyse = GuidedAgent.analyse
+    decide = verdicts.decide
 
     def noted_analyse(agent, game, limit=None):
         found = analyse(agent, game, limit)
@@ -166,7 +169,8 @@ def questions(monkeypatch, following):
         return found
 
     def noted_decide(prover, game, nodes):
-        began, found = prover.nodes_searched, decide(prover, game, nodes)
+        began = prover.nodes_searched
+        found = decide(prover, game, nodes)
         moves = [] if found is None or found.winning_move is None else [found.winning_move]
         asked.append(
             {
@@ -184,9 +188,12 @@ def questions(monkeypatch, following):
 
 
 def test_from_the_same_answers_it_draws_pythons_conclusions(js, questions, following):
-    rules, cases, reviews = Rules(n=8), [], []
+    rules = Rules(n=8)
+    cases = []
+    reviews = []
     for index, game in enumerate(played("random", "lookahead:2", 24, rules)):
-        nodes, following[:] = (10, 300, 3000)[index % 3], game.moves
+        nodes = (10, 300, 3000)[index % 3]
+        following[:] = game.moves
         reviews.append(nocross.review(game, simulations=40, nodes=nodes))
         cases.append(case(game, nodes=nodes, questions=questions.copy()))
         questions.clear()

@@ -39,7 +39,9 @@ def test_the_constants_are_pythons(js):
 def test_the_search_spends_its_simulations_as_pythons_does(js, model):
     games = [*hoarding_positions(games=1), *random_positions(games=2)]
     games = [game for game in games[::2] if game.moves and not game.is_over]
-    policy, same, unproven = nocross.make_agent(DEFAULT_MODEL), 0, 0
+    policy = nocross.make_agent(DEFAULT_MODEL)
+    same = 0
+    unproven = 0
     for game, found in zip(games, searched(js, games, 150, model), strict=True):
         analysis = nocross.analyse(game, policy, simulations=150)
         if analysis.proof:
@@ -156,7 +158,8 @@ def test_a_search_without_a_network_has_no_favourite_direction(js):
 
 
 def test_only_a_result_is_read_as_a_chance(js):
-    game, values = Game.from_moves(named("g7 h9")), [-7, -0.5, 0.1, 7]
+    game = Game.from_moves(named("g7 h9"))
+    values = [-7, -0.5, 0.1, 7]
 
     def chances(is_result):
         return js("chance", (case(game, value=v, logit=0, valueIsResult=is_result) for v in values))
@@ -168,7 +171,8 @@ def test_only_a_result_is_read_as_a_chance(js):
 
 
 def test_outputs_that_are_not_numbers_are_refused(js):
-    game, outputs = Game.from_moves(named("g7 h9")), [("NaN", 0), (0, "NaN"), (0, "Infinity")]
+    game = Game.from_moves(named("g7 h9"))
+    outputs = [("NaN", 0), (0, "NaN"), (0, "Infinity")]
     errors = js("chance", (case(game, value=v, logit=x, valueIsResult=True) for v, x in outputs))
     assert "a value that is not a number" in errors[0]
     assert all("logits that are not finite" in error for error in errors[1:])

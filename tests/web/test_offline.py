@@ -188,7 +188,8 @@ def test_a_republish_arrives_from_a_host_that_edits_files_and_then_works_offline
 
 
 def test_a_visit_during_an_upload_keeps_the_whole_older_site_and_says_why(page, site_named):
-    old, new = site_named("old"), site_named("new")
+    old = site_named("old")
+    new = site_named("new")
     weights = models_of(new)[0]["file"]
     files = published(old)
     with serving(files) as root:

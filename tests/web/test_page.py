@@ -20,10 +20,12 @@ def under_sub_path(site):
 
 def play_to_the_end(visitor, seat, make_move):
     """Play at random against the page, holding it to the Python rules after every move."""
-    agent, game = make_agent("random", 0), Game()
+    agent = make_agent("random", 0)
+    game = Game()
     while True:
         visitor.await_turn()
-        known, game = game.moves, Game.from_moves(visitor.moves())
+        known = game.moves
+        game = Game.from_moves(visitor.moves())
         assert game.moves[: len(known)] == known
         if game.is_over:
             return game
@@ -123,7 +125,8 @@ def test_without_the_worker_two_people_can_play(visit, site):
 
 def test_links_and_files_open_and_their_text_stays_text(visit, site):
     visitor = visit(without_models(site), "#moves=g7h9j8&v=1")
-    page, markup = visitor.page, "<img src=x>"
+    page = visitor.page
+    markup = "<img src=x>"
     visitor.press("#engine-notice .icon", "#game-notice .icon")
     visitor.tap_and_confirm(*named("k8"))
     visitor.press("#open-share")

@@ -204,7 +204,8 @@ def test_the_line_shows_in_a_browser_without_light_dark(visit, site):
 
 def test_only_a_finger_snaps_to_a_legal_point(js):
     game = Game.from_moves(named("c3 e3"))
-    far, behind = {"x": 30, "y": 2.1}, {"x": 3, "y": 2.4}
+    far = {"x": 30, "y": 2.1}
+    behind = {"x": 3, "y": 2.4}
     aims = [case(game, means=means, **at) for at in (far, behind) for means in ("touch", "mouse")]
     found = [(aim["target"], aim["obstacle"]["key"]) for aim in js("aim", aims)]
     h3, d4 = named("h3 d4")

@@ -13,7 +13,8 @@ from common import named
 from visitor import TRAPPED
 
 EMPTY = "#moves=&v=1"
-MINE, SHARED = "#moves=g7h9j8&v=1", "#moves=c3e4f6&v=1"
+MINE = "#moves=g7h9j8&v=1"
+SHARED = "#moves=c3e4f6&v=1"
 # Three taps in one task, so that no delay on a busy machine can make them three separate wishes.
 TRIPLE_TAP = """(button) => {
   const { x, y, width, height } = button.getBoundingClientRect();

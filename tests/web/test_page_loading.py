@@ -32,7 +32,8 @@ def test_a_missing_or_damaged_script_is_named_and_retry_keeps_the_link(visit, si
 
 def test_a_stalled_model_leaves_the_game_playable_and_is_tried_again(visit, site):
     visitor = visit(site, GAME)
-    page, stalled = visitor.page, []
+    page = visitor.page
+    stalled = []
     page.add_init_script(IMPATIENCE)
     page.route("**/models/*", lambda route: stalled.append(route))
     page.reload()

@@ -126,7 +126,8 @@ def test_delete_and_restore_need_no_room_and_deleting_makes_room(open_tab):
 
 
 def test_a_line_that_is_taken_back_in_one_of_two_tabs_stays(open_tab):
-    first, second = open_tab(LINE), open_tab()
+    first = open_tab(LINE)
+    second = open_tab()
     first.press("#undo", "#undo", "#undo")
     second.expect_moves("g7 h9")
     first.reload()
@@ -168,7 +169,8 @@ def test_two_tabs_that_move_while_the_storage_is_full_both_keep_their_moves(open
 def test_a_damaged_game_is_named_and_opens_up_to_its_last_good_move(open_tab):
     tab = open_tab(LINE)
     ((key, text),) = tab.run("return Object.entries(localStorage)")
-    cut, illegal = text[: text.index("[10,7]") + 3], text.replace("[10,7]", "[6,6]")
+    cut = text[: text.index("[10,7]") + 3]
+    illegal = text.replace("[10,7]", "[6,6]")
     for damaged in (cut, text.replace("[10,7]", '"?"'), illegal):
         store(tab, {key: damaged})
         tab.reload()

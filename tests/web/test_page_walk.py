@@ -66,7 +66,11 @@ def expect_kept(tab, lines, what):
 @pytest.mark.slow
 def test_no_line_that_was_shown_as_kept_is_ever_lost(browser, site):
     rng = random.Random(0)
-    kept, shown, crashes, is_full, done = set(), set(), [], False, Counter()
+    kept = set()
+    shown = set()
+    crashes = []
+    is_full = False
+    done = Counter()
     with (
         serving(without(site, "service-worker.js")) as root,
         browser.new_context(

@@ -76,7 +76,8 @@ class Registry(BaseHTTPRequestHandler):
 
 
 def tarball(files):
-    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz") as archive:
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
         for name, content in files.items():
             member = tarfile.TarInfo(f"package/{name}")
             member.size = len(content)
@@ -88,7 +89,8 @@ def tarball(files):
 def registry(npm, small_pins, monkeypatch, tmp_path):
     """A registry on loopback, named in the user's .npmrc."""
     with HTTPServer(("127.0.0.1", 0), Registry) as mock:
-        mock.files, mock.requests = dict(SMALL_RUNTIME), 0
+        mock.files = dict(SMALL_RUNTIME)
+        mock.requests = 0
         settings = {"registry": f"http://127.0.0.1:{mock.server_port}/", "noproxy": "127.0.0.1"}
         settings |= {"cache": tmp_path / "npm", "fetch-retries": 0}
         Path("npmrc").write_text("".join(f"{key}={value}\n" for key, value in settings.items()))

@@ -38,8 +38,12 @@ def without_models(site):
 
 class Visitor:
     def __init__(self, context, root, path):
-        self.context, self.root, self.page = context, root, context.new_page()
-        self.crashes, self.console_errors, self.requests = [], [], []
+        self.context = context
+        self.root = root
+        self.page = context.new_page()
+        self.crashes = []
+        self.console_errors = []
+        self.requests = []
         self._listeners = {
             "request": lambda request: self.requests.append(request.url),
             "weberror": lambda error: self.crashes.append(error.error),
