@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from nocross import __version__
 from nocross.agents.model_files import policy_file
 from nocross.agents.shipped import shipped_model
 from nocross.encoding.features import features_in
@@ -72,6 +73,7 @@ def make_site(
     else:
         del site["runtime/LICENSE.txt"]
     _declare(site, "search/constants.js", "FROM_PYTHON", SHARED_CONSTANTS)
+    _declare(site, "records/record.js", "BUILT_BY", __version__)
     about = {"models": descriptions, "hasOwnModels": bool(given)}
     version = fingerprint(b"".join(site.values()) + json.dumps(about).encode())
     _declare(site, "engine/models.js", "SITE", about | {"version": version})
@@ -89,7 +91,7 @@ def _static_files() -> Site:
 def _listing(site: Site, version: str) -> bytes:
     """Return the list from which static/service-worker.js keeps the offline copy."""
     files = {name: fingerprint(site[name]) for name in site if name != "service-worker.js"}
-    return json.dumps({"version": version, "files": files}).encode()
+    return json.dumps({"version": version, "nocrossVersion": __version__, "files": files}).encode()
 
 
 def _module_markers(site: Site) -> Site:

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import pytest
 
+from nocross import __version__
 from nocross.support.errors import NocrossError
 from nocross.web.constants import SHARED_CONSTANTS
 from nocross.web.runtime import runtime_files
@@ -36,8 +37,9 @@ def node():
 @pytest.fixture(scope="session")
 def js(node):
     """Run a probe of probes.js on each case."""
-    constants = quote(f"globalThis.FROM_PYTHON = {json.dumps(SHARED_CONSTANTS)}")
-    as_built = ["--import", f"data:text/javascript,{constants}"]
+    declared = {"FROM_PYTHON": SHARED_CONSTANTS, "BUILT_BY": __version__}
+    script = quote(f"Object.assign(globalThis, {json.dumps(declared)})")
+    as_built = ["--import", f"data:text/javascript,{script}"]
 
     def run(probe, cases):
         done = subprocess.run(

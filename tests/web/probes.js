@@ -6,7 +6,8 @@ import { replay, whyIllegal } from "../../nocross/web/static/game/legality.js";
 import { Position } from "../../nocross/web/static/game/position.js";
 import { DEFAULT_RULES } from "../../nocross/web/static/game/rules.js";
 import { aimAt } from "../../nocross/web/static/play/aim.js";
-import { readSaved } from "../../nocross/web/static/play/saved.js";
+import { PEOPLE } from "../../nocross/web/static/play/match.js";
+import { readSaved, savedText } from "../../nocross/web/static/play/saved.js";
 import { readGames } from "../../nocross/web/static/records/file.js";
 import { linkFragment, positionFromLink } from "../../nocross/web/static/records/link.js";
 import { recordToJson } from "../../nocross/web/static/records/record.js";
@@ -58,6 +59,7 @@ const PROBES = {
   },
   writeLink: (game) => linkFragment(positionOf(game)),
   readLink: (fragment) => recordToJson({ position: positionFromLink(fragment) }),
+  writeSaved: (game) => savedText({ ...PEOPLE, position: positionOf(game), players: null }),
   saved(text) {
     const { match, preferences, fault } = readSaved(text);
     return { game: recordToJson(match), computers: match.computers, preferences, fault };

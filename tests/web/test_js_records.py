@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from nocross import Game, Rules
+from nocross import Game, Rules, __version__
 from nocross.game.record import Record
 from nocross.game.records import parse_moves
 from nocross.support.errors import NocrossError
@@ -19,7 +19,7 @@ from visitor import case
 
 STORED = Path(__file__).parents[1] / "stored/web"
 GAME = Game.from_moves(named("g7 h9 j8"))
-RECORD = json.loads(Record.of(GAME).to_json())
+RECORD = json.loads(Record.of(GAME).to_json()) | {"nocross_version": __version__}
 LINE = json.dumps(RECORD)
 
 
@@ -160,6 +160,15 @@ def test_bad_links_are_refused_with_their_cause(js):
         "#%": "not a whole game link",
     }
     assert_refused(js("readLink", links), links.values())
+
+
+def test_a_saved_game_and_its_record_say_which_nocross_wrote_them(js):
+    (text,) = js("writeSaved", [case(GAME)])
+    saved = json.loads(text)
+    assert saved["nocrossVersion"] == saved["game"]["nocross_version"] == __version__
+    (read,) = js("saved", [text])
+    assert read["fault"] is None
+    assert read["game"] == RECORD
 
 
 def test_version_1_links_and_saved_games_still_open(js):

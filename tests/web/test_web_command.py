@@ -20,6 +20,7 @@ from urllib.parse import urlsplit
 import onnx
 import pytest
 
+from nocross import __version__
 from nocross.support.errors import NocrossError
 from nocross.web import folder, runtime, server
 from nocross.web.site import (
@@ -226,6 +227,15 @@ def test_models_are_named_by_as_much_of_their_path_as_tells_them_apart(web):
     assert web("--out", "site", *(f"--model={each}" for each in given)).code == 0
     models = models_of({"engine/models.js": Path("site/engine/models.js").read_bytes()})
     assert [model["name"] for model in models] == ["a/seed-1", "b/seed-1", "b/ppo", "ppo"]
+
+
+def test_the_site_says_which_nocross_wrote_it(default_site, tmp_path):
+    assert json.loads(default_site["files.json"])["nocrossVersion"] == __version__
+    assert default_site["records/record.js"].startswith(
+        f'const BUILT_BY = "{__version__}"'.encode()
+    )
+    folder.write_site({}, tmp_path)
+    assert json.loads((tmp_path / folder.LEDGER).read_text())["nocross_version"] == __version__
 
 
 def test_a_program_writes_the_same_site(web):

@@ -4,7 +4,7 @@
 import { replay } from "../game/legality.js";
 import { Position } from "../game/position.js";
 import { checkedRules, DEFAULT_RULES } from "../game/rules.js";
-import { checkedRecord, isObject, recordToJson } from "../records/record.js";
+import { checkedRecord, isObject, NOCROSS_VERSION, recordToJson } from "../records/record.js";
 import { orRefusal, Refusal } from "../text/refusal.js";
 import { seatingFromJson, seatingToJson } from "./match.js";
 import { checkedPreferences } from "./preferences.js";
@@ -35,6 +35,7 @@ export function savedText(match, about = {}) {
   const line = new Position(rules, [...moves, ...undone]);
   return JSON.stringify({
     version: VERSION,
+    nocrossVersion: NOCROSS_VERSION,
     played,
     undone: undone.length,
     branchOf,

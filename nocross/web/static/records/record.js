@@ -15,6 +15,13 @@ import { Refusal, spelled } from "../text/refusal.js";
  * @property {string | null} [forfeit] why the player to move lost a game that was not played out
  */
 
+/**
+ * This release of nocross built the site. What the page stores names it, but no reader needs it.
+ * @type {string}
+ */
+// @ts-expect-error: the build declares it on the first line
+export const NOCROSS_VERSION = BUILT_BY;
+
 const FORMAT = "nocross-game";
 const VERSION = 1;
 const RULE_KEY = /^(?:n|m|alpha|e_?max|rules?)$/i;
@@ -50,6 +57,7 @@ export function recordToJson({ position, players, forfeit }) {
   return {
     format: FORMAT,
     version: VERSION,
+    nocross_version: NOCROSS_VERSION,
     rules,
     path: moves.map((move) => pairOf(move, rules.n)),
     ...(players && { players }),
