@@ -1,6 +1,6 @@
 """MaskablePPO for an env in which the learner makes both players' moves."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
@@ -23,7 +23,7 @@ from nocross.networks.devices import fastest_device
 from nocross.networks.moves import Inputs
 from nocross.networks.network import quickest_evaluator
 from nocross.networks.precision import in_mixed_precision
-from nocross.sb3 import lessons, ppo
+from nocross.sb3 import lessons, logs, ppo
 from nocross.sb3.buffer import SignedBuffer, SignedDictRolloutBuffer, SignedRolloutBuffer
 from nocross.sb3.callbacks import UpdateCallback, update_callbacks
 from nocross.sb3.overrides import reads_observations, reason_for_stock_update
@@ -44,16 +44,6 @@ _YARDSTICK = "lookahead:2"
 _YARDSTICK_GAMES = 100
 _YARDSTICK_STEPS = 20_000
 
-# Each of an update's figures, and the key under which SB3 logs it.
-_LOGGED_AS = {
-    "policy_loss": "train/policy_gradient_loss",
-    "value_loss": "train/value_loss",
-    "loss": "train/loss",
-    "approx_kl": "train/approx_kl",
-    "clip_fraction": "train/clip_fraction",
-    "explained_variance": "train/explained_variance",
-}
-
 
 class SelfPlayPPO(MaskablePPO):
     """MaskablePPO with the signed GAE: what is good for the next mover is bad for this one.
@@ -64,6 +54,7 @@ class SelfPlayPPO(MaskablePPO):
     override or a hook needs SB3's own update.
 
     Args:
+        *arguments: MaskablePPO's, which begin with the policy, the env and the learning rate.
         tactics_coef: The weight of a loss that teaches the policy to take a proven win and to
             avoid a proven loss. It judges all of a position's moves, and needs `TwoBranchPolicy`.
         tactics_plies: How far those proofs look, from 2 to 6. 2 sees kills and blunders.
@@ -75,6 +66,18 @@ class SelfPlayPPO(MaskablePPO):
             number. Leave torch itself one thread if you give more.
         generator: A torch generator on the CPU, which then draws the moves and the minibatches in
             place of the global ones.
+        device: As in MaskablePPO, but `auto` times our policy on each, and takes the fastest.
+        **keywords: MaskablePPO's other arguments.
+
+    Raises:
+        NocrossError: If one of these values is out of its range, or the env is not nocross's.
+
+    Examples:
+        >>> from nocross.sb3 import SelfPlayPPO, TwoBranchPolicy, make_vec_env
+        >>> env = make_vec_env("NoCrossLines-v0", n_envs=32, encoding="compact")
+        >>> model = SelfPlayPPO(TwoBranchPolicy, env, n_steps=8, batch_size=256, n_epochs=1)
+        >>> model.learn(512).num_timesteps
+        512
     """
 
     policy_aliases: ClassVar[dict[str, type[BasePolicy]]] = {
@@ -185,12 +188,15 @@ class SelfPlayPPO(MaskablePPO):
         self._give_features(env)
         self._kernel_inputs = []
         self._sound_actions = []
-        games_before = _whole_games(env)
+        games_before = logs.whole_games(env)
         rollout_buffer.reset()
         is_observed = self._is_observed(env, callback, n_rollout_steps, use_masking)
-        if is_observed and self._last_obs is None:
-            self._last_obs = env.unwrapped.observations()  # type: ignore[attr-defined]
+        if is_observed:
+            self._observe(env)
         callback.on_rollout_start()
+        if self._needs_stock_update():  # the callback may just have added a hook
+            is_observed = True
+            self._observe(env)
         source = self._source(env, is_observed, use_masking)
 
         for n_steps in range(n_rollout_steps):
@@ -232,14 +238,20 @@ class SelfPlayPPO(MaskablePPO):
 
         last_values = source.values(self._last_obs)
         rollout_buffer.compute_returns_and_advantage(last_values, self._last_episode_starts)
-        self._log_whole_games(_whole_games(env) - games_before)
+        games_ended = logs.whole_games(env) - games_before
+        self._game_figures = logs.log_whole_games(self.logger, games_ended)
         callback.on_rollout_end()
         return True
+
+    def _observe(self, env: VecEnv) -> None:
+        """Make the present observations, if the rollout before went without."""
+        if self._last_obs is None:
+            self._last_obs = env.unwrapped.observations()  # type: ignore[attr-defined]
 
     def _is_observed(
         self, env: VecEnv, callback: BaseCallback, n_rollout_steps: int, use_masking: bool
     ) -> bool:
-        """Whether anything could look at this rollout's observations.
+        """Tell whether anything could look at this rollout's observations.
 
         The last rollout counts too, since the caller can read the buffer after `learn`.
         """
@@ -284,7 +296,7 @@ class SelfPlayPPO(MaskablePPO):
         """Learn from the latest rollout, and tell each `UpdateCallback`."""
         if not self._kernel_inputs and self._needs_stock_update():
             super().train()
-            figures = self._logged_figures()
+            figures = logs.figures_of_stock_update(self.logger)
         else:
             figures = self._learn_from_legal_moves()
         figures["learning_rate"] = self.lr_schedule(self._current_progress_remaining)
@@ -311,7 +323,11 @@ class SelfPlayPPO(MaskablePPO):
         self._n_updates += metrics.epochs
         if not self._kernel_inputs:
             buffer.flatten()
-        return self._log_update(metrics, settings)
+        if metrics.stopping_kl is not None and self.verbose >= 1:
+            print(f"Stopping in epoch {metrics.epochs - 1}, at a KL of {metrics.stopping_kl:.2f}")
+        self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
+        explained = explained_variance(buffer.values.ravel(), buffer.returns.ravel())
+        return logs.log_update(self.logger, metrics, explained, settings)
 
     def _hyperparameters(self) -> ppo.Hyperparameters:
         remaining = self._current_progress_remaining
@@ -349,39 +365,8 @@ class SelfPlayPPO(MaskablePPO):
             sound=sound,
         )
 
-    def _log_update(self, metrics: ppo.Metrics, settings: ppo.Hyperparameters) -> dict[str, float]:
-        """Log what MaskablePPO logs, and return an `UpdateCallback`'s figures."""
-        buffer = self.rollout_buffer
-        explained = explained_variance(buffer.values.ravel(), buffer.returns.ravel())
-        measured = metrics._asdict() | {"explained_variance": explained}
-        figures = {name: float(measured[name]) for name in _LOGGED_AS}
-        for name, key in _LOGGED_AS.items():
-            self.logger.record(key, figures[name])
-        self.logger.record("train/entropy_loss", -metrics.entropy)
-        self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
-        self.logger.record("train/clip_range", settings.clip_range)
-        if settings.clip_range_vf is not None:
-            self.logger.record("train/clip_range_vf", settings.clip_range_vf)
-        if metrics.stopping_kl is not None and self.verbose >= 1:
-            print(f"Stopping in epoch {metrics.epochs - 1}, at a KL of {metrics.stopping_kl:.2f}")
-        return figures | {"entropy": metrics.entropy}
-
-    def _logged_figures(self) -> dict[str, float]:
-        """The figures of SB3's own update, which it gives only to the logger."""
-        logged = self.logger.name_to_value
-        figures = {name: float(logged[key]) for name, key in _LOGGED_AS.items()}
-        return figures | {"entropy": -float(logged["train/entropy_loss"])}
-
-    def _log_whole_games(self, games: Counter[str]) -> None:
-        self._game_figures = {}
-        if games["count"]:
-            self._game_figures["game_length"] = games["moves"] / games["count"]
-            self._game_figures["first_player_wins"] = games["first_player_wins"] / games["count"]
-        for name, figure in self._game_figures.items():
-            self.logger.record(f"rollout/{name}", figure)
-
     def dump_logs(self, iteration: int = 0) -> None:
-        """The sum of both players' rewards shows no progress, so a win rate takes its place."""
+        """Write SB3's log, with a win rate for the two players' reward, which shows no progress."""
         if self.env is None or lessons.options_of(self.env).opponent is not None:
             super().dump_logs(iteration)
             return
@@ -401,9 +386,3 @@ class SelfPlayPPO(MaskablePPO):
             played = match(agent, _YARDSTICK, _YARDSTICK_GAMES, seed=self.num_timesteps)
             self.logger.record("rollout/win_rate_against_lookahead_2", played.win_rate)
             self._measured_at = self.num_timesteps
-
-
-def _whole_games(env: VecEnv) -> Counter[str]:
-    """Only our own batch keeps this tally."""
-    is_native = isinstance(env.unwrapped, NativeVecEnv)
-    return Counter(env.unwrapped.whole_games) if is_native else Counter()  # type: ignore[attr-defined]

@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from sb3_contrib.common.maskable.buffers import MaskableDictRolloutBuffer, MaskableRolloutBuffer
 from stable_baselines3.common.buffers import RolloutBuffer
+from typing_extensions import override
 
 from nocross.sb3.ppo import signed_gae
 from nocross.support.errors import NocrossError
@@ -23,6 +24,7 @@ class SignedBuffer(RolloutBuffer):
 
     action_masks: NDArray[np.float32]
 
+    @override
     def reset(self) -> None:
         super().reset()
         self._change_observations(self._laid_out_by_env)
@@ -37,7 +39,7 @@ class SignedBuffer(RolloutBuffer):
             self.observations = change(stored)
 
     def _laid_out_by_env(self, zeros: NDArray[Any]) -> NDArray[Any]:
-        """The same shape with each env's steps together in memory, so that flattening is free."""
+        """Keep the shape, but put each env's steps together in memory, so flattening is free."""
         return zeros.reshape(self.n_envs, self.buffer_size, *zeros.shape[2:]).swapaxes(0, 1)
 
     def flatten(self) -> None:
@@ -67,11 +69,12 @@ class SignedBuffer(RolloutBuffer):
         self.full = self.pos == self.buffer_size
 
     def by_step(self, array: NDArray[Any]) -> NDArray[Any]:
-        """One of the buffer's arrays as [steps, envs, ...], also once it is flattened."""
+        """View one of the buffer's arrays as [steps, envs, ...], also once it is flattened."""
         if not self.generator_ready:
             return array
         return array.reshape(self.n_envs, self.buffer_size, *array.shape[1:]).swapaxes(0, 1)
 
+    @override
     def compute_returns_and_advantage(self, last_values: torch.Tensor, dones: NDArray[Any]) -> None:
         if not self.signs.all():
             raise NocrossError(
@@ -92,8 +95,8 @@ class SignedBuffer(RolloutBuffer):
 
 
 class SignedDictRolloutBuffer(SignedBuffer, MaskableDictRolloutBuffer):
-    """For `dict_obs`."""
+    """The buffer for envs with `dict_obs`."""
 
 
 class SignedRolloutBuffer(SignedBuffer, MaskableRolloutBuffer):
-    """For plain observations."""
+    """The buffer for plain observations."""

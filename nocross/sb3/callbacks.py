@@ -30,7 +30,7 @@ class UpdateCallback(BaseCallback):
 
 
 def update_callbacks(callback: BaseCallback) -> Iterator[UpdateCallback]:
-    """The callback itself if it is an `UpdateCallback`, or those that it lists."""
+    """Yield the callback itself if it is an `UpdateCallback`, or those that it lists."""
     if isinstance(callback, UpdateCallback):
         yield callback
     elif isinstance(callback, CallbackList):

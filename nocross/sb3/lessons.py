@@ -17,12 +17,13 @@ _POSITIONS_PER_TASK = 32  # few, since a position in a tight spot costs many tim
 
 
 def options_of(env: VecEnv) -> EnvOptions:
+    """Return the options of a nocross env, through any wrappers."""
     options: EnvOptions = env.get_attr("options", 0)[0]
     return options
 
 
 def sound_actions(env: VecEnv, plies: int, threads: int) -> Masks:
-    """[envs, actions]: true at the moves that exact tactics within so many plies leave open."""
+    """Mark, in [envs, actions], the moves that exact tactics within so many plies leave open."""
     options = options_of(env)
     positions = _positions_of(env)
 
@@ -35,7 +36,7 @@ def sound_actions(env: VecEnv, plies: int, threads: int) -> Masks:
 
 
 def pressures(env: VecEnv, actions: NDArray[np.int64]) -> NDArray[np.float64]:
-    """The reward's `pressure` term, with a weight of 1, for the actions that are to be played."""
+    """Return the reward's `pressure` term, with a weight of 1, for actions about to be played."""
     options = options_of(env)
     positions = _positions_of(env)
     points = options.layout.points(positions, actions.astype(np.int64))

@@ -26,7 +26,7 @@ _HOOKS = ("_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", "_backw
 
 
 def reason_for_stock_update(policy: BasePolicy, buffer: RolloutBuffer) -> str | None:
-    """Why the update on the legal moves alone would pass over a user's code, if it would."""
+    """Say why the update on the legal moves alone would pass over a user's code, if it would."""
     if not isinstance(policy, NetworkPolicy):
         return f"{type(policy).__name__} is no TwoBranchPolicy"
     our_policy = TwoBranchPolicy if isinstance(policy, TwoBranchPolicy) else NetworkPolicy
@@ -58,7 +58,7 @@ def _hook(module: nn.Module, name: str) -> str | None:
 
 
 def reads_observations(callback: BaseCallback) -> bool:
-    """Whether the callback might. Only an `UpdateCallback` says that it does not."""
+    """Tell whether the callback might. Only an `UpdateCallback` says that it does not."""
     if type(callback) is CallbackList:
         return any(map(reads_observations, callback.callbacks))
     is_absent = type(callback) is ConvertCallback and callback.callback is None

@@ -11,6 +11,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from stable_baselines3.common.utils import ConstantSchedule
 from torch import Tensor
+from typing_extensions import override
 
 from nocross.encoding.observation import Masks
 from nocross.inference.design import BLOCKS, WIDTH, Design, first_design
@@ -57,14 +58,14 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         self.network = network
 
     def _arguments_for(self, obs: PyTorchObs, masks: AnyMasks) -> tuple[Any, Tensor | None]:
-        """The observations and the masks as the network takes them."""
+        """Return the observations and the masks as the network takes them."""
         if masks is not None:
             masks = torch.as_tensor(masks, dtype=torch.bool, device=self.device)
             masks = masks.reshape(-1, masks.shape[-1])
         return preprocess_obs(obs, self.observation_space), masks
 
     def gather(self, obs: PyTorchObs, masks: AnyMasks) -> Inputs:
-        """What the network reads of these observations: the rows of their legal moves."""
+        """Take from these observations what the network reads: the rows of their legal moves."""
         return self.network.gather(*self._arguments_for(obs, masks))
 
     def _outputs(self, obs: PyTorchObs, masks: AnyMasks) -> tuple[LeanCategorical, Tensor]:
@@ -73,6 +74,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
             raise FloatingPointError("the logits are not finite; try a lower learning_rate")
         return LeanCategorical(logits), values
 
+    @override
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: AnyMasks = None
     ) -> tuple[Tensor, Tensor, Tensor]:
@@ -80,15 +82,18 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         actions = distribution.get_actions(deterministic)
         return actions, values, distribution.log_prob(actions)
 
+    @override
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: AnyMasks = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         distribution, values = self._outputs(obs, action_masks)
         return values, distribution.log_prob(actions), distribution.entropy()
 
+    @override
     def get_distribution(self, obs: PyTorchObs, action_masks: AnyMasks = None) -> LeanCategorical:
         return self._outputs(obs, action_masks)[0]
 
+    @override
     def predict_values(self, obs: PyTorchObs) -> Tensor:
         return self._outputs(obs, None)[1]
 
@@ -96,7 +101,19 @@ class NetworkPolicy(MaskableActorCriticPolicy):
 class TwoBranchPolicy(NetworkPolicy):
     """`TwoBranchNetwork` as a policy for MaskablePPO and `SelfPlayPPO`, on any nocross env.
 
-    Its `policy_kwargs` are that network's keywords, `optimizer_class` and `optimizer_kwargs`.
+    SB3 builds it, and passes on what you give as `policy_kwargs`.
+
+    Args:
+        observation_space: The env's, from which the encoding and the board are known.
+        action_space: The env's.
+        lr_schedule: The model's learning rate.
+        spec: A run's network, as its model files describe it. It takes the place of `size`.
+        optimizer_class: A torch optimizer.
+        optimizer_kwargs: That optimizer's keywords, besides the learning rate.
+        **size: `TwoBranchNetwork`'s `width`, `blocks`, `filters` and `dense_head`.
+
+    Raises:
+        NocrossError: If a keyword is unknown, or the spaces are not those of a nocross env.
     """
 
     network: TwoBranchNetwork
@@ -113,12 +130,13 @@ class TwoBranchPolicy(NetworkPolicy):
     ) -> None:
         if "use_sde" in size:  # which only SB3's algorithms without masks pass
             raise NocrossError("TwoBranchPolicy needs sb3-contrib's MaskablePPO, or SelfPlayPPO")
-        for name in size.keys() - set(_SIZE_KEYWORDS):
-            raise NocrossError(
-                f"TwoBranchPolicy has no {name}; its size is set by {_SIZE_KEYWORDS}"
-            )
-        design = spec and Design.from_fields(spec, spec["encoding"]["name"])
-        network = TwoBranchNetwork(observation_space, design=design or None, **size)
+        for name in size:
+            if name not in _SIZE_KEYWORDS:
+                raise NocrossError(
+                    f"TwoBranchPolicy has no {name}; its size is set by {_SIZE_KEYWORDS}"
+                )
+        design = Design.from_fields(spec, spec["encoding"]["name"]) if spec else None
+        network = TwoBranchNetwork(observation_space, design=design, **size)
         if action_space != spaces.Discrete(network.layout.actions):
             raise NocrossError(
                 f"these observations go with {network.layout.actions} actions, not {action_space}"
@@ -136,8 +154,9 @@ class TwoBranchPolicy(NetworkPolicy):
         return self._arguments
 
     def _adopt(self, network: Network) -> None:
-        """Not as a submodule: its parts become this policy's own, under SB3's names for them."""
-        vars(self).update(network=network, share_features_extractor=True)
+        """Make the network's parts this policy's own, so that the weights have SB3's names."""
+        vars(self)["network"] = network  # an attribute would make it a submodule too
+        self.share_features_extractor = True
         for name in ("pi_features_extractor", "vf_features_extractor"):
             setattr(self, name, network.features_extractor)
         for name, part in network.named_children():
@@ -148,6 +167,7 @@ class TwoBranchPolicy(NetworkPolicy):
         # Without masking, the buffer has all-true masks for actions that were chosen with none.
         return super()._arguments_for(obs, None if masks is None or masks.all() else masks)
 
+    @override
     def extract_features(self, obs: PyTorchObs, features_extractor: Any = None) -> Tensor:
         return self.network.features(preprocess_obs(obs, self.observation_space))
 
@@ -157,6 +177,11 @@ class TwoBranchExtractor(BaseFeaturesExtractor):
 
     A stock head has to learn that score `i` belongs to action `i`, which `TwoBranchPolicy` knows.
     SB3 never shows an extractor the mask, so on `flat` it needs `dict_obs` to see the legal moves.
+
+    Args:
+        observation_space: The env's, which SB3 passes.
+        width: The units in a layer.
+        blocks: The layers that each move passes through after its first.
     """
 
     def __init__(
@@ -168,6 +193,7 @@ class TwoBranchExtractor(BaseFeaturesExtractor):
         self.branches = new_extractor(layout, first_design(layout.encoding, width, blocks))
         self.layout = layout
 
+    @override
     def forward(self, observations: Observation) -> Tensor:
         self.layout.require_unscaled(observations)
         return features_of(self.branches, *self.layout.inputs(observations))

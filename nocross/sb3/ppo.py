@@ -88,12 +88,15 @@ def signed_gae(
     gamma: float,
     gae_lambda: float,
 ) -> Floats:
-    """Generalised advantage estimates for a trajectory that holds both players' moves.
+    """Estimate the advantages, by GAE, of a trajectory that holds both players' moves.
 
     A reward, a value and an advantage all belong to the player who moves. What is good for the
     next mover is bad for this one, so whatever follows a step counts with that step's sign: -1
     where it hands the move over, and +1 where the same player acts again. With all signs at +1
-    this is the usual estimate.
+    this is the usual estimate. For each step, from the last one back:
+
+        discount = gamma * sign * (1 - done)
+        advantage = reward + discount * next_value - value + discount * gae_lambda * next_advantage
 
     The arrays are [steps, envs], and `last_values` are those of the positions after the last step.
     """
@@ -110,7 +113,7 @@ def signed_gae(
 
 
 def policy_and_values(network: Network, inputs: Inputs) -> tuple[Tensor, Tensor]:
-    """The log-probabilities [moves] and the values [positions]."""
+    """Return the log-probabilities [moves] and the values [positions]."""
     logits, values = network.on_moves(inputs)
     if inputs.allowed is not None:
         logits = logits.where(inputs.moves.rows(inputs.allowed), MASKED_LOGIT)
@@ -118,7 +121,7 @@ def policy_and_values(network: Network, inputs: Inputs) -> tuple[Tensor, Tensor]
 
 
 def ppo_loss(network: Network, samples: Samples, settings: Hyperparameters) -> Losses:
-    """PPO's clipped loss, and with `tactics_coef` the loss of exact tactics as well."""
+    """Compute PPO's clipped loss, and with `tactics_coef` the loss of exact tactics as well."""
     log_probs, values = policy_and_values(network, samples.inputs)
     probs = log_probs.exp()
 
@@ -214,7 +217,7 @@ def _set_gradients(
 
 
 def _total(gradients: Sequence[Tensor | None], like: Tensor) -> Tensor | None:
-    """A tensor of its own, since clipping changes it in place. None if the weight was not used."""
+    """Sum into a new tensor, which clipping may change. Give None if the weight was not used."""
     used = [gradient for gradient in gradients if gradient is not None]
     if not used:
         return None

@@ -1,5 +1,6 @@
 """Acting in a batch of games, and handing what was played to the update in minibatches."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,7 +25,7 @@ _LEAST_ENVS_IN_A_BATCH = 32  # with fewer, the same few games would make up ever
 
 
 def takes_parts(network: Network) -> bool:
-    """Whether the network gets a batch in parts. That never depends on the number of threads.
+    """Tell whether the network gets a batch in parts, which never depends on the threads.
 
     A GPU wants it whole, and so do a user's batch norm and the huge gradients of a dense head.
     """
@@ -39,12 +40,12 @@ class Sharing:
     threads: int
 
     def parts(self, move_counts: Counts) -> list[slice]:
-        """The parts in which the network takes positions that have so many legal moves each."""
-        count = -(-len(move_counts) // PART_SIZE) if takes_parts(self.network) else 1
+        """Divide positions with so many legal moves each into the parts that the network takes."""
+        count = math.ceil(len(move_counts) / PART_SIZE) if takes_parts(self.network) else 1
         return _even_slices(move_counts, count)
 
     def read(self, read_slice: Callable[[slice], Inputs], move_counts: Counts) -> list[Inputs]:
-        """The inputs of each of `parts`. A whole batch is still read on all the threads."""
+        """Read the inputs of each of `parts`. A whole batch is still read on all the threads."""
         calls_a_user = self.network.design.features is not None  # whose code may not be thread-safe
         threads = 1 if calls_a_user else self.threads
         if takes_parts(self.network) or threads == 1:
@@ -54,7 +55,7 @@ class Sharing:
 
 
 def _even_slices(move_counts: Counts, count: int) -> list[slice]:
-    """Up to so many slices with about the same number of moves, and so about the same work."""
+    """Cut up to `count` slices with about as many moves each, and so about the same work."""
     moves_so_far = move_counts.cumsum()
     cuts = moves_so_far.searchsorted(moves_so_far[-1] * np.arange(1, count) / count)
     bounds = sorted({0, *cuts.tolist(), len(move_counts)})
@@ -77,8 +78,8 @@ def act(parts: Sequence[Inputs], sharing: Sharing, generator: torch.Generator | 
         return policy_and_values(sharing.network, inputs)
 
     outputs = map_on_threads(evaluate, parts, sharing.threads)
-    log_probs = torch.cat([output[0] for output in outputs]).cpu()
-    values = torch.cat([output[1] for output in outputs]).cpu()
+    log_probs = torch.cat([part_log_probs for part_log_probs, _ in outputs]).cpu()
+    values = torch.cat([part_values for _, part_values in outputs]).cpu()
     legal = np.concatenate([inputs.legal.numpy() for inputs in parts])
 
     uniforms = torch.rand(len(legal), generator=generator).numpy()
@@ -105,8 +106,9 @@ def _drawn_rows(
 
 @torch.no_grad()
 def values_of(parts: Sequence[Inputs], network: Network) -> Tensor:
-    """The value of each position, on the CPU."""
-    return torch.cat([network.on_moves(inputs)[1] for inputs in parts]).cpu()
+    """Return the value of each position, on the CPU."""
+    outputs = [network.on_moves(inputs) for inputs in parts]
+    return torch.cat([values for _, values in outputs]).cpu()
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,7 @@ class Rollout:
 
     @cached_property
     def all_inputs(self) -> Inputs:
+        """The inputs of all the steps, as one batch."""
         return Inputs.joined([part for step in self.inputs for part in step])
 
 
@@ -133,14 +136,14 @@ def minibatches(
     sharing: Sharing,
     generator: torch.Generator | None,
 ) -> Iterator[Minibatch]:
-    """One epoch's, in a random order.
+    """Yield one epoch's minibatches, in a random order.
 
     They are equal in size, since the advantages of a tiny last one could not be normalised.
     """
     total = len(rollout.actions)
     steps = len(rollout.inputs)
     envs = total // steps
-    count = -(-total // (batch_size or total))
+    count = math.ceil(total / (batch_size or total))
     count = max(1, min(count, total // 2))
 
     if count == steps and envs >= _LEAST_ENVS_IN_A_BATCH:
@@ -158,7 +161,7 @@ def minibatches(
 
 
 def _shuffled(count: int, generator: torch.Generator | None) -> Tensor:
-    """Without a generator it draws as SB3 does, so that a seed gives MaskablePPO's minibatches."""
+    """Draw a permutation. With no generator, a seed gives the one that MaskablePPO would draw."""
     if generator is None:
         return torch.as_tensor(np.random.permutation(count))
     return torch.randperm(count, generator=generator)

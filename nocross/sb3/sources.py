@@ -15,6 +15,7 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.utils import obs_as_tensor
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
+from typing_extensions import override
 
 from nocross.game.engine import Positions
 from nocross.game.game import legal_masks
@@ -41,29 +42,32 @@ class Step(NamedTuple):
 class Source(Protocol):
     """It is asked to act, to step and to store, in turn. `obs` is the model's last observation."""
 
-    def act(self, obs: Any) -> Choice: ...
+    def act(self, obs: Any) -> Choice:
+        """Draw a move for each env."""
 
-    def step(self, actions: NDArray[np.int64]) -> Step: ...
+    def step(self, actions: NDArray[np.int64]) -> Step:
+        """Play the moves, and start new games where the old ones ended."""
 
     def observed(self, step: Step) -> dict[str, Any]:
-        """Those of MaskablePPO's local variables that exist only with real observations."""
+        """Return those of MaskablePPO's local variables that need real observations."""
 
     def values_where_cut_short(self, step: Step) -> Floats:
-        """For each env, the value of the position at which a time limit ended its game, or 0."""
+        """Return for each env the value where a time limit ended its game, and otherwise 0."""
 
     def store(
         self, buffer: SignedBuffer, obs: Any, starts: Flags, choice: Choice, step: Step
-    ) -> None: ...
+    ) -> None:
+        """Add the step to the buffer."""
 
     def values(self, obs: Any) -> Tensor:
-        """The values of the present positions."""
+        """Return the values of the present positions."""
 
 
 def _signs(handed_over: Flags) -> Floats:
     return np.where(handed_over, np.float32(-1), np.float32(1))
 
 
-class KernelSource:
+class KernelSource(Source):
     """The legal moves' rows come straight from the games, and are kept for the update."""
 
     def __init__(
@@ -82,17 +86,22 @@ class KernelSource:
 
         return self._sharing.read(read_slice, move_counts)
 
+    @override
     def act(self, obs: Any) -> Choice:
         self.inputs.append(self._read(self._env.positions))
         return act(self.inputs[-1], self._sharing, self._generator)
 
+    @override
     def step(self, actions: NDArray[np.int64]) -> Step:
-        self._played = played = self._env.step_unobserved(actions)
+        played = self._env.step_unobserved(actions)
+        self._played = played
         return Step(None, played.rewards, played.dones, played.episodes, _signs(played.handed_over))
 
+    @override
     def observed(self, step: Step) -> dict[str, Any]:
         return {}
 
+    @override
     def values_where_cut_short(self, step: Step) -> Floats:
         values = np.zeros_like(step.rewards)
         if self._played.cut_short.any():
@@ -100,16 +109,18 @@ class KernelSource:
             values[self._played.cut_short] = values_of(parts, self._sharing.network).numpy()
         return values
 
+    @override
     def store(
         self, buffer: SignedBuffer, obs: Any, starts: Flags, choice: Choice, step: Step
     ) -> None:
         buffer.add_unobserved(choice.actions, step.rewards, starts, choice.values, choice.log_probs)
 
+    @override
     def values(self, obs: Any) -> Tensor:
         return values_of(self._read(self._env.positions), self._sharing.network)
 
 
-class PolicySource:
+class PolicySource(Source):
     """Real observations go to the policy's own methods, as under MaskablePPO."""
 
     def __init__(self, env: VecEnv, policy: MaskableActorCriticPolicy, use_masking: bool) -> None:
@@ -118,6 +129,7 @@ class PolicySource:
         self._use_masking = use_masking
         self._movers = np.array([game.to_move for game in env.get_attr("game")])
 
+    @override
     def act(self, obs: Any) -> Choice:
         self._obs_tensor = obs_as_tensor(obs, self._policy.device)
         self._masks = get_action_masks(self._env) if self._use_masking else None
@@ -128,6 +140,7 @@ class PolicySource:
         actions, values, log_probs = self._policy(obs, action_masks=masks)
         return Choice(actions.cpu().numpy(), values, log_probs)
 
+    @override
     def step(self, actions: NDArray[np.int64]) -> Step:
         new_obs, rewards, dones, infos = self._env.step(actions)
         movers = np.array([info["to_move"] for info in infos])
@@ -137,6 +150,7 @@ class PolicySource:
         self._movers = movers
         return Step(new_obs, rewards, dones, infos, signs)
 
+    @override
     def observed(self, step: Step) -> dict[str, Any]:
         return {
             "obs_tensor": self._obs_tensor,
@@ -146,6 +160,7 @@ class PolicySource:
         }
 
     @torch.no_grad()
+    @override
     def values_where_cut_short(self, step: Step) -> Floats:
         values = np.zeros_like(step.rewards)
         for row in np.flatnonzero(step.dones):
@@ -155,14 +170,23 @@ class PolicySource:
                 values[row] = self._policy.predict_values(obs_tensor).item()
         return values
 
+    @override
     def store(
         self, buffer: SignedBuffer, obs: Any, starts: Flags, choice: Choice, step: Step
     ) -> None:
         actions = choice.actions.reshape(-1, 1)
-        stored = obs, actions, step.rewards, starts, choice.values, choice.log_probs
-        buffer.add(*stored, action_masks=self._masks)  # type: ignore[call-arg]
+        buffer.add(  # type: ignore[call-arg]
+            obs,
+            actions,
+            step.rewards,
+            starts,
+            choice.values,
+            choice.log_probs,
+            action_masks=self._masks,
+        )
 
     @torch.no_grad()
+    @override
     def values(self, obs: Any) -> Tensor:
         return self._policy.predict_values(obs_as_tensor(obs, self._policy.device))
 
@@ -194,7 +218,7 @@ class ObservedSource(PolicySource):
 def gathered(
     policy: NetworkPolicy, obs: Any, masks: NDArray[Any] | None, sharing: Sharing
 ) -> list[Inputs]:
-    """The network's inputs, in parts, from a batch of observations as tensors."""
+    """Gather the network's inputs, in parts, from a batch of observations as tensors."""
 
     def gather_slice(envs: slice) -> Inputs:
         part = {key: obs[key][envs] for key in obs} if isinstance(obs, dict) else obs[envs]
@@ -208,7 +232,7 @@ def gathered(
 def gathered_from_buffer(
     policy: NetworkPolicy, buffer: SignedBuffer, sharing: Sharing
 ) -> list[list[Inputs]]:
-    """The inputs for each step, as the buffer has them now: a callback may have changed it."""
+    """Gather each step's inputs from the buffer as it is now, since a callback may change it."""
     stored = buffer.observations
     masks = buffer.by_step(buffer.action_masks)
     steps = []

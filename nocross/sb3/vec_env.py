@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+from typing_extensions import override
 
 from nocross.agents.players import Player
 from nocross.encoding.observation import Masks
@@ -30,9 +31,25 @@ def make_vec_env(
     env_kwargs: dict[str, Any] | None = None,
     **options: Any,
 ) -> "NativeVecEnv":
-    """The native batch as a monitored `VecEnv` with masks. Env `i` gets `seed + i`.
+    """Make nocross's compiled batch of games into a `VecEnv` with masks and SB3's monitoring.
 
-    The env's keywords can be given directly, or in `env_kwargs` as to SB3's own function.
+    Args:
+        env_id: `NoCrossLines-v0`, in which the learner has both seats, or `NoCrossLinesVs-v0`.
+        n_envs: How many games are played side by side.
+        seed: Env number `i` gets the seed `seed + i`.
+        env_kwargs: The env's keywords, as SB3's own function takes them.
+        **options: The env's keywords, given directly.
+
+    Returns:
+        The `VecEnv`.
+
+    Raises:
+        NocrossError: If the id is not one of nocross's, or an option has a bad value.
+
+    Examples:
+        >>> from nocross.sb3 import make_vec_env
+        >>> make_vec_env("NoCrossLines-v0", n_envs=8, seed=0).reset().shape
+        (8, 592)
     """
     if not isinstance(env_id, str) or "NoCrossLines" not in env_id:
         raise NocrossError(f"{env_id!r} is not one of nocross's envs")
@@ -80,6 +97,7 @@ class NativeVecEnv(VecEnv):
 
     @property
     def options(self) -> EnvOptions:
+        """The options that all the envs share."""
         return self.games.options
 
     @property
@@ -87,11 +105,13 @@ class NativeVecEnv(VecEnv):
         """The games themselves, and no copy."""
         return self.games.batch.positions
 
+    @override
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         seeds = super().seed(seed)
         self._next_reset["seed"] = seeds[0]
         return seeds
 
+    @override
     def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
         if isinstance(options, list):
             raise NocrossError("a batch takes one dict of options for all its envs, not a list")
@@ -101,8 +121,9 @@ class NativeVecEnv(VecEnv):
         """Give each env another opponent from its next game on, as the vector env does."""
         self.games.set_opponent(opponent, seat)
 
+    @override
     def reset(self) -> Any:
-        info = self.games.reset(**self._next_reset)[1]
+        _, info = self.games.reset(**self._next_reset)
         self.reset_infos = _infos_by_row(info, np.arange(self.num_envs))
         self._next_reset = {}
         self._returns[:] = 0
@@ -112,7 +133,7 @@ class NativeVecEnv(VecEnv):
         return self.observations()
 
     def saved_games(self) -> list[dict[str, Any]]:
-        """Each env's game, seat and random state, as JSON can hold them."""
+        """Return each env's game, seat and random state, as JSON can hold them."""
         if self._games_to_resume is not None:
             return self._games_to_resume
         saved = []
@@ -145,16 +166,18 @@ class NativeVecEnv(VecEnv):
             episode["winner"] = NOBODY if game.winner is None else game.winner
         batch.step(np.full(self.num_envs, OBSERVE))
 
+    @override
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
+    @override
     def step_wait(self) -> VecEnvStepReturn:
         played, info = self._play(self._actions)
         infos = _infos_by_row(info, np.arange(self.num_envs))
         finished = np.flatnonzero(played.dones)
         if len(finished):
             masks = info["action_mask"][finished]
-            last = self.options.layout.observe(self.rules, self.positions.take(finished))[0]
+            last, _ = self.options.layout.observe(self.rules, self.positions.take(finished))
             first_infos = _infos_by_row(self._restart(played.dones), finished)
             for index, row in enumerate(finished):
                 infos[row] |= played.episodes[index]
@@ -210,21 +233,24 @@ class NativeVecEnv(VecEnv):
 
     def _restart(self, rows: Flags) -> Info:
         self._returns[rows] = 0
-        return self.games.reset(options={"reset_mask": rows})[1]
+        _, info = self.games.reset(options={"reset_mask": rows})
+        return info
 
     def observations(self) -> Any:
-        """The observations of the games as they stand."""
+        """Make the observations of the games as they stand."""
         observations, _ = self.options.layout.observe(self.rules, self.positions)
         return self.options.packed(observations, self.action_masks().view(np.int8))
 
     def action_masks(self) -> Masks:
+        """Return each env's legal actions, as [envs, actions]."""
         return self.games.action_masks()
 
+    @override
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
         if method_name == "action_masks":
-            return list(self.action_masks()[[*self._get_indices(indices)]])
+            return list(self.action_masks()[list(self._get_indices(indices))])
         if method_name == "set_opponent" and indices is None:
             self.set_opponent(*args, **kwargs)
             return [None] * self.num_envs
@@ -233,30 +259,36 @@ class NativeVecEnv(VecEnv):
             f"but no {method_name}"
         )
 
+    @override
     def has_attr(self, attr_name: str) -> bool:
         return attr_name == "game" or hasattr(self, attr_name)
 
+    @override
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [
             self.games.batch.game(row) if attr_name == "game" else getattr(self, attr_name)
             for row in self._get_indices(indices)
         ]
 
+    @override
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise NocrossError(f"cannot set {attr_name}: a batch's options are fixed when it is made")
 
+    @override
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
+    @override
     def get_images(self) -> Sequence[Any]:
         return self.games.render()
 
+    @override
     def close(self) -> None:
         self.games.close()
 
 
 def _infos_by_row(info: Info, rows: NDArray[np.int64]) -> list[Info]:
-    """What those single envs would have given. In `info`, `_key` marks the rows that have `key`."""
+    """Split a batch's info into one for each row. There, `_key` marks the rows that have `key`."""
     infos: list[Info] = [{} for _ in rows]
     for key, column in info.items():
         if key.startswith("_"):

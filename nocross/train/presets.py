@@ -17,22 +17,25 @@ class Scale(NamedTuple):
     measured_rating: int
 
     def is_reached_by(self, steps: int | None, minutes: float | None) -> bool:
-        """Of two budgets, the smaller one decides."""
+        """Tell whether a budget is large enough. Of two budgets, the smaller one decides."""
         return (steps or math.inf) >= self.steps and (minutes or math.inf) >= self.minutes
 
 
 class Preset(NamedTuple):
+    """A named set of settings, which `nocross list` shows with its `purpose`."""
+
     algorithm: str
     purpose: str
     settings: dict[str, Any]
     scales: tuple[Scale, ...] = ()  # from the smallest up
 
     def scale_for(self, steps: int | None, minutes: float | None) -> Scale | None:
-        """The largest scale that the budget reaches."""
+        """Return the largest scale that the budget reaches, if it reaches one."""
         reached = [scale for scale in self.scales if scale.is_reached_by(steps, minutes)]
         return reached[-1] if reached else None
 
     def scales_beyond(self, steps: int | None, minutes: float | None) -> list[Scale]:
+        """Return the scales that the budget does not reach."""
         return [scale for scale in self.scales if not scale.is_reached_by(steps, minutes)]
 
 
@@ -159,24 +162,27 @@ PRESETS = {
 
 
 def preset_named(name: object) -> Preset:
-    if (preset := PRESETS.get(str(name).strip().lower())) is None:
+    """Return the preset of this name, in any case, or raise a NocrossError that lists them."""
+    preset = PRESETS.get(str(name).strip().lower())
+    if preset is None:
         raise NocrossError(f"unknown preset {str(name)!r}: the presets are {', '.join(PRESETS)}")
     return preset
 
 
 def gpu_batches(preset: str, steps: int | None, minutes: float | None) -> dict[str, int]:
-    """The sizes that a run takes if it has a GPU. A preset that does not grow keeps its own."""
+    """Return the sizes that a run takes on a GPU. A preset that does not grow keeps its own."""
     is_long = (steps or math.inf) >= _GPU_STEPS and (minutes or math.inf) >= _GPU_MINUTES
     return _GPU_BATCHES if is_long and preset_named(preset).scales else {}
 
 
 def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    """Each layer goes over those before it: a budget as a whole, and reward weights one by one."""
+    """Lay each set of settings over those before: a budget as a whole, reward weights singly."""
     values: dict[str, Any] = {}
     for layer in layers:
         if layer.keys() & {"steps", "minutes"}:
             values |= {"steps": None, "minutes": None}
-        old, new = values.get("reward_weights"), layer.get("reward_weights")
+        old = values.get("reward_weights")
+        new = layer.get("reward_weights")
         values |= layer
         if isinstance(old, dict) and isinstance(new, dict):
             values["reward_weights"] = old | new

@@ -368,3 +368,17 @@ def test_the_pressure_bonus_is_the_envs_term_and_stays_out_of_the_returns():
     assert np.array_equal(paid.returns, plain.returns)
     gains = paid.by_step(paid.advantages - plain.advantages)[..., 0]
     np.testing.assert_allclose(gains, terms, atol=1e-5)
+
+
+def test_a_hook_that_an_update_callback_adds_is_heard_in_that_very_rollout():
+    batch_sizes = []
+
+    class Hooking(UpdateCallback):
+        def _on_rollout_start(self):
+            if self.model.num_timesteps == ROLLOUT:
+                self.model.policy.register_forward_hook(
+                    lambda module, inputs, output: batch_sizes.append(len(inputs[0]))
+                )
+
+    new_model().learn(3 * ROLLOUT, Hooking())
+    assert batch_sizes == [ENVS] * (2 * STEPS)

@@ -122,7 +122,7 @@ class _RunCallback(UpdateCallback):
 
 
 class PpoLearner:
-    """It draws only from random generators of its own, so runs can share a process."""
+    """Learns by PPO. It draws only from its own generators, so runs can share a process."""
 
     worker_seconds = 0.0
 
@@ -163,7 +163,7 @@ class PpoLearner:
     def _new_env(
         self, seed: int, reward_fn: GameFunction | None, features: GameFunction | None, cores: int
     ) -> NativeVecEnv:
-        """Its games have begun, so that a checkpoint can hold them before the first step."""
+        """Make the envs and begin their games, so that a checkpoint can hold them at once."""
         config = self.config
         options = asdict(config.rules) | config.model_dump(include=_ENV_SETTINGS)
         options |= {"reward_fn": reward_fn, "features": features, "reward_terms": False}
@@ -172,7 +172,7 @@ class PpoLearner:
         if opponents:
             self_play = [None] * config.n_envs
             options |= {"opponent": (opponents + self_play)[: config.n_envs], "seat": "random"}
-        threads = min(cores, -(-config.n_envs // _ENVS_PER_THREAD))
+        threads = min(cores, math.ceil(config.n_envs / _ENVS_PER_THREAD))
         env = make_vec_env("NoCrossLines-v0", config.n_envs, seed, threads=threads, **options)
         env.reset()
         return env
@@ -189,11 +189,12 @@ class PpoLearner:
 
     @property
     def steps(self) -> int:
+        """The steps that the envs have made so far."""
         return self.model.num_timesteps
 
     @property
     def value_kind(self) -> str:
-        """Finding it out may take games, so the answer is kept until the next update."""
+        """What the value estimates. Finding out may take games, so it is kept until an update."""
         if self.steps not in self._value_kinds:
             self._value_kinds = {self.steps: self._measured_value_kind()}
         return self._value_kinds[self.steps]
@@ -209,7 +210,7 @@ class PpoLearner:
         return "shaped" if is_biased else kind
 
     def learn(self, supervisor: Supervisor) -> None:
-        """One call of SB3's `learn`, which the run's callback ends."""
+        """Make one call of SB3's `learn`, which the run's callback ends."""
         self._env.resume_games(self._env.saved_games())  # since `learn` begins with a reset
         self.model.set_env(self._env)
         callback = _RunCallback(self, supervisor)
@@ -231,10 +232,12 @@ class PpoLearner:
             opponent.reseed(np.random.default_rng(opponent_seed))
 
     def note_promotion(self, best: Network) -> None:
+        """Add the new best model to the pool of opponents, if there is a pool."""
         if self.config.pool_share:
             self._pool.members = [*self._pool.members, best][-self.config.pool_size :]
 
     def model_entries(self) -> Entries:
+        """Return the entries of a model's zip."""
         if self._is_own:  # an SB3 archive would have to pickle the user's class
             return {
                 WEIGHTS: tensor_bytes(self.network.state_dict()),
@@ -245,12 +248,14 @@ class PpoLearner:
         return unzipped(archive.getvalue(), "the model")
 
     def state_entries(self) -> Entries:
+        """Return what else a checkpoint needs: the games, the pool and the random state."""
         state = {"steps": self.steps, "env": {"rows": self._env.saved_games()}}
         pool = [member.state_dict() for member in self._pool.members]
         tensors = {"pool": pool, "rng": self._generator.get_state()}
         return {_STATE: json.dumps(state).encode(), _TENSORS: tensor_bytes(tensors)}
 
     def restore(self, entries: Entries) -> None:
+        """Go on from a checkpoint, whose weights the network already has."""
         state = json.loads(entries[_STATE])
         tensors = tensors_from(entries[_TENSORS], _TENSORS)
         self.model.policy.optimizer.load_state_dict(tensors_from(entries[_OPTIMIZER], _OPTIMIZER))
