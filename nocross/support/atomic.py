@@ -7,6 +7,8 @@ from numba import types
 from nocross.support.llvm import LANE, intrinsic
 from nocross.support.numba_internals import cgutils
 
+_FIELD_BYTES = 4
+
 
 def _field(builder: Any, value: Any, record: Any, name: Any) -> Any:
     assert record.typeof(name.literal_value) == types.int32
@@ -20,7 +22,8 @@ def fetch_add(typing: Any, record: Any, name: Any, amount: Any) -> Any:
         return None
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.atomic_rmw("add", _field(builder, args[0], record, name), args[2], "acq_rel")
+        address, _, added = args
+        return builder.atomic_rmw("add", _field(builder, address, record, name), added, "acq_rel")
 
     return types.int32(record, name, types.int32), generate
 
@@ -32,8 +35,10 @@ def swap_if(typing: Any, record: Any, name: Any, expected: Any, new: Any) -> Any
         return None
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        field = _field(builder, args[0], record, name)
-        return builder.extract_value(builder.cmpxchg(field, *args[2:], "acq_rel", "acquire"), 1)
+        address, _, old_value, new_value = args
+        field = _field(builder, address, record, name)
+        value_and_success = builder.cmpxchg(field, old_value, new_value, "acq_rel", "acquire")
+        return builder.extract_value(value_and_success, 1)
 
     return types.boolean(record, name, types.int32, types.int32), generate
 
@@ -45,7 +50,9 @@ def publish(typing: Any, record: Any, name: Any, value: Any) -> Any:
         return None
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store_atomic(args[2], _field(builder, args[0], record, name), "release", 4)
+        address, _, stored = args
+        field = _field(builder, address, record, name)
+        builder.store_atomic(stored, field, "release", _FIELD_BYTES)
         return context.get_dummy_value()
 
     return types.none(record, name, types.int32), generate
@@ -53,10 +60,11 @@ def publish(typing: Any, record: Any, name: Any, value: Any) -> Any:
 
 @intrinsic
 def acquire(typing: Any, record: Any, name: Any) -> Any:
+    """Read the field, and with it see all that was written before its `publish`."""
     if not isinstance(name, types.StringLiteral):
         return None
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load_atomic(_field(builder, args[0], record, name), "acquire", 4)
+        return builder.load_atomic(_field(builder, args[0], record, name), "acquire", _FIELD_BYTES)
 
     return types.int32(record, name), generate

@@ -11,7 +11,7 @@ _EXTRA_MODULES = {
 
 
 class NocrossError(ValueError):
-    """Bad input. The message names the cause."""
+    """The input is bad. The message names the cause."""
 
 
 class MissingExtraError(ImportError):
@@ -19,6 +19,7 @@ class MissingExtraError(ImportError):
 
 
 def require_extra(extra: str) -> None:
+    """Raise a MissingExtraError unless the packages of this extra are installed."""
     missing = [module for module in _EXTRA_MODULES[extra] if find_spec(module) is None]
     if missing:
         raise MissingExtraError(

@@ -6,9 +6,9 @@ import os
 import re
 import secrets
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,10 @@ PathLike = str | os.PathLike[str]  # what a public call takes for a path
 
 PARTIAL_SUFFIX = ".partial"
 CODE_FENCE = re.compile(r"^ *+```\w*+ *+$", re.MULTILINE)  # left on text copied from Markdown
+
+_MEBIBYTE = 2**20
+_PATIENCE_SECONDS = 60
+_RETRY_SECONDS = 0.05
 
 
 @contextmanager
@@ -30,24 +34,27 @@ def _opened(path: Path) -> Iterator[io.BufferedReader]:
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
-    """The file's content, refused when it is longer than `limit` bytes."""
+    """Return the file's content, and refuse one that is longer than `limit` bytes."""
     data = io.BytesIO()
     with _opened(path) as file:
         size = os.fstat(file.fileno()).st_size  # 0 for a pipe
         # In pieces, since `read(limit)` allocates all of the limit however short the file is.
         while max(size, data.tell()) <= limit:
-            if not data.write(file.read(2**20)):
+            piece = file.read(_MEBIBYTE)
+            if not piece:
                 return data.getvalue()
-    raise NocrossError(f"{path} is larger than the limit of {limit / 2**20:g} MiB")
+            data.write(piece)
+    raise NocrossError(f"{path} is larger than the limit of {limit / _MEBIBYTE:g} MiB")
 
 
 def read_text(path: Path, limit: int) -> str:
-    """The file's text with `\\n` line ends, in whichever usual encoding it was saved."""
+    """Return the file's text with Unix line ends, in whichever usual encoding it was saved."""
     import ftfy  # a tenth of a second, which most commands do not need
 
     data = read_bytes(path, limit)
     with suppress(UnicodeDecodeError):
-        if "\0" not in (text := ftfy.guess_bytes(data)[0]):
+        text, _ = ftfy.guess_bytes(data)
+        if "\0" not in text:
             return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     raise NocrossError(
         f"{path} is not a text file, or is UTF-16 with no byte-order mark; save it as UTF-8"
@@ -55,15 +62,16 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def read_lines(path: Path, limit: int) -> Iterator[str]:
-    """Each line of a file of any length, with its line end. `limit` is for one line."""
+    """Yield each line of a file of any length, with its line end. `limit` is for one line."""
     import ftfy
 
     with _opened(path) as file:
-        encoding = ftfy.guess_bytes(file.peek(4)[:4])[1]  # a byte-order mark, if there is one
+        _, encoding = ftfy.guess_bytes(file.peek(4)[:4])  # a byte-order mark, if there is one
         text = io.TextIOWrapper(file, encoding, errors="replace")
-        for number, line in enumerate(iter(lambda: text.readline(limit + 1), ""), 1):
+        lines = iter(lambda: text.readline(limit + 1), "")
+        for number, line in enumerate(lines, 1):
             if len(line) > limit:
-                raise NocrossError(f"line {number} is over the limit of {limit / 2**20:g} MiB")
+                raise NocrossError(f"line {number} is over the limit of {limit / _MEBIBYTE:g} MiB")
             yield line.lstrip("\ufeff")
 
 
@@ -79,34 +87,71 @@ def atomic_path(path: Path) -> Iterator[Path]:
             yield partial
             with partial.open("rb+") as file:
                 os.fsync(file.fileno())
-            partial.replace(path)
+            move_file(partial, path)
         finally:
-            partial.unlink(missing_ok=True)
+            remove_file(partial)
+
+
+def move_file(source: Path, target: Path) -> None:
+    """Give a file the target's name, and replace any file of that name."""
+    _when_let_go(lambda: source.replace(target), target)
+
+
+def remove_file(path: Path) -> None:
+    """Delete the file, if there is one."""
+    _when_let_go(lambda: path.unlink(missing_ok=True), path)
+
+
+def _when_let_go(change: Callable[[], object], path: Path) -> None:
+    """Wait out a reader or a virus scanner, since Windows changes no file that one holds open."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            change()
+        except PermissionError:
+            if os.name != "nt":
+                raise
+            if time.monotonic() > deadline:
+                raise NocrossError(
+                    f"cannot change {path}: another program keeps it open, or it is read-only"
+                ) from None
+            time.sleep(_RETRY_SECONDS)
+        else:
+            return
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write the text as UTF-8, whole or not at all."""
     with atomic_path(path) as partial:
         partial.write_text(text, encoding="utf-8")
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """Write rows with the same keys as a table, under a header of those keys.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe before it.
+    """
 
     def as_text(value: object) -> object:
         return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@")) else value
 
     with atomic_path(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(
-            map(as_text, row) for row in [*rows[:1], *(r.values() for r in rows)]
-        )
+        writer = csv.writer(file)
+        if rows:
+            writer.writerow(as_text(key) for key in rows[0])
+        for row in rows:
+            writer.writerow(as_text(value) for value in row.values())
 
 
 def require_writable(path: Path) -> bool:
-    """Refuse, before the work, a file that could not be written. True if it will replace one."""
+    """Refuse, before the work, a file that could not be written. Return whether it exists."""
     with _refusing_to_write(path):
         replaces = _holds_file(path)
         target = path.parent.resolve() / path.name
-        folder = next(up for up in target.parents if up.exists())
+        existing = [folder for folder in target.parents if folder.exists()]
+        if not existing:
+            raise NocrossError(f"cannot write {path}: there is no drive {target.drive}")
+        folder = existing[0]
         # A rehearsal, since only the file system knows which names it takes.
         with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
             (Path(scratch) / target.relative_to(folder)).mkdir(parents=True)
@@ -120,7 +165,7 @@ def require_new_file(path: Path, overwrite: bool = False) -> None:
 
 
 def _holds_file(path: Path) -> bool:
-    """Anything else under that name, such as a device, must not be replaced."""
+    """Tell whether a file has this name. Refuse anything else of that name, such as a device."""
     if path.exists() and not path.is_file():
         kind = "a folder" if path.is_dir() else "not an ordinary file"
         raise NocrossError(f"cannot write {path}: it is {kind}")
@@ -136,13 +181,17 @@ def _refusing_to_write(path: Path) -> Iterator[None]:
 
 
 def unused_path(stem: str, suffix: str) -> Path:
-    """The first of `stem`, `stem-2`, `stem-3`... that the working folder does not have."""
-    paths = (Path(f"{stem}-{k}{suffix}" if k > 1 else stem + suffix) for k in count(1))
-    return next(path for path in paths if not path.exists())
+    """Return the first of `stem`, `stem-2`, `stem-3` and so on that does not exist yet."""
+    path = Path(stem + suffix)
+    number = 1
+    while path.exists():
+        number += 1
+        path = Path(f"{stem}-{number}{suffix}")
+    return path
 
 
 def file_identity(path: Path) -> tuple[int, int, int] | None:
-    """What changes when a file is replaced or written to. None where there is no file."""
+    """Return what changes when a file is replaced or written to, or None if there is no file."""
     if not os.path.isfile(path):  # noqa: PTH113 (never raises)
         return None
     status = path.stat()

@@ -15,7 +15,11 @@ _NO_LOCKS = {errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP}  # as on some NFS and
 
 @contextmanager
 def locked_folder(path: Path, activity: str) -> Iterator[bool]:
-    """Hold the folder until this process lets go or dies. False where nothing can be locked."""
+    """Hold the folder until the block ends or this process dies, and yield whether it is locked.
+
+    On a file system without locks it yields False. If another process holds the folder, the error
+    says that this one is doing the `activity` there.
+    """
     # A marker file in the place of a lock would outlive a killed process, and shut out other hosts.
     lock = FileLock(path / LOCK, blocking=False, fallback_to_soft=False)
     try:

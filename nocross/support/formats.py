@@ -10,11 +10,14 @@ class NewerFormatError(NocrossError):
 
 
 class Format(NamedTuple):
+    """One kind of stored file, such as a game record or a model card."""
+
     name: str
     version: int  # the one that this release writes; it reads all earlier ones too
 
     @property
     def header(self) -> dict[str, Any]:
+        """The keys with which a JSON file of this format begins."""
         return {"format": self.name, "version": self.version}
 
     def require_readable(self, name: object, version: Any, subject: object = "it") -> None:

@@ -15,15 +15,17 @@ _DOTTED_NAME = r"(?!\d)\w+(?:\.(?!\d)\w+)*"
 
 
 def is_import_name(text: str) -> bool:
+    """Tell whether the text has the form `module:attr`."""
     return bool(re.fullmatch(f"{_DOTTED_NAME}:{_DOTTED_NAME}", text))
 
 
 def import_named(text: str) -> Any:
-    """What `module:attr` names. As with `python -m`, the working folder is searched first."""
+    """Import what `module:attr` names. As with `python -m`, the working folder comes first."""
     if not is_import_name(text):
         raise NocrossError(f"{text!r} should be module:attr, as in mine:thing for mine.py")
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.insert(0, here)
+    working_folder = str(Path.cwd())
+    if working_folder not in sys.path:
+        sys.path.insert(0, working_folder)
     try:
         return pkgutil.resolve_name(text.replace(".py:", ":"))
     except Exception as error:  # a module can raise anything

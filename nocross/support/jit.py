@@ -1,4 +1,7 @@
-"""The decorators for compiled functions."""
+"""The decorators for compiled functions.
+
+A kernel is a compiled function that Python calls. A helper is one that only compiled code calls.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -25,12 +28,12 @@ def inline(function: Function) -> Function:
 
 
 def in_callers_frame(function: Function) -> Function:
-    """For a helper that returns `scratch` room, which would otherwise end with its own call."""
+    """Compile a helper that returns `scratch` memory, which must outlive the helper's own call."""
     return cast(Function, _dispatcher(function, {**_INLINE, "inline": "always"}))
 
 
 def subroutine(function: Function) -> Function:
-    """The same for a large helper with several callers. It is cached, and not inlined."""
+    """Compile a large helper with several compiled callers. It is cached, and not inlined."""
     return _cached(function, _INLINE)
 
 
@@ -40,7 +43,7 @@ def kernel(function: Function) -> Function:
 
 
 def exclusive_kernel(function: Function) -> Function:
-    """A kernel that keeps the GIL, so that no other thread changes its data half-way."""
+    """Compile a kernel that keeps the GIL, so that no other thread changes its data half-way."""
     return _cached(function, _KERNEL)
 
 

@@ -32,10 +32,11 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 class KernelCache:
-    """One function's files."""
+    """One compiled function's files. A `variant` names the argument types and the processor."""
 
     def __init__(self, source: Path, name: str) -> None:
-        self._source, self._name = source, name
+        self._source = source
+        self._name = name
 
     def _path(self, variant: str) -> Path | None:
         root = _cache_root()
@@ -45,15 +46,18 @@ class KernelCache:
         return root / _folder_name(self._source) / f"{self._name}-{key}.nbc"
 
     def read(self, variant: str) -> bytes | None:
+        """Return the stored code, or None if it is missing or damaged."""
         with suppress(OSError):
             if path := self._path(variant):
                 data = path.read_bytes()
-                checksum, code = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
+                checksum = data[:_CHECKSUM_BYTES]
+                code = data[_CHECKSUM_BYTES:]
                 if hashlib.sha256(code).digest() == checksum:
                     return code
         return None
 
     def write(self, variant: str, code: bytes) -> None:
+        """Store the code behind its checksum, if the disk allows it."""
         if path := self._path(variant):
             with suppress(NocrossError, OSError), atomic_path(path) as partial:
                 partial.write_bytes(hashlib.sha256(code).digest() + code)
@@ -81,8 +85,9 @@ def _folder_name(source: Path) -> str:
 
 
 def imported_sources(source: Path) -> set[Path]:
-    """The file, and all of the package's that may have code or constants compiled into it."""
-    found, unread = {source}, [source]
+    """Return the file, and all of the package's whose code or constants may be compiled into it."""
+    found = {source}
+    unread = [source]
     while unread:
         new = _imports(unread.pop()) - found
         found |= new
@@ -96,8 +101,10 @@ def _imports(source: Path) -> set[Path]:
     for statement in ast.parse(source.read_bytes()).body:
         if isinstance(statement, ast.Import):
             modules += [alias.name for alias in statement.names]
-        elif isinstance(statement, ast.ImportFrom) and (module := statement.module):
-            modules += [module, *(f"{module}.{alias.name}" for alias in statement.names)]
+        elif isinstance(statement, ast.ImportFrom) and statement.module:
+            modules.append(statement.module)
+            # An imported name may be a module too.
+            modules += [f"{statement.module}.{alias.name}" for alias in statement.names]
     ours = [module.split(".")[1:] for module in modules if module.startswith("nocross.")]
     paths = {_PACKAGE.joinpath(*parts).with_suffix(".py") for parts in ours}
     return {
@@ -109,7 +116,7 @@ def _imports(source: Path) -> set[Path]:
 
 @cache
 def _cache_root() -> Path | None:
-    """The first usable place, or None where every process has to compile for itself."""
+    """Return the first usable place, or None where every process has to compile for itself."""
     user = os.getuid() if hasattr(os, "getuid") else 0
     places: tuple[Callable[[], Path], ...] = (
         lambda: Path(numba.config.CACHE_DIR or user_cache()) / "nocross",

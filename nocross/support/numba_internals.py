@@ -19,6 +19,7 @@ iterator_step = iternext_impl(RefType.UNTRACKED)
 
 
 def kernel_options(*, callable_from_python: bool) -> dict[str, Any]:
+    """Return the options of `numba.njit` that all our compiled functions share."""
     return {
         "_nrt": False,  # a kernel then cannot allocate, and pays for no reference counting
         "no_cfunc_wrapper": True,
@@ -66,6 +67,7 @@ class _HelperLibrary(_Library):
 
 
 def struct_value(helper: Any) -> Any:
+    """Return the LLVM value that one of Numba's struct helpers stands for."""
     return helper._getvalue()
 
 
@@ -77,19 +79,29 @@ def share_code(dispatcher: Any) -> None:
         kind = types.unliteral(kind)
         return types.int64 if isinstance(kind, types.Integer) and kind.signed else kind
 
-    dispatcher.get_call_template = lambda args, keywords: template([*map(plain, args)], keywords)
+    def plain_template(args: Any, keywords: Any) -> Any:
+        return template([plain(kind) for kind in args], keywords)
+
+    dispatcher.get_call_template = plain_template
 
 
 class CodeStore(Protocol):
     """Holds one function's machine code. A `variant` names the argument types and the processor."""
 
-    def read(self, variant: str) -> bytes | None: ...
-    def write(self, variant: str, code: bytes) -> None: ...
-    def turn_to_compile(self, variant: str) -> AbstractContextManager[None]: ...
+    def read(self, variant: str) -> bytes | None:
+        """Return the stored code, or None if there is none that can be trusted."""
+
+    def write(self, variant: str, code: bytes) -> None:
+        """Store the code, if that is possible."""
+
+    def turn_to_compile(self, variant: str) -> AbstractContextManager[None]:
+        """Wait while another process compiles this variant."""
 
 
 def cache_in(store: CodeStore, dispatcher: Any) -> None:
-    cache = dispatcher._cache = _Cache(store, dispatcher.targetctx)
+    """Make a compiled function keep its machine code in the store, in place of Numba's cache."""
+    cache = _Cache(store, dispatcher.targetctx)
+    dispatcher._cache = cache
     compile_: Callable[[Any], Any] = dispatcher.compile
 
     def compile_in_turn(signature: Any) -> Any:
@@ -106,7 +118,8 @@ class _Cache:
     cache_path = None
 
     def __init__(self, store: CodeStore, context: Any) -> None:
-        self._store, self._context = store, context
+        self._store = store
+        self._context = context
 
     def variant(self, signature: Any) -> str:
         return repr((signature, self._context.codegen().magic_tuple()))

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def import_matplotlib() -> None:
-    """Call this before anything that imports matplotlib, as Stable-Baselines3 does.
+    """Import matplotlib safely, before anything else does, such as Stable-Baselines3.
 
     Matplotlib cannot be imported under a backend that it does not know, and notebooks pass theirs
     to programs in other environments. Such a backend is ignored, and any other is kept.
@@ -27,7 +27,7 @@ def import_matplotlib() -> None:
 
 
 def window_figure(**options: Any) -> "Figure | None":
-    """`pyplot.figure(**options)` in a window of its own, or None where there is no display."""
+    """Return `pyplot.figure(**options)` in a window, or None where there is no display."""
     from matplotlib import pyplot
 
     try:

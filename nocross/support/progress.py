@@ -11,11 +11,15 @@ OnProgress = Callable[[str, int, int], None]  # the stage's name, the amount don
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
-    pass
+    """Report nothing. It is the default of every `on_progress`."""
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a long call. `result` is what the call would have returned, marked partial."""
+    """Ctrl-C came during a long call.
+
+    Attributes:
+        result: What the call would have returned, as far as it came, and marked `partial`.
+    """
 
     def __init__(self, result: Any) -> None:
         super().__init__("the results so far are in this exception's .result")
@@ -24,9 +28,10 @@ class Interrupted(KeyboardInterrupt):
 
 @contextmanager
 def handing_over(so_far: Callable[[], object]) -> Iterator[None]:
-    """If the block is cut short, what it has finished goes along, unless that is None.
+    """If the block is cut short, attach what `so_far` returns to the exception.
 
-    Ctrl-C becomes `Interrupted`, and an error gets it as its `partial_result`.
+    Ctrl-C becomes `Interrupted`, unless there is nothing to hand over. Any other error gets the
+    attribute `partial_result`.
     """
     try:
         yield
@@ -46,7 +51,10 @@ def gathered(
     total: int,
     on_progress: OnProgress,
 ) -> Result:
-    """What `conclude(items, partial)` makes of the batches' items, or of those before a stop."""
+    """Collect the batches' items, report the progress, and return `conclude(items, partial)`.
+
+    If the work is cut short, the conclusion of the items so far is handed over.
+    """
     items: list[Item] = []
     try:
         with handing_over(lambda: conclude(items, True) if items else None):

@@ -18,7 +18,7 @@ Job = tuple[Callable[..., None], tuple[Any, ...], Outcomes]
 
 
 def available_cores() -> int:
-    """Within this process's affinity, its container's quota and Windows' limit of 61."""
+    """Count the cores within this process's affinity, its container's quota and Windows' limit."""
     from loky import cpu_count
 
     return int(cpu_count())
@@ -26,7 +26,7 @@ def available_cores() -> int:
 
 @cache
 def _inbox(process_id: int, number: int) -> SimpleQueue[Job]:
-    """The queue of a thread that is started on first use. A forked child gets its own."""
+    """Return the queue of a thread that is started on first use. A forked child gets its own."""
     jobs: SimpleQueue[Job] = SimpleQueue()
     Thread(target=_serve, args=(jobs,), name=f"nocross-{number}", daemon=True).start()
     return jobs
@@ -50,20 +50,22 @@ def run_in_slices(kernel: Callable[..., None], rows: int, threads: int, *args: A
     """Call `kernel(start, stop, *args)` on `threads` slices that together cover `rows`."""
     outcomes: Outcomes = SimpleQueue()
     for number in range(1, threads):
-        bounds = rows * number // threads, rows * (number + 1) // threads
-        _inbox(os.getpid(), number).put((kernel, bounds + args, outcomes))
+        start = rows * number // threads
+        stop = rows * (number + 1) // threads
+        _inbox(os.getpid(), number).put((kernel, (start, stop, *args), outcomes))
     try:
         kernel(0, rows // threads, *args)
     finally:
         errors = [outcomes.get() for _ in range(1, threads)]
-    for error in filter(None, errors):
-        raise error
+    for error in errors:
+        if error is not None:
+            raise error
 
 
 def map_on_threads(
     function: Callable[[Item], Result], items: Sequence[Item], threads: int
 ) -> list[Result]:
-    """The function's result for each item, in order. A thread that is free takes the next item."""
+    """Return the function's result for each item, in order. A free thread takes the next item."""
     results: dict[int, Result] = {}
     waiting = iter(range(len(items)))
 

@@ -6,7 +6,7 @@ from platformdirs import user_cache_path
 
 
 def user_cache() -> Path:
-    """Raises `OSError` for a user who has no home folder, as in some containers."""
+    """Return the user's cache folder. Raise `OSError` if the user has no home folder."""
     try:
         return user_cache_path()
     except RuntimeError as error:

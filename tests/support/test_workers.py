@@ -15,6 +15,8 @@ from nocross.support.errors import NocrossError
 from nocross.support.workers import on_processes
 from nocross.support.workers.launch import run_jobs
 
+from systems import needs_posix
+
 
 def test_an_error_in_one_job_ends_the_other_workers():
     before = set(multiprocessing.active_children())
@@ -29,7 +31,7 @@ def test_a_dead_worker_costs_only_its_job_even_off_the_main_thread(tmp_path):
             is_first = starts.tell() == 0
             starts.write(b"x")
         if number == 2 and is_first:
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
         return number**2
 
     with ThreadPoolExecutor(1) as thread:
@@ -59,6 +61,7 @@ def start(tmp_path):
     return start
 
 
+@needs_posix("process groups")
 def test_signals_to_the_group_are_left_to_the_parent_from_the_start(start):
     script = start(
         "on_processes.RETRIES = 0\n"
@@ -75,6 +78,18 @@ def test_signals_to_the_group_are_left_to_the_parent_from_the_start(start):
             os.killpg(script.pid, number)
         time.sleep(0.01)
     assert (*script.communicate(), script.returncode) == ("[-1, -2, -3]\n", "", 0)
+
+
+def test_ctrl_c_ends_the_wait_for_a_job(start):
+    script = start(
+        "import _thread, threading\n"
+        "threading.Timer(0.5, _thread.interrupt_main).start()\n"  # as on Windows, it wakes no lock
+        "list(launch.run_jobs(time.sleep, [3600, 3600], 2))\n"
+    )
+    try:
+        assert "KeyboardInterrupt" in script.communicate(timeout=60)[1]
+    finally:
+        script.kill()
 
 
 def test_workers_end_with_a_killed_parent(start):

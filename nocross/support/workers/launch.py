@@ -13,16 +13,19 @@ from nocross.support.workers.protocol import Job, Result, Workers
 
 @contextmanager
 def started_workers(count: int | None, ray: str | None = None) -> Iterator[Workers]:
-    """One worker is this process, and None is every core. `ray` is a cluster's address.
+    """Start `count` workers for the block. One means this process, and None one for each core.
 
-    A worker of a `multiprocessing.Pool` may start no processes, so it does the jobs itself.
+    `ray` is the address of a cluster to use in place of local processes. A worker of a
+    `multiprocessing.Pool` may start no processes, so it does the jobs itself.
     """
     may_start_processes = not multiprocessing.current_process().daemon
     if ray is not None:
         require_extra("ray")
         with RayWorkers(ray, count) as workers:
             yield workers
-    elif (count := count or available_cores()) == 1 or not may_start_processes:
+        return
+    count = count or available_cores()
+    if count == 1 or not may_start_processes:
         yield Workers()
     else:
         with ProcessWorkers(count) as processes:
@@ -35,6 +38,6 @@ def run_jobs(
     workers: int | None = None,
     ray: str | None = None,
 ) -> Iterator[Result]:
-    """Each job's result, in order, from workers that are started for these jobs alone."""
+    """Yield each job's result, in order, from workers that are started for these jobs alone."""
     with started_workers(workers if len(jobs) > 1 else 1, ray) as pool:
         yield from pool.map(function, jobs)

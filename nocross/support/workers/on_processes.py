@@ -9,9 +9,9 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from functools import partial
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from typing import Self
@@ -19,7 +19,7 @@ from typing import Self
 from loky.process_executor import ProcessPoolExecutor, TerminatedWorkerError
 
 from nocross.support.errors import NocrossError
-from nocross.support.signals import STOP_SIGNALS
+from nocross.support.signals import STOP_SIGNALS, result_of
 from nocross.support.workers.protocol import RETRIES, Job, Result, Workers
 
 
@@ -47,7 +47,8 @@ class ProcessWorkers(Workers):
         self._feeders.shutdown()
 
     def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-        return self._feeders.map(partial(self._run, function), jobs)
+        """Queue all the jobs at once, and return each job's result, in order."""
+        return _results(deque(self._feeders.submit(self._run, function, job) for job in jobs))
 
     def _run(self, function: Callable[[Job], Result], job: Job) -> Result:
         for attempt in range(1 + RETRIES):
@@ -79,8 +80,18 @@ class ProcessWorkers(Workers):
             return future
 
 
+def _results(futures: deque[Future[Result]]) -> Iterator[Result]:
+    """Yield the results in order. If the reader gives up, cancel the jobs that have not begun."""
+    try:
+        while futures:
+            yield result_of(futures.popleft())
+    finally:
+        for future in futures:
+            future.cancel()
+
+
 def _block_stop_signals() -> None:
-    """In this thread, and so in a process that it starts, from that one's first instruction."""
+    """Block them in this thread, and so from its first instruction in a process that it starts."""
     if os.name == "posix":
         resource_tracker.ensure_running()  # starting it later would unblock them
         signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)

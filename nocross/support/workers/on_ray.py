@@ -22,7 +22,7 @@ _TOKEN = Path(".ray/auth_token")  # with which the processes of a cluster know e
 
 
 class RayWorkers(Workers):
-    """`most` caps the jobs that run at once; None uses every core of the cluster."""
+    """Runs jobs as Ray tasks: `most` of them at once, or with None one on each core."""
 
     in_this_process = False
 
@@ -63,25 +63,29 @@ class RayWorkers(Workers):
         self._close()
 
     def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+        """Send the first jobs at once, and return each job's result, in order."""
         import ray
 
         task = ray.remote(max_retries=RETRIES)(_run)
         send = partial(task.remote, function)
-        first = self._most or len(jobs)
-        return _in_order([send(job) for job in jobs[:first]], jobs[first:], send)
+        at_once = self._most or len(jobs)
+        running = [send(job) for job in jobs[:at_once]]
+        return _in_order(running, jobs[at_once:], send)
 
 
 def _in_order(
     running: list[Any], unsent: Sequence[Job], send: Callable[[Job], Any]
 ) -> Iterator[Any]:
-    """The tasks' results. Whenever one ends, another is sent."""
+    """Yield the tasks' results. Whenever one task ends, send another job."""
     import ray
 
     unread = deque(running)
     try:
         for job in unsent:
-            running = [*ray.wait(running, fetch_local=False)[1], send(job)]
-            unread.append(running[-1])
+            _, running = ray.wait(running, fetch_local=False)
+            task = send(job)
+            running.append(task)
+            unread.append(task)
             while unread[0] not in running:
                 yield ray.get(unread.popleft())
         while unread:

@@ -16,5 +16,5 @@ class Workers:
     in_this_process = True
 
     def map(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-        """Each job's result, in order. Other processes start at once, before any is read."""
+        """Return each job's result, in order. Other processes start at once, before any is read."""
         return map(function, jobs)
