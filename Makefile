@@ -3,23 +3,26 @@ BIN := .venv/bin
 EXAMPLES_BIN := .venv-examples/bin
 LOWEST_BIN := .venv-lowest/bin
 
-IS_NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+# Python compiles the few modules that it imports in less time than pip compiles them all.
+INSTALL := pip install --no-compile
+PYTEST := pytest -n auto --dist worksteal
+QUICK := -m "not chromium and not slow"
+PRINT_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 PRINT_LOWEST := -c 'import tomllib; \
 	project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
 	needs = project["dependencies"] + project["optional-dependencies"]["train"]; \
-	print(*(need.replace(">=", "==") for need in needs))'
+	print(*(need.partition(",")[0].replace(">=", "==") for need in needs))'
 
-# Gives the target's folder a virtual environment. One whose Python is too old or gone is replaced.
+# Gives the target's folder a virtual environment. One whose Python is unfit or gone is replaced.
 define virtual_environment
-@$(@D)/bin/python $(IS_NEW_ENOUGH) 2>/dev/null || { \
-	$(PYTHON) $(IS_NEW_ENOUGH) || { \
-		echo "nocross needs Python 3.11 or later, which $(PYTHON) is not." \
-			"Name another: make $(or $(MAKECMDGOALS),train) PYTHON=python3.12" >&2; exit 1; }; \
-	$(PYTHON) -m venv --clear $(@D); }
+@$(@D)/bin/python train/check_system.py 2>/dev/null || \
+	{ $(PYTHON) train/check_system.py && $(PYTHON) -m venv --clear $(@D); }
 @test -x $(@D)/bin/pip || $(@D)/bin/python -m venv $(@D)
 endef
 
-.PHONY: train docs test lint lint-web test-integrations test-install test-lowest test-page test-slow test-gpu bench
+.PHONY: train docs lint lint-web bench
+.PHONY: test test-page test-slow test-install test-lowest test-integrations
+.PHONY: test-gpu test-windows test-arm
 
 train: .venv/.train
 	$(BIN)/nocross train $(ARGS)
@@ -27,11 +30,14 @@ train: .venv/.train
 docs: .venv/.docs
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build $(ARGS)
 
-test: .venv/.dev
-	$(BIN)/pytest -n 2 --dist worksteal -m "not chromium and not slow" $(ARGS)
+test: .venv/.test
+	$(BIN)/$(PYTEST) $(QUICK) $(ARGS)
 
-test-page: .venv/.dev node_modules/.ready
-	$(BIN)/pytest -n 2 --dist worksteal -m chromium tests/web $(ARGS)
+test-page: .venv/.test node_modules/.ready
+	$(BIN)/$(PYTEST) -m "chromium and not slow" tests/web $(ARGS)
+
+test-slow: .venv/.test node_modules/.ready
+	$(BIN)/$(PYTEST) -m slow $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -43,20 +49,23 @@ lint-web: node_modules/.ready
 	npm run lint
 
 test-integrations: .venv-examples/.ready
-	$(EXAMPLES_BIN)/pytest --noconftest tests/integration/test_examples.py \
+	$(EXAMPLES_BIN)/python -m pytest --noconftest tests/integration/test_examples.py \
 		tests/integration/test_ray.py $(ARGS)
 
 test-install: .venv/.dev
 	$(BIN)/pytest tests/integration/test_install.py $(ARGS)
 
 test-lowest: .venv-lowest/.ready
-	$(LOWEST_BIN)/pytest --noconftest tests/integration/test_lowest.py $(ARGS)
+	$(LOWEST_BIN)/pytest tests/integration/test_lowest.py $(ARGS)
 
-test-slow: .venv/.dev
-	$(BIN)/pytest -n 2 --dist worksteal -m slow $(ARGS)
-
-test-gpu: .venv/.dev
+test-gpu: .venv/.test
 	$(BIN)/pytest tests/integration/test_gpu.py $(ARGS)
+
+test-windows: .venv-windows/.ready
+	tests/emulated/windows.sh run -m $(PYTEST) $(QUICK) $(ARGS)
+
+test-arm: .venv-arm/.ready .venv/.test
+	$(BIN)/pytest tests/integration/test_arm.py $(ARGS)
 
 bench: .venv/.bench
 	$(BIN)/python benchmarks/speed.py $(ARGS)
@@ -67,30 +76,42 @@ $(BIN)/python $(EXAMPLES_BIN)/python $(LOWEST_BIN)/python: ;
 
 .venv/.train: pyproject.toml constraints.txt $(BIN)/python
 	$(virtual_environment)
-	$(BIN)/pip install -c constraints.txt -e ".[train]"
+	$(BIN)/$(INSTALL) -c constraints.txt -e ".[train]"
 	touch $@
+
+.venv/.test: pyproject.toml constraints.txt $(BIN)/python
+	$(virtual_environment)
+	$(BIN)/$(INSTALL) -c constraints.txt -e ".[train,pettingzoo,openspiel,test]"
+	touch $@ .venv/.train
 
 .venv/.docs: pyproject.toml constraints.txt $(BIN)/python
 	$(virtual_environment)
-	$(BIN)/pip install -c constraints.txt -e ".[docs]"
+	$(BIN)/$(INSTALL) -c constraints.txt -e ".[docs]"
 	touch $@
 
-.venv/.dev: .venv/.train
-	$(BIN)/pip install -c constraints.txt -e ".[train,pettingzoo,openspiel,dev]"
-	touch $@
+.venv/.dev: pyproject.toml constraints.txt $(BIN)/python
+	$(virtual_environment)
+	$(BIN)/$(INSTALL) -c constraints.txt -e ".[train,pettingzoo,openspiel,dev]"
+	touch $@ .venv/.train .venv/.test .venv/.docs
 
 .venv/.bench: .venv/.train
-	$(BIN)/pip install -c constraints.txt open_spiel pgx
+	$(BIN)/$(INSTALL) -c constraints.txt open_spiel pgx
 	touch $@
 
-.venv-examples/.ready: pyproject.toml examples/constraints.txt $(EXAMPLES_BIN)/python
-	$(virtual_environment)
-	$(EXAMPLES_BIN)/pip install -c examples/constraints.txt -e ".[all]" optuna tianshou torchrl pytest
+# It borrows torch and the rest from .venv, and installs only what the examples add or need older.
+.venv-examples/.ready: .venv/.test examples/constraints.txt $(EXAMPLES_BIN)/python
+	$(BIN)/python -m venv --clear $(@D)
+	$(BIN)/python $(PRINT_PACKAGES) > "$$($(EXAMPLES_BIN)/python $(PRINT_PACKAGES))/borrowed.pth"
+	$(EXAMPLES_BIN)/$(INSTALL) -c examples/constraints.txt -e ".[all]" optuna tianshou torchrl
 	touch $@
 
 .venv-lowest/.ready: pyproject.toml $(LOWEST_BIN)/python
 	$(virtual_environment)
-	$(LOWEST_BIN)/pip install -e ".[train]" pytest $$($(LOWEST_BIN)/python $(PRINT_LOWEST))
+	$(LOWEST_BIN)/$(INSTALL) -e ".[train,pettingzoo,test]" $$($(LOWEST_BIN)/python $(PRINT_LOWEST))
+	touch $@
+
+.venv-windows/.ready .venv-arm/.ready: .venv-%/.ready: pyproject.toml constraints.txt | .venv/.dev
+	tests/emulated/$*.sh install
 	touch $@
 
 node_modules/.ready: package.json package-lock.json

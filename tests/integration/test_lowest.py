@@ -33,7 +33,8 @@ def run(*args):
 
 
 def test_these_are_the_lowest_versions():
-    lowest = dict(need.split(">=") for need in PROJECT["dependencies"] + EXTRAS["train"])
+    needs = PROJECT["dependencies"] + EXTRAS["train"]
+    lowest = dict(need.partition(",")[0].split(">=") for need in needs)
     installed = {name: Version(Version(version(name)).public) for name in lowest}
     assert installed == {name: Version(number) for name, number in lowest.items()}
 
