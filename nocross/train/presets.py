@@ -40,13 +40,12 @@ class Preset(NamedTuple):
 
 
 # Self-play alone soon stops teaching, since its games grow long and calm. Those against `tactics`
-# are short and are decided by traps, and exact tactics label every move of a position.
+# are short and are decided by traps. In the first minutes, a CNN costs more time than it is worth.
 _MINUTES = {
     "threads": 0,
     "mixed_precision": True,
     "width": 96,
     "blocks": 2,
-    "filters": None,
     "n_envs": 512,
     "batch_size": 512,
     "learning_rate": 3e-3,
@@ -54,8 +53,7 @@ _MINUTES = {
     "gamma": 1.0,  # a discount pays for gambling on a quick win
     "gae_lambda": 0.6,
     "pressure_bonus": 0.02,
-    "tactics_coef": 0.3,
-    "tactics_plies": 6,
+    "tactics_coef": 0.7,
     "baseline_share": 0.85,
     "random_starts": 0.08,
     "endgame_starts": 0.92,
@@ -65,6 +63,8 @@ _MINUTES = {
 }
 _HALF_AN_HOUR = _MINUTES | {
     "width": 128,
+    "filters": None,
+    "tactics_coef": 0.5,
     "n_envs": 1024,
     "batch_size": 1024,
     "learning_rate": 2e-3,
@@ -114,6 +114,9 @@ PRESETS = {
             "encoding": "flat",
             # This network has to learn to see kills and blunders, which exact tactics label for it.
             "tactics_coef": 1.0,
+            "tactics_plies": 2,
+            "n_epochs": 1,
+            "vf_coef": 0.5,
             "gamma": 1.0,
             "pressure_bonus": 0.02,
             "baseline": "lookahead:3",
@@ -137,6 +140,8 @@ PRESETS = {
             "width": 2048,
             "optimizer": "adam",
             "baseline_share": 0.0,
+            "tactics_coef": 0.0,
+            "tactics_plies": 2,
             "dense_head": True,
             "random_starts": 0.5,
             "endgame_starts": 0.0,

@@ -98,7 +98,7 @@ class Settings(BaseModel):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     """Every random draw of the run follows from this number. With a budget in steps, the same seed
     gives the same weights again on the same machine."""
-    steps: Count | None = 131_072
+    steps: Count | None = 81_920
     """The run ends after this many steps, rounded up to a whole update. For PPO, a step is one move
     by the learner in one game."""
     minutes: Positive | None = None
@@ -158,7 +158,7 @@ class Settings(BaseModel):
     optimizer: Literal["adam", "soap"] = "soap"
     """This optimizer updates the weights. A step of `soap` takes longer than one of `adam`, and
     learns more."""
-    vf_coef: NotNegative = 0.5
+    vf_coef: NotNegative = 1.5
     """The value's loss is multiplied by this before it is added to the policy's."""
     max_grad_norm: Positive = 0.8
     """A gradient that is longer than this is scaled down to this length."""
@@ -277,18 +277,18 @@ class PpoConfig(Settings):
     pressure_bonus: Annotated[float, _between(0, 0.5)] = 0.05
     """With the `sparse` reward, a move's `pressure` times this is added to its advantage. That soon
     teaches the policy to save energy, and leaves the value an estimate of the result."""
-    tactics_coef: NotNegative = 0.0
+    tactics_coef: NotNegative = 0.8
     """This is the weight of a further loss that teaches exact tactics: to take a proven win, and to
     avoid a proven loss. It judges all of a position's moves, where a reward judges only the one
     that was played."""
-    tactics_plies: Annotated[int, _between(2, 6)] = 2
+    tactics_plies: Annotated[int, _between(2, 6)] = 6
     """The proofs for that loss look this many plies ahead. With 2 they see kills and blunders."""
     mixed_precision: bool = False
     """If true, nocross's own networks multiply in bfloat16 while they learn, where the processor
     has instructions for that. It is faster, and the weights stay float32."""
     baseline: AnyPlayer = "tactics"
     """The learner plays some of its games against this opponent, which may be any player."""
-    baseline_share: Share = 0.5
+    baseline_share: Share = 0.7
     """This share of the envs plays the baseline. It is a half if you name a `baseline` and leave
     this out. At 1, the gates judge each model by its games against the baseline."""
     pool_size: Annotated[int, _between(1, 100)] = 8
@@ -298,7 +298,7 @@ class PpoConfig(Settings):
     and leave this out."""
     n_steps: Count = 16
     """Each env makes this many steps between two updates. Together they are called a rollout."""
-    n_epochs: Count = 1
+    n_epochs: Count = 2
     """An update makes this many passes over its rollout."""
     ent_coef: NotNegative = 0.01
     """The weight of the policy's entropy, which keeps it exploring, starts here. It falls in a
