@@ -27,7 +27,8 @@ endef
 train: .venv/.train
 	$(BIN)/nocross train $(ARGS)
 
-docs: .venv/.docs
+docs: .venv/.dev
+	$(BIN)/python docs/write_reference.py
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build $(ARGS)
 
 test: .venv/.test
@@ -84,15 +85,10 @@ $(BIN)/python $(EXAMPLES_BIN)/python $(LOWEST_BIN)/python: ;
 	$(BIN)/$(INSTALL) -c constraints.txt -e ".[train,pettingzoo,openspiel,test]"
 	touch $@ .venv/.train
 
-.venv/.docs: pyproject.toml constraints.txt $(BIN)/python
-	$(virtual_environment)
-	$(BIN)/$(INSTALL) -c constraints.txt -e ".[docs]"
-	touch $@
-
 .venv/.dev: pyproject.toml constraints.txt $(BIN)/python
 	$(virtual_environment)
 	$(BIN)/$(INSTALL) -c constraints.txt -e ".[train,pettingzoo,openspiel,dev]"
-	touch $@ .venv/.train .venv/.test .venv/.docs
+	touch $@ .venv/.train .venv/.test
 
 .venv/.bench: .venv/.train
 	$(BIN)/$(INSTALL) -c constraints.txt open_spiel pgx

@@ -8,8 +8,7 @@ import os
 import lazy_loader
 
 from nocross.envs.registry import register_envs
-
-__version__ = "0.1.0"
+from nocross.support.formats import __version__ as __version__
 
 # The names in __init__.pyi load on first use, so that `nocross --help` does not wait for numba.
 __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)

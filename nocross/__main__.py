@@ -1,3 +1,5 @@
+"""`python -m nocross` is the command `nocross`."""
+
 from nocross.cli.main import main
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from nocross.encoding.rewards import TERMS, term_weights
+from nocross.encoding.rewards import named_weights
 from nocross.envs.options import EnvOptions
 
 ROOT = Path(__file__).parent.parent
@@ -208,7 +208,7 @@ def test_the_table_of_rewards_gives_the_real_weights():
         re.MULTILINE,
     )
     for column, both_seats in ((1, False), (2, True)):
-        weights = dict(zip(TERMS[:-1], term_weights("shaped", None, both_seats), strict=False))
+        weights = named_weights("shaped", None, both_seats)
         assert {row[0]: float(row[column].replace("−", "-")) for row in rows} == weights
 
 

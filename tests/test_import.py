@@ -1,10 +1,15 @@
 """What `import nocross` does, and what it leaves for later."""
 
 import os
+import re
 import subprocess
 import sys
 
 import pytest
+
+import nocross
+
+from common import ROOT
 
 
 @pytest.mark.parametrize(("chosen", "expected"), [({}, "1"), ({"ORT_DISABLE_TELEMETRY": "0"}, "0")])
@@ -26,3 +31,9 @@ def test_public_names_load_on_first_use_and_need_no_extra():
     )
     out = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert out.split() == ["False", "9", "set()"]
+
+
+def test_the_changelog_and_the_citation_have_the_version():
+    changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert re.search(r"^## (.+)", changelog, re.MULTILINE)[1] == nocross.__version__
+    assert f"\nversion: {nocross.__version__}\n" in (ROOT / "CITATION.cff").read_text()

@@ -11,8 +11,8 @@ from nocross.agents.protocol import TrustedAgent, require_unfinished
 from nocross.game.game import Game, compiled
 from nocross.game.sampling import new_random_state
 from nocross.search import uct
-from nocross.search.deep_lookahead import lookahead_choice
 from nocross.search.limit import Limit
+from nocross.search.lookahead import lookahead_choice
 from nocross.search.tactical_move import tactical_moves
 
 

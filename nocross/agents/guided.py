@@ -16,7 +16,7 @@ from nocross.inference.evaluator import Evaluator
 from nocross.search.analysis import Analysis
 from nocross.search.guided.reuse import TreeReuse, keep_provers, take_provers
 from nocross.search.guided.search import GuidedSearch, OnUpdate, compile_search
-from nocross.search.guided.tree import UNPROVEN, Tree, new_tree, room_for
+from nocross.search.guided.tree import UNPROVEN, Tree, new_tree, size_for
 from nocross.search.limit import MAX_SIMULATIONS, Limit, Meter
 from nocross.support.errors import NocrossError
 
@@ -63,7 +63,7 @@ class GuidedAgent:
         """Search on from the tree of this game's last turn, if there is one, and return a move."""
         game = self._prepared(game)
         meter = Meter(self.limit)
-        tree = self._reuse.take(game, room_for(meter.simulations, game.rules.points))
+        tree = self._reuse.take(game, size_for(meter.simulations, game.rules.points))
         with self._search(game, tree, meter) as search:
             ranking = search.ranking()
         move = self._chosen(ranking["move"], ranking["visits"], ranking["proof"] == UNPROVEN)
@@ -76,7 +76,7 @@ class GuidedAgent:
         """Search a new tree, within `limit` or else the agent's own, and rank the moves."""
         game = self._prepared(game)
         meter = Meter(limit or self.limit)
-        tree = new_tree(*room_for(meter.simulations, game.rules.points))
+        tree = new_tree(*size_for(meter.simulations, game.rules.points))
         with self._search(game, tree, meter) as search:
             return search.analyse(on_update)
 

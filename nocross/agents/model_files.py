@@ -49,6 +49,6 @@ def _unchanged_model(path: Path, identity: object) -> Evaluator:
 
 
 def _torch_model(path: Path) -> Evaluator:
-    from nocross.networks.player import stored_player  # only here does an agent need torch
+    from nocross.networks.model_file import stored_player  # only here does an agent need torch
 
     return stored_player(path)

@@ -14,8 +14,7 @@ from nocross.agents.protocol import Agent, FunctionAgent, agent_name, model_of
 from nocross.agents.ugi.agent import UgiAgent
 from nocross.encoding.features import features_in
 from nocross.game.game import Game
-from nocross.game.rule_choice import RuleChoice, chosen_rules, given_rules
-from nocross.game.rules import Rules
+from nocross.game.rules import RuleChoice, Rules, chosen_rules, given_rules
 from nocross.inference.evaluator import Evaluator
 from nocross.support.errors import NocrossError
 from nocross.support.imports import import_named

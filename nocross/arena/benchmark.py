@@ -12,7 +12,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from nocross import __version__
 from nocross.agents.make_agent import make_agent
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
 from nocross.agents.protocol import Agent
@@ -28,11 +27,10 @@ from nocross.arena.rungs import (
     fixed_number,
     fixed_openings,
 )
-from nocross.game.rule_choice import RuleChoice
-from nocross.game.rules import Rules, is_finite_number
-from nocross.support.counts import require_count
-from nocross.support.errors import NocrossError
+from nocross.game.rules import RuleChoice, Rules, is_finite_number
+from nocross.support.errors import NocrossError, require_count
 from nocross.support.files import PathLike
+from nocross.support.formats import WRITTEN_BY
 from nocross.support.progress import OnProgress, handing_over, no_progress
 from nocross.support.tables import Table, html_report, span
 
@@ -86,7 +84,7 @@ class Benchmark:
     def summary(self) -> dict[str, Any]:
         """Return what `nocross benchmark --json` prints."""
         return {
-            "nocross_version": __version__,
+            **WRITTEN_BY,
             "player": self.player,
             "version": self.version,
             "scale": self.scale,

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from nocross import __version__
 from nocross.agents.model_files import SUFFIXES, stored_evaluator
 from nocross.agents.policy import evaluate
-from nocross.game.rule_choice import RuleChoice, chosen_rules
-from nocross.game.rules import Rules
-from nocross.game.samples import sample_games
+from nocross.game.game import sample_games
+from nocross.game.rules import RuleChoice, Rules, chosen_rules
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike
+from nocross.support.formats import WRITTEN_BY
 from nocross.support.run_layout import is_run
 
 _POSITIONS = 128
@@ -39,7 +38,7 @@ class PolicyCheck:
     def summary(self) -> dict[str, Any]:
         """Return what `nocross check FILE.onnx --json` prints."""
         return {
-            "nocross_version": __version__,
+            **WRITTEN_BY,
             **asdict(self),
             "path": str(self.path),
             "ok": self.ok,

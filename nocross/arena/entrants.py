@@ -21,8 +21,7 @@ from nocross.agents.players import (
 )
 from nocross.agents.protocol import Agent
 from nocross.arena.check_policy import check_policy
-from nocross.game.rule_choice import RuleChoice
-from nocross.game.rules import Rules
+from nocross.game.rules import RuleChoice, Rules
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike
 from nocross.support.run_layout import snapshots_of

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross import __version__
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
 from nocross.agents.protocol import Agent
 from nocross.agents.ugi.agent import UgiAgent
@@ -28,13 +27,12 @@ from nocross.arena.games import (
 from nocross.arena.jobs import MAX_GAMES, job_sizes
 from nocross.arena.openings import Opening, Openings
 from nocross.game.game import Game
-from nocross.game.rule_choice import RuleChoice
-from nocross.game.rules import Rules
+from nocross.game.rules import RuleChoice, Rules
 from nocross.game.sampling import derived_seeds
 from nocross.game.symmetries import symmetries
-from nocross.support.counts import require_count, require_workers
-from nocross.support.errors import NocrossError
+from nocross.support.errors import NocrossError, require_count, require_workers
 from nocross.support.files import PathLike
+from nocross.support.formats import WRITTEN_BY
 from nocross.support.progress import OnProgress, gathered, no_progress
 from nocross.support.workers.launch import run_jobs
 
@@ -118,7 +116,7 @@ class Fairness:
         overall = self.match.summary()
         del overall["wins_by_seat"], overall["games_by_seat"]  # every game is seen from seat 0
         return {
-            "nocross_version": __version__,
+            **WRITTEN_BY,
             "agent": self.player,
             "rules": asdict(self.rules),
             "seed": self.seed,

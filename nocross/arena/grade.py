@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nocross import __version__
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
 from nocross.agents.protocol import Agent, checked_move, model_of
 from nocross.arena import critical
@@ -20,12 +19,11 @@ from nocross.arena.game_file import GameFile
 from nocross.arena.games import MatchResult, PlayedGame
 from nocross.arena.marking import Answer, Marks, Score, mark_answers, won_games
 from nocross.game.record import Record
-from nocross.game.rule_choice import RuleChoice, require_as_chosen
-from nocross.game.rules import Rules
+from nocross.game.rules import RuleChoice, Rules, require_as_chosen
 from nocross.game.sampling import derived_seeds
-from nocross.support.counts import require_count
-from nocross.support.errors import NocrossError
+from nocross.support.errors import NocrossError, require_count
 from nocross.support.files import PathLike
+from nocross.support.formats import WRITTEN_BY
 from nocross.support.progress import OnProgress, handing_over, no_progress
 from nocross.support.tables import Table, html_report, span
 
@@ -33,7 +31,7 @@ DEFAULT_POSITIONS = 300
 
 
 @dataclass(frozen=True)
-class Exam(Marks):
+class Grade(Marks):
     """A player's grade: how often it picked a winning move, and how good its value is.
 
     The scores `overall` and `by_depth` have a `share`, its `interval`, and the share by `chance`.
@@ -112,7 +110,7 @@ class Exam(Marks):
     def summary(self) -> dict[str, Any]:
         """Return what `nocross grade --json` prints."""
         return {
-            "nocross_version": __version__,
+            **WRITTEN_BY,
             "agent": self.player,
             "rules": asdict(self.rules),
             "seed": self.seed,
@@ -139,7 +137,7 @@ def grade(
     save: PathLike | None = None,
     overwrite: bool = False,
     on_progress: OnProgress = no_progress,
-) -> Exam:
+) -> Grade:
     """Count how often the player picks a winning move where some moves win and some lose.
 
     The exact solver labels each position. A network's value is scored too, on a won and a lost
@@ -258,12 +256,12 @@ class _Grader:
                 self._won_games += batch
                 on_progress("Playing perfect", len(self._won_games), games)
 
-    def result(self, partial: bool) -> Exam:
+    def result(self, partial: bool) -> Grade:
         """Mark the answers so far, of which there must be some."""
         marks = mark_answers(self.answers)
         all_beliefs = list(chain.from_iterable(self._beliefs.values()))
         by_depth = {depth: ValueScore(self._beliefs[depth]) for depth in sorted(self._beliefs)}
-        return Exam(
+        return Grade(
             overall=marks.overall,
             by_depth=marks.by_depth,
             player=self._name,
@@ -279,7 +277,7 @@ class _Grader:
             value_by_depth=by_depth,
         )
 
-    def partial_result(self) -> Exam | None:
+    def partial_result(self) -> Grade | None:
         """Return the result so far, or None before the first answer."""
         return self.result(partial=True) if self.answers else None
 

@@ -4,17 +4,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from nocross import __version__
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
 from nocross.arena.game_file import GameFile
 from nocross.arena.games import MatchResult, PlayedGame, from_both_seats, played_games
 from nocross.arena.jobs import MAX_GAMES
 from nocross.arena.openings import Openings
-from nocross.game.rule_choice import RuleChoice
-from nocross.game.rules import Rules
+from nocross.game.rules import RuleChoice, Rules
 from nocross.game.sampling import derived_seeds
-from nocross.support.counts import require_count
+from nocross.support.errors import require_count
 from nocross.support.files import PathLike
+from nocross.support.formats import WRITTEN_BY
 from nocross.support.progress import OnProgress, gathered, no_progress
 
 
@@ -53,7 +52,7 @@ class Match(MatchResult):
         """Return what `nocross match --json` prints."""
         first, second = self.players
         return {
-            "nocross_version": __version__,
+            **WRITTEN_BY,
             "a": first,
             "b": second,
             "rules": asdict(self.rules),

@@ -6,16 +6,14 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from nocross import __version__
 from nocross.arena.elo import Rating, rated_players
 from nocross.arena.entrants import ANCHOR, Entrants, Players, entrants_of
 from nocross.arena.games import MatchResult, PlayedGame
 from nocross.arena.jobs import MAX_GAMES
 from nocross.arena.pairings import JobResult, Pairing, plan_jobs, play_job
-from nocross.game.rule_choice import RuleChoice
-from nocross.game.rules import Rules
-from nocross.support.counts import require_count, require_workers
-from nocross.support.errors import NocrossError
+from nocross.game.rules import RuleChoice, Rules
+from nocross.support.errors import NocrossError, require_count, require_workers
+from nocross.support.formats import WRITTEN_BY
 from nocross.support.progress import OnProgress, gathered, no_progress
 from nocross.support.tables import Table, html_report
 from nocross.support.workers.launch import run_jobs
@@ -65,7 +63,7 @@ class RoundRobin:
             for (first, second), match in self.matches.items()
         ]
         return {
-            "nocross_version": __version__,
+            **WRITTEN_BY,
             "rules": asdict(self.rules),
             "seed": self.seed,
             "opening_plies": self.opening_plies,

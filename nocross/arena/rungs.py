@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nocross.arena.openings import Opening
 from nocross.game.game import Game
 from nocross.game.rules import Rules
-from nocross.search.deep_lookahead import is_decided_within
+from nocross.search.lookahead import is_decided_within
 
 
 class Rung(NamedTuple):

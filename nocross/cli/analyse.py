@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nocross import __version__
 from nocross.cli import options, position
 from nocross.cli.long_work import run_and_report
 from nocross.game.notation import path_text, point_name
+from nocross.support.formats import WRITTEN_BY
 from nocross.support.progress import OnProgress
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ def _live_table(as_text: Callable[["Analysis"], str]) -> Iterator[Callable[["Ana
 
 def _summary(game: "Game", analysis: "Analysis", model: str) -> dict[str, Any]:
     return {
-        "nocross_version": __version__,
+        **WRITTEN_BY,
         "rules": asdict(game.rules),
         "position": game.moves,
         "to_move": game.to_move,

@@ -10,7 +10,6 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from nocross import __version__
 from nocross.cli.analyse import analyse
 from nocross.cli.benchmark import benchmark
 from nocross.cli.check import check
@@ -32,6 +31,7 @@ from nocross.cli.train import train
 from nocross.cli.view import view
 from nocross.cli.web import web
 from nocross.support.errors import MissingExtraError, NocrossError
+from nocross.support.formats import __version__
 
 Command = Callable[..., None]
 

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from nocross.support.counts import MAX_WORKERS
-from nocross.support.errors import NocrossError
+from nocross.support.errors import MAX_WORKERS, NocrossError
 from nocross.support.files import unused_path
 from nocross.support.imports import is_import_name
 

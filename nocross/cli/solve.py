@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nocross import __version__
 from nocross.cli import options, position
 from nocross.cli.long_work import run_and_report
 from nocross.cli.reporting import PARTIAL_NOTE
 from nocross.game.notation import path_text
+from nocross.support.formats import WRITTEN_BY
 
 if TYPE_CHECKING:
     from nocross.game.game import Game
@@ -41,7 +41,7 @@ def solve(
 
 def _print_json(game: "Game", solution: "Solution") -> None:
     summary = {
-        "nocross_version": __version__,
+        **WRITTEN_BY,
         "rules": asdict(game.rules),
         "moves": game.moves,
         "to_move": game.to_move,

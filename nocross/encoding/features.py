@@ -31,8 +31,7 @@ from nocross.game.engine import Positions
 from nocross.game.game import Game, game_at, stacked
 from nocross.game.geometry import Geometry
 from nocross.game.rules import Rules
-from nocross.support.counts import require_count
-from nocross.support.errors import NocrossError
+from nocross.support.errors import NocrossError, require_count
 
 MAX_PLANES = 256
 MAX_VALUE = 1e6  # also the observation space's bound, by which a network knows these planes

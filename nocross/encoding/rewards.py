@@ -18,12 +18,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nocross.game.bitboard import Board
-from nocross.game.engine import Position, affordable_points
-from nocross.game.geometry import Geometry
-from nocross.game.rules import is_finite_number
+from nocross.game.engine import Position, Positions, affordable_points, legal_moves, pop, push
+from nocross.game.geometry import Geometry, geometry
+from nocross.game.rules import Rules, is_finite_number
 from nocross.game.tactics import killing_moves
 from nocross.support.errors import NocrossError
-from nocross.support.jit import inline
+from nocross.support.jit import inline, kernel
 
 # The terms of the shaped reward, with their weights against an opponent.
 SHAPED = {
@@ -134,3 +134,37 @@ def add_terms(
         terms[BLUNDER] += weights[BLUNDER] if can_kill else 0.0
         terms[MISSED_KILL] += weights[MISSED_KILL] if could_kill else 0.0
     return can_kill
+
+
+def move_pressures(
+    rules: Rules, positions: Positions, points: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """Return for each position the share of the opponent's reach that its move takes away.
+
+    `points` has a move for each position. A start point and an illegal move give 0.
+    """
+    weights = np.zeros(len(TERMS))
+    weights[PRESSURE] = 1
+    terms = np.zeros((len(positions), len(TERMS)))
+    _add_terms_of_moves(geometry(rules.n), positions, points, weights, terms)
+    return terms[:, PRESSURE]
+
+
+@kernel
+def _add_terms_of_moves(
+    geo: Geometry,
+    positions: Positions,
+    points: NDArray[np.int64],
+    weights: RewardTerms,
+    terms: NDArray[np.float64],
+) -> None:
+    for row in range(len(positions)):
+        pos = positions[row]
+        point = points[row]
+        if 0 <= point < pos.n * pos.n and point in legal_moves(geo, pos):
+            push(pos, point)
+            replies = legal_moves(geo, pos)
+            sign = 1
+            could_kill = False
+            add_terms(geo, pos, replies, weights, sign, could_kill, terms[row])
+            pop(pos)

@@ -16,7 +16,7 @@ from nocross.envs.options import EnvOptions
 from nocross.game.engine import Positions
 from nocross.game.game import game_at
 from nocross.game.geometry import geometry
-from nocross.search.deep_lookahead import QUICK_PLIES, lookahead_choice
+from nocross.search.lookahead import QUICK_PLIES, lookahead_choice
 from nocross.search.tactical_move import tactical_moves
 from nocross.support.errors import NocrossError
 

@@ -25,8 +25,7 @@ from nocross.envs.stepping import ADOPT, NOBODY, OBSERVE, RESTART, SKIP
 from nocross.envs.vector_info import Flags, Info, batch_info, explain_forfeits, only_rows
 from nocross.game.game import Game, IllegalMoveError, checked_action
 from nocross.render.renderer import FRAMES_PER_SECOND, Renderer
-from nocross.support.counts import require_count
-from nocross.support.errors import NocrossError
+from nocross.support.errors import NocrossError, require_count
 
 MAX_ENVS = 2**20
 _MAX_THREADS = 1024

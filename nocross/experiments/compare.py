@@ -16,8 +16,7 @@ from nocross.experiments.results import Comparison, Group
 from nocross.experiments.sides import GivenGroup, Side, read_side
 from nocross.game.rules import Rules
 from nocross.study.runs.traits import differing, is_known, shown
-from nocross.support.counts import require_workers
-from nocross.support.errors import NocrossError
+from nocross.support.errors import NocrossError, require_workers
 from nocross.support.progress import OnProgress, handing_over, no_progress
 from nocross.support.workers.launch import run_jobs
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from nocross import __version__
 from nocross.arena.games import Z_95
 from nocross.experiments.rated_runs import RatedRun
 from nocross.experiments.statistics import (
@@ -20,6 +19,7 @@ from nocross.experiments.statistics import (
     sample_of,
     seeds_needed,
 )
+from nocross.support.formats import WRITTEN_BY
 from nocross.support.tables import Table, html_report
 
 
@@ -124,7 +124,7 @@ class Comparison:
             for group in self.groups
         ]
         summary = {
-            "nocross_version": __version__,
+            **WRITTEN_BY,
             "scale": self.scale,
             "notes": self.notes,
             "groups": groups,

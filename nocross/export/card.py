@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-from nocross import __version__
 from nocross.arena.benchmark import Benchmark
 from nocross.inference.card import FORMAT, card_path, digest
 from nocross.networks.model_file import Model
+from nocross.study.runs.record import count_weights
 from nocross.support.files import write_text
 
 
@@ -14,11 +14,11 @@ def write_card(policy: Path, model: Model, benchmark: Benchmark) -> None:
     """Write the card beside a policy, from its model and its benchmark."""
     summary = benchmark.summary()
     del summary["player"]  # a path of this machine
+    del summary["nocross"]  # the header has it
     card = {
         **FORMAT.header,
-        "nocross": __version__,
         "sha256": digest(policy),
-        "weights": sum(parameter.numel() for parameter in model.network.parameters()),
+        "weights": count_weights(parameter.shape for parameter in model.network.parameters()),
         **model.fields(),
         "strength": summary.pop("matches"),
         "benchmark": summary,

@@ -12,9 +12,8 @@ from nocross.agents.policy import PolicyAgent, evaluate
 from nocross.arena.match import match
 from nocross.encoding.features import features_in
 from nocross.encoding.observation import Encoding
-from nocross.game.game import Game
+from nocross.game.game import Game, sample_games
 from nocross.game.rules import Rules
-from nocross.game.samples import sample_games
 from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.networks.network import Network, quickest_evaluator
 from nocross.support.errors import NocrossError

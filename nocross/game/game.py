@@ -339,3 +339,14 @@ def _first_obstacle(geo: Geometry, positions: Positions, action: int) -> tuple[b
         if action in engine.segments_shadow(geo, pos, eye, segment, segment + 1):
             return True, segment
     return True, 0  # the move runs straight at the start point
+
+
+def sample_games(rules: Rules, count: int) -> list[Game]:
+    """Return the unfinished positions of random games, in order. They are always the same ones."""
+    rng = np.random.default_rng(0)
+    games = [Game(rules)]
+    while len(games) < count:
+        game = games[-1].copy()
+        game.push(rng.choice(game.legal_moves()))
+        games.append(Game(rules) if game.is_over else game)
+    return games

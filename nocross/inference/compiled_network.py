@@ -1,6 +1,6 @@
 """Running a network's program in compiled vector code, on a position's legal moves.
 
-program.py explains the steps, the room and its places.
+program.py explains the steps, the memory and its places.
 """
 
 import math
@@ -33,7 +33,7 @@ _LEAST_EXPONENT = -40  # keeps denormal numbers, which are slow, out of a softma
 
 
 @inline
-def _dense(step: Step, rows: int, weights: Pointer, room: Pointer) -> None:
+def _dense(step: Step, rows: int, weights: Pointer, memory: Pointer) -> None:
     """Multiply the source's rows by the weights, in tiles of ROW_TILE rows and LANES outputs.
 
     A tile's six sums are written out one by one, so that they stay in registers, where they fill
@@ -50,33 +50,33 @@ def _dense(step: Step, rows: int, weights: Pointer, room: Pointer) -> None:
             sum0 = sum1 = sum2 = sum3 = sum4 = sum5 = load(weights, biases + column)
             if step.other != NOWHERE:
                 added = step.other + row * other_stride + column
-                sum0 = add_scaled(sum0, 1, load(room, added))
-                sum1 = add_scaled(sum1, 1, load(room, added + other_stride))
-                sum2 = add_scaled(sum2, 1, load(room, added + 2 * other_stride))
-                sum3 = add_scaled(sum3, 1, load(room, added + 3 * other_stride))
-                sum4 = add_scaled(sum4, 1, load(room, added + 4 * other_stride))
-                sum5 = add_scaled(sum5, 1, load(room, added + 5 * other_stride))
+                sum0 = add_scaled(sum0, 1, load(memory, added))
+                sum1 = add_scaled(sum1, 1, load(memory, added + other_stride))
+                sum2 = add_scaled(sum2, 1, load(memory, added + 2 * other_stride))
+                sum3 = add_scaled(sum3, 1, load(memory, added + 3 * other_stride))
+                sum4 = add_scaled(sum4, 1, load(memory, added + 4 * other_stride))
+                sum5 = add_scaled(sum5, 1, load(memory, added + 5 * other_stride))
             row_start = step.source + row * inputs
             for index in range(inputs):
                 factors = load(weights, biases + (index + 1) * outputs + column)
                 source = row_start + index
-                sum0 = add_scaled(sum0, room[source], factors)
-                sum1 = add_scaled(sum1, room[source + inputs], factors)
-                sum2 = add_scaled(sum2, room[source + 2 * inputs], factors)
-                sum3 = add_scaled(sum3, room[source + 3 * inputs], factors)
-                sum4 = add_scaled(sum4, room[source + 4 * inputs], factors)
-                sum5 = add_scaled(sum5, room[source + 5 * inputs], factors)
+                sum0 = add_scaled(sum0, memory[source], factors)
+                sum1 = add_scaled(sum1, memory[source + inputs], factors)
+                sum2 = add_scaled(sum2, memory[source + 2 * inputs], factors)
+                sum3 = add_scaled(sum3, memory[source + 3 * inputs], factors)
+                sum4 = add_scaled(sum4, memory[source + 4 * inputs], factors)
+                sum5 = add_scaled(sum5, memory[source + 5 * inputs], factors)
             out = step.out + row * outputs + column
-            store(room, out, at_least(sum0, floor))
-            store(room, out + outputs, at_least(sum1, floor))
-            store(room, out + 2 * outputs, at_least(sum2, floor))
-            store(room, out + 3 * outputs, at_least(sum3, floor))
-            store(room, out + 4 * outputs, at_least(sum4, floor))
-            store(room, out + 5 * outputs, at_least(sum5, floor))
+            store(memory, out, at_least(sum0, floor))
+            store(memory, out + outputs, at_least(sum1, floor))
+            store(memory, out + 2 * outputs, at_least(sum2, floor))
+            store(memory, out + 3 * outputs, at_least(sum3, floor))
+            store(memory, out + 4 * outputs, at_least(sum4, floor))
+            store(memory, out + 5 * outputs, at_least(sum5, floor))
 
 
 @inline
-def _dense_with_one_output(step: Step, rows: int, weights: Pointer, room: Pointer) -> None:
+def _dense_with_one_output(step: Step, rows: int, weights: Pointer, memory: Pointer) -> None:
     """Take a dot product for each row, with the vectors along the inputs."""
     inputs = step.inputs
     factors = step.weights + 1  # they follow the one bias
@@ -85,16 +85,16 @@ def _dense_with_one_output(step: Step, rows: int, weights: Pointer, room: Pointe
         total = weights[step.weights]
         row_start = step.source + row * inputs
         for column in range(0, vectors_end, LANES):
-            total += dot(load(room, row_start + column), load(weights, factors + column))
+            total += dot(load(memory, row_start + column), load(weights, factors + column))
         for column in range(vectors_end, inputs):
-            total += room[row_start + column] * weights[factors + column]
+            total += memory[row_start + column] * weights[factors + column]
         if step.other != NOWHERE:
-            total += room[step.other + row * step.other_stride]
-        room[step.out + row] = np.float32(0) if step.relu and total < 0 else total
+            total += memory[step.other + row * step.other_stride]
+        memory[step.out + row] = np.float32(0) if step.relu and total < 0 else total
 
 
 @inline
-def _pool(step: Step, count: int, room: Pointer) -> None:
+def _pool(step: Step, count: int, memory: Pointer) -> None:
     """Average the rows of `count` moves, under the softmax of their scores if they have any."""
     shares = scratch(np.float32(0), MAX_POINTS)
     has_scores = step.other != NOWHERE
@@ -102,7 +102,7 @@ def _pool(step: Step, count: int, room: Pointer) -> None:
 
     highest = np.float32(-np.inf)
     for row in range(count):
-        shares[row] = room[step.other + row] if has_scores else 1.0
+        shares[row] = memory[step.other + row] if has_scores else 1.0
         if cap:
             shares[row] = cap * math.tanh(shares[row] / cap)
         highest = max(highest, shares[row])
@@ -117,32 +117,32 @@ def _pool(step: Step, count: int, room: Pointer) -> None:
     for column in range(0, step.outputs, LANES):
         mean = zeros()
         for row in range(count):
-            features = load(room, step.source + row * step.outputs + column)
+            features = load(memory, step.source + row * step.outputs + column)
             mean = add_scaled(mean, shares[row] * scale, features)
-        store(room, step.out + column, mean)
+        store(memory, step.out + column, mean)
 
 
 @subroutine
-def forward(program: Program, room: Pointer, count: int) -> float:
+def forward(program: Program, memory: Pointer, count: int) -> float:
     """Run the program on one position with `count` moves, and return its value.
 
-    The inputs must be in the room already. The moves' scores are left there, at `program.scores`.
+    The inputs must be in the memory already. The moves' scores are left there, at `program.scores`.
     """
     weights = address_of(program.weights)
     for step in program.steps:
         if step.op == DENSE:
             rows = count if step.rows == EACH_MOVE else step.rows
             if step.outputs == 1:
-                _dense_with_one_output(step, rows, weights, room)
+                _dense_with_one_output(step, rows, weights, memory)
             else:
-                _dense(step, rows, weights, room)
+                _dense(step, rows, weights, memory)
         elif step.op == POOL:
-            _pool(step, count, room)
+            _pool(step, count, memory)
         elif step.op == COUNT:
-            room[step.out] = math.log(max(count + step.number, 1)) - COUNT_SHIFT
+            memory[step.out] = math.log(max(count + step.number, 1)) - COUNT_SHIFT
         else:
             raise NotImplementedError("the compiled pass has no case for a step's operation")
-    return room[program.value]  # type: ignore[no-any-return]
+    return memory[program.value]  # type: ignore[no-any-return]
 
 
 def run_program(
@@ -163,22 +163,22 @@ def run_program(
     values = np.empty(len(counts), np.float32)
     window_size = math.prod(windows.shape[1:])
     flat_windows = windows.reshape(len(counts), window_size)
-    room = aligned(program.room, np.float32)
-    _run(program, room, counts, rows, flat_windows, scores, values)
+    memory = aligned(program.memory_size, np.float32)
+    _run(program, memory, counts, rows, flat_windows, scores, values)
     return scores, values
 
 
 @kernel
 def _run(
     program: Program,
-    room: Floats,
+    memory: Floats,
     counts: NDArray[np.int64],
     rows: Floats,
     windows: Floats,
     scores: Floats,
     values: Floats,
 ) -> None:
-    cells = address_of(room)
+    cells = address_of(memory)
     first_row = 0
     for index in range(len(counts)):
         count = counts[index]

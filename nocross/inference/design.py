@@ -22,9 +22,8 @@ from nocross.inference.layers import (
     layer_fields,
     layer_from,
 )
-from nocross.old_formats.networks import first_network, upgraded_network
-from nocross.support.counts import require_count
-from nocross.support.errors import NocrossError
+from nocross.old_formats.networks import upgraded_network
+from nocross.support.errors import NocrossError, require_count
 
 # The kinds of network. All but the first are torch modules, whose files run on onnxruntime.
 LAYERS = "layers"  # a list of layers, on `planes` or `compact`
@@ -133,11 +132,6 @@ def new_design(
         filters = default_filters(encoding)
     size |= _checked_size({"filters": filters})
     return Design(LAYERS, encoding, size, _two_branches(**size))
-
-
-def first_design(encoding: str, width: int, blocks: int) -> Design:
-    """Return the network of this size that model format 1 had on an encoding."""
-    return Design.from_fields(first_network(encoding, width, blocks), encoding)
 
 
 def default_filters(encoding: str) -> int:

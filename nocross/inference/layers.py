@@ -26,8 +26,7 @@ from graphlib import TopologicalSorter
 from typing import Any, NamedTuple, Never, get_args
 
 from nocross.encoding.rows import BOARDS, Window
-from nocross.support.counts import require_count
-from nocross.support.errors import NocrossError
+from nocross.support.errors import NocrossError, require_count
 
 MOVES = "moves"  # the input: each legal move's planes, times INPUT_SCALE, less 1
 SCORE = "score"  # the layer that gives each move's logit

@@ -30,7 +30,7 @@ from nocross.inference.onnx_file import (
 from nocross.inference.program import Tensors
 from nocross.old_formats.networks import network_of_first_graph
 from nocross.support.errors import NocrossError
-from nocross.support.formats import Format
+from nocross.support.formats import WRITTEN_BY, Format
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -50,6 +50,7 @@ def policy_metadata(rules: Rules, encoding: Encoding, value_kind: str) -> dict[s
     metadata = {
         "format": FORMAT.name,
         "format_version": str(FORMAT.version),
+        **WRITTEN_BY,
         "rules": json.dumps(asdict(rules)),
         "encoding": encoding.name,
         "encoding_version": str(encoding.version),

@@ -1,8 +1,8 @@
 """Lowering a network's layers to a program, which the compiled pass and the browser both run.
 
-A program is a list of steps over two flat arrays of float32. One holds the weights. The other, the
-room, is working memory: every input and every layer's output has a fixed region in it. A place is
-an index into one of these arrays.
+A program is a list of steps over two flat arrays of float32. One holds the weights. The other is the
+working memory, in which every input and every layer's output has a fixed region. A place is an
+index into one of these arrays.
 
 A region has a row for each move, or a fixed number of rows. A row is a single number, or is padded
 with zeros to a multiple of LANES, so that the loops work on whole vectors. Lowering also folds
@@ -52,11 +52,11 @@ STEP = np.dtype(
     [
         ("op", "i8"),  # the operation
         ("rows", "i8"),  # how many rows DENSE computes, or EACH_MOVE
-        ("source", "i8"),  # the place in the room of the rows that it reads
+        ("source", "i8"),  # the place of the rows that it reads
         ("inputs", "i8"),  # the padded length of those rows, for DENSE
-        ("other", "i8"),  # the place in the room of what DENSE adds or of POOL's scores, or NOWHERE
+        ("other", "i8"),  # the place of what DENSE adds or of POOL's scores, or NOWHERE
         ("other_stride", "i8"),  # the distance between the added rows, or 0 if one serves all
-        ("out", "i8"),  # the place in the room of the rows that it writes
+        ("out", "i8"),  # the place of the rows that it writes
         ("outputs", "i8"),  # the padded length of those rows
         ("weights", "i8"),  # the place in the weights of the biases, and then a row for each input
         ("relu", "i8"),  # 1 if DENSE ends with a ReLU
@@ -70,14 +70,19 @@ class Program(NamedTuple):
 
     steps: NDArray[Any]  # records of STEP, in the order in which they run
     weights: Floats
-    room: int  # the length of the room; the moves' planes go at its start, without padding
-    window: int  # the place in the room where the window round the pen goes
-    scores: int  # the place in the room where the moves' scores come out
-    value: int  # the place in the room where the value comes out
+    memory_size: int  # in floats; the moves' planes go at its start, without padding
+    window: int  # the place where the window round the pen goes
+    scores: int  # the place where the moves' scores come out
+    value: int  # the place where the value comes out
 
 
 NO_PROGRAM = Program(
-    steps=np.zeros(0, STEP), weights=np.zeros(0, np.float32), room=0, window=0, scores=0, value=0
+    steps=np.zeros(0, STEP),
+    weights=np.zeros(0, np.float32),
+    memory_size=0,
+    window=0,
+    scores=0,
+    value=0,
 )
 
 
@@ -90,7 +95,7 @@ def lowered(stack: Stack, tensors: Tensors) -> Program:
 
 
 class _Region(NamedTuple):
-    """Where an input or a layer's output lies in the room."""
+    """Where an input or a layer's output lies in the memory."""
 
     start: int
     stride: int  # the distance from one row to the next
@@ -106,7 +111,7 @@ class _Lowering:
         self._steps: list[tuple[float, ...]] = []
         self._weight_blocks: list[Floats] = []
         self._weight_count = 0
-        self._room = 0
+        self._memory_size = 0
         self._regions = {MOVES: self._reserve(EACH_MOVE, stack.board.move_planes, padded=False)}
         tiles, tile_width = stack.window.shape(stack.board)
         self._window = self._reserve(max(tiles, 1), tile_width, padded=False)
@@ -134,7 +139,7 @@ class _Lowering:
         return Program(
             steps=np.array(self._steps, STEP),
             weights=weights,
-            room=self._room,
+            memory_size=self._memory_size,
             window=self._window.start,
             scores=self._regions[SCORE].start,
             value=self._regions[VALUE].start,
@@ -146,7 +151,7 @@ class _Lowering:
         stored_bias = self._tensors[bias_name(layer)] if layer.bias else np.zeros(layer.units)
         bias = layer.scale * stored_bias
         if MOVES in layer.inputs:
-            # The room holds the planes unscaled: w @ (s*x - 1) + b = (s*w) @ x + (b - sum(w)).
+            # The memory holds the planes unscaled: w @ (s*x - 1) + b = (s*w) @ x + (b - sum(w)).
             bias = bias - weight.sum(1)
             weight = INPUT_SCALE * weight
 
@@ -187,7 +192,7 @@ class _Lowering:
         relu: bool,
         added: _Region | None,
     ) -> _Region:
-        """Add a DENSE step for each source, so that the sources need not be joined in the room.
+        """Add a DENSE step for each source, so that the sources need not be joined in the memory.
 
         The first step has the biases, each later one adds to it, and the last has the ReLU.
         """
@@ -216,11 +221,11 @@ class _Lowering:
         return out
 
     def _reserve(self, rows: int, width: int, padded: bool = True) -> _Region:
-        """Set aside a region of the room."""
+        """Set aside a region of the memory."""
         stride = _whole_vectors(width) if padded and width > 1 else width
         most_rows = MAX_POINTS if rows == EACH_MOVE else rows
-        region = _Region(self._room, stride, np.arange(width))
-        self._room += _whole_vectors((most_rows + ROW_TILE) * stride)
+        region = _Region(self._memory_size, stride, np.arange(width))
+        self._memory_size += _whole_vectors((most_rows + ROW_TILE) * stride)
         return region
 
     def _store_weights(self, block: Floats) -> int:

@@ -12,9 +12,8 @@ from copy import deepcopy
 import numpy as np
 import torch
 
-from nocross.game.game import stacked
+from nocross.game.game import sample_games, stacked
 from nocross.game.rules import Rules
-from nocross.game.samples import sample_games
 from nocross.networks.draws import OwnDraws
 from nocross.networks.network import Network
 

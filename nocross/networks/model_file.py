@@ -24,9 +24,10 @@ from torch import nn
 from nocross.encoding.observation import Encoding
 from nocross.game.rules import Rules
 from nocross.inference.design import LAYERS, Design
+from nocross.inference.evaluator import Evaluator
 from nocross.inference.onnx_file import MAX_FILE_BYTES
 from nocross.networks.draws import OwnDraws
-from nocross.networks.network import Network
+from nocross.networks.network import Network, quickest_evaluator
 from nocross.networks.own_network import OwnNetwork
 from nocross.networks.two_branch import TwoBranchNetwork
 from nocross.support.errors import NocrossError
@@ -258,3 +259,12 @@ def write_zip(path: Path, entries: Entries) -> None:
     with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for entry, data in entries.items():
             archive.writestr(entry, data)
+
+
+def stored_player(source: Path) -> Evaluator:
+    """Return an evaluator of a model's zip, or of a run folder's model."""
+    path = model_path(source)
+    model = load_model(path)
+    evaluator = quickest_evaluator(model.network, model.rules, model.value_kind)
+    evaluator.name = str(path)
+    return evaluator

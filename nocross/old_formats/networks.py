@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-from nocross.support.counts import require_count
+from nocross.support.errors import require_count
 
 if TYPE_CHECKING:
     from onnx import ModelProto

@@ -7,7 +7,7 @@ from pathlib import Path
 from nocross.agents.players import Player, as_agent, player_name, require_board, rules_for
 from nocross.game.game import Game
 from nocross.game.records.selection import GameSource, load_game, require_file_to_pick_from
-from nocross.game.rule_choice import RuleChoice
+from nocross.game.rules import RuleChoice
 from nocross.play.duel import Duel
 from nocross.play.terminal import play_in_terminal
 from nocross.support.errors import NocrossError

@@ -37,8 +37,7 @@ from nocross.sb3.sources import (
     gathered_from_buffer,
 )
 from nocross.sb3.vec_env import NativeVecEnv
-from nocross.support.counts import require_count
-from nocross.support.errors import NocrossError
+from nocross.support.errors import NocrossError, require_count
 
 _YARDSTICK = "lookahead:2"
 _YARDSTICK_GAMES = 100

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 
 from nocross.encoding.observation import Masks
-from nocross.encoding.pressure import move_pressures
+from nocross.encoding.rewards import move_pressures
 from nocross.envs.options import EnvOptions
 from nocross.game.engine import Positions
 from nocross.game.game import stacked

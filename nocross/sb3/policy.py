@@ -14,11 +14,12 @@ from torch import Tensor
 from typing_extensions import override
 
 from nocross.encoding.observation import Masks
-from nocross.inference.design import BLOCKS, WIDTH, Design, first_design
+from nocross.inference.design import BLOCKS, WIDTH, Design
 from nocross.networks.layout import Layout, Observation
 from nocross.networks.moves import Inputs
 from nocross.networks.network import Network
 from nocross.networks.two_branch import TwoBranchNetwork, features_of, new_extractor
+from nocross.old_formats.networks import first_network
 from nocross.sb3.distribution import LeanCategorical
 from nocross.support.errors import NocrossError
 
@@ -190,7 +191,8 @@ class TwoBranchExtractor(BaseFeaturesExtractor):
         layout = Layout.of(observation_space)
         super().__init__(observation_space, layout.actions + width)
         # A stock zip stores only these arguments, so they must always mean the same layers.
-        self.branches = new_extractor(layout, first_design(layout.encoding, width, blocks))
+        fields = first_network(layout.encoding, width, blocks)
+        self.branches = new_extractor(layout, Design.from_fields(fields, layout.encoding))
         self.layout = layout
 
     @override

@@ -94,12 +94,12 @@ class Meter:
         self.seconds = limit.seconds or math.inf
         self.stop = limit.stop
         self.nodes_left = limit.nodes or math.inf
-        self._started = time.monotonic()
+        self._started = time.perf_counter()
 
     @property
     def elapsed(self) -> float:
         """The seconds since the meter was made."""
-        return time.monotonic() - self._started
+        return time.perf_counter() - self._started
 
     @property
     def seconds_left(self) -> float:

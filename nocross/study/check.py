@@ -8,7 +8,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from nocross import __version__
 from nocross.agents.make_agent import make_agent
 from nocross.arena.check_policy import is_model_file
 from nocross.arena.games import finish_games
@@ -16,11 +15,10 @@ from nocross.arena.jobs import MAX_GAMES
 from nocross.game.game import Game
 from nocross.game.record import Record
 from nocross.game.records.selection import GameSource, chosen_records
-from nocross.game.rule_choice import RuleChoice, chosen_rules
-from nocross.game.rules import Rules
+from nocross.game.rules import RuleChoice, Rules, chosen_rules
 from nocross.study.record_check import GameCheck, check_record
-from nocross.support.counts import require_count, require_workers
-from nocross.support.errors import NocrossError
+from nocross.support.errors import NocrossError, require_count, require_workers
+from nocross.support.formats import WRITTEN_BY
 from nocross.support.progress import OnProgress, gathered, handing_over, no_progress
 from nocross.support.threads import available_cores
 from nocross.support.workers.launch import started_workers
@@ -64,7 +62,7 @@ class RandomCheck:
     def summary(self) -> dict[str, Any]:
         """Return what `nocross check --random GAMES --json` prints."""
         return {
-            "nocross_version": __version__,
+            **WRITTEN_BY,
             "ok": self.ok,
             "rules": asdict(self.rules),
             "seed": self.seed,

@@ -21,7 +21,8 @@ from nocross.search.limit import MAX_SIMULATIONS, Limit
 from nocross.search.proof.prover import Prover
 from nocross.study.analyse import analyst
 from nocross.study.verdicts import Decided, decide, decide_backwards
-from nocross.support.counts import require_count
+from nocross.support.errors import require_count
+from nocross.support.formats import WRITTEN_BY
 from nocross.support.progress import Interrupted, OnProgress, no_progress
 
 MISTAKE_COST = 0.2  # the chance that an unproven move has to lose
@@ -158,6 +159,7 @@ class Review:
             What `nocross review --json` prints for one game.
         """
         return {
+            **WRITTEN_BY,
             "rules": asdict(self.game.rules),
             "moves": self.game.moves,
             "chances": [None if math.isnan(chance) else chance for chance in self.chances],

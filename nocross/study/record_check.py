@@ -3,11 +3,11 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from nocross import __version__
 from nocross.game.game import Game
 from nocross.game.record import IllegalMove, Record
 from nocross.render.text import player_text, status_text
 from nocross.study.audit import Auditor, Step, disagreements
+from nocross.support.formats import WRITTEN_BY
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class GameCheck:
         """Return what `nocross check FILE --json` prints for this game."""
         game = self.game
         return {
-            "nocross_version": __version__,
+            **WRITTEN_BY,
             "ok": self.ok,
             "rules": asdict(game.rules),
             "path": game.path,

@@ -7,7 +7,7 @@ from typing import overload
 from nocross.agents.players import Player, as_agent, rules_for
 from nocross.game.game import Game
 from nocross.game.record import Record
-from nocross.game.rule_choice import RuleChoice, require_as_chosen
+from nocross.game.rules import RuleChoice, require_as_chosen
 from nocross.render.text import seat_names
 from nocross.search.limit import Limit
 from nocross.study.analyse import analyst, glance
@@ -15,8 +15,7 @@ from nocross.study.faults import count_occasions, find_faults
 from nocross.study.game_review import Review, review_game, usual_nodes
 from nocross.study.game_series import Games, records_of
 from nocross.study.review_summary import ReviewedGame, ReviewSummary, sum_up_players
-from nocross.support.counts import require_count, require_workers
-from nocross.support.errors import NocrossError
+from nocross.support.errors import NocrossError, require_count, require_workers
 from nocross.support.progress import OnProgress, gathered, no_progress
 from nocross.support.workers.launch import run_jobs
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from nocross import __version__
 from nocross.game.rules import Rules
 from nocross.render.text import name_text
 from nocross.study.faults import DECIDING_MOVE, KINDS, STAGES, Fault, stage_length
 from nocross.study.game_review import Review
 from nocross.study.game_series import name_key
+from nocross.support.formats import WRITTEN_BY
 from nocross.support.tables import Table, html_report
 
 DEPTH_BANDS = ("1–3", "4–7", "8–11", "12+", "?")  # the last is for a depth that is not known
@@ -152,7 +152,7 @@ class ReviewSummary:
     def summary(self) -> dict[str, Any]:
         """Return what `nocross review --json` prints for several games."""
         return {
-            "nocross_version": __version__,
+            **WRITTEN_BY,
             "rules": asdict(self.rules),
             "judge": self.judge,
             "stage_length": stage_length(self.rules),

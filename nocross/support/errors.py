@@ -1,6 +1,11 @@
-"""Errors that a user can act on. The command line prints them as one line."""
+"""Errors that a user can act on, and common checks that raise them.
 
+The command line prints such an error as one line.
+"""
+
+import math
 from importlib.util import find_spec
+from numbers import Integral
 
 _EXTRA_MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "pydantic"),
@@ -8,6 +13,7 @@ _EXTRA_MODULES = {
     "openspiel": ("pyspiel",),
     "ray": ("ray",),
 }
+MAX_WORKERS = 1024
 
 
 class NocrossError(ValueError):
@@ -26,3 +32,17 @@ def require_extra(extra: str) -> None:
             f"this needs nocross's '{extra}' extra ({missing[0]} is not installed): "
             f'run pip install ".[{extra}]" in the nocross checkout'
         )
+
+
+def require_count(name: str, value: object, least: int, most: float = math.inf) -> None:
+    """Raise a NocrossError that gives `name`, unless the value is a whole number in the range."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise NocrossError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    if int(value) > most:
+        raise NocrossError(f"{name} is {value:,}, more than the limit of {most:,}")
+
+
+def require_workers(workers: int | None) -> None:
+    """Refuse a bad number of workers. None stands for one on each core."""
+    if workers is not None:
+        require_count("workers", workers, 1, MAX_WORKERS)

@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_cache_path
+
 from nocross.support.errors import NocrossError
 
 PathLike = str | os.PathLike[str]  # what a public call takes for a path
@@ -196,3 +198,11 @@ def file_identity(path: Path) -> tuple[int, int, int] | None:
         return None
     status = path.stat()
     return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def user_cache() -> Path:
+    """Return the user's cache folder. Raise `OSError` if the user has no home folder."""
+    try:
+        return user_cache_path()
+    except RuntimeError as error:
+        raise OSError(error) from None

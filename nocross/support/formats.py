@@ -1,8 +1,11 @@
-"""The name and version that every stored file carries."""
+"""What every stored file says of itself: its format, and the version of nocross that wrote it."""
 
 from typing import Any, NamedTuple
 
 from nocross.support.errors import NocrossError
+
+__version__ = "1.0.0"
+WRITTEN_BY = {"nocross": __version__}  # for people to read; no reader depends on it
 
 
 class NewerFormatError(NocrossError):
@@ -18,7 +21,7 @@ class Format(NamedTuple):
     @property
     def header(self) -> dict[str, Any]:
         """The keys with which a JSON file of this format begins."""
-        return {"format": self.name, "version": self.version}
+        return {"format": self.name, "version": self.version, **WRITTEN_BY}
 
     def require_readable(self, name: object, version: Any, subject: object = "it") -> None:
         """Refuse another format's name, and a version from a later release."""

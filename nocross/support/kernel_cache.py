@@ -19,8 +19,7 @@ import numba
 import numpy as np
 
 from nocross.support.errors import NocrossError
-from nocross.support.files import atomic_path
-from nocross.support.user_cache import user_cache
+from nocross.support.files import atomic_path, user_cache
 
 WAIT_SECONDS = 60  # for another process's compilation, before doing it too
 

@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from nocross.encoding.rewards import TERMS, term_weights
+from nocross.encoding.rewards import named_weights
 from nocross.encoding.rows import BOARDS
 from nocross.game.rules import Rules
 from nocross.inference.design import new_design
@@ -21,7 +21,6 @@ _FINE_TUNING_GATE_GAMES = 400  # the sign test needs them to show that the paren
 _SHARE_OF_A_NAMED_BASELINE = 0.5
 _SHARE_OF_A_SIZED_POOL = 0.25
 _BLIND_ENCODINGS = ("flat", "relative")  # they do not mark kills and blunders for the network
-_WEIGHTED_TERMS = [term for term in TERMS if term != "illegal"]  # that one follows from the others
 
 
 @dataclass
@@ -95,11 +94,10 @@ def _derive_reward(draft: _Draft) -> None:
         draft.set_unless_given("reward_weights", None)
 
     # This also refuses an unknown term, and any weights for the sparse reward.
-    weights = term_weights(draft["reward"], draft["reward_weights"], both_seats=not is_blind)
+    weights = named_weights(draft["reward"], draft["reward_weights"], both_seats=not is_blind)
     if draft["reward"] == "shaped":
         # Every term is written out, so that a stored run keeps its reward if a default changes.
-        by_term = dict(zip(TERMS, weights.tolist(), strict=True))
-        draft.values["reward_weights"] = {term: by_term[term] for term in _WEIGHTED_TERMS}
+        draft.values["reward_weights"] = weights
 
 
 def _derive_opponents(draft: _Draft) -> None:

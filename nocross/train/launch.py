@@ -18,6 +18,7 @@ from nocross.networks.model_file import Model, write_zip
 from nocross.networks.network import Network
 from nocross.study.runs.record import Record, has_record
 from nocross.support.errors import NocrossError
+from nocross.support.files import move_file
 from nocross.support.signals import on_stop_signal
 from nocross.support.workers.launch import started_workers
 from nocross.support.workers.protocol import Workers
@@ -139,7 +140,7 @@ class Launch:
         checkpoint = newest_checkpoint(folder, self._builder.own)
         for path, trouble in checkpoint.damaged.items():
             self._display.say(f"{trouble}; falling back to the checkpoint before it")
-            path.replace(path.with_suffix(".damaged"))
+            move_file(path, path.with_suffix(".damaged"))
         run = self._new_run(folder, plan, index, checkpoint.model)
         run.restore(checkpoint.entries, str(checkpoint.path))
         self._display.say(f"Resuming from step {run.learner.steps:,}")

@@ -31,6 +31,7 @@ from nocross.networks.model_file import (
 )
 from nocross.networks.own_network import OwnNetwork
 from nocross.support.errors import NocrossError
+from nocross.support.files import remove_file
 from nocross.support.run_layout import read_log
 from nocross.train.call import Progress
 from nocross.train.devices import cpu_clock
@@ -328,7 +329,7 @@ class Run:
         if self._best_entries:
             write_zip(self.folder.best_model, self._best_entries)
         else:
-            self.folder.best_model.unlink(missing_ok=True)
+            remove_file(self.folder.best_model)
 
     def keep_progress(self) -> None:
         """Save a checkpoint, unless the present step has one already."""
@@ -353,7 +354,7 @@ class Run:
         self.folder.note_own_policy()
         is_own = isinstance(self.learner.network, OwnNetwork)
         if is_own and self._has_parent and self.has_spent_budget:
-            self.folder.final_policy.unlink(missing_ok=True)
+            remove_file(self.folder.final_policy)
             with suppress(NocrossError):
                 write_onnx(self._present_model(), self.folder.final_policy)
 

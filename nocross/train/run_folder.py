@@ -14,7 +14,14 @@ from nocross.inference.card import card_path, win_rates
 from nocross.study.runs.record import Record, read_record, write_record
 from nocross.support import run_layout
 from nocross.support.errors import NocrossError
-from nocross.support.files import PARTIAL_SUFFIX, require_writable, unused_path, write_text
+from nocross.support.files import (
+    PARTIAL_SUFFIX,
+    move_file,
+    remove_file,
+    require_writable,
+    unused_path,
+    write_text,
+)
 from nocross.support.folder_lock import LOCK, locked_folder
 from nocross.support.run_layout import read_log, snapshots_of
 from nocross.train.call import TrainResult
@@ -110,7 +117,7 @@ class RunFolder:
             if stored == record:
                 return
             if any(stored.settings[name] != record.settings[name] for name in BUDGET):
-                card_path(self.policy).unlink(missing_ok=True)
+                remove_file(card_path(self.policy))
         self._remove_half_written()
         write_record(self.path, record)
 
@@ -127,7 +134,9 @@ class RunFolder:
         if not self.policy.is_file() or self._policy_sha256() == self.read_record().policy_sha256:
             return None
         stem = str(self.policy.with_suffix(""))
-        return self.policy.rename(unused_path(stem, ".onnx"))
+        new_path = unused_path(stem, ".onnx")
+        move_file(self.policy, new_path)
+        return new_path
 
     def _policy_sha256(self) -> str:
         with self.policy.open("rb") as file:
@@ -154,7 +163,7 @@ class RunFolder:
     def prune_checkpoints(self) -> None:
         """Delete all but the newest few."""
         for path in self.checkpoints()[CHECKPOINTS_KEPT:]:
-            path.unlink()
+            remove_file(path)
 
     def rewind(self, step: int) -> None:
         """Drop what was logged or half written after `step`, so that no step appears twice."""
@@ -163,7 +172,7 @@ class RunFolder:
             write_text(log, "".join(map(_log_line, kept)))
         for taken_at, path in snapshots_of(self.path).items():
             if taken_at > step:
-                path.unlink()
+                remove_file(path)
         self._remove_half_written()
 
     def _half_written(self) -> list[Path]:
@@ -172,7 +181,7 @@ class RunFolder:
 
     def _remove_half_written(self) -> None:
         for partial in self._half_written():
-            partial.unlink()
+            remove_file(partial)
 
 
 def append_to_log(log: Path, entry: dict[str, Any]) -> None:

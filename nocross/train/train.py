@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from nocross.study.runs.record import has_record, read_record
-from nocross.support.counts import require_count, require_workers
-from nocross.support.errors import NocrossError, require_extra
+from nocross.support.errors import NocrossError, require_count, require_extra, require_workers
 from nocross.support.plotting import import_matplotlib
 from nocross.support.run_layout import runs_in
 from nocross.train.call import Call, GroupResult, OnProgress, TrainResult

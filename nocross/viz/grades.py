@@ -7,13 +7,13 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from nocross.arena.calibration import ValueScore
 from nocross.arena.games import wilson_interval
-from nocross.arena.grade import Exam
+from nocross.arena.grade import Grade
 from nocross.render.palette import MODEL_COLOUR
 from nocross.render.text import name_text
 from nocross.viz.lettering import plain
 
 
-def draw_grade(figure: Figure, exam: Exam) -> None:
+def draw_grade(figure: Figure, exam: Grade) -> None:
     """Draw the winning moves that the player picked and, if it has a value, its calibration."""
     figure.set_size_inches(10 if exam.value else 7, 4.4)
     figure.set_layout_engine("constrained")
@@ -29,7 +29,7 @@ def draw_grade(figure: Figure, exam: Exam) -> None:
     figure.suptitle("").update(plain(f"{name_text(exam.player)} ({exam.rules})"))
 
 
-def _draw_moves(axes: Axes, exam: Exam) -> None:
+def _draw_moves(axes: Axes, exam: Grade) -> None:
     depths = list(exam.by_depth)
     scores = exam.by_depth.values()
     shares = [score.share for score in scores]

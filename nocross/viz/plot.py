@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from nocross.arena.fairness import Fairness
-from nocross.arena.grade import Exam
+from nocross.arena.grade import Grade
 from nocross.arena.rate import RoundRobin
 from nocross.study.game_review import Review
 from nocross.study.review_summary import ReviewSummary
@@ -23,7 +23,7 @@ Folder = str | os.PathLike[str]
 
 
 def plot(
-    subject: RoundRobin | Fairness | Exam | Review | ReviewSummary | Folder | Sequence[Folder],
+    subject: RoundRobin | Fairness | Grade | Review | ReviewSummary | Folder | Sequence[Folder],
     *,
     save: str | os.PathLike[str] | None = None,
     figure: Figure | None = None,
@@ -58,7 +58,7 @@ def plot(
         draw_ratings(figure, subject)
     elif isinstance(subject, Fairness):
         draw_fairness(figure, subject)
-    elif isinstance(subject, Exam):
+    elif isinstance(subject, Grade):
         draw_grade(figure, subject)
     elif isinstance(subject, Review):
         draw_lone_review(figure, subject)

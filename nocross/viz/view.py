@@ -13,15 +13,14 @@ from nocross.agents.protocol import model_of
 from nocross.game.game import Game
 from nocross.game.record import Record
 from nocross.game.records import selection
-from nocross.game.rule_choice import RuleChoice, require_as_chosen
+from nocross.game.rules import RuleChoice, require_as_chosen
 from nocross.game.sampling import derived_seeds
 from nocross.study import game_series
 from nocross.study.adviser import Adviser, Advisers
 from nocross.study.game_review import review_game
 from nocross.study.game_series import Games, GameSeries
 from nocross.study.record_check import GameCheck, check_record
-from nocross.support.counts import require_count
-from nocross.support.errors import NocrossError
+from nocross.support.errors import NocrossError, require_count
 from nocross.support.progress import OnProgress, no_progress
 from nocross.viz import notebook, pictures, window
 from nocross.viz.dashboard import Dashboard

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nocross.support.errors import NocrossError
-from nocross.support.files import atomic_path, read_bytes
-from nocross.support.user_cache import user_cache
+from nocross.support.files import atomic_path, read_bytes, user_cache
 
 PACKAGE = "onnxruntime-web@1.31.1"
 _MAX_FILE_BYTES = 2**26

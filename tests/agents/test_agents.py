@@ -9,9 +9,8 @@ from nocross import Game, Rules, make_agent
 from nocross.game.game import compiled
 from nocross.game.sampling import new_random_state
 from nocross.search import uct
-from nocross.search.deep_lookahead import lookahead_choice
 from nocross.search.limit import Limit
-from nocross.search.lookahead import choose_by_lookahead
+from nocross.search.lookahead import choose_by_lookahead, lookahead_choice
 from nocross.search.uct import ROOT, UNPROVEN, children_of_root
 
 from common import actions, random_positions, vectors
@@ -123,7 +122,7 @@ def test_timed_uct_keeps_to_a_clock_that_starts_after_its_set_up(monkeypatch, se
         return simulate(geo, positions, tree, count, rng)
 
     monkeypatch.setattr(uct, "_simulate", slow)
-    monkeypatch.setattr("nocross.search.limit.time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr("nocross.search.limit.time", SimpleNamespace(perf_counter=lambda: clock[0]))
     game = Game.from_moves([90, 91])
     assert make_agent("uct:0.01s").select_move(game) in game.legal_moves()
     assert clock[0] - 20 == pytest.approx(0.01, abs=4 * seconds_each)  # the least round

@@ -10,7 +10,7 @@ import nocross
 from nocross import Game, Interrupted, Rules, make_agent
 from nocross.agents.baselines import LookaheadAgent
 from nocross.game.records import read_records
-from nocross.search import deep_lookahead
+from nocross.search import lookahead
 from nocross.study import check as check_module
 
 
@@ -120,7 +120,7 @@ def test_checks_report_the_games_so_far(cli, stop_at, tmp_path):
 def test_the_deepest_lookahead_hears_a_signal(stop_at):
     # Searching to its end would take hours, so only a search in short steps gets this far.
     game = Game.from_moves([90, 91])
-    stop_at(400, deep_lookahead, "_forced_within")
+    stop_at(400, lookahead, "_forced_within")
     with pytest.raises(KeyboardInterrupt):
         make_agent("lookahead:12").select_move(game)
     assert game.moves == [90, 91]

@@ -75,7 +75,7 @@ def test_a_full_disk_gets_one_line(capsys, monkeypatch, command):
 def test_a_json_result_says_which_version_wrote_it(cli, command):
     nocross.match("random", "random", 2, rules={"n": 3}, save="games.jsonl")
     result = json.loads(cli(*command.split(), "--json").out)
-    assert result["nocross_version"] == nocross.__version__
+    assert result["nocross"] == nocross.__version__
 
 
 def test_a_name_that_the_output_cannot_spell_does_not_cost_the_result(monkeypatch):

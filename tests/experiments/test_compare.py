@@ -99,12 +99,12 @@ def test_each_seed_plays_its_own_openings_once(played):
     assert played[7:] == [("seed-2", 2, 2)]
 
 
-@pytest.mark.parametrize("writer", [{}, {"nocross_version": "0.0.1"}])
+@pytest.mark.parametrize("writer", [{}, {"nocross": "0.0.1"}])
 def test_a_stored_rating_is_used_whichever_version_wrote_it(played, writer):
     nocross.compare("base/seed-0")
     file = Path("base/seed-0/rating.json")
     stored = json.loads(file.read_text())
-    stored.pop("nocross_version", None)
+    stored.pop("nocross", None)
     file.write_text(json.dumps(stored | writer))
     nocross.compare("base/seed-0")
     assert len(played) == 1

@@ -16,8 +16,7 @@ from nocross.agents.guided import GuidedAgent
 from nocross.agents.shipped import shipped_model
 from nocross.encoding.observation import Encoding
 from nocross.export.onnx_writing import checked_onnx
-from nocross.game.game import stacked
-from nocross.game.samples import sample_games
+from nocross.game.game import sample_games, stacked
 from nocross.inference.design import new_design
 from nocross.inference.onnx_file import float_tensors
 from nocross.inference.onnx_graph import layered_model

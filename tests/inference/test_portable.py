@@ -14,7 +14,7 @@ SCRIPT = """
 import json
 from nocross import Rules, make_agent
 from nocross.game.game import stacked
-from nocross.game.samples import sample_games
+from nocross.game.game import sample_games
 
 agent, games = make_agent("alphazero-v2:300"), sample_games(Rules(), 100)
 assert agent.evaluator.is_compiled

@@ -1,4 +1,4 @@
-"""The package as users get it: installed outside the checkout, from a wheel or a git URL.
+"""The package as users get it: installed outside the checkout, from a package or a git URL.
 
 Only nocross itself is installed afresh. Its dependencies are borrowed from this environment.
 """
@@ -29,10 +29,20 @@ def run(*command, **options):
 
 
 @pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
+def packages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
     run(sys.executable, "-m", "build", "--outdir", folder, ROOT)
-    return next(folder.glob("*.whl"))
+    return {"wheel": next(folder.glob("*.whl")), "source": next(folder.glob("*.tar.gz"))}
+
+
+@pytest.fixture(scope="module")
+def wheel(packages):
+    return packages["wheel"]
+
+
+def test_both_packages_pass_twines_check(packages):
+    report = run(sys.executable, "-m", "twine", "check", "--strict", *packages.values())
+    assert report.count("PASSED") == 2
 
 
 def test_the_wheel_holds_one_package(wheel):
@@ -66,9 +76,9 @@ def test_a_short_script_trains_its_own_network_and_it_is_played(tmp_path, wheel)
     assert (tmp_path / "game.png").stat().st_size
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_trains_and_plays_beside_a_users_own_train_py(tmp_path, wheel, source):
-    target = wheel if source == "wheel" else f"git+{ROOT.as_uri()}"
+@pytest.mark.parametrize("source", ["wheel", "source", "git"])
+def test_trains_and_plays_beside_a_users_own_train_py(tmp_path, packages, source):
+    target = packages.get(source, f"git+{ROOT.as_uri()}")
     python, nocross, site = install(target, tmp_path)
     home = tmp_path / "project"
     home.mkdir()
@@ -78,6 +88,9 @@ def test_trains_and_plays_beside_a_users_own_train_py(tmp_path, wheel, source):
     assert str(site) in run(python, "-c", "import nocross; print(nocross.__file__)", cwd=home)
     run(nocross, "train", "--n", "5", "--steps", "4000", "--out", "run", cwd=home)
     assert "wins" in run(nocross, "match", "run/policy.onnx", "random", cwd=home)
+    run(nocross, "export", "run/best_model.zip", "-o", "exported.onnx", cwd=home)
+    run(nocross, "view", "--first", "exported.onnx", "--save", "game.png", cwd=home)
+    assert (home / "game.png").read_bytes().startswith(b"\x89PNG")
     typed = {"input": "g7\nh8\nquit\n", "env": os.environ | {"DISPLAY": ""}}
     assert DEFAULT_OPPONENT in run(nocross, "play", "--terminal", cwd=home, **typed)
     run(nocross, "web", "--out", "site", cwd=home)

@@ -7,8 +7,7 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 
 from nocross import Rules
-from nocross.game.game import stacked
-from nocross.game.samples import sample_games
+from nocross.game.game import sample_games, stacked
 from nocross.inference.design import new_design
 from nocross.networks.model_file import new_network
 from nocross.networks.precision import MixedPrecision

@@ -28,7 +28,7 @@ from nocross.search.guided import tree as trees
 from nocross.search.guided.mirrors import mirror_images
 from nocross.search.guided.reuse import TreeReuse
 from nocross.search.guided.search import GuidedSearch
-from nocross.search.guided.tree import ROOT, UNPROVEN, new_tree, room_for, usage_of
+from nocross.search.guided.tree import ROOT, UNPROVEN, new_tree, size_for, usage_of
 from nocross.search.limit import Limit, Meter
 from nocross.search.proof.prover import Prover
 from nocross.search.proof.zone_search import NODES_PER_NUMBER
@@ -50,7 +50,7 @@ def guided(network, simulations, **options):
 
 def search(game, network, simulations, threads=1):
     """The analysis, and the tree behind it."""
-    tree = new_tree(*room_for(simulations, game.rules.points))
+    tree = new_tree(*size_for(simulations, game.rules.points))
     meter = Meter(Limit(simulations))
     running = GuidedSearch(network, game, tree, meter, threads, new_random_state(0))
     return running.analyse(), tree
@@ -218,7 +218,7 @@ def test_only_the_latest_agents_keep_their_proofs_and_only_while_they_live():
 def test_the_prover_keeps_within_its_share_of_the_simulations():
     game = Game.from_moves(named("c3", 6), Rules(6))
     simulations = 300
-    tree = new_tree(*room_for(simulations, 36))
+    tree = new_tree(*size_for(simulations, 36))
     meter = Meter(Limit(simulations))
     network = StubNetwork(game.rules, logits=-np.arange(36.0))
     running = GuidedSearch(network, game, tree, meter, 1, new_random_state(0))
@@ -315,7 +315,7 @@ def test_no_tree_is_kept_between_games():
 def test_a_time_budget_stops_at_the_first_batch_past_it(monkeypatch):
     network = StubNetwork()
     agent = guided(network, 1)
-    monkeypatch.setattr(limit.time, "monotonic", lambda: len(network.batches))
+    monkeypatch.setattr(limit.time, "perf_counter", lambda: len(network.batches))
     assert agent.analyse(OPEN_BOARD, Limit(seconds=6.5)).seconds == len(network.batches) == 7
 
 

@@ -5,8 +5,7 @@ import math
 import pytest
 import torch
 
-from nocross.game.game import stacked
-from nocross.game.samples import sample_games
+from nocross.game.game import sample_games, stacked
 from nocross.networks import devices
 from nocross.networks.model_file import new_network
 from nocross.networks.moves import Inputs

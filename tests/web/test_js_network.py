@@ -10,8 +10,7 @@ import pytest
 
 from nocross import Game, Rules, make_agent
 from nocross.export.onnx_writing import write_onnx
-from nocross.game.game import stacked
-from nocross.game.samples import sample_games
+from nocross.game.game import sample_games, stacked
 from nocross.inference.design import new_design
 from nocross.inference.layers import Layer
 from nocross.inference.onnx_policy import OnnxPolicy

@@ -223,7 +223,7 @@ class UgiAgent:
     def _search(self, game: Game, limit: Limit) -> int:
         """Have the engine search the position that it was shown, and return its move if legal."""
         command, allowed_seconds = _go_command(limit)
-        began = time.monotonic()
+        began = time.perf_counter()
         remark = ""  # its last one, which may say why it has no move
         move_name = ""
         for words in self._ask([command], "bestmove", allowed_seconds):
@@ -232,7 +232,7 @@ class UgiAgent:
                     remark = f", saying {quoted(' '.join(said))}"
                 case ["bestmove", name, *_]:
                     move_name = name
-        self.seconds += time.monotonic() - began
+        self.seconds += time.perf_counter() - began
         self.moves += 1
 
         n = game.rules.n

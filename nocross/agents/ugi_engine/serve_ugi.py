@@ -23,8 +23,7 @@ from nocross.agents.ugi_engine.thinker import Lane, Thinker, actions_of
 from nocross.game.game import Game, why_illegal
 from nocross.game.notation import named_point
 from nocross.game.reference import Reference
-from nocross.game.rule_choice import RuleChoice
-from nocross.game.rules import MAX_SIDE, Rules
+from nocross.game.rules import MAX_SIDE, RuleChoice, Rules
 from nocross.search.limit import Meter
 from nocross.support.errors import NocrossError
 

@@ -7,8 +7,7 @@ from itertools import islice
 from nocross.game.game import Game
 from nocross.game.record import Record
 from nocross.game.records.files import read_records
-from nocross.game.rule_choice import RuleChoice, chosen_rules, require_as_chosen
-from nocross.game.rules import Rules
+from nocross.game.rules import RuleChoice, Rules, chosen_rules, require_as_chosen
 from nocross.support.errors import NocrossError
 
 GameSource = Game | str | os.PathLike[str]

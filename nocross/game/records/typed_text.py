@@ -19,8 +19,7 @@ from nocross.game.record import Record
 from nocross.game.records import notes
 from nocross.game.records.notes import DATE, NAME, NUMBER, Line, doubt, single_spaced
 from nocross.game.records.table import read_table, table_delimiter
-from nocross.game.rule_choice import RuleChoice, chosen_rules, require_as_chosen
-from nocross.game.rules import Rules, player_of_move
+from nocross.game.rules import RuleChoice, Rules, chosen_rules, player_of_move, require_as_chosen
 from nocross.support.errors import NocrossError
 from nocross.support.files import CODE_FENCE
 

@@ -38,8 +38,8 @@ from nocross.search.guided.tree import (
     Tree,
     new_tree,
     node_at,
-    room_for,
     simulations_of,
+    size_for,
     usage_of,
 )
 from nocross.search.limit import Limit, Meter
@@ -206,7 +206,7 @@ def compile_search(evaluator: Evaluator, rules: Rules) -> None:
     if kind in _already_compiled:
         return
     game = Game.from_moves([0], rules)
-    tree = new_tree(*room_for(1, rules.points))
+    tree = new_tree(*size_for(1, rules.points))
     meter = Meter(Limit(simulations=1))
     GuidedSearch(evaluator, game, tree, meter, 1, new_random_state(0)).analyse()
     # These three serve only a ranking and its kept tree, and the prover only a proven root.

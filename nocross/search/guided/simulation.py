@@ -126,7 +126,7 @@ def new_searcher(
     status["playouts"] = 0 if evaluator.value_kind == "result" else PLAYOUTS
     return Searcher(
         program=program,
-        memory=aligned(program.room, np.float32),
+        memory=aligned(program.memory_size, np.float32),
         cells=aligned(rules.points * PLANES, np.float32),
         logits=aligned(rules.points, np.float32),
         trails=np.empty(batch, _TRAIL),

@@ -105,7 +105,7 @@ class Tree(NamedTuple):
     usage: Records  # one record of USAGE
 
 
-def room_for(simulations: int, points: int) -> tuple[int, int]:
+def size_for(simulations: int, points: int) -> tuple[int, int]:
     """Return the most nodes and edges that a search adds, the root's children included."""
     nodes = ROOT + 1 + points + MOST_NEW_NODES * simulations
     expansions = simulations + 1

@@ -10,8 +10,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from nocross.game.rules import is_finite_number
 from nocross.game.starts import require_start_shares
-from nocross.support.counts import require_count
-from nocross.support.errors import NocrossError
+from nocross.support.errors import NocrossError, require_count
 
 
 class Range(NamedTuple):

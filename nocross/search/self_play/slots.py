@@ -37,7 +37,7 @@ from nocross.search.guided.tree import (
     clear_tree,
     new_trees,
     node_at,
-    room_for,
+    size_for,
 )
 from nocross.search.self_play.settings import SelfPlaySettings
 from nocross.search.self_play.targets import read_search
@@ -131,7 +131,7 @@ def new_slots(
     searches["noise_share"] = settings.noise_share
     rows = _SIMULATIONS_PER_CALL // effort.full + 1
     simulations_per_tree = _SEARCHES_PER_TREE * (effort.quick + effort.full + 1)
-    tree_size = room_for(simulations_per_tree, rules.points)
+    tree_size = size_for(simulations_per_tree, rules.points)
     temperatures = [settings.temperature_at(ply, rules.n) for ply in range(rules.points)]
     return Slots(
         games=games,

@@ -8,9 +8,8 @@ from typing import Any
 
 from nocross.game.rules import Rules
 from nocross.search.self_play.settings import SelfPlaySettings
-from nocross.support.counts import require_count
-from nocross.support.errors import NocrossError
-from nocross.support.files import PARTIAL_SUFFIX, read_text, write_text
+from nocross.support.errors import NocrossError, require_count
+from nocross.support.files import PARTIAL_SUFFIX, read_text, remove_file, write_text
 from nocross.support.folder_lock import LOCK
 from nocross.support.formats import Format, NewerFormatError
 
@@ -142,7 +141,7 @@ def prepare(folder: Path, recipe: Recipe) -> int:
     """Make the locked folder ready for shards, and return how many it has had."""
     require_usable(folder, recipe)
     for partial in folder.glob(_HALF_WRITTEN):
-        partial.unlink()
+        remove_file(partial)
     if not shard_paths(folder):
         write_recipe(folder, recipe, 0)
     _, written = read_recipe(folder)

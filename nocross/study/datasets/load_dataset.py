@@ -16,8 +16,7 @@ from nocross.game.symmetries import symmetries as board_symmetries
 from nocross.search.self_play.experience import Experience
 from nocross.study.datasets.folder import Recipe, read_recipe, require_every_shard, shard_paths
 from nocross.study.datasets.shard import ShardSize, read_shard, require_no_copies, shard_size
-from nocross.support.counts import require_count
-from nocross.support.errors import NocrossError
+from nocross.support.errors import NocrossError, require_count
 from nocross.support.files import PathLike
 
 MAX_BATCH = 65_536

@@ -13,8 +13,7 @@ from nocross.agents.guided import GuidedAgent
 from nocross.agents.make_agent import make_agent
 from nocross.agents.shipped import shipped_model
 from nocross.arena.jobs import MAX_GAMES
-from nocross.game.rule_choice import RuleChoice, chosen_rules
-from nocross.game.rules import Rules
+from nocross.game.rules import RuleChoice, Rules, chosen_rules
 from nocross.inference.evaluator import Evaluator
 from nocross.inference.onnx_file import read_model
 from nocross.search.self_play.settings import SelfPlaySettings
@@ -29,10 +28,10 @@ from nocross.study.datasets.folder import (
 from nocross.study.datasets.load_dataset import load_dataset
 from nocross.study.datasets.sequence import GameSequence, SeenGames
 from nocross.study.datasets.shard import SearchedGame, Shard, damaged, read_shard, write_shard
-from nocross.support.counts import require_count, require_workers
-from nocross.support.errors import NocrossError
+from nocross.support.errors import NocrossError, require_count, require_workers
 from nocross.support.files import PathLike
 from nocross.support.folder_lock import locked_folder
+from nocross.support.formats import WRITTEN_BY
 from nocross.support.progress import Interrupted, OnProgress, no_progress
 from nocross.support.workers.launch import started_workers
 from nocross.support.workers.protocol import Workers
@@ -59,7 +58,7 @@ class SelfPlay:
         Returns:
             The fields by their names, as JSON can hold them.
         """
-        return asdict(self) | {"folder": str(self.folder)}
+        return WRITTEN_BY | asdict(self) | {"folder": str(self.folder)}
 
 
 def selfplay(
