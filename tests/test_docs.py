@@ -17,6 +17,7 @@ from nocross.envs.options import EnvOptions
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES_WITH_EXAMPLES = [  # and ideas.md, which has a slow test of its own
+    "../README.md",
     "agents.md",
     "alphazero.md",
     "datasets.md",
@@ -115,7 +116,7 @@ def test_examples_run(name, tmp_path, monkeypatch):
 
 def test_no_page_has_examples_that_are_not_run():
     with_examples = {page.name for page in PAGES if blocks(page, "python")}
-    assert with_examples == {*PAGES_WITH_EXAMPLES, "ideas.md"}
+    assert with_examples == {Path(name).name for name in PAGES_WITH_EXAMPLES} | {"ideas.md"}
 
 
 @pytest.fixture(scope="module")

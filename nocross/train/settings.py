@@ -259,6 +259,7 @@ class PpoConfig(Settings):
         ValueError: If a setting is unknown or out of range, or two cannot go together.
 
     Examples:
+        >>> from nocross.train import PpoConfig
         >>> config = PpoConfig(n=6, learning_rate=1e-3)
         >>> config.final_learning_rate
         1e-05
@@ -328,6 +329,7 @@ class AlphaZeroConfig(Settings):
         ValueError: If a setting is unknown or out of range, or two cannot go together.
 
     Examples:
+        >>> from nocross.train import AlphaZeroConfig
         >>> AlphaZeroConfig(simulations=64).quick_simulations
         6
     """

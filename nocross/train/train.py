@@ -85,6 +85,7 @@ def train(
     Examples:
         This run is only a taste, on a small board. `train(out="run")` alone trains on 14×14.
 
+        >>> from nocross.train import train
         >>> few_games = {"gate_games": 10, "strength_games": 2, "report_games": 2}
         >>> run = train(out="run", n=4, steps=256, n_envs=16, **few_games)
         >>> run.finished, run.steps, run.policy.name

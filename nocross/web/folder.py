@@ -7,7 +7,6 @@ replaced or removed.
 import json
 from pathlib import Path
 
-from nocross import __version__
 from nocross.support.errors import NocrossError
 from nocross.support.files import PathLike, atomic_path, read_text, write_text
 from nocross.support.formats import Format
@@ -97,5 +96,5 @@ def _read_ledger(path: Path) -> Ledger:
 
 
 def _write_ledger(path: Path, files: Ledger) -> None:
-    ledger = {**FORMAT.header, "nocross_version": __version__, "files": files}
+    ledger = {**FORMAT.header, "files": files}
     write_text(path, json.dumps(ledger, indent=1) + "\n")

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from nocross import __version__
 from nocross.agents.model_files import policy_file
 from nocross.agents.shipped import shipped_model
 from nocross.encoding.features import features_in
@@ -19,6 +18,7 @@ from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.inference.program import STEP
 from nocross.support.errors import NocrossError, require_extra
 from nocross.support.files import PathLike
+from nocross.support.formats import WRITTEN_BY, __version__
 from nocross.support.run_layout import is_run
 from nocross.web.constants import SHARED_CONSTANTS
 from nocross.web.runtime import runtime_files
@@ -91,7 +91,7 @@ def _static_files() -> Site:
 def _listing(site: Site, version: str) -> bytes:
     """Return the list from which static/service-worker.js keeps the offline copy."""
     files = {name: fingerprint(site[name]) for name in site if name != "service-worker.js"}
-    return json.dumps({"version": version, "nocrossVersion": __version__, "files": files}).encode()
+    return json.dumps({"version": version, **WRITTEN_BY, "files": files}).encode()
 
 
 def _module_markers(site: Site) -> Site:
@@ -201,7 +201,7 @@ def _program_of(policy: OnnxPolicy) -> dict[str, Any]:
     return {
         "steps": steps,
         "weights": len(program.weights),
-        "workspace": program.room,
+        "workspace": program.memory_size,
         "window": program.window,
         "scores": program.scores,
         "value": program.value,

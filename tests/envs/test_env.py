@@ -84,7 +84,7 @@ import sys, gymnasium
 env = gymnasium.make("nocross:NoCrossLinesVs-v0", render_mode="rgb_array")
 env.reset()
 env.step(0)
-print(sorted({"torch", "matplotlib", "onnxruntime"} & set(sys.modules)))
+print(sorted({"torch", "matplotlib", "onnx", "onnxruntime"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 

@@ -19,7 +19,7 @@ from visitor import case
 
 STORED = Path(__file__).parents[1] / "stored/web"
 GAME = Game.from_moves(named("g7 h9 j8"))
-RECORD = json.loads(Record.of(GAME).to_json()) | {"nocross_version": __version__}
+RECORD = json.loads(Record.of(GAME).to_json())
 LINE = json.dumps(RECORD)
 
 
@@ -165,7 +165,7 @@ def test_bad_links_are_refused_with_their_cause(js):
 def test_a_saved_game_and_its_record_say_which_nocross_wrote_them(js):
     (text,) = js("writeSaved", [case(GAME)])
     saved = json.loads(text)
-    assert saved["nocrossVersion"] == saved["game"]["nocross_version"] == __version__
+    assert saved["nocross"] == saved["game"]["nocross"] == __version__
     (read,) = js("saved", [text])
     assert read["fault"] is None
     assert read["game"] == RECORD

@@ -230,12 +230,12 @@ def test_models_are_named_by_as_much_of_their_path_as_tells_them_apart(web):
 
 
 def test_the_site_says_which_nocross_wrote_it(default_site, tmp_path):
-    assert json.loads(default_site["files.json"])["nocrossVersion"] == __version__
+    assert json.loads(default_site["files.json"])["nocross"] == __version__
     assert default_site["records/record.js"].startswith(
         f'const BUILT_BY = "{__version__}"'.encode()
     )
     folder.write_site({}, tmp_path)
-    assert json.loads((tmp_path / folder.LEDGER).read_text())["nocross_version"] == __version__
+    assert json.loads((tmp_path / folder.LEDGER).read_text())["nocross"] == __version__
 
 
 def test_a_program_writes_the_same_site(web):

@@ -18,7 +18,7 @@ const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (
 /**
  * @typedef {object} Listing
  * @property {string} version a hash of the whole site
- * @property {string} [nocrossVersion] the release that built it, which nothing here reads
+ * @property {string} [nocross] the release that built it, which nothing here reads
  * @property {Record<string, string>} files each file's SHA-256, by its name
  * @property {string[]} [edited] the files that the host serves otherwise than they were written
  */

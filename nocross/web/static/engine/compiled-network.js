@@ -2,7 +2,7 @@
 // nocross/inference/compiled_network.py.
 
 import { BOARDS, PenWindow } from "../encoding/rows.js";
-import { DENSE, MAX_POINTS, NOWHERE, POOL } from "../search/constants.js";
+import { COUNT, DENSE, MAX_POINTS, NOWHERE, POOL } from "../search/constants.js";
 import { loopsOn, NUMBER_BYTES, newMemory } from "../wasm/loops.js";
 
 /** @import { Survey } from "../encoding/compact.js" */
@@ -12,7 +12,7 @@ import { loopsOn, NUMBER_BYTES, newMemory } from "../wasm/loops.js";
 /**
  * A step computes one value. Its places count floats from the start of the workspace.
  * @typedef {object} Step
- * @property {number} op DENSE, POOL, or else the step that counts the moves
+ * @property {number} op DENSE, POOL, or COUNT, which counts the moves
  * @property {number} rows how many rows it computes, or 0 for one for each move
  * @property {number} source the place of its input
  * @property {number} inputs the length of the input's rows
@@ -96,7 +96,8 @@ export class CompiledNetwork {
     for (const step of steps) {
       if (step.op === DENSE) this.#dense(step, step.rows || count);
       else if (step.op === POOL) this.#pool(step, count);
-      else memory[step.out] = Math.log(count + step.number) - USUAL_LOG_COUNT;
+      else if (step.op === COUNT) memory[step.out] = Math.log(count + step.number) - USUAL_LOG_COUNT;
+      else throw new Error(`the network has the unknown operation ${step.op}`);
     }
     const { logits } = this.#outputs;
     for (let row = 0; row < count; row++) logits[moves[row]] = memory[scores + row];

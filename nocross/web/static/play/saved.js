@@ -35,7 +35,7 @@ export function savedText(match, about = {}) {
   const line = new Position(rules, [...moves, ...undone]);
   return JSON.stringify({
     version: VERSION,
-    nocrossVersion: NOCROSS_VERSION,
+    nocross: NOCROSS_VERSION,
     played,
     undone: undone.length,
     branchOf,

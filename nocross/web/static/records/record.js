@@ -57,7 +57,7 @@ export function recordToJson({ position, players, forfeit }) {
   return {
     format: FORMAT,
     version: VERSION,
-    nocross_version: NOCROSS_VERSION,
+    nocross: NOCROSS_VERSION,
     rules,
     path: moves.map((move) => pairOf(move, rules.n)),
     ...(players && { players }),

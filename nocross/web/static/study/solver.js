@@ -4,7 +4,7 @@ import { Prover } from "../search/proof/prover.js";
 
 /** @import { Position } from "../game/position.js" */
 /** @import { Rules } from "../game/rules.js" */
-/** @import { Outcome } from "../search/proof/prover.js" */
+/** @import { MoveProof } from "../search/proof/prover.js" */
 
 /**
  * @typedef {object} Decided
@@ -35,7 +35,7 @@ export class Solver {
    */
   *decide(position, nodes, findsAllWins = false) {
     const moves = position.legalMoves();
-    /** @type {Outcome[]} */
+    /** @type {MoveProof[]} */
     const outcomes = [];
     for (const found of this.#prover.outcomes(position, moves, Math.max(Math.floor(nodes), 1))) {
       outcomes.push(...found);

@@ -13,7 +13,7 @@ import { ProofSearch } from "./proof-number.js";
 /** @import { Rules } from "../../game/rules.js" */
 
 /**
- * @typedef {object} Outcome
+ * @typedef {object} MoveProof
  * @property {number} move
  * @property {boolean} wins whether the move wins for its player
  * @property {number} plies the winner needs no more than so many, with the move itself
@@ -49,7 +49,7 @@ export class Prover {
    * @param {Position} start
    * @param {number[]} moves
    * @param {number} nodes
-   * @returns {Generator<Outcome[]>}
+   * @returns {Generator<MoveProof[]>}
    */
   *outcomes(start, moves, nodes) {
     const search = this.#search;
@@ -67,7 +67,7 @@ export class Prover {
      * Search one slice of a move, and return its outcome and its twins' if that decides it.
      * @param {number} move
      * @param {number} limit on its work to win
-     * @returns {Outcome[]}
+     * @returns {MoveProof[]}
      */
     const advance = (move, limit) => {
       const proofLimit = movesAgain ? limit : Infinity;
