@@ -1,7 +1,7 @@
 """Lowering a network's layers to a program, which the compiled pass and the browser both run.
 
-A program is a list of steps over two flat arrays of float32. One holds the weights. The other is the
-working memory, in which every input and every layer's output has a fixed region. A place is an
+A program is a list of steps over two flat arrays of float32. One holds the weights. The other is
+the working memory, in which every input and every layer's output has a fixed region. A place is an
 index into one of these arrays.
 
 A region has a row for each move, or a fixed number of rows. A row is a single number, or is padded

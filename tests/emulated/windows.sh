@@ -9,7 +9,8 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 home=$root/.venv-windows
 
-export WINEPREFIX=$home/wine
+# It holds a link to the whole disk, which tools that walk the checkout would follow.
+export WINEPREFIX=${XDG_CACHE_HOME:-$HOME/.cache}/nocross-wine
 export WINEDEBUG=-all
 export WINEPATH="$home/python;$home/python/Library/bin"
 # Wine must not offer to fetch Mono and Gecko, and its own C runtime lacks functions that NumPy calls.

@@ -96,7 +96,8 @@ export class CompiledNetwork {
     for (const step of steps) {
       if (step.op === DENSE) this.#dense(step, step.rows || count);
       else if (step.op === POOL) this.#pool(step, count);
-      else if (step.op === COUNT) memory[step.out] = Math.log(count + step.number) - USUAL_LOG_COUNT;
+      else if (step.op === COUNT)
+        memory[step.out] = Math.log(count + step.number) - USUAL_LOG_COUNT;
       else throw new Error(`the network has the unknown operation ${step.op}`);
     }
     const { logits } = this.#outputs;

@@ -15,7 +15,7 @@ import { loadNetwork } from "./networks.js";
 
 /** @import { Position } from "../game/position.js" */
 /** @import { Rules } from "../game/rules.js" */
-/** @import { Budget, Network } from "../search/searcher.js" */
+/** @import { Limit, Network } from "../search/searcher.js" */
 /** @import { Model } from "./models.js" */
 
 /**
@@ -114,7 +114,7 @@ class Searches {
 
   /**
    * @param {Position} position
-   * @param {Budget | null} budget null for the network's first choice
+   * @param {Limit | null} budget null for the network's first choice
    */
   move(position, budget) {
     if (!budget) return firstChoice(position, this.#network);

@@ -51,7 +51,7 @@ import { Node, UNPROVEN } from "./tree.js";
 
 /**
  * A search stops at whichever limit comes first. Infinity is no limit.
- * @typedef {object} Budget
+ * @typedef {object} Limit
  * @property {number} simulations
  * @property {number} seconds
  */
@@ -91,7 +91,7 @@ export class Searcher {
   /**
    * Search an unfinished game on a new tree, until either budget is spent or the result is proven.
    * @param {Position} position
-   * @param {Budget} budget
+   * @param {Limit} budget
    */
   analyse(position, budget) {
     return this.#search(position, newRoot(position), budget, false);
@@ -101,7 +101,7 @@ export class Searcher {
    * Search as `analyse` does, but go on from the game's last search, and stop if the move is
    * forced.
    * @param {Position} position
-   * @param {Budget} budget
+   * @param {Limit} budget
    */
   async play(position, budget) {
     const root = this.#takeTree(position.moves) ?? newRoot(position);
@@ -127,7 +127,7 @@ export class Searcher {
   /**
    * @param {Position} start
    * @param {Node} root
-   * @param {Budget} budget
+   * @param {Limit} budget
    * @param {boolean} untilForced
    */
   async #search(start, root, budget, untilForced) {
