@@ -103,7 +103,8 @@ $(BIN)/python $(EXAMPLES_BIN)/python $(LOWEST_BIN)/python: ;
 
 .venv-lowest/.ready: pyproject.toml $(LOWEST_BIN)/python
 	$(virtual_environment)
-	$(LOWEST_BIN)/$(INSTALL) -e ".[train,pettingzoo,test]" $$($(LOWEST_BIN)/python $(PRINT_LOWEST))
+	$(LOWEST_BIN)/$(INSTALL) -e ".[train,pettingzoo,openspiel,test]" \
+		$$($(LOWEST_BIN)/python $(PRINT_LOWEST))
 	touch $@
 
 .venv-windows/.ready .venv-arm/.ready: .venv-%/.ready: pyproject.toml constraints.txt | .venv/.dev

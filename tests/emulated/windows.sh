@@ -29,7 +29,7 @@ install)
     "$root/.venv/bin/uv" pip install --quiet --target "$packages" --only-binary :all: \
         --python-platform x86_64-pc-windows-msvc --python-version 3.11 \
         --requirements "$root/pyproject.toml" --constraints "$root/constraints.txt" \
-        --extra train --extra pettingzoo --extra test
+        --extra train --extra pettingzoo --extra openspiel --extra test
     echo "Z:$root" >"$packages/nocross.pth"
     wine wineboot --init
     wine winecfg -v win10

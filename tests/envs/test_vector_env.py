@@ -12,6 +12,8 @@ import nocross
 from nocross.envs.vector import NoCrossLinesVectorEnv
 from nocross.envs.vector_info import only_rows
 
+from systems import needs_posix
+
 
 def assert_same(ours, theirs):
     """Compare the whole of a result with that of Gymnasium's own vector env."""
@@ -134,6 +136,7 @@ def step_on_threads():
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
+@needs_posix("fork")
 def test_works_in_a_worker_forked_after_use():
     expected = step_on_threads()
     with multiprocessing.get_context("fork").Pool(1) as pool:

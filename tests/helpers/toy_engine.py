@@ -4,6 +4,7 @@ It notes its processes and what it hears in FOLDER. A fault strikes only as the 
 """
 
 import os
+import subprocess
 import sys
 import time
 
@@ -20,12 +21,8 @@ def say(text):
 
 
 def start_child(new_session):
-    if (child := os.fork()) == 0:
-        if new_session:
-            os.setsid()
-        time.sleep(600)
-        os._exit(0)
-    note("pids", child)
+    sleeper = [sys.executable, "-ISc", "import time; time.sleep(600)"]
+    note("pids", subprocess.Popen(sleeper, start_new_session=new_session).pid)
 
 
 def misbehave():

@@ -1,16 +1,20 @@
 """Starting toy_engine.py, and seeing what it leaves behind."""
 
 import shlex
+import subprocess
 import sys
 import time
 from pathlib import Path
 
 import psutil
 
+from systems import IS_WINDOWS
+
 
 def toy(fault, folder):
     script = Path(__file__).with_name("toy_engine.py")
-    return shlex.join([sys.executable, "-IS", str(script), fault, str(folder)])
+    join = subprocess.list2cmdline if IS_WINDOWS else shlex.join
+    return join([sys.executable, "-IS", str(script), fault, str(folder)])
 
 
 def noted(folder, name):

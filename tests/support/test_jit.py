@@ -16,6 +16,8 @@ from filelock import FileLock
 import nocross
 from nocross.support import kernel_cache
 
+from systems import needs_posix
+
 PACKAGE = Path(nocross.__file__).parent
 CALLER = """
 from nocross.support.jit import kernel
@@ -82,7 +84,10 @@ def test_a_damaged_file_is_compiled_again(start, tmp_path, damage):
 
 @pytest.mark.parametrize(
     ("call", "code", "cached"),
-    [("fcntl.flock", errno.ENOLCK, True), ("os.fsync", errno.EFBIG, False)],
+    [
+        pytest.param("fcntl.flock", errno.ENOLCK, True, marks=needs_posix("flock")),
+        ("os.fsync", errno.EFBIG, False),
+    ],
 )
 def test_a_failing_file_system_stops_nothing(start, monkeypatch, call, code, cached):
     def fail(*_):

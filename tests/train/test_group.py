@@ -18,6 +18,7 @@ from nocross.train import train
 from nocross.train.run import Run
 
 from runs import TINY, TINY_ALPHAZERO, UPDATE, for_own_network, log, weights, write_config
+from systems import needs_posix
 
 SHORT = TINY | {"steps": 2 * UPDATE}
 
@@ -129,6 +130,7 @@ def test_a_run_does_not_become_a_group(tiny_run):
 
 @pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="it sends signals")
+@needs_posix("signals for another process")
 def test_side_by_side_through_ctrl_c_and_a_kill_the_weights_are_the_same(tmp_path):
     config = write_config(tmp_path, steps=60 * UPDATE, gate_every=10**6)
     out = tmp_path / "group"

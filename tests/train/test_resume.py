@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -10,6 +9,8 @@ import sys
 import time
 from pathlib import Path
 
+import cloudpickle
+import psutil
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -19,8 +20,15 @@ from nocross.train.ppo.learner import PpoLearner
 from nocross.train.run_folder import RunFolder
 
 from runs import UPDATE, log, weights, write_config
+from systems import IS_WINDOWS, needs_posix
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork")
+
+KILLED = signal.SIGTERM if IS_WINDOWS else -signal.SIGKILL  # the exit code after `kill`
+
+
+def call_pickled(function):
+    cloudpickle.loads(function)()
 
 
 def train_in_child(folder, sabotage):
@@ -31,7 +39,8 @@ def train_in_child(folder, sabotage):
         sabotage()
         main(["train", "--config", str(write_config(folder)), "--out", str(folder / "run")])
 
-    process = multiprocessing.get_context("fork").Process(target=child)
+    context = multiprocessing.get_context("spawn" if IS_WINDOWS else "fork")
+    process = context.Process(target=call_pickled, args=[cloudpickle.dumps(child)])
     process.start()
     process.join(120)
     process.kill()
@@ -58,14 +67,18 @@ def during_update(number, act):
     )
 
 
-def send(number):
-    return lambda *_: os.kill(os.getpid(), number)
+def send(name):
+    return lambda *_: signal.raise_signal(signal.Signals[name])
+
+
+def kill(*_):
+    psutil.Process().kill()
 
 
 def killed_writing(name):
     def cut_and_die(partial, target):
         os.truncate(partial, partial.stat().st_size // 2)
-        send(signal.SIGKILL)()
+        kill()
 
     return lambda: before_call(Path, "replace", lambda _, target: name in target.name, cut_and_die)
 
@@ -87,10 +100,11 @@ def assert_resumes_as_if_unbroken(cli, run, unbroken):
 
 
 @pytest.mark.parametrize(
-    ("number", "update"), [(signal.SIGINT, 1), (signal.SIGTERM, 5), (signal.SIGUSR1, 7)]
+    ("name", "update"),
+    [("SIGINT", 1), ("SIGTERM", 5), pytest.param("SIGUSR1", 7, marks=needs_posix("SIGUSR1"))],
 )
-def test_a_signal_saves_and_exits(cli, tmp_path, tiny_run, number, update):
-    assert train_in_child(tmp_path, during_update(update, send(number))) == 130
+def test_a_signal_saves_and_exits(cli, tmp_path, tiny_run, name, update):
+    assert train_in_child(tmp_path, during_update(update, send(name))) == 130
     said = assert_resumes_as_if_unbroken(cli, tmp_path / "run", tiny_run)
     assert f"from step {update * UPDATE:,}" in said
 
@@ -100,7 +114,7 @@ def test_a_signal_saves_and_exits(cli, tmp_path, tiny_run, number, update):
     [
         killed_writing("step_000000000000"),
         killed_writing("best_model"),
-        during_update(6, send(signal.SIGKILL)),
+        during_update(6, kill),
         killed_writing(f"{6 * UPDATE}.zip"),
         killed_writing("policy.onnx"),
     ],
@@ -108,7 +122,7 @@ def test_a_signal_saves_and_exits(cli, tmp_path, tiny_run, number, update):
 )
 def test_kill_9_loses_nothing(cli, tmp_path, tiny_run, sabotage):
     run = tmp_path / "run"
-    assert train_in_child(tmp_path, sabotage) == -signal.SIGKILL
+    assert train_in_child(tmp_path, sabotage) == KILLED
     for path in run.rglob("*.zip"):
         load_model(path)
     if (run / "metrics.jsonl").exists():
@@ -118,8 +132,11 @@ def test_kill_9_loses_nothing(cli, tmp_path, tiny_run, sabotage):
 
 
 @pytest.mark.parametrize("room", [50_000, 200], ids=["for the logs", "for nothing"])
+@needs_posix("limit on the size of files")
 def test_a_full_disk_is_one_line_and_loses_nothing(cli, tmp_path, tiny_run, room):
     def fill(*_):
+        import resource
+
         size = (tmp_path / "run/metrics.jsonl").stat().st_size + room
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 

@@ -1,7 +1,6 @@
 """Training on clusters, in pipes, on Windows and beside old GPUs."""
 
 import errno
-import fcntl
 import io
 import os
 import shutil
@@ -14,28 +13,31 @@ from nocross.support.shell import command_line
 from nocross.train import train
 
 from runs import BRIEF, TINY, write_config
+from systems import needs_posix
 
 ONE_UPDATE = TINY | {"steps": 1, "gate_games": 10, "report_games": 2}
 
 
 @pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS])
+@needs_posix("flock")
 def test_a_file_system_without_locks_and_a_narrow_output(tmp_path, monkeypatch, number):
     def no_locks(*_):
         raise OSError(number, os.strerror(number))
 
-    monkeypatch.setattr(fcntl, "flock", no_locks)
+    monkeypatch.setattr("fcntl.flock", no_locks)
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
     assert train(out=tmp_path / "模型", verbose=True, **ONE_UPDATE).finished
     assert rb"\u6a21\u578b is on a file system without locks" in sys.stdout.buffer.getvalue()
 
 
+@needs_posix("flock")
 def test_without_locks_another_hosts_marker_does_not_shut_a_run(tmp_path, monkeypatch):
     def no_locks(*_):
         raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
 
     train(out=tmp_path, on_progress=lambda _: False, **BRIEF)
     (tmp_path / ".lock").write_text("1\nanother-host\n")
-    monkeypatch.setattr(fcntl, "flock", no_locks)
+    monkeypatch.setattr("fcntl.flock", no_locks)
     assert train(resume=tmp_path).finished
 
 
@@ -70,6 +72,7 @@ def test_printed_commands_suit_the_shell(monkeypatch, platform, command):
 
 
 @pytest.mark.slow
+@needs_posix("ulimit")
 def test_a_run_fits_a_clusters_limit_on_address_space(tmp_path):
     command = f"ulimit -v 4000000; {sys.executable} -m nocross train --steps 1 --out run"
     subprocess.run(["bash", "-c", command], cwd=tmp_path, check=True, capture_output=True)

@@ -13,12 +13,15 @@ from nbclient import NotebookClient
 
 from nocross.support.run_layout import read_log
 
+from systems import needs_posix
+
 pytestmark = pytest.mark.slow
 
 TRAIN = [sys.executable, "-m", "nocross", "train", "--n", "5", "--out", "run"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@needs_posix("signals for another process")
 def test_a_signal_to_the_group_while_workers_start_loses_nothing(tmp_path, number):
     command = [*TRAIN, "--preset", "alphazero", "--workers", "2"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

@@ -31,6 +31,7 @@ from nocross.web.site import (
 )
 
 from headless import models_of, serving
+from systems import needs_posix
 
 TESTS = Path(__file__).parent.parent
 GRAPH = ("--model", "ppo-v2")  # which needs the runtime
@@ -331,6 +332,7 @@ def test_the_server_serves_the_site_and_nothing_else(web):
         assert "already in use" in web("--port", urlsplit(url).port).error
 
 
+@needs_posix("signals for another process")
 def test_the_command_prints_its_address_and_stops_at_ctrl_c():
     program = (
         "import signal, nocross.cli.main as cli;"

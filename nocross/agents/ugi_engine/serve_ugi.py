@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import lru_cache
-from importlib.metadata import version
 from typing import Any, TextIO
 
 # Numba would load this at the first kernel, on the player's thread. On Windows its libraries look
@@ -26,6 +25,7 @@ from nocross.game.reference import Reference
 from nocross.game.rules import MAX_SIDE, RuleChoice, Rules
 from nocross.search.limit import Meter
 from nocross.support.errors import NocrossError
+from nocross.support.formats import __version__
 
 _NO_SEED = "-1"
 _SHOWN_CHARACTERS = 40  # of a rule's value that is no number
@@ -65,7 +65,7 @@ def serve_ugi(
         response false
     """
     thinker = Thinker(player, seed, threads)
-    name = f"nocross {version('nocross')}"
+    name = f"nocross {__version__}"
     if player is not None:
         name += f" {player_name(player)}"
     engine = _Engine(name, thinker, rules_for(rules, thinker.agent), output or sys.stdout)

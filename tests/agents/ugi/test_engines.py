@@ -11,6 +11,7 @@ import pytest
 
 import nocross
 
+from systems import needs_posix
 from toy_engines import all_ended, is_running, noted, toy, wait_until
 
 pytestmark = pytest.mark.slow
@@ -66,8 +67,10 @@ def test_ratings_on_workers(tmp_path):
 
 
 @pytest.mark.parametrize("command", [["match"], ["rate", "--workers", "2"]], ids=" ".join)
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=lambda number: number.name)
-def test_nothing_outlives_a_stopped_parent(command, number, tmp_path):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+@needs_posix("process groups")
+def test_nothing_outlives_a_stopped_parent(command, name, tmp_path):
+    number = signal.Signals[name]
     players = [f"ugi:600s:{toy('hang', tmp_path)}", "random", "--n", "2", "--games", "4"]
     with subprocess.Popen(
         [sys.executable, "-m", "nocross", *command, *players],
