@@ -5,6 +5,8 @@ LOWEST_BIN := .venv-lowest/bin
 
 # Python compiles the few modules that it imports in less time than pip compiles them all.
 INSTALL := pip install --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+
 PYTEST := pytest -n auto --dist worksteal
 QUICK := -m "not chromium and not slow"
 PRINT_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'

@@ -1,11 +1,11 @@
 """What a run takes of the machine: its device, its cores, its memory and its CPU time."""
 
 import math
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+import psutil
 import torch
 
 from nocross.networks.devices import fastest_device, trouble_with, usable_devices
@@ -37,12 +37,9 @@ def cores_for(config: Settings, runs_at_once: int = 1) -> int:
 
 def require_memory(config: Settings, network: Network, observations: int, holder: str) -> None:
     """Refuse a run whose `holder` of so many observations would not fit."""
-    if not hasattr(os, "sysconf"):  # Windows
-        return
     floats_per_observation = math.prod(network.design.layout.shape(config.rules))
     needed = _BYTES_PER_FLOAT * floats_per_observation * observations
-    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
-    if needed > installed:
+    if needed > psutil.virtual_memory().total:
         raise NocrossError(
             f"{holder} observations needs {needed / 2**30:,.0f} GiB, more than this machine has"
         )

@@ -55,6 +55,7 @@ def make_site(
             and cannot be had.
 
     Examples:
+        >>> from nocross.web.site import make_site
         >>> site = make_site()
         >>> site["index.html"].startswith(b"<!doctype html>")
         True

@@ -74,5 +74,5 @@ def test_an_engines_crash_costs_one_game(monkeypatch):
         return game.legal_moves()[0]
 
     monkeypatch.setattr(UgiAgent, "select_move", crashing)
-    result = fairness("ugi:true", 20, rules=Rules(n=5))
+    result = fairness("ugi:python", 20, rules=Rules(n=5))
     assert (len(result.match.games), result.forfeits) == (19, ["died of signal 9"])

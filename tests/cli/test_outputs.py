@@ -46,7 +46,7 @@ def status_of(command):
     return stop.value.code or 0
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 @pytest.mark.parametrize("command", PRINTING)
 def test_a_full_disk_gets_one_line(capsys, monkeypatch, command):
     with Path("/dev/full").open("w") as full, monkeypatch.context() as patch:

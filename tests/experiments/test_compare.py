@@ -124,7 +124,7 @@ def test_unfinished_runs_are_named_and_left_out(played, cli):
     make_group(Path("trial"), [900, None, 910, None])
     assert [run.seed for run in nocross.compare("base", "trial").groups[1].runs] == [0, 2]
     assert "left out: seed-1, seed-3. To go on:" in cli("compare", "base", "trial").out
-    assert "trial/seed-1 is unfinished" in cli("compare", "base", "trial/seed-1").error
+    assert f"{Path('trial/seed-1')} is unfinished" in cli("compare", "base", "trial/seed-1").error
 
 
 def test_what_does_not_compare_is_refused_before_any_game(played, cli):

@@ -13,6 +13,8 @@ from nocross.inference.onnx_policy import OnnxPolicy
 from nocross.support.errors import NocrossError
 from nocross.web.site import prepare_model
 
+from systems import needs_posix
+
 
 def save_policy(folder, favourite):
     """A 3×3 policy that starts at `favourite`, saved as `torch.onnx.export` does by default."""
@@ -55,6 +57,10 @@ def other(tmp_path, monkeypatch):
 def test_the_weights_come_from_beside_the_model(other):
     starts = [make_agent(path).select_move(Game(Rules(n=3))) for path in ("policy.onnx", other)]
     assert starts == [2, 7]
+
+
+@needs_posix("links without a privilege")
+def test_the_weights_of_a_link_come_from_beside_its_target(other):
     Path("latest.onnx").symlink_to(other)
     assert favourite(OnnxPolicy(Path("latest.onnx"))) == 7
 
@@ -71,7 +77,16 @@ def test_bytes_take_no_weights_from_the_working_folder(other):
         OnnxPolicy(other.read_bytes())
 
 
-@pytest.mark.parametrize("fault", ["missing", "cut off", "link", "above", "absolute"])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "missing",
+        "cut off",
+        pytest.param("link", marks=needs_posix("links without a privilege")),
+        "above",
+        "absolute",
+    ],
+)
 def test_weights_that_are_not_whole_in_the_models_folder_are_refused(other, fault):
     weights = other.with_name("weights.data")
     outside = Path("weights.data").resolve()

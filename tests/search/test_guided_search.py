@@ -36,6 +36,7 @@ from nocross.search.solve import decide_moves, longest_resistance, solve
 from nocross.support.errors import NocrossError
 
 from common import ENCLOSED_WIN, WIN_BY_ENCLOSING, StubNetwork, named, random_positions, vectors
+from systems import IS_WINDOWS
 
 OPEN_BOARD = Game.from_moves(named("g7 h7"))
 
@@ -372,8 +373,9 @@ def test_a_shaped_value_is_never_taken_for_a_result(tmp_path):
     model = onnx.load(shipped_model("ppo"))
     assert make_agent("ppo:8").evaluator.value_kind == "result"
     next(item for item in model.metadata_props if item.key == "value_kind").value = "shaped"
-    onnx.save(model, tmp_path / "a:b.onnx")
-    assert make_agent(f"{tmp_path}/a:b.onnx:8").evaluator.value_kind == "shaped"
+    path = tmp_path / ("a.onnx" if IS_WINDOWS else "a:b.onnx")  # there, the drive has a colon
+    onnx.save(model, path)
+    assert make_agent(f"{path}:8").evaluator.value_kind == "shaped"
 
 
 def test_search_strengthens_a_shipped_policy():

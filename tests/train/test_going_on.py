@@ -143,7 +143,10 @@ def test_another_export_of_its_model_leaves_a_run_finished_and_is_never_lost(fin
     assert "has finished" in cli("train", "--resume", finished).out
     assert policy.read_bytes() == mine
     assert cli("compare", finished, "--effort", 0.01).code == 0
-    assert "now run/policy-2.onnx" in cli("train", "--resume", finished, "--steps", 2049).out
+    assert (
+        f"now {Path('run/policy-2.onnx')}"
+        in cli("train", "--resume", finished, "--steps", 2049).out
+    )
     assert (finished / "policy-2.onnx").read_bytes() == mine
 
 

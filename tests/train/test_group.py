@@ -74,8 +74,7 @@ def test_a_stopped_group_resumes_and_grows_without_repeating_a_run(cli, tmp_path
     assert done == {path: file_identity(path) for path in done}
     assert [entry["step"] for entry in log(out / "seed-1")] == [UPDATE, 2 * UPDATE]
     assert [run.config.seed for run in train(resume=out).runs if run.finished] == [0, 1, 2, 3]
-    assert sorted(path.name for path in out.glob("*")) == [
-        ".lock",
+    assert sorted(path.name for path in out.glob("*") if path.name != ".lock") == [
         *(f"seed-{k}" for k in range(4)),
     ]
 

@@ -180,7 +180,7 @@ def test_a_group_of_an_earlier_release_resumes_grows_and_compares(compare):
     finished = compare("group").groups[0].runs[0]
     assert (finished.steps, finished.kept_parent) == (2 * UPDATE, True)
     assert finished.cpu_seconds > 0
-    with pytest.warns(UserWarning, match="seed-1/policy-2.onnx"):
+    with pytest.warns(UserWarning, match=r"seed-1[/\\]policy-2\.onnx"):
         group = train(resume="group", seeds=4, steps=3 * UPDATE, workers=1)
     assert [(run.finished, run.steps) for run in group.runs] == [(True, 3 * UPDATE)] * 4
     shutil.copytree(STORED / "v2/run/stage-1", "plain")

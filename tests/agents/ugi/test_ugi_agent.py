@@ -21,9 +21,9 @@ from nocross.agents.ugi import process as ugi_process
 from nocross.game.record import Record
 from nocross.game.records import read_records
 
+from systems import needs_posix
 from toy_engines import all_ended, noted, toy
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="the toy engine forks")
 TINY = Rules(2)
 
 
@@ -72,8 +72,8 @@ def test_one_process_plays_a_whole_match(fault, tmp_path, monkeypatch):
     ("fault", "reason"),
     [
         ("crash", r"exited with status 1, saying 'out of \x1b[31mcheese'"),
-        ("signal", "died of signal 9"),
-        ("orphan", "exited with status 3"),
+        pytest.param("signal", "died of signal 9", marks=needs_posix("death by a signal")),
+        pytest.param("orphan", "exited with status 3", marks=needs_posix("process groups")),
         ("hang", "hung: no bestmove within"),
         ("chatter", "hung: no bestmove within"),
         ("flood", "flooded its output"),
@@ -107,8 +107,8 @@ def test_an_env_keeps_one_process_for_all_its_episodes(tmp_path):
 
 
 def test_outside_a_match_a_forfeit_is_an_error(tmp_path):
-    with pytest.raises(NocrossError, match=r"the engine .* died of signal 9") as error:
-        UgiAgent(toy("signal", tmp_path)).select_move(Game.from_moves([0], TINY))
+    with pytest.raises(NocrossError, match=r"the engine .* exited with status 1") as error:
+        UgiAgent(toy("crash", tmp_path)).select_move(Game.from_moves([0], TINY))
     assert str(pickle.loads(pickle.dumps(error.value))) == str(error.value)
 
 
@@ -130,11 +130,16 @@ def test_an_engine_that_never_greets_is_waited_for_once(tmp_path):
 
 
 def test_ratings_play_no_game_before_every_engine_has_started():
-    players = {"a": pytest.fail, "b": pytest.fail, "z": "ugi:false"}
-    with pytest.raises(NocrossError, match="cannot start the engine 'false': it exited"):
+    players = {
+        "a": pytest.fail,
+        "b": pytest.fail,
+        "z": f"ugi:{shlex.quote(sys.executable)} -ISc 1/0",
+    }
+    with pytest.raises(NocrossError, match=r"cannot start the engine .*: it exited"):
         nocross.rate(players, 2, rules=TINY)
 
 
+@needs_posix("death by a signal")
 def test_forfeits_are_printed_and_saved(cli, tmp_path):
     spec = f"ugi:{toy('signal', tmp_path)}"
     path = tmp_path / "games.jsonl"
@@ -190,9 +195,10 @@ def test_on_windows_an_engine_starts_where_ctrl_c_does_not_reach_it(monkeypatch)
 
 def test_an_option_cannot_smuggle_in_a_command():
     with pytest.raises(NocrossError, match="one line"):
-        UgiAgent("true", options={"Book": "x\nquit"})
+        UgiAgent(shlex.quote(sys.executable), options={"Book": "x\nquit"})
 
 
+@needs_posix("colon in the name of a file")
 def test_no_file_and_no_option_starts_a_program(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     started = []
