@@ -1,5 +1,6 @@
 """Serving a site from memory, so that no request can name any other file."""
 
+import errno
 import ipaddress
 import mimetypes
 import os
@@ -45,6 +46,8 @@ class SiteServer(ThreadingTCPServer):
             super().__init__((host, port), _Handler)
         except (OSError, TypeError, ValueError) as error:
             cause = getattr(error, "strerror", None) or "that is not an address"
+            if getattr(error, "errno", None) == errno.EADDRINUSE:  # which Windows words obscurely
+                cause = "it is already in use"
             raise NocrossError(
                 f"cannot listen on {host}, port {port}: {cause}; choose another --host or --port"
             ) from None

@@ -127,7 +127,7 @@ def test_a_broken_export_is_found_before_any_work(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("act", "error"),
     [
-        (lambda _: open("/"), IsADirectoryError),  # noqa: PTH123, SIM115
+        (lambda _: open("no-such-file"), FileNotFoundError),  # noqa: PTH123, SIM115
         (lambda _: [signal.raise_signal(signal.SIGTERM) for _ in range(2)], KeyboardInterrupt),
     ],
     ids=["a failing callback", "a signal to the process and its group"],

@@ -33,7 +33,7 @@ def test_each_logged_number_and_each_opponent_has_a_panel(tmp_path):
         {"step": 15, "entropy": float("nan"), "note": "text"},
         {"step": 20, "entropy": 2.0},
     ]
-    first = make_run(tmp_path / "_$\\bad$", metrics, GATES)
+    first = make_run(tmp_path / "_$bad^$", metrics, GATES)
     second = make_run(tmp_path / "second", [{"step": 5, "novel": 1}])
     figure = offscreen_figure()
     draw_curves(figure, [first, second])
@@ -48,7 +48,7 @@ def test_each_logged_number_and_each_opponent_has_a_panel(tmp_path):
     assert figure.axes[2].lines[0].get_color() != figure.axes[3].lines[0].get_color()
     promoted, kept = figure.axes[1].collections[0].get_facecolors().tolist()
     assert promoted != kept == [1, 1, 1, 1]
-    assert figure.legends[0].get_texts()[0].get_text() == "_$\\bad$"
+    assert figure.legends[0].get_texts()[0].get_text() == "_$bad^$"
 
 
 def test_strength_starts_at_step_0_and_no_line_joins_gates_against_different_opponents(tmp_path):

@@ -298,7 +298,7 @@ def test_a_version_1_site_is_updated(web):
     Path("site/index.html").write_text("old page")
     Path("site/ui/gone.js").write_text("old script")
     assert web("--out", "site").code == 0
-    assert "<html" in Path("site/index.html").read_text()
+    assert "<html" in Path("site/index.html").read_text(encoding="utf-8")
     assert not Path("site/ui/gone.js").exists()
     Path("site", folder.LEDGER).write_text("[]")
     assert "damaged" in web("--out", "site").error
