@@ -64,7 +64,9 @@ _MINUTES = {
 _HALF_AN_HOUR = _MINUTES | {
     "width": 128,
     "filters": None,
-    "tactics_coef": 0.5,
+    "tactics_coef": 0.3,
+    "n_epochs": 1,
+    "vf_coef": 0.5,
     "n_envs": 1024,
     "batch_size": 1024,
     "learning_rate": 2e-3,
