@@ -3,9 +3,12 @@
 A spec is a model's, an engine's, or that of an agent in `_BUILT_IN`. To add one of those:
 
 1. Write a class with `select_move(game)`, as `protocol.py` describes it. It must be picklable, and
-   take any randomness from its seed.
+   take any randomness from its seed. It calls `require_unfinished` first, and must also move on the
+   empty board, which has no pen.
 2. Give it a row in `_BUILT_IN`. All commands, `opponent=` and the errors then know its spec.
-3. List it in the table of docs/agents.md.
+3. If it draws its moves at random, add its class to `_varies_its_play` in arena/openings.py.
+   Otherwise matches take it to repeat its games, and give it longer openings.
+4. List it in the table of docs/agents.md, and test it in tests/agents/test_agents.py.
 """
 
 import os

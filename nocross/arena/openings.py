@@ -8,7 +8,7 @@ from itertools import cycle, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from nocross.agents.baselines import LookaheadAgent, UctAgent
+from nocross.agents.baselines import LookaheadAgent, TacticsAgent, UctAgent
 from nocross.agents.guided import GuidedAgent
 from nocross.agents.perfect import PerfectAgent
 from nocross.agents.policy import PolicyAgent
@@ -99,7 +99,7 @@ def _varies_its_play(agent: Agent) -> bool:
     """Say whether the agent is known to draw at random, which only our own can be."""
     if isinstance(agent, PolicyAgent | GuidedAgent):
         return agent.choice.temperature > 0
-    return isinstance(agent, LookaheadAgent | UctAgent | PerfectAgent)
+    return isinstance(agent, LookaheadAgent | TacticsAgent | UctAgent | PerfectAgent)
 
 
 @cache

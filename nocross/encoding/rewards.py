@@ -5,10 +5,15 @@ To add a built-in term:
 1. Add its name and weight to SHAPED, and to _BOTH_SEATS if the weight differs there. The envs'
    `reward_terms`, `reward_weights` and the trainer's settings all follow from that. Give it the
    weight 0, which users can raise: any other changes the rewards of every existing program and run.
-2. Name its index below, and pay it in `add_terms`.
-3. Give it a row in the table in docs/environment.md, and its rule in `expected_terms` in
-   tests/envs/test_env.py. If its weight is not 0, `Reference.reward_terms` in game/reference.py
-   must pay it too, since `nocross check` holds the env to that.
+2. Name its index below, and pay it in `add_terms`. Scale it to at most 1 before its weight, or a
+   forfeit could pay better than playing on. Multiply it by `sign` if it is to count against the
+   learner when the opponent earns it.
+3. Give it a row in the table in docs/environment.md, and say under "With an opponent" whose it is.
+4. Give it its rule in `expected_terms` in tests/envs/test_env.py, and test that with a weight other
+   than 0. Add it with the weight 0 where tests list all of a run's weights: `DESIGNERS` in
+   tests/train/test_settings.py and `designers` in tests/test_stored.py.
+5. If its default weight is not 0, `Reference.reward_terms` in game/reference.py must pay it too,
+   since `nocross check` holds the env to that.
 """
 
 import math

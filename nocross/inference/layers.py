@@ -11,11 +11,15 @@ To add a kind of layer:
 2. Here too, give it a case in `Stack._fit`, which checks it and declares its shape and weights.
 3. Give it a case in each back end: `_module_for` and `_output` in networks/layered_extractor.py,
    `_GraphWriter.write_layer` in onnx_graph.py, and `_Lowering.add_layer` in program.py.
+   The ONNX graph has a row for every point, so its nodes must mask the illegal ones, cope with a
+   finished game, and mean the same in every opset from 13 to 20.
 4. If the existing steps of a program cannot compute it, add an operation to program.py. Run that
-   in `forward` of compiled_network.py and of web/static/engine/compiled-network.js, which gets the
-   operation's number from web/constants.py.
-5. Use it in one of the `DESIGNS` of tests/helpers/networks.py. The tests then compare all four
-   back ends on it. `_two_branches` in design.py lists the layers that new networks get.
+   in `forward` of compiled_network.py and of web/static/engine/compiled-network.js. The browser
+   gets the operation's number from web/constants.py, by a name in web/static/search/constants.js.
+5. Add a design that uses it to `DESIGNS` in tests/helpers/networks.py, as a `Design` of the kind
+   "layers" that ends in SCORE and VALUE. tests/inference/test_compiled_network.py and
+   tests/web/test_js_network.py then compare all four back ends on it.
+6. Name it in docs/architecture.md. `_two_branches` in design.py lists the layers of new networks.
 
 After step 1, mypy names each case that is missing, and running without one raises an error.
 """

@@ -114,7 +114,7 @@ def test_players_without_randomness_play_distinct_games():
     assert unlike_games(rated.matches["high", "low"].games) == 200
 
 
-@pytest.mark.parametrize("spec", ["lookahead:1", "alphazero-v2:t1"])
+@pytest.mark.parametrize("spec", ["lookahead:1", "tactics", "alphazero-v2:t1"])
 def test_a_player_that_varies_gets_the_openings_asked_for(spec):
     assert nocross.match(spec, Lowest(), 40).opening_plies == 0
 
