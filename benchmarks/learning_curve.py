@@ -19,15 +19,15 @@ import nocross
 from nocross.arena.rungs import RUNGS
 from nocross.support.run_layout import read_log
 
-THREE_SEEDS = (101, 102, 103)
+THREE_SEEDS = (201, 202, 203)
 # A preset, its minutes or None for its own budget, and the seeds.
 POINTS = (
     ("quick", None, THREE_SEEDS),
     ("quick", 4, THREE_SEEDS),
-    ("flat", 4, THREE_SEEDS),
+    ("flat", 4, (101, 102, 103)),
     ("quick", 30, (0,)),
-    ("quick", 0.167, (101,)),
-    ("quick", 1, (101,)),
+    ("quick", 0.167, (201,)),
+    ("quick", 1, (201,)),
     ("flat", None, (101,)),
 )
 COLOURS = {"quick": "#0072B2", "flat": "#E69F00"}

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from nocross import Game
 from nocross.train import train
 
-STEPS = 131_072
+STEPS = 81_920
 
 
 def no_reward(game: Game) -> float:

@@ -12,7 +12,7 @@ from common import ROOT
 
 PAGE = (ROOT / "docs/ideas.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"^```python\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
-SIZE = "SEEDS = 5\nSTEPS = 131_072\nEFFORT = 1"
+SIZE = "SEEDS = 5\nSTEPS = 81_920\nEFFORT = 1"
 SMALL_SIZE = "SEEDS = 2\nSTEPS = 2048\nEFFORT = 0.01"
 
 

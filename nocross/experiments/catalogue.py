@@ -8,7 +8,7 @@ from nocross.arena.rungs import RULES
 from nocross.support.errors import MissingExtraError
 
 # On the benchmark and without search, as in docs/results.md. A preset's is the mean over seeds.
-PRESET_RATINGS = {"quick": 815, "flat": 554, "alphazero": 706}
+PRESET_RATINGS = {"quick": 893, "flat": 554, "alphazero": 706}
 MODEL_RATINGS = {"ppo": 1164, "alphazero": 770, "ppo-flat": 727}
 _MODEL_PURPOSES = {
     "ppo": "The strongest policy without search",
