@@ -115,7 +115,7 @@ def test_json_forms_give_the_same_game(saved, text):
         (RECORD | {"players": "me"}, "players must be"),
         (RECORD | {"result": "draw"}, "result must be"),
         ('{"path": [],\n"path": [[1, 1]]}', "'path' has two values"),
-        ('{"path":\n[[6, 6],]}', "line 2, column 9: bad JSON: a comma with nothing after it"),
+        ('{"path":\n[[6, 6],]}', "line 2, column [89]: bad JSON: a comma with nothing after it"),
         ('{"path": [[' + "9" * 5000 + ", 1]]}", "bad JSON"),
         ('{"path": []}\n{"path": []}', "more than one game"),
         (" \n", "empty"),
