@@ -17,7 +17,11 @@ from nocross.web.site import prepare_model
 from common import named, random_positions, vectors
 
 
-@pytest.mark.parametrize("rules", [Rules(5), Rules(9, m=1.5), Rules(19, m=4)], ids=str)
+@pytest.mark.parametrize(
+    "rules",
+    [Rules(5), Rules(9, m=1.5), pytest.param(Rules(19, m=4), marks=pytest.mark.slow)],
+    ids=str,
+)
 def test_ppo_and_alphazero_play_under_any_rules(rules):
     assert match("alphazero:30", "lookahead:2", 20, rules=rules).win_rate >= 0.75
     for name in ("alphazero", "ppo"):

@@ -56,6 +56,7 @@ def test_jobs_hold_whole_opening_pairs(games):
     assert all(size % 2 == 0 for size in sizes[:-1])
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_result_with_any_number_of_workers(cli):
     def rated(*args):
         out = cli("rate", "lookahead:2", "lookahead:1", "--games", 20, "--json", *args).out

@@ -125,6 +125,7 @@ def test_an_input_whose_name_is_too_long_gets_one_line(cli, command):
     assert LONG in cli(*command.format(LONG).split()).error
 
 
+@pytest.mark.slow
 def test_a_picture_needs_no_backend():
     environment = os.environ | {"MPLBACKEND": "a-notebooks-backend"}
     command = [sys.executable, "-m", "nocross", *WRITING[4].format("game").split()]

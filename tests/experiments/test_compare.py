@@ -166,6 +166,7 @@ def test_one_reward_weight_shows_as_one_setting(played):
     assert nocross.compare(*groups).groups[1].settings == {"reward_weights.kill": 2}
 
 
+@pytest.mark.slow
 def test_a_real_run_is_rated_as_the_benchmark_rates_it_and_without_torch(tiny_run, tmp_path):
     code = """
 import sys, nocross

@@ -147,6 +147,7 @@ def test_a_users_weights_are_read_back_only_into_the_same_network(tmp_path):
 
 
 @pytest.mark.parametrize("wrap", [torch.compile, torch.nn.DataParallel])
+@pytest.mark.slow
 def test_a_wrapped_network_of_ours_stays_ours(tmp_path, wrap):
     network = TwoBranchNetwork(make().observation_space, width=8)
     assert OnnxPolicy(export_onnx(wrap(network), tmp_path / "p.onnx", env=make()).path).is_compiled

@@ -28,6 +28,7 @@ def test_the_svg_shows_the_line_and_the_legal_points_with_row_1_at_the_bottom():
     assert "Player 0 to move. Energy: 3.61 and 0.76" in picture.itertext()
 
 
+@pytest.mark.slow
 def test_pictures_need_no_backend():
     code = """
 import os

@@ -264,6 +264,7 @@ def test_a_full_tree_is_thinned_and_the_search_goes_on(monkeypatch):
 
 
 @pytest.mark.usefixtures("without_the_prover")
+@pytest.mark.slow
 def test_more_simulations_find_deeper_wins():
     positions = generate_positions(Rules(), 60)
     few, many = (grade_agent(guided(StubNetwork(), budget), positions) for budget in (1, 500))
@@ -378,6 +379,7 @@ def test_a_shaped_value_is_never_taken_for_a_result(tmp_path):
     assert make_agent(f"{path}:8").evaluator.value_kind == "shaped"
 
 
+@pytest.mark.slow
 def test_search_strengthens_a_shipped_policy():
     positions = generate_positions(Rules(), 150)
     alone, searching = (grade_agent(make_agent(spec), positions) for spec in ("ppo", "ppo:64"))

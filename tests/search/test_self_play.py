@@ -148,6 +148,7 @@ def test_a_restart_begins_shortly_before_the_last_game_was_decided():
         assert played.games[game + 1][:first] == played.games[game][:first]
 
 
+@pytest.mark.slow
 def test_quick_searches_leave_out_calm_moves_and_keep_tense_ones():
     network = make_agent("alphazero-v2").evaluator
     settings = {"simulations": 40, "value_lambda": 0}

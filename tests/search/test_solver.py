@@ -156,6 +156,7 @@ def test_a_mirrored_position_has_mirrored_winning_moves():
         assert solve(image).winning_moves == sorted(symmetries(5)[symmetry, winning])
 
 
+@pytest.mark.slow
 def test_boards_wider_than_256_points():
     games = list(endgames(Rules(n=17), 6))
     assert games
@@ -212,6 +213,7 @@ def test_perfect_says_when_its_budget_is_too_small():
         PerfectAgent(0, nodes=1000).select_move(Game())
 
 
+@pytest.mark.slow
 def test_perfect_spends_little_on_an_open_board():
     with pytest.raises(NocrossError, match="26×26 position within 14,180 nodes"):
         PerfectAgent().select_move(Game(Rules(n=26)))

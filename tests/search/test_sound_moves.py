@@ -23,7 +23,11 @@ def sound_in(games, plies):
     return [set(np.flatnonzero(row)) for row in sound_moves(games[0].rules, stacked(games), plies)]
 
 
-@pytest.mark.parametrize("rules", [Rules(), Rules(6, m=1.5), Rules(19, m=4)], ids=str)
+@pytest.mark.parametrize(
+    "rules",
+    [Rules(), Rules(6, m=1.5), pytest.param(Rules(19, m=4), marks=pytest.mark.slow)],
+    ids=str,
+)
 def test_two_plies_leave_the_kills_or_else_all_but_the_blunders(rules):
     games = [game for game in random_positions(rules, games=5) if game.phase and not game.is_over]
     for game, sound in zip(games, sound_in(games, 2), strict=True):

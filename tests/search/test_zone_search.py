@@ -28,6 +28,7 @@ def require_true(game, plies):
     st.sampled_from([1.5, 2.5, 12]),
     st.integers(0, 1000),
 )
+@pytest.mark.slow
 def test_it_agrees_with_the_general_solver_under_any_rules(n, m, alpha, emax, seed):
     rules = Rules(n, m, alpha, emax)
     space = new_zone_space(rules, 256)  # so small that its rings go round

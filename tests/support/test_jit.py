@@ -33,6 +33,7 @@ INNER = "from nocross.support.jit import inline\n\n@inline\ndef answer():\n    r
 REPORT = "from nocross.caller import outer; print(outer(), sum(outer.stats.cache_hits.values()))"
 
 
+@pytest.mark.slow
 def test_cold_workers_compile_once_and_edits_to_inlined_code_are_seen(tmp_path):
     package = tmp_path / "nocross"
     shutil.copytree(PACKAGE / "support", package / "support")

@@ -57,6 +57,7 @@ def test_a_seed_gives_the_same_weights_beside_other_threads(tmp_path, kind):
     assert other != beside == alone
 
 
+@pytest.mark.slow
 def test_a_runs_cpu_time_leaves_out_that_of_a_run_on_another_thread(tmp_path):
     def burn(_):
         learning.set()

@@ -87,6 +87,7 @@ def test_a_budget_that_cannot_be_had_changes_nothing(finished, budget, message):
     assert contents(finished) == before
 
 
+@pytest.mark.slow
 def test_a_group_takes_a_new_total_and_is_fine_tuned_seed_by_seed():
     base = train(seeds=2, workers=1, out="base", **BRIEF | {"steps": UPDATE})
     base = train(resume=base, workers=1, steps=2 * UPDATE)

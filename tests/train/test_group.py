@@ -30,6 +30,7 @@ def final(run):
 @pytest.mark.parametrize(
     "settings", [SHORT, TINY_ALPHAZERO | {"steps": 1}, SHORT | {"stages": [{}, {"seed": 9}]}]
 )
+@pytest.mark.slow
 def test_a_groups_run_is_the_seed_run_alone(settings, tmp_path):
     group = train(seeds=2, seed=3, workers=1, out=tmp_path / "group", **settings)
     alone = train(seed=4, workers=1, out=tmp_path / "alone", **settings)

@@ -51,6 +51,7 @@ def test_against_an_opponent_the_learner_keeps_its_seat_and_loses_with_minus_one
 
 
 @pytest.mark.parametrize("encoding", ["compact", "relative"])
+@pytest.mark.slow
 def test_exact_tactics_teach_what_the_reward_does_not(encoding):
     """With a discount of 0, a reward teaches kills but no safety."""
     games = [game for game in random_positions(Rules(5), games=40) if not game.is_over]

@@ -94,6 +94,7 @@ def test_a_changed_function_is_a_difference_and_never_joins_a_group():
 
 
 @pytest.mark.parametrize(("keyword", "function"), [("reward_fn", thrift), ("features", trail)])
+@pytest.mark.slow
 def test_a_run_whose_function_failed_goes_on_with_the_mended_one(keyword, function):
     settings = BRIEF | {"steps": 8 * UPDATE, "checkpoint_every": 1}
     with pytest.raises(NocrossError, match=f"{keyword}=broken returned nan.*(after|empty board)"):

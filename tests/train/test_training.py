@@ -62,6 +62,7 @@ def test_a_run_gates_at_each_quarter_and_keeps_snapshots_if_asked(cli, tmp_path,
 
 
 @pytest.mark.parametrize("base", [TINY, TINY_ALPHAZERO], ids=["ppo", "alphazero"])
+@pytest.mark.slow
 def test_a_parent_that_is_not_beaten_is_what_the_run_gives(cli, tmp_path, base):
     network = {"encoding": "compact", "width": 64, "blocks": 2, "gate_games": 60}
     file = write_config(tmp_path, base | network, steps=200, learning_rate=0.05, gate_every=200)

@@ -33,6 +33,7 @@ def compiled_outputs(policy, game):
     return [*logits[0, game.legal_moves()], *values]
 
 
+@pytest.mark.slow
 def test_the_default_model_runs_on_every_board_and_under_other_rules(js, model):
     policy = make_agent(DEFAULT_MODEL).evaluator
     others = [Rules(n=n) for n in range(2, 27)] + [Rules(9, 1, 0, 1), Rules(12, 5.5, 1, 40)]
@@ -77,6 +78,7 @@ def trained(tmp_path_factory):
     return write_onnx(random_model(new_design("planes"), Rules()), path).path
 
 
+@pytest.mark.slow
 def test_a_model_on_planes_runs_from_one_move_to_a_whole_board_of_them(js, trained):
     games = [*unfinished(Rules(26), 8), *unfinished(Rules(2), 4), *hoarding_positions(games=1)]
     model = for_probes(*prepare_model(str(trained), "mine"))
