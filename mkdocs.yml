@@ -39,6 +39,7 @@ nav:
       - glossary.md
       - architecture.md
       - CHANGELOG.md
+      - CONTRIBUTING.md
 
 validation:
   omitted_files: warn

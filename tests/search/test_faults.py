@@ -20,7 +20,7 @@ FAULTS = [
         "            extend_backdrop(geo, pos, backdrop)\n",
         "            extend_backdrop(geo, pos, backdrop)\n"
         "            started = tree.usage[0].started\n"
-        "            _begin_search(geo, slots, row, searcher)\n"
+        "            _begin_search(geo, slots, index, searcher)\n"
         "            tree.usage[0].started = started\n",
     ),
     (
