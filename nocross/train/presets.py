@@ -104,7 +104,7 @@ PRESETS = {
         "A policy for any board, which grows with the budget",
         {},
         (
-            Scale(1, 500_000, _MINUTES, measured_minutes=4, measured_rating=1050),
+            Scale(1, 500_000, _MINUTES, measured_minutes=4, measured_rating=1070),
             Scale(12, 5_000_000, _HALF_AN_HOUR, measured_minutes=30, measured_rating=1160),
         ),
     ),
