@@ -85,9 +85,10 @@ def test_a_groups_run_on_ray_is_the_seed_run_alone(start, tmp_path):
 
 def test_an_overlapped_run_on_two_nodes_survives_the_loss_of_one(start, tmp_path):
     code = """
-import sys, time, psutil, ray
+import signal, sys, time, psutil, ray
 from ray.cluster_utils import Cluster
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
 cluster = Cluster(True, head_node_args={"num_cpus": 1, "include_dashboard": False})
 doomed = cluster.add_node(num_cpus=1)
 print(cluster.address, flush=True)
