@@ -130,6 +130,7 @@ def test_go_is_always_answered():
     ]
 
 
+@pytest.mark.slow
 def test_the_default_player_searches_on_any_board():
     lines = answers(
         "position startpos moves g7 h9",
